@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.25)
+project(weir VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WEIR_TESTS "Build the C++ tests" ON)
+option(WEIR_DEV "Compile file by file, optimising only the per-record path" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/folder.cmake)
+
+# Folders in data order. Each may include only those before it; scripts/check-layers reads this list.
+set(WEIR_FOLDERS
+    base net store schema record expr profile detect repair lineage log control flow outbound service
+    mcp http cli)
+
+foreach(folder IN LISTS WEIR_FOLDERS)
+  if(EXISTS ${CMAKE_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+get_property(weir_libraries GLOBAL PROPERTY WEIR_LIBRARIES)
+add_executable(weir src/main.cpp)
+target_link_libraries(weir PRIVATE ${weir_libraries})
+install(TARGETS weir)
+
+if(WEIR_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+
+namespace weir::cli {
+
+// One line each, with control characters made visible, so that feed text cannot drive a terminal.
+void PrintLine(std::string_view line = {});  // To stdout: results.
+void PrintNote(std::string_view line);       // To stderr: progress and errors.
+
+template <typename... Args>
+void Say(fmt::format_string<Args...> format, Args&&... args) {
+  PrintLine(fmt::vformat(format, fmt::make_format_args(args...)));
+}
+
+void PrintJson(const Json& json);
+void PrintVerbatim(std::string_view text);  // For output that a program reads.
+
+// Aligns columns. The first row is the heading.
+void PrintTable(const std::vector<std::vector<std::string>>& rows, std::string_view indent = {});
+
+// A finding as detect::ToJson gives it.
+void PrintFinding(const Json& finding, std::string_view indent = {});
+
+}  // namespace weir::cli

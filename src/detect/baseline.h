@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "detect/inspection.h"
+#include "detect/options.h"
+#include "record/reader.h"
+
+namespace weir::detect {
+
+// What one feed is known to look like, and which changes are open against that. It does no I/O and
+// reads no clock: the same calls always give the same findings. Not thread-safe.
+//
+// While a breaking change is open its fields learn nothing, so they stay as they were when it began.
+// Other fields keep learning and are still judged.
+class Baseline {
+ public:
+  // `saved` is from Save, or empty. A newer format is refused with Error(kCorrupt).
+  explicit Baseline(Options options, std::string_view saved = {});
+  Baseline(Baseline&&) noexcept;
+  Baseline& operator=(Baseline&&) noexcept;
+  ~Baseline();
+
+  std::string Save() const;
+
+  // Judges a batch, then learns from it what is not in doubt.
+  Inspection Inspect(const BatchRef& batch, record::Reader& reader);
+  // For history that nobody will settle: as Inspect, but a change that lasts becomes the new normal.
+  Inspection Learn(const BatchRef& batch, record::Reader& reader);
+  // Ends a run of Learn: the feed as it looks in the latest batch is normal, and no change stays open.
+  void FinishLearning();
+
+  // The clock-driven checks, such as a feed that has stopped. Each change is reported once.
+  std::vector<Finding> CheckClock(Time now);
+
+  // These changes are the new normal, or were false alarms.
+  void Accept(const std::vector<Finding>& findings);
+  // Closes these changes and learns nothing from them. If one shows again, it is reported again.
+  void Dismiss(const std::vector<Finding>& findings);
+  // Drops fields that a repair takes out of the records, so that nobody misses them.
+  void Forget(const std::vector<FieldPath>& fields);
+  // As Inspect, for a batch that was inspected before and has been repaired or resent since. Only
+  // `scope` is judged and learned.
+  Inspection Reinspect(const BatchRef& batch, record::Reader& reader, const Scope& scope);
+
+  // Whether history holds more than one value of this field.
+  bool Varies(const FieldPath& field) const;
+  // {batches, records, learning: [checks that lack history], fields: [{path, types, ...}]}
+  Json Describe() const;
+  // [{name, distortion_percent, ...}] for each metric, over the batches from `from` through `through`.
+  Json Distortion(const std::vector<Finding>& findings, Sequence from, Sequence through) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace weir::detect

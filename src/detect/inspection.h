@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "detect/finding.h"
+
+namespace weir::detect {
+
+// A record that is kept out of deliveries, and why.
+struct Stray {
+  uint64_t index = 0;  // Record::index
+  uint64_t line = 0;
+  std::string reason;
+};
+
+struct BatchRef {
+  Sequence sequence;  // Rises from batch to batch. Zero for history that is not in the log.
+  std::string name;
+  std::optional<Time> date;  // From its name. Without one, the feed's time field or `arrived` dates it.
+  Time arrived;
+  // A piece of a stream, such as one request, and not a whole file. Its records are judged one by
+  // one at once, and its statistics in windows that span pieces.
+  bool stream = false;
+
+  // Unreadable records that the caller took out before the reader: their number, and the first few.
+  uint64_t unreadable_count = 0;
+  std::vector<Stray> unreadable;
+};
+
+struct Inspection {
+  Time time;             // The batch's.
+  uint64_t records = 0;  // Readable ones.
+  uint64_t unreadable = 0;
+  std::vector<Finding> findings;  // Changes that begin here, and the ends of earlier ones.
+  std::vector<Finding> ongoing;   // Changes reported before that this batch shows too.
+  std::vector<Stray> strays;      // Readable records that `tolerate` sets aside instead of holding.
+};
+
+// The part of a feed that an incident is about.
+struct Scope {
+  bool whole_batch = false;  // Then every field is in it.
+  std::vector<FieldPath> fields;
+};
+
+}  // namespace weir::detect

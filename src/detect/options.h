@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/setting.h"
+#include "detect/finding.h"
+
+namespace weir::detect {
+
+// SQL that the user named, checked when the configuration is read.
+struct NamedSql {
+  std::string name;
+  std::string sql;
+};
+
+// How one feed is judged. The defaults need no configuration.
+struct Options {
+  std::optional<FieldPath> time;
+  std::optional<Duration> every;
+  std::vector<FieldPath> segment_by;
+  std::vector<NamedSql> rules;
+  std::vector<FieldPath> sensitive;
+  double tolerate = 0;
+  SeverityOverrides severity;
+
+  // From the rest of the configuration.
+  std::vector<NamedSql> metrics;
+  std::vector<FieldPath> used;  // What products name. One that never arrives is a finding.
+};
+
+// The keys of a feed that ParseOptions reads.
+std::vector<std::string> OptionKeys();
+Options ParseOptions(const Setting& feed);
+
+}  // namespace weir::detect

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/field_path.h"
+#include "base/setting.h"
+
+namespace weir::lineage {
+
+// What a product says that it reads of one feed.
+struct Use {
+  enum class Kind { kFields, kEveryField, kUndeclared };
+  Kind kind = Kind::kFields;
+  std::vector<FieldPath> fields;
+};
+
+// From the value under a product's `inputs.FEED`.
+Use ParseUse(const Setting& input);
+
+using Inputs = std::map<std::string, Use>;           // By feed.
+using Declarations = std::map<std::string, Inputs>;  // By product.
+
+enum class Verdict { kUnaffected, kAffected, kUnknown };
+
+struct Impact {
+  Verdict verdict = Verdict::kUnknown;
+  std::string reason;  // Completes "PRODUCT is held because ...".
+};
+
+// Who uses which field. An answer never waits on the network.
+class Lineage {
+ public:
+  virtual ~Lineage() = default;
+  virtual Impact Assess(const std::string& product, const std::string& feed,
+                        const FieldPath& field) const = 0;
+};
+
+// Knows the declarations alone, so an undeclared input is unknown.
+std::unique_ptr<Lineage> DeclaredLineage(Declarations declarations);
+
+}  // namespace weir::lineage

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/file_system.h"
+#include "base/ids.h"
+#include "base/json.h"
+
+namespace weir::log {
+
+struct Options {
+  uint64_t segment_bytes = 64 << 20;  // A new entry starts a new segment once the last is this long.
+  uint32_t frame_bytes = 1 << 20;
+};
+
+struct Location {
+  int64_t segment = 0;
+  int64_t offset = 0;
+};
+
+// One batch, exactly as it arrived.
+struct Entry {
+  Sequence sequence;
+  Json header;  // The caller's: feed, name and so on.
+  uint64_t bytes = 0;
+  std::string sha256;
+  Location start;
+  Location end;
+};
+
+// The last entry that the caller knows to be durable. Damage up to here is reported; what follows
+// was never acknowledged, and may be a torn write.
+struct Mark {
+  Sequence sequence;
+  Location end;
+};
+
+// The landing log: one order across feeds, append only. One writer at a time, which the caller's
+// lock on the state folder ensures. Any thread may call it.
+class Log {
+ public:
+  // Syncs and returns in `recovered` the whole entries after `durable`, and cuts off a torn tail.
+  // Throws Error(kCorrupt) if the log ends before `durable`, or has a newer format.
+  static std::unique_ptr<Log> Open(FileSystem& files, const std::string& directory, const Options& options,
+                                   const Mark& durable, std::vector<Entry>& recovered);
+  virtual ~Log() = default;
+
+  // Streams an entry in. It is durable after the next Sync. If this throws, the entry is not there
+  // and earlier ones are unharmed.
+  virtual Entry Append(const Json& header, ByteSource& bytes) = 0;
+  // After a failed sync the kernel may have dropped pages, so every later write fails until reopening.
+  virtual void Sync() = 0;
+};
+
+// Reads a synced entry's bytes, checking them as it goes; damage throws Error(kCorrupt). Needs no
+// open Log and no lock.
+std::unique_ptr<ByteSource> ReadEntry(FileSystem& files, const std::string& directory, Sequence sequence,
+                                      Location start);
+
+}  // namespace weir::log

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/field_path.h"
+#include "base/file_system.h"
+#include "base/json.h"
+#include "record/layout.h"
+
+namespace weir::repair {
+
+// A record on its way through repairs. Every row that goes in comes out, in order.
+struct Row {
+  uint64_t index = 0;  // Record::index in the batch as it landed.
+  uint64_t line = 0;
+  Json value;
+  std::string raw;  // Record::raw. A step that changes `value` clears it.
+
+  std::string aside;    // The side stream that took it; later steps leave it alone.
+  std::string reason;   // Why it went aside, or what `failed`.
+  bool failed = false;  // A step could not do its work, such as a cast of "n/a", and left the value.
+};
+
+class Rows {
+ public:
+  virtual ~Rows() = default;
+  virtual bool Next(Row& row) = 0;
+};
+
+// Where program steps keep things.
+struct Workspace {
+  FileSystem* files = nullptr;
+  // Outputs are stored here under the digests of program and input, and reused. In a new folder,
+  // programs run again.
+  std::string directory;
+};
+
+// Program files by their SHA-256.
+using Programs = std::map<std::string, std::string>;
+
+// A parsed repair file. Immutable, cheap to copy, and safe to share between threads.
+class Repair {
+ public:
+  // Gives the bytes of the program that a step names.
+  using ProgramLoader = std::function<std::string(const std::string& file, const std::string& sha256)>;
+
+  // Throws Error(kInvalid) with `name` and line, also when a program's bytes are not the pinned ones.
+  static Repair Parse(std::string text, const std::string& name, const ProgramLoader& load_program);
+
+  const std::string& text() const;
+  const std::string& sha256() const;  // Of `text`.
+  const Programs& programs() const;
+  std::vector<std::string> DescribeSteps() const;
+
+  // The fields that steps name as their targets or take away. A program may touch any other too.
+  std::vector<FieldPath> Writes() const;
+  // The fields that a step without `when` sets to a value that depends on no field.
+  std::vector<FieldPath> Constants() const;
+  // The layout in which repaired records are written.
+  record::Layout Relayout(record::Layout layout) const;
+
+  // Applies the steps to one batch, in bounded memory. A program that fails, runs out of time or
+  // returns another number of records throws Error(kUnavailable) from Next.
+  std::unique_ptr<Rows> Apply(std::unique_ptr<Rows> rows, const Workspace& workspace) const;
+
+  size_t example_count() const;
+  // One message for each example that does not come out as it says.
+  std::vector<std::string> RunExamples(const Workspace& workspace) const;
+
+ private:
+  struct Parsed;
+  std::shared_ptr<const Parsed> parsed_;
+};
+
+}  // namespace weir::repair

@@ -1,0 +1,66 @@
+"""Runs the built program as a user would, in a folder of the test's own."""
+
+import json
+import os
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+PROGRAM = (REPOSITORY / os.environ.get("WEIR", "build/weir")).resolve()
+
+
+def shared(path):
+    """A path in the outside data that may lie beside the repository. Without it the test is skipped."""
+    found = REPOSITORY.parent / "shared" / path
+    if not found.exists():
+        pytest.skip(f"needs ../shared/{path}, which is not part of the repository")
+    return found
+
+
+def python_env(name):
+    """The bin folder of the environment that scripts/python/NAME.txt describes."""
+    made = subprocess.run([REPOSITORY / "scripts/python-env", name], check=True, stdout=subprocess.PIPE)
+    return Path(made.stdout.decode().strip()) / "bin"
+
+
+class Weir:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.env = dict(os.environ)
+
+    def write(self, name, content):
+        """Writes text, bytes, or a list of records as JSON Lines, and returns the name."""
+        if isinstance(content, list):
+            content = "".join(json.dumps(record) + "\n" for record in content).encode()
+        elif isinstance(content, str):
+            content = textwrap.dedent(content).encode()
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return name
+
+    def run(self, *arguments, status=0, stdin=""):
+        """Runs a command and checks its exit status, unless that is None."""
+        command = [PROGRAM, *map(str, arguments)]
+        done = subprocess.run(
+            command, cwd=self.folder, env=self.env, input=stdin, capture_output=True, text=True, timeout=300
+        )
+        assert status in (None, done.returncode), f"{arguments}: {done.returncode}\n{done.stdout}{done.stderr}"
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--format", "json", **options).stdout)
+
+    def delivered(self, product, feed):
+        """The records in a JSON Lines directory sink at out/PRODUCT, in delivery order."""
+        files = sorted((self.folder / "out" / product / feed).glob("*"))
+        return [json.loads(line) for path in files for line in path.read_text().splitlines()]
+
+    def products(self):
+        return {product["name"]: product for product in self.json("status")["products"]}
+
+    def held(self):
+        return sorted(name for name, product in self.products().items() if product["gate"] == "held")
