@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 #include <utility>
@@ -20,6 +21,7 @@ struct HttpRequest {
   std::string ca_file;      // Trusted instead of the system's authorities.
   Duration timeout = std::chrono::seconds(30);
   size_t max_response_bytes = 64 << 20;
+  const std::atomic<bool>* cancel = nullptr;  // Once it is true, the request fails within about a second.
 };
 
 struct HttpResponse {
@@ -31,10 +33,18 @@ struct HttpResponse {
   std::optional<std::string> Header(std::string_view name) const;  // Ignores letter case.
 };
 
-// Returns whatever status the server gave. Throws Error(kUnavailable) when there is no answer; the
-// message names the host only, because the rest of a URL may be a secret. Safe on any thread.
+// Returns whatever status the server gave, and follows no redirect. Throws Error(kUnavailable) when
+// there is no answer; the message names the host only, because the rest of a URL may be a secret.
+// Safe on any thread. Each thread keeps its connections open for the next request.
 HttpResponse Send(const HttpRequest& request);
 
 std::string PercentEncode(std::string_view text);
+
+// Whether Send accepts this name and value.
+bool IsValidHeader(std::string_view name, std::string_view value);
+
+std::optional<Time> ParseHttpDate(const std::string& text);  // Sun, 06 Nov 1994 08:49:37 GMT
+// How long the response's Retry-After asks the client to wait.
+std::optional<Duration> RetryAfter(const HttpResponse& response, Time now);
 
 }  // namespace weir::net

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ struct ProcessOptions {
   std::map<std::string, std::string> environment;  // Added to what is inherited.
   bool inherit_environment = true;                 // If false, only PATH, HOME and the locale pass.
   Duration timeout = std::chrono::seconds(60);     // Then its whole process group is killed.
+  const std::atomic<bool>* cancel = nullptr;       // Once it is true, as if the time were up.
 };
 
 struct ProcessResult {

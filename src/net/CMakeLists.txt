@@ -1,0 +1,2 @@
+find_package(CURL REQUIRED)
+weir_folder(LINK CURL::libcurl)
