@@ -1,0 +1,3 @@
+find_package(SQLite3 REQUIRED)
+
+weir_folder(LINK SQLite::SQLite3)

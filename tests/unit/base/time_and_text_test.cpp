@@ -1,0 +1,45 @@
+#include <gtest/gtest.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace weir {
+namespace {
+
+TEST(Time, ReadsRfc3339) {
+  EXPECT_EQ(FormatTime(*ParseTime("2020-11-09")), "2020-11-09T00:00:00Z");
+  EXPECT_EQ(FormatTime(*ParseTime("2020-11-09 01:30:05.25+02:00")), "2020-11-08T23:30:05.250Z");
+  for (const char* text : {"2021-02-29", "2020-11-9", "2020-11-09T25:00", "2020-11-09x", "yesterday"}) {
+    EXPECT_FALSE(ParseTime(text)) << text;
+  }
+}
+
+TEST(Time, ReadsAndWritesDurations) {
+  EXPECT_EQ(FormatDuration(*ParseDuration("1h30m")), "1h30m");
+  EXPECT_EQ(FormatDuration(*ParseDuration("2w")), "14d");
+  EXPECT_EQ(ParseDuration("250ms")->count(), 250);
+  for (const char* text : {"", "5", "d", "-1d", "3 fortnights"}) EXPECT_FALSE(ParseDuration(text)) << text;
+}
+
+TEST(Text, KeepsFeedTextHarmless) {
+  EXPECT_EQ(Printable("é\x1b[2J\n\xff"), "é\\x1b[2J\\n\\xff");
+  EXPECT_EQ(ShellQuote("it's $(x)"), "'it'\\''s $(x)'");
+  EXPECT_EQ(Shorten("ééééé", 8), "éé...");
+}
+
+TEST(Text, CountsInWords) {
+  EXPECT_EQ(Count(1, "record"), "1 record");
+  EXPECT_EQ(Count(1234567, "batch", "batches"), "1,234,567 batches");
+}
+
+TEST(Hash, MatchesPublishedVectors) {
+  EXPECT_EQ(Sha256Hex("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  EXPECT_EQ(ToHex(HmacSha256("Jefe", "what do ya want for nothing?")),
+            "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
+  EXPECT_EQ(ToBase64("foob"), "Zm9vYg==");
+  EXPECT_EQ(FromBase64("Zm9vYg=="), "foob");
+}
+
+}  // namespace
+}  // namespace weir
