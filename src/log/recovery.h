@@ -1,0 +1,22 @@
+#pragma once
+
+#include "log/format.h"
+
+namespace weir::log {
+
+// Where the next entry goes.
+struct Tail {
+  std::unique_ptr<File> file;
+  FileHeader header;
+  int64_t offset = 0;
+  Sequence last;
+};
+
+// Durably creates an empty segment whose first entry will follow `last`.
+Tail StartSegment(FileSystem& files, const std::string& directory, int64_t segment, Sequence last);
+
+// Does what Log::Open promises about the entries after `durable`.
+Tail Recover(FileSystem& files, const std::string& directory, const Mark& durable,
+             std::vector<Entry>& recovered);
+
+}  // namespace weir::log
