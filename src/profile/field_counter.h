@@ -1,0 +1,200 @@
+#pragma once
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "profile/field_profile.h"
+#include "profile/number.h"
+#include "record/record.h"
+
+// The per-value path, for profiler.cpp alone.
+namespace weir::profile {
+
+inline bool IsNullText(std::string_view text) {
+  const char first = text.front();
+  return text.size() <= 4 && ((first | 0x20) == 'n' || first == '\\' || first == '#') && SpellsNull(text);
+}
+
+// Recognises texts that differ from one example only in their digits, eight bytes at a time.
+class DigitMask {
+ public:
+  void Set(std::string_view text) {
+    size_ = text.size() >= 8 && text.size() <= keep_.size() ? text.size() : 0;
+    for (size_t i = 0; i < size_; ++i) {
+      keep_[i] = static_cast<char>(IsDigit(text[i]) ? 0xF0 : 0xFF);
+      want_[i] = static_cast<char>(text[i] & keep_[i]);
+    }
+  }
+
+  bool Matches(std::string_view text) const {
+    if (text.size() != size_) return false;
+    uint64_t differs = Differs(text, size_ - 8);
+    for (size_t i = 0; i + 8 < size_; i += 8) differs |= Differs(text, i);
+    return differs == 0;
+  }
+
+ private:
+  static uint64_t Word(const char* at) {
+    uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    return word;
+  }
+  uint64_t Differs(std::string_view text, size_t at) const {
+    return (Word(&text[at]) & Word(&keep_[at])) ^ Word(&want_[at]);
+  }
+
+  size_t size_ = 0;
+  std::array<char, 40> keep_{};
+  std::array<char, 40> want_{};
+};
+
+// Counts one field. While it has few distinct values it only counts those, and looks at each once
+// at the end; after that it looks at every value.
+class FieldCounter {
+ public:
+  explicit FieldCounter(bool typed) { field_.typed = typed; }
+
+  // `ordinal` is the record's, from 1.
+  void Add(const record::Cell& cell, uint64_t ordinal, uint64_t line) {
+    if (ordinal > last_present + 1 && first_absent == 0) first_absent = last_present + 1;
+    last_present = ordinal;
+    if (cell.text.empty()) {
+      AddTextless(cell, ordinal, line);
+    } else if (!field_.typed && IsNullText(cell.text)) {
+      field_.classes[kNull].Add(1, line);
+      field_.spelt_null.Add(1, line);
+    } else {
+      last_filled = ordinal;
+      if (scalars_++ == next_sample_) TakeSample(cell, line);
+      if (field_.many_values || !CountDistinct(cell, line)) Examine(cell.text, cell.type, 1, line);
+    }
+  }
+
+  FieldProfile Finish();
+
+  uint64_t first_absent = 0;  // Ordinals of records.
+  uint64_t last_present = 0;
+  uint64_t last_filled = 0;
+
+ private:
+  struct Distinct {
+    uint64_t hash = 0;
+    Tally tally;
+    uint32_t offset = 0;  // In `texts_`.
+    uint32_t size = 0;
+    Json::Type type = Json::Type::kNull;
+  };
+  struct TraitRun {
+    uint32_t traits = 0;
+    Tally tally;
+  };
+  static constexpr size_t kMaxTextBytes = 64 * 1024;
+
+  static uint64_t HashText(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+  void AddTextless(const record::Cell& cell, uint64_t ordinal, uint64_t line) {
+    if (cell.type == Json::Type::kObject) {
+      field_.classes[kObject].Add(1, line);
+    } else if (cell.type == Json::Type::kArray) {
+      field_.classes[kArray].Add(1, line);
+      field_.items.Add(cell.size);
+      if (cell.size == 0) field_.empty_arrays.Add(1, line);
+    } else {
+      field_.classes[cell.type == Json::Type::kNull ? kNull : kEmpty].Add(1, line);
+      return;
+    }
+    last_filled = ordinal;
+  }
+
+  bool CountDistinct(const record::Cell& cell, uint64_t line) {
+    const uint64_t hash = HashText(cell.text) + static_cast<uint64_t>(cell.type);
+    size_t slot = hash % slots_.size();
+    for (; slots_[slot] != 0; slot = (slot + 1) % slots_.size()) {
+      Distinct& known = distinct_[slots_[slot] - 1];
+      if (known.hash != hash) continue;
+      ++known.tally.count;
+      return true;
+    }
+    return AddDistinct(cell, hash, slot, line);
+  }
+
+  void Examine(std::string_view text, Json::Type type, uint64_t count, uint64_t line) {
+    Number number;
+    if (time_mask_.Matches(text)) {
+      field_.classes[kTime].count += count;
+      field_.times[masked_time_].tally.count += count;
+    } else if (ReadNumber(text, number)) {
+      field_.classes[type == Json::Type::kNumber ? kNumber : kNumberText].Add(count, line);
+      CountNumber(number, count, line);
+    } else if (type == Json::Type::kString) {
+      CountText(text, count, line);
+    } else {
+      field_.classes[type == Json::Type::kBool ? kBool : kNumber].Add(count, line);
+    }
+  }
+
+  void CountNumber(const Number& number, uint64_t count, uint64_t line) {
+    field_.decimals.Add(number.decimals);
+    if (number.padded) field_.padded.Add(count, line);
+    if (number.digits == 0) {
+      field_.zeros.Add(count, line);
+      return;
+    }
+    if (number.negative) field_.negatives.Add(count, line);
+    field_.sum += number.value() * static_cast<double>(static_cast<int64_t>(count));
+    uint16_t& index = magnitude_index_[(number.decade - kLowestDecade) * kManyDigits + number.digits - 1];
+    if (index == 0) {
+      field_.magnitudes.push_back({number.decade, number.digits, {0, line}, number.size, number.size});
+      index = static_cast<uint16_t>(field_.magnitudes.size());
+    }
+    Magnitude& magnitude = field_.magnitudes[index - 1];
+    magnitude.tally.count += count;
+    magnitude.low = std::min(magnitude.low, number.size);
+    magnitude.high = std::max(magnitude.high, number.size);
+  }
+
+  void CountText(std::string_view text, uint64_t count, uint64_t line) {
+    constexpr uint32_t kSeparators = 1U << kHasHyphen | 1U << kHasSlash | 1U << kHasPoint | 1U << kHasSpace;
+    const uint32_t traits = TraitsOf(text);
+    const bool may_be_time = (traits & 1U << kHasDigit) != 0 && (traits & kSeparators) != 0 &&
+                             ((traits & 1U << kStartsDigit) != 0 || (traits & 1U << kHasSpace) != 0);
+    if (may_be_time && CountTime(text, count, line)) return;
+    if (field_.count(kText) == 0) field_.text_example = text.substr(0, kMaxValueBytes);
+    field_.classes[kText].Add(count, line);
+    field_.length.Add(static_cast<uint32_t>(text.size()));
+    field_.text_bytes += text.size() * count;
+    TraitRun& run = trait_runs_[traits * 0x9E3779B1U >> 28];
+    if (run.traits != traits) {
+      FlushTraits(run);
+      run = {traits, {0, line}};
+    }
+    run.tally.count += count;
+  }
+
+  bool AddDistinct(const record::Cell& cell, uint64_t hash, size_t slot, uint64_t line);
+  void ExamineDistinct();
+  bool CountTime(std::string_view text, uint64_t count, uint64_t line);
+  void FlushTraits(const TraitRun& run);
+  void TakeSample(const record::Cell& cell, uint64_t line);
+  Sample Identify(std::string_view text);
+
+  uint64_t scalars_ = 0;
+  uint64_t next_sample_ = 0;
+  uint64_t sample_gap_ = 1;
+  std::vector<Distinct> distinct_;
+  DigitMask time_mask_;
+  size_t masked_time_ = 0;
+  FieldProfile field_;
+  std::array<uint8_t, 4 * kMaxValues> slots_{};  // 1 + an index into `distinct_`.
+  std::array<TraitRun, 16> trait_runs_{};
+  std::array<uint16_t, (kHighestDecade - kLowestDecade + 1) * kManyDigits> magnitude_index_{};
+  std::string texts_;
+  TimeText time_;
+};
+
+}  // namespace weir::profile

@@ -1,0 +1,211 @@
+#include "profile/field_profile.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "profile/archive.h"
+
+namespace weir::profile {
+namespace {
+
+uint64_t EarlierLine(uint64_t a, uint64_t b) { return a == 0 || (b != 0 && b < a) ? b : a; }
+
+void MergeMagnitudes(std::vector<Magnitude>& into, const std::vector<Magnitude>& from) {
+  auto at = into.begin();
+  for (const Magnitude& magnitude : from) {
+    while (at != into.end() &&
+           std::pair(at->decade, at->digits) < std::pair(magnitude.decade, magnitude.digits))
+      ++at;
+    if (at == into.end() || at->decade != magnitude.decade || at->digits != magnitude.digits) {
+      at = into.insert(at, magnitude);
+      continue;
+    }
+    at->tally.Merge(magnitude.tally);
+    at->low = std::min(at->low, magnitude.low);
+    at->high = std::max(at->high, magnitude.high);
+  }
+}
+
+void MergeTimes(std::vector<TimeFormat>& into, const std::vector<TimeFormat>& from) {
+  for (const TimeFormat& format : from) {
+    const auto same =
+        std::find_if(into.begin(), into.end(), [&](const auto& f) { return f.pattern == format.pattern; });
+    if (same != into.end()) {
+      same->tally.Merge(format.tally);
+      same->style.Merge(format.style);
+    } else if (into.size() < kMaxTimeFormats) {
+      into.push_back(format);
+    }
+  }
+}
+
+// False if there are too many.
+bool MergeValues(std::vector<Value>& into, const std::vector<Value>& from) {
+  const auto by_hash = [](const Value& a, const Value& b) { return a.hash < b.hash; };
+  const auto known = static_cast<ptrdiff_t>(into.size());
+  for (const Value& value : from) {
+    const auto at = std::lower_bound(into.begin(), into.begin() + known, value, by_hash);
+    if (at != into.begin() + known && at->hash == value.hash) {
+      at->tally.Merge(value.tally);
+    } else {
+      into.push_back(value);
+    }
+  }
+  if (into.size() > kMaxMergedValues) return false;
+  std::inplace_merge(into.begin(), into.begin() + known, into.end(), by_hash);
+  return true;
+}
+
+// A run at the end of `later` goes on from an earlier one only if it is all of `later`.
+void MergeTail(Tally& tail, const Tally& later, bool whole) {
+  if (whole) {
+    tail.Merge(later);
+  } else {
+    tail = later;
+  }
+}
+
+}  // namespace
+
+void Range::Merge(const Range& other) {
+  low = std::min(low, other.low);
+  high = std::max(high, other.high);
+}
+
+uint64_t FieldProfile::FirstLine() const {
+  uint64_t line = 0;
+  for (const Tally& tally : classes) line = EarlierLine(line, tally.line);
+  return line;
+}
+
+uint64_t FieldProfile::FirstMissingLine() const {
+  return EarlierLine(absent() != 0 ? absent_line : 0, EarlierLine(classes[kNull].line, classes[kEmpty].line));
+}
+
+Class FieldProfile::MainClass() const {
+  const auto* const most = std::max_element(classes.begin() + kBool, classes.end(),
+                                            [](const Tally& a, const Tally& b) { return a.count < b.count; });
+  return most->count == 0 ? kNull : static_cast<Class>(most - classes.begin());
+}
+
+const Value* FieldProfile::FindValue(uint32_t hash) const {
+  const auto at = std::lower_bound(values.begin(), values.end(), hash,
+                                   [](const Value& value, uint32_t wanted) { return value.hash < wanted; });
+  return at != values.end() && at->hash == hash ? &*at : nullptr;
+}
+
+size_t FieldProfile::Distinct() const { return many_values ? kMaxValues + 1 : values.size(); }
+
+std::vector<double> FieldProfile::SortedNumbers() const {
+  std::vector<double> sorted;
+  sorted.reserve(sample.size());
+  for (const Sample& one : sample) {
+    if (!std::isnan(one.number)) sorted.push_back(one.number);
+  }
+  std::sort(sorted.begin(), sorted.end());
+  return sorted;
+}
+
+void FieldProfile::Merge(const FieldProfile& later) {
+  const uint64_t before = scalars();
+  std::vector<Sample> added = later.sample;
+  if (sample.size() + added.size() > kMaxSample) {
+    const size_t kept = kMaxSample * before / std::max<uint64_t>(before + later.scalars(), 1);
+    Thin(sample, kept);
+    Thin(added, kMaxSample - kept);
+  }
+  for (Sample& one : added) {
+    one.rank += before;
+    sample.push_back(one);
+  }
+  MergeCounts(later);
+}
+
+void FieldProfile::MergeCounts(const FieldProfile& later) {
+  typed = (typed || present() == 0) && (later.typed || later.present() == 0);
+  slots += later.slots;
+  for (size_t i = 0; i < kClassCount; ++i) classes[i].Merge(later.classes[i]);
+  if (absent_line == 0) absent_line = later.absent_line;
+  MergeTail(absent_tail, later.absent_tail, later.present() == 0);
+  MergeTail(missing_tail, later.missing_tail, later.filled() == 0);
+  spelt_null.Merge(later.spelt_null);
+  zeros.Merge(later.zeros);
+  negatives.Merge(later.negatives);
+  padded.Merge(later.padded);
+  sum += later.sum;
+  decimals.Merge(later.decimals);
+  MergeMagnitudes(magnitudes, later.magnitudes);
+  MergeTimes(times, later.times);
+  for (size_t i = 0; i < kTraitCount; ++i) traits[i].Merge(later.traits[i]);
+  length.Merge(later.length);
+  text_bytes += later.text_bytes;
+  if (text_example.empty()) text_example = later.text_example;
+  items.Merge(later.items);
+  empty_arrays.Merge(later.empty_arrays);
+  many_values = many_values || later.many_values || !MergeValues(values, later.values);
+  if (many_values) values = {};
+}
+
+void FieldProfile::Redact() {
+  text_example.clear();
+  for (Value& value : values) value.text.clear();
+  for (TimeFormat& format : times) format.example.clear();
+}
+
+void Thin(std::vector<Sample>& sample, size_t size) {
+  const size_t old_size = sample.size();
+  if (size >= old_size) return;
+  // One from each stretch, at a scattered place, so that no rhythm of the records is favoured.
+  for (size_t i = 0; i < size; ++i) {
+    const size_t from = i * old_size / size;
+    const size_t width = (i + 1) * old_size / size - from;
+    sample[i] = sample[from + ((i + old_size) * 0x9E3779B97F4A7C15ULL >> 40) % width];
+  }
+  sample.resize(size);
+}
+
+void Tally::Transfer(Archive& archive) {
+  archive(count);
+  if (count != 0) archive(line);
+}
+
+void Magnitude::Transfer(Archive& archive) {
+  int raised = decade + 64;
+  archive(raised, digits, tally, low, high);
+  decade = raised - 64;
+}
+
+void TimeFormat::Transfer(Archive& archive) {
+  archive(pattern, style.first_max, style.second_max, style.fraction, style.short_date, style.short_hour,
+          tally, example);
+}
+
+void Value::Transfer(Archive& archive) {
+  archive.Raw(&hash, sizeof hash);
+  archive(tally, text);
+}
+
+void Sample::Transfer(Archive& archive) {
+  archive.Raw(&hash, sizeof hash);
+  bool numeric = !std::isnan(number);
+  archive(line, rank, numeric);
+  if (numeric) {
+    archive(number);
+  } else {
+    number = std::nan("");
+  }
+}
+
+void FieldProfile::Transfer(Archive& archive) {
+  archive(typed, slots, absent_line, absent_tail, missing_tail, spelt_null);
+  for (Tally& tally : classes) archive(tally);
+  if (numbers() != 0) archive(zeros, negatives, padded, sum, decimals.low, decimals.high, magnitudes);
+  if (count(kText) != 0) {
+    for (Tally& tally : traits) archive(tally);
+    archive(length.low, length.high, text_bytes, text_example);
+  }
+  if (count(kArray) != 0) archive(items.low, items.high, empty_arrays);
+  archive(times, many_values, values, sample);
+}
+
+}  // namespace weir::profile

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "profile/text_traits.h"
+#include "profile/time_text.h"
+
+namespace weir::profile {
+
+class Archive;
+
+inline constexpr size_t kMaxValues = 128;        // Distinct values that one pass counts exactly.
+inline constexpr size_t kMaxMergedValues = 256;  // And that merged profiles do.
+inline constexpr size_t kMaxSample = 256;
+inline constexpr size_t kMaxTimeFormats = 8;
+inline constexpr size_t kMaxValueBytes = 120;  // Longer values are kept as a hash alone.
+
+// What a value is, by its type and by what it spells.
+enum Class : uint8_t {
+  kNull,
+  kEmpty,
+  kBool,
+  kNumber,
+  kNumberText,
+  kTime,
+  kText,
+  kArray,
+  kObject,
+  kClassCount
+};
+
+// How often something occurred, and on which line first.
+struct Tally {
+  uint64_t count = 0;
+  uint64_t line = 0;
+
+  void Add(uint64_t more, uint64_t at) {
+    if (count == 0) line = at;
+    count += more;
+  }
+  void Merge(const Tally& other) { Add(other.count, other.line); }
+  void Transfer(Archive& archive);
+};
+
+struct Range {
+  uint32_t low = std::numeric_limits<uint32_t>::max();
+  uint32_t high = 0;
+
+  void Add(uint32_t value) {
+    low = value < low ? value : low;
+    high = value > high ? value : high;
+  }
+  void Merge(const Range& other);
+  bool fixed() const { return low == high; }
+};
+
+// The non-zero numbers of one decade and one count of significant digits.
+struct Magnitude {
+  int decade = 0;
+  int digits = 0;
+  Tally tally;
+  double low = 0;  // Absolute values.
+  double high = 0;
+
+  int grain() const { return decade - digits + 1; }  // The place of the last digit: -2 for 0.47.
+  void Transfer(Archive& archive);
+};
+
+struct TimeFormat {
+  std::string pattern;  // As in TimeText.
+  TimeStyle style;
+  Tally tally;
+  std::string example;
+
+  void Transfer(Archive& archive);
+};
+
+// A distinct value. Numbers count by what they are worth, so 1 and 1.0 are one value.
+struct Value {
+  uint32_t hash = 0;
+  Tally tally;
+  std::string text;  // Empty if it is too long or not to be shown.
+
+  void Transfer(Archive& archive);
+};
+
+struct Sample {
+  uint32_t hash = 0;
+  uint64_t line = 0;
+  uint64_t rank = 0;  // How many values came before it.
+  double number = 0;  // For a time, its seconds since 1970. NaN for other text.
+
+  void Transfer(Archive& archive);
+};
+
+// What one field held over a run of records, in bounded space. Counts are exact.
+struct FieldProfile {
+  bool typed = true;   // False for CSV, where a number and its digits as text are the same thing.
+  uint64_t slots = 0;  // How often it could have been there: the objects that are its parent.
+  std::array<Tally, kClassCount> classes{};
+  uint64_t absent_line = 0;  // Of the first record without it, if that is known.
+  Tally absent_tail;         // The last records, if none of them had it.
+  Tally missing_tail;        // The last records, if none of them had a value.
+  Tally spelt_null;          // Of the nulls, those written as NA or the like.
+
+  Tally zeros;
+  Tally negatives;
+  Tally padded;
+  double sum = 0;
+  Range decimals;
+  std::vector<Magnitude> magnitudes;  // By decade, then digits.
+
+  std::vector<TimeFormat> times;
+
+  std::array<Tally, kTraitCount> traits{};  // Of kText values, as is the rest of this group.
+  Range length;
+  uint64_t text_bytes = 0;
+  std::string text_example;
+
+  Range items;  // Of arrays.
+  Tally empty_arrays;
+
+  bool many_values = false;    // Too many to list, so `values` is empty.
+  std::vector<Value> values;   // By hash.
+  std::vector<Sample> sample;  // Of its scalars, spread evenly, in their order.
+
+  uint64_t count(Class of) const { return classes[of].count; }
+  uint64_t numbers() const { return count(kNumber) + count(kNumberText); }
+  uint64_t scalars() const { return count(kBool) + numbers() + count(kTime) + count(kText); }
+  uint64_t filled() const { return scalars() + count(kArray) + count(kObject); }
+  uint64_t present() const { return filled() + count(kNull) + count(kEmpty); }
+  uint64_t absent() const { return slots > present() ? slots - present() : 0; }
+  uint64_t missing() const { return slots > filled() ? slots - filled() : 0; }
+  uint64_t FirstLine() const;         // Where it is first present.
+  uint64_t FirstMissingLine() const;  // Where it first has no value.
+  Class MainClass() const;            // The commonest among values; kNull without any.
+  const Value* FindValue(uint32_t hash) const;
+  // Exact up to kMaxValues; beyond that, a lower bound.
+  size_t Distinct() const;
+  // The sampled numbers, or times, in rising order.
+  std::vector<double> SortedNumbers() const;
+
+  // As if `later` had been read in the same pass.
+  void Merge(const FieldProfile& later);
+  void MergeCounts(const FieldProfile& later);  // Leaves the sample as it is.
+  void Redact();                                // Drops all text of values.
+  void Transfer(Archive& archive);
+};
+
+// Keeps `size` of the samples, spread evenly.
+void Thin(std::vector<Sample>& sample, size_t size);
+
+}  // namespace weir::profile

@@ -1,0 +1,117 @@
+#include "profile/profile.h"
+
+#include <algorithm>
+
+#include "profile/archive.h"
+
+namespace weir::profile {
+namespace {
+
+using StepKind = FieldPath::Step::Kind;
+
+uint64_t SlotsOf(const Profile& profile, const FieldPath& path, uint64_t present) {
+  if (path.is_root() || path.steps().back().kind != StepKind::kKey) return present;
+  if (path.steps().size() == 1) return std::max(profile.records, present);
+  const FieldProfile* parent = profile.Find(path.Parent());
+  return std::max(parent != nullptr ? parent->count(kObject) : 0, present);
+}
+
+}  // namespace
+
+const FieldProfile* Profile::Find(const FieldPath& path) const {
+  const auto at = fields.find(path);
+  return at == fields.end() ? nullptr : &at->second;
+}
+
+FieldProfile Profile::Of(const FieldPath& path) const {
+  if (const FieldProfile* field = Find(path)) return *field;
+  const uint64_t slots = SlotsOf(*this, path, 0);
+  const Tally all{slots, slots != 0 ? first_line : 0};
+  return {.typed = layout.typed(),
+          .slots = slots,
+          .absent_line = all.line,
+          .absent_tail = all,
+          .missing_tail = all};
+}
+
+double Profile::DuplicateShare() const {
+  uint64_t total = 0;
+  for (const RowHash& row : rows) total += row.count;
+  return total == 0 ? 0 : 1 - static_cast<double>(rows.size()) / static_cast<double>(total);
+}
+
+void Profile::Merge(const Profile& later) {
+  for (auto& [path, field] : fields) {
+    if (later.Find(path) == nullptr) field.Merge(later.Of(path));
+  }
+  // Children first, so that a new child counts only the parents that came before.
+  for (auto at = later.fields.rbegin(); at != later.fields.rend(); ++at) {
+    auto mine = fields.find(at->first);
+    if (mine == fields.end()) mine = fields.emplace(at->first, Of(at->first)).first;
+    mine->second.Merge(at->second);
+  }
+  if (records == 0) first_line = later.first_line;
+  records += later.records;
+  bytes += later.bytes;
+  unreadable += later.unreadable;
+  for (const Problem& problem : later.problems) {
+    if (problems.size() < kMaxProblems) problems.push_back(problem);
+  }
+  layout = later.layout;
+  rows.insert(rows.end(), later.rows.begin(), later.rows.end());
+  CompactRows(rows);
+  digest += later.digest;
+}
+
+void Profile::FoldMap(const FieldPath& map) {
+  const size_t depth = map.steps().size();
+  std::map<FieldPath, FieldProfile> folded;
+  for (auto at = fields.lower_bound(map); at != fields.end() && at->first.str().starts_with(map.str());) {
+    const auto& steps = at->first.steps();
+    if (steps.size() <= depth || steps[depth].kind != StepKind::kKey || !map.Covers(at->first)) {
+      ++at;
+      continue;
+    }
+    folded[Rebase(at->first, map.Key(steps[depth].key), map.Values())].Merge(at->second);
+    at = fields.erase(at);
+  }
+  if (folded.empty()) return;
+  for (const auto& [path, field] : folded) fields[path].Merge(field);
+  CountSlots();
+}
+
+void Profile::CountSlots() {
+  for (auto& [path, field] : fields) field.slots = SlotsOf(*this, path, field.present());
+}
+
+void Profile::Transfer(Archive& archive) { archive(records, bytes, first_line, fields); }
+
+void CompactRows(std::vector<RowHash>& rows) {
+  std::sort(rows.begin(), rows.end(), [](const RowHash& a, const RowHash& b) { return a.hash < b.hash; });
+  size_t kept = 0;
+  for (const RowHash& row : rows) {
+    if (kept != 0 && rows[kept - 1].hash == row.hash) {
+      rows[kept - 1].count += row.count;
+    } else if (kept < kMaxRowHashes) {
+      rows[kept++] = row;
+    } else {
+      break;
+    }
+  }
+  rows.resize(kept);
+}
+
+FieldPath Rebase(const FieldPath& path, const FieldPath& from, const FieldPath& to) {
+  FieldPath result = to;
+  for (size_t i = from.steps().size(); i < path.steps().size(); ++i) {
+    const FieldPath::Step& step = path.steps()[i];
+    if (step.kind == StepKind::kKey) {
+      result = result.Key(step.key);
+    } else {
+      result = step.kind == StepKind::kItems ? result.Items() : result.Values();
+    }
+  }
+  return result;
+}
+
+}  // namespace weir::profile

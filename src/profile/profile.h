@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/field_path.h"
+#include "profile/field_profile.h"
+#include "record/layout.h"
+
+namespace weir::profile {
+
+inline constexpr size_t kMaxProblems = 10;
+inline constexpr size_t kMaxRowHashes = 256;
+
+struct Problem {
+  uint64_t line = 0;
+  std::string reason;
+};
+
+struct RowHash {
+  uint64_t hash = 0;
+  uint64_t count = 0;
+};
+
+// What a run of records held. Its size depends on the number of fields, not of records.
+struct Profile {
+  uint64_t records = 0;  // Readable ones.
+  uint64_t bytes = 0;    // Theirs.
+  uint64_t first_line = 0;
+  uint64_t unreadable = 0;
+  std::vector<Problem> problems;  // The first few.
+  record::Layout layout;
+
+  // The records with the smallest hashes, in that order: a fair sample in which copies stay together.
+  std::vector<RowHash> rows;
+  uint64_t digest = 0;  // Of all records, whatever their order.
+
+  std::map<FieldPath, FieldProfile> fields;  // A parent comes before its children.
+
+  const FieldProfile* Find(const FieldPath& path) const;
+  // The field's profile, or that of a field that was never there.
+  FieldProfile Of(const FieldPath& path) const;
+  // The part of the records that are copies of another.
+  double DuplicateShare() const;
+
+  void Merge(const Profile& later);
+  // Joins the keys of the object at `map` into `map{}`, as if the reader had known it for a map.
+  void FoldMap(const FieldPath& map);
+  void CountSlots();  // Sets each field's from its parent.
+  void Transfer(Archive& archive);
+};
+
+// Sorts, adds up equal hashes and keeps the kMaxRowHashes smallest.
+void CompactRows(std::vector<RowHash>& rows);
+
+// `path`, which `from` covers, with `to` in the place of `from`.
+FieldPath Rebase(const FieldPath& path, const FieldPath& from, const FieldPath& to);
+
+}  // namespace weir::profile

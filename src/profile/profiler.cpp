@@ -1,0 +1,202 @@
+#include "profile/profiler.h"
+
+#include "profile/field_counter.h"
+
+namespace weir::profile {
+namespace {
+
+constexpr size_t kMaxExactLines = 1 << 16;
+
+}  // namespace
+
+bool FieldCounter::AddDistinct(const record::Cell& cell, uint64_t hash, size_t slot, uint64_t line) {
+  if (distinct_.size() == kMaxValues ||
+      (distinct_.size() > 1 && texts_.size() + cell.text.size() > kMaxTextBytes)) {
+    ExamineDistinct();
+    distinct_ = {};
+    texts_ = {};
+    field_.many_values = true;
+    return false;
+  }
+  distinct_.push_back({hash,
+                       {1, line},
+                       static_cast<uint32_t>(texts_.size()),
+                       static_cast<uint32_t>(cell.text.size()),
+                       cell.type});
+  texts_ += cell.text;
+  slots_[slot] = static_cast<uint8_t>(distinct_.size());
+  return true;
+}
+
+void FieldCounter::ExamineDistinct() {
+  for (const Distinct& value : distinct_) {
+    Examine(std::string_view(texts_).substr(value.offset, value.size), value.type, value.tally.count,
+            value.tally.line);
+  }
+}
+
+bool FieldCounter::CountTime(std::string_view text, uint64_t count, uint64_t line) {
+  if (!ReadTime(text, time_)) return false;
+  field_.classes[kTime].Add(count, line);
+  size_t index = 0;
+  while (index < field_.times.size() && field_.times[index].pattern != time_.pattern) ++index;
+  if (index == kMaxTimeFormats) return true;
+  if (index == field_.times.size())
+    field_.times.push_back({.pattern = time_.pattern, .example = std::string(text)});
+  field_.times[index].tally.Add(count, line);
+  field_.times[index].style.Merge(time_.style);
+  // Where day and month may swap places, each value must be read.
+  if (time_.style.first_max == 0) {
+    time_mask_.Set(text);
+    masked_time_ = index;
+  }
+  return true;
+}
+
+void FieldCounter::FlushTraits(const TraitRun& run) {
+  for (uint32_t rest = run.traits; rest != 0; rest &= rest - 1) {
+    Tally& tally = field_.traits[std::countr_zero(rest)];
+    tally.Merge(run.tally);
+    tally.line = std::min(tally.line, run.tally.line);
+  }
+}
+
+Sample FieldCounter::Identify(std::string_view text) {
+  Number number;
+  if (ReadNumber(text, number)) {
+    const double value = number.value() + 0.0;
+    // Long ids differ in digits that a double does not hold.
+    const uint64_t hash = number.size >= 1e15 ? HashText(text) : XXH3_64bits(&value, sizeof value);
+    return {.hash = static_cast<uint32_t>(hash), .number = value};
+  }
+  return {.hash = static_cast<uint32_t>(HashText(text)),
+          .number = ReadTime(text, time_) ? time_.seconds : std::nan("")};
+}
+
+void FieldCounter::TakeSample(const record::Cell& cell, uint64_t line) {
+  if (field_.sample.size() == kMaxSample) {
+    Thin(field_.sample, kMaxSample / 2);
+    sample_gap_ *= 2;
+  }
+  Sample& sample = field_.sample.emplace_back(Identify(cell.text));
+  sample.line = line;
+  sample.rank = next_sample_;
+  // Uneven gaps of the right mean, so that no rhythm of the records is favoured.
+  next_sample_ += 1 + XXH3_64bits(&sample.rank, sizeof sample.rank) % (2 * sample_gap_ - 1);
+}
+
+FieldProfile FieldCounter::Finish() {
+  ExamineDistinct();
+  for (const TraitRun& run : trait_runs_) FlushTraits(run);
+  std::sort(field_.magnitudes.begin(), field_.magnitudes.end(), [](const Magnitude& a, const Magnitude& b) {
+    return std::pair(a.decade, a.digits) < std::pair(b.decade, b.digits);
+  });
+  for (Distinct& value : distinct_)
+    value.hash = Identify(std::string_view(texts_).substr(value.offset, value.size)).hash;
+  std::sort(distinct_.begin(), distinct_.end(), [](const Distinct& a, const Distinct& b) {
+    return std::pair(a.hash, a.offset) < std::pair(b.hash, b.offset);
+  });
+  field_.values.reserve(distinct_.size());
+  for (const Distinct& value : distinct_) {
+    if (!field_.values.empty() && field_.values.back().hash == value.hash) {
+      field_.values.back().tally.Merge(value.tally);
+    } else {
+      field_.values.push_back({static_cast<uint32_t>(value.hash), value.tally,
+                               texts_.substr(value.offset, value.size <= kMaxValueBytes ? value.size : 0)});
+    }
+  }
+  return std::move(field_);
+}
+
+Profiler::Profiler(record::Reader& reader, uint64_t lines_before)
+    : reader_(reader), lines_before_(lines_before) {}
+Profiler::~Profiler() = default;
+
+void Profiler::Add(const record::Record& record) {
+  const uint64_t line = record.line + lines_before_;
+  if (!record.readable()) {
+    if (++profile_.unreadable <= kMaxProblems)
+      profile_.problems.push_back({line, std::string(record.problem)});
+    return;
+  }
+  const uint64_t ordinal = ++profile_.records;
+  if (ordinal == 1) typed_ = reader_.layout().typed();
+  if (ordinal <= kMaxExactLines) lines_.push_back(line);
+  AddRow(record.raw);
+  for (const record::Cell& cell : record.cells) {
+    if (cell.field >= counters_.size()) counters_.resize(cell.field + 1);
+    std::unique_ptr<FieldCounter>& counter = counters_[cell.field];
+    if (!counter) counter = std::make_unique<FieldCounter>(typed_);
+    counter->Add(cell, ordinal, line);
+  }
+}
+
+void Profiler::AddRow(std::string_view raw) {
+  const uint64_t hash = XXH3_64bits(raw.data(), raw.size());
+  profile_.bytes += raw.size();
+  profile_.digest += hash;
+  if (hash > row_limit_) return;
+  profile_.rows.push_back({hash, 1});
+  if (profile_.rows.size() < 2 * kMaxRowHashes) return;
+  CompactRows(profile_.rows);
+  if (profile_.rows.size() == kMaxRowHashes) row_limit_ = profile_.rows.back().hash;
+}
+
+// Past the lines that were kept, records are taken to go on at the same pace.
+uint64_t Profiler::LineOf(uint64_t ordinal) const {
+  if (ordinal == 0 || ordinal > profile_.records) return 0;
+  if (ordinal <= lines_.size()) return lines_[ordinal - 1];
+  return lines_.back() + (ordinal - lines_.size()) * (lines_.back() - lines_.front()) / (lines_.size() - 1);
+}
+
+Profile Profiler::Finish() {
+  profile_.layout = reader_.layout();
+  profile_.first_line = LineOf(1);
+  CompactRows(profile_.rows);
+  for (record::FieldId id = 1; id < counters_.size(); ++id) {
+    if (!counters_[id]) continue;
+    FieldCounter& counter = *counters_[id];
+    FieldProfile field = counter.Finish();
+    field.absent_tail = {profile_.records - counter.last_present, LineOf(counter.last_present + 1)};
+    field.missing_tail = {profile_.records - counter.last_filled, LineOf(counter.last_filled + 1)};
+    field.absent_line = counter.first_absent != 0 ? LineOf(counter.first_absent) : field.absent_tail.line;
+    const FieldPath& path = reader_.fields().path(id);
+    const auto [at, added] = profile_.fields.try_emplace(path, std::move(field));
+    if (!added)
+      at->second.Merge(field);  // NOLINT(bugprone-use-after-move): a failed try_emplace moves nothing.
+  }
+  profile_.CountSlots();
+  return std::move(profile_);
+}
+
+Profile ProfileRecords(record::Reader& reader, uint64_t limit, uint64_t lines_before) {
+  Profiler profiler(reader, lines_before);
+  record::Record record;
+  while (profiler.seen() < limit && reader.Next(record)) profiler.Add(record);
+  return profiler.Finish();
+}
+
+Class Classify(const record::Cell& cell, bool typed) {
+  switch (cell.type) {
+    case Json::Type::kNull:
+      return kNull;
+    case Json::Type::kBool:
+      return kBool;
+    case Json::Type::kNumber:
+      return kNumber;
+    case Json::Type::kArray:
+      return kArray;
+    case Json::Type::kObject:
+      return kObject;
+    case Json::Type::kString:
+      break;
+  }
+  if (cell.text.empty()) return kEmpty;
+  if (!typed && IsNullText(cell.text)) return kNull;
+  Number number;
+  if (ReadNumber(cell.text, number)) return kNumberText;
+  TimeText time;
+  return ReadTime(cell.text, time) ? kTime : kText;
+}
+
+}  // namespace weir::profile

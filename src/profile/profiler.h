@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "profile/profile.h"
+#include "record/reader.h"
+
+namespace weir::profile {
+
+class FieldCounter;
+
+// Builds the profile of records from one reader, which must outlive it. The same records always give
+// the same profile.
+class Profiler {
+ public:
+  // `lines_before` is added to every line, for a reader that starts in the middle of a file.
+  explicit Profiler(record::Reader& reader, uint64_t lines_before = 0);
+  ~Profiler();
+
+  void Add(const record::Record& record);
+  uint64_t seen() const { return profile_.records + profile_.unreadable; }
+  Profile Finish();  // Call once.
+
+ private:
+  void AddRow(std::string_view raw);
+  uint64_t LineOf(uint64_t ordinal) const;
+
+  record::Reader& reader_;
+  uint64_t lines_before_;
+  bool typed_ = true;
+  Profile profile_;
+  std::vector<std::unique_ptr<FieldCounter>> counters_;  // By FieldId.
+  std::vector<uint64_t> lines_;                          // Of the first records.
+  uint64_t row_limit_ = UINT64_MAX;                      // Larger hashes are not among the smallest.
+};
+
+// The rest of a reader's records, or the next `limit`.
+Profile ProfileRecords(record::Reader& reader, uint64_t limit = UINT64_MAX, uint64_t lines_before = 0);
+
+// The class of one cell, as a profile counts it.
+Class Classify(const record::Cell& cell, bool typed);
+
+}  // namespace weir::profile
