@@ -1,19 +1,40 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "base/json.h"
 
 namespace weir::record {
 
-enum class Format { kJsonLines, kJson, kCsv };
+enum class Format {
+  kJsonLines,
+  kJson,
+  kCsv,
+  kAvro,       // A container file.
+  kProtobuf,   // Messages, each after its length as a varint.
+  kConfluent,  // Messages in a schema registry's wire format.
+};
 enum class Compression { kNone, kGzip, kZstd };
 enum class Encoding { kUtf8, kUtf16Le, kUtf16Be, kWindows1252 };
+
+// The text of a JSON document around its array of records.
+struct Envelope {
+  std::string wrapper;  // The path that it belongs to.
+  std::string before;
+  std::string after;  // In a large document, empty until the reader gets there.
+};
+
+class BinarySchema;
 
 // How a batch is written down, apart from its values: all that a writer needs to produce its like.
 struct Layout {
   Format format = Format::kJsonLines;
   Compression compression = Compression::kNone;
+  // A long CSV file shows that it is Windows-1252 only at its first byte beyond ASCII.
   Encoding encoding = Encoding::kUtf8;
   bool byte_order_mark = false;
   bool crlf = false;
@@ -24,11 +45,33 @@ struct Layout {
 
   std::string wrapper;  // JSON: the path of the array of records; empty when the document is the array.
 
+  bool empty = false;  // The batch has no text, so the rest of its layout is a guess.
+
+  bool header = true;                      // CSV
+  bool cr_only = false;                    // CSV: lines end in a lone carriage return.
+  bool decimals_seen = false;              // CSV: decimal_comma rests on values, not on the delimiter.
+  std::vector<std::string> point_columns;  // CSV: those that keep their points despite decimal_comma.
+  std::string title;                       // CSV: the lines above the header, with their line ends.
+  // CSV: a column's name and its heading, where the heading is empty, repeated or padded.
+  std::vector<std::pair<std::string, std::string>> headings;
+
+  bool bare_objects = false;                 // JSON: no array; each top-level object is a record.
+  std::shared_ptr<const Envelope> envelope;  // JSON
+
+  std::shared_ptr<const BinarySchema> schema;  // Avro and Protobuf: what records are written under.
+
   // Whether values carry types of their own. In CSV everything is text.
   bool typed() const { return format != Format::kCsv; }
+  bool binary() const { return format >= Format::kAvro; }
 };
 
-std::string_view Name(Format format);  // "jsonl", "json", "csv"
+std::string_view Name(Format format);  // "jsonl", "json", "csv", "avro", "protobuf", "confluent"
 std::string_view Name(Encoding encoding);
+std::string_view Name(Compression compression);
+
+// The sides of a layout that a loader depends on, in words that can be stored and compared:
+// {"delimiter": "semicolon", "line ends": "CRLF"}. A side that this batch does not show is left out.
+// Columns are not among them.
+Json DescribeLayout(const Layout& layout);
 
 }  // namespace weir::record

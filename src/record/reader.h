@@ -11,6 +11,11 @@
 #include "record/layout.h"
 #include "record/record.h"
 
+namespace weir::schema {
+struct AvroType;
+struct ProtoMessage;
+}  // namespace weir::schema
+
 namespace weir::record {
 
 // What to assume about a feed's batches. Whatever is unset is worked out from name and content.
@@ -18,11 +23,35 @@ struct ReadOptions {
   std::optional<Format> format;
   std::optional<Encoding> encoding;
   std::optional<char> delimiter;
-  std::optional<std::string> wrapper;
+  std::optional<std::string> wrapper;  // Empty: each top-level object is one record.
+  std::optional<bool> decimal_comma;
+  std::optional<size_t> skip_rows;                // CSV: the lines above the header.
+  std::vector<std::string> columns;               // CSV: the names, for files without a header.
+  std::optional<std::vector<std::string>> nulls;  // CSV: the spellings of "no value".
+  std::vector<FieldPath> maps;
+
+  // The wrapper of the feed's earlier batches. It settles a document that leaves the choice open, such
+  // as one whose array is empty today.
+  std::string usual_wrapper;
 };
 
 // From a feed's `read:` key.
 ReadOptions ParseReadOptions(const Setting& read);
+
+// The schema that a binary record was written under.
+struct WriterSchema {
+  std::string label;  // "schema id 7"
+  const schema::AvroType* avro = nullptr;
+  const schema::ProtoMessage* proto = nullptr;
+  int64_t id = 0;  // In the registry; zero without one.
+};
+
+// Whole records, cut from a batch for another thread to read.
+struct Chunk {
+  std::string bytes;
+  uint64_t first_line = 1;
+  std::string problem;  // If set, the chunk is one unreadable record.
+};
 
 // One pass over a batch, in bounded memory. Bad data never throws: it comes back as a record with a
 // problem. Errors of the byte source, and Error(kUnavailable), pass through.
@@ -36,6 +65,16 @@ class Reader {
 
   virtual const Layout& layout() const = 0;
   virtual FieldTable& fields() = 0;
+  // The last record's, with one address per schema for the reader's life. Null for JSON and CSV.
+  virtual const WriterSchema* schema() const { return nullptr; }
+
+  // JSON Lines and CSV can be cut into chunks, instead of calling Next or after some calls of it.
+  virtual bool splittable() const { return false; }
+  // Cuts off about `bytes`. False at the end.
+  virtual bool NextChunk(Chunk& /*chunk*/, size_t /*bytes*/) { return false; }
+  // Gives the records that Next would have given, with their lines; Record::index starts again at 0.
+  // The result has a FieldTable of its own and may move to any thread. Call this on the cutting thread.
+  virtual std::unique_ptr<Reader> OpenChunk(Chunk /*chunk*/) const { return nullptr; }
 };
 
 // `name` is the batch's, and hints at its format. Never null.

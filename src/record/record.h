@@ -19,6 +19,12 @@ struct Cell {
   std::string_view text;  // A string's content, a number's digits, "true" or "false".
 };
 
+// The key of a cell whose path does not spell it: a map's value, or a key that its object repeats.
+struct CellKey {
+  uint32_t cell = 0;  // Its place in Record::cells.
+  std::string_view key;
+};
+
 // One record, flattened so that a pass over it allocates nothing. Its views last until the reader's
 // next call.
 struct Record {
@@ -29,8 +35,10 @@ struct Record {
   // says so.
   std::string_view problem;
   // Depth first, containers before their content. An absent field has no cell. A CSV cell is a
-  // string whatever it spells, and an empty one is an empty string.
+  // string whatever it spells, and an empty one is an empty string; only a spelling of "no value",
+  // such as NA, is a null, and it keeps its text. The record itself has no cell.
   std::span<const Cell> cells;
+  std::span<const CellKey> keys;  // In the order of their cells.
 
   bool readable() const { return problem.empty(); }
 };

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <unordered_set>
 
 #include "base/bytes.h"
 #include "base/json.h"
@@ -32,6 +33,7 @@ class ColumnCollector {
 
  private:
   std::vector<std::string> columns_;
+  std::unordered_set<std::string> known_;
 };
 
 }  // namespace weir::record

@@ -1,0 +1,124 @@
+#include "record/batch_files.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "record/byte_search.h"
+#include "record/file_names.h"
+#include "record/name_dates.h"
+
+namespace weir::record {
+namespace {
+
+constexpr int kMaxFolderDepth = 16;  // Ends a loop of links.
+
+bool IsHiddenOrTemporary(std::string_view name) {
+  const std::string lower = ToLower(name);
+  for (const char* ending :
+       {"~", ".tmp", ".temp", ".part", ".partial", ".crdownload", ".swp", ".crc", ".md", ".md5", ".sha256"}) {
+    if (lower.ends_with(ending)) return true;
+  }
+  return name.starts_with('.') || name.starts_with("~$") || name == "_SUCCESS" || name == "_temporary" ||
+         lower == "thumbs.db" || lower == "desktop.ini" || lower == "readme" || lower == "readme.txt";
+}
+
+struct FoundFile {
+  BatchFile file;
+  NameDate date;
+};
+
+// `below` is the path from the folder that was asked for, which may hold the date: 2020/11/09/part-0.
+void Collect(FileSystem& files, const std::string& path, const std::string& below, int depth,
+             std::vector<FoundFile>& found) {
+  const std::optional<FileInfo> info = files.Stat(path);
+  if (!info && depth == 0) Fail(ErrorCode::kNotFound, "{}: no such file or folder", path);
+  if (!info) return;
+  if (!info->is_directory) {
+    NameDate date = FindDateInName(BaseName(path));
+    if (!date.day_first && !date.month_first) date = FindDateInName(below);
+    found.push_back({{path, BaseName(path)}, date});
+    return;
+  }
+  if (depth == kMaxFolderDepth)
+    Fail(ErrorCode::kInvalid, "{}: folders are nested more than {} deep", path, depth);
+  for (const std::string& name : files.List(path)) {
+    if (!IsHiddenOrTemporary(name))
+      Collect(files, JoinPath(path, name), below + '/' + name, depth + 1, found);
+  }
+}
+
+// One name that can be read only one way settles the others.
+bool DayComesFirst(const std::vector<FoundFile>& found) {
+  const FoundFile* doubtful = nullptr;
+  bool day_first = false;
+  bool month_first = false;
+  for (const FoundFile& entry : found) {
+    const NameDate& date = entry.date;
+    day_first = day_first || (date.day_first && !date.month_first);
+    month_first = month_first || (date.month_first && !date.day_first);
+    if (date.day_first && date.month_first && date.day_first != date.month_first) doubtful = &entry;
+  }
+  if (doubtful != nullptr && day_first == month_first) {
+    Fail(ErrorCode::kInvalid,
+         "the date in the name {} can be {} or {}; write it as YYYY-MM-DD, or give it together with a file "
+         "whose day is above 12",
+         Printable(doubtful->file.name), FormatDate(*doubtful->date.day_first),
+         FormatDate(*doubtful->date.month_first));
+  }
+  return day_first;
+}
+
+// Pads numbers, so that part-2 sorts before part-10.
+std::string NaturalKey(std::string_view name) {
+  constexpr size_t kWidth = 20;
+  std::string key;
+  for (size_t at = 0; at < name.size(); ++at) {
+    if (IsAsciiDigit(name[at]) && (at == 0 || !IsAsciiDigit(name[at - 1]))) {
+      const size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+      key.append(kWidth - std::min(digits, kWidth), '0');
+    }
+    key += name[at];
+  }
+  return key;
+}
+
+}  // namespace
+
+std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths) {
+  std::vector<FoundFile> found;
+  for (const std::string& path : paths) {
+    if (path == "-") {
+      found.push_back({{"-", "stdin"}});
+    } else {
+      Collect(files, path, "", 0, found);
+    }
+  }
+  const bool day_first = DayComesFirst(found);
+  std::vector<std::tuple<std::optional<Time>, std::string, size_t>> order;
+  for (auto& [file, date] : found) {
+    file.date = date.day_first && (day_first || !date.month_first) ? date.day_first : date.month_first;
+    order.emplace_back(file.date, NaturalKey(file.name), order.size());
+  }
+  std::sort(order.begin(), order.end());
+  std::vector<BatchFile> batches;
+  batches.reserve(order.size());
+  for (const auto& entry : order) batches.push_back(std::move(found[std::get<size_t>(entry)].file));
+  return batches;
+}
+
+std::unique_ptr<ByteSource> OpenBatchFile(FileSystem& files, const BatchFile& file) {
+  return file.path == "-" ? StandardInput() : OpenSource(files, file.path);
+}
+
+std::optional<Time> DateInName(std::string_view name) {
+  const NameDate date = FindDateInName(name);
+  if (date.day_first && date.month_first && date.day_first != date.month_first) return std::nullopt;
+  return date.day_first ? date.day_first : date.month_first;
+}
+
+std::string Stem(std::string_view name) { return std::string(SplitName(name).stem); }
+
+}  // namespace weir::record

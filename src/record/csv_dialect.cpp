@@ -1,0 +1,284 @@
+#include "record/csv_dialect.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "record/byte_search.h"
+#include "record/csv_row.h"
+#include "record/csv_values.h"
+#include "record/encoding.h"
+#include "record/read_limits.h"
+
+namespace weir::record {
+namespace {
+
+constexpr size_t kSampleBytes = 64 << 10;
+constexpr size_t kShapeRows = 40;
+constexpr size_t kValueRows = 200;
+
+struct Sample {
+  std::string_view text;
+  bool final = false;
+  char line_end = '\n';
+};
+
+struct RowShape {
+  size_t start = 0;
+  size_t width = 0;
+  size_t filled = 0;
+  size_t numbers = 0;
+};
+
+// Calls `visit(row, start)` for up to `most` rows that are not blank.
+template <typename Visit>
+void VisitRows(const Sample& sample, size_t at, char delimiter, size_t most, Visit visit) {
+  CsvRow row(delimiter, sample.line_end);
+  while (at < sample.text.size() && most > 0) {
+    if (row.Split(sample.text.substr(at), sample.final) != CsvRow::Status::kWhole) {
+      at = std::min(sample.text.find(sample.line_end, at), sample.text.size()) + 1;
+      --most;
+      continue;
+    }
+    if (!row.blank()) {
+      visit(row, at);
+      --most;
+    }
+    at += row.size();
+  }
+}
+
+std::vector<RowShape> ShapeRows(const Sample& sample, size_t at, char delimiter) {
+  std::vector<RowShape> shapes;
+  VisitRows(sample, at, delimiter, kShapeRows, [&](CsvRow& row, size_t start) {
+    RowShape shape{start, row.width()};
+    for (const Cell& cell : row.cells()) {
+      shape.filled += !cell.text.empty();
+      shape.numbers += StyleOfNumber(cell.text) != NumberStyle::kNone;
+    }
+    shapes.push_back(shape);
+  });
+  return shapes;
+}
+
+// The most common number of cells, and how many rows have it.
+std::pair<size_t, size_t> UsualWidth(const std::vector<RowShape>& rows) {
+  std::map<size_t, size_t> counts;
+  for (const RowShape& row : rows) ++counts[row.width];
+  std::pair<size_t, size_t> usual{1, 0};
+  for (const auto& [width, count] : counts) {
+    if (count >= usual.second || usual.first == 1) usual = {width, count};
+  }
+  return usual;
+}
+
+// Titles fill few cells and stand above a row of names. When in doubt the first row is the header, so
+// that a row of data is never mistaken for one.
+size_t FindHeader(const Sample& sample, const std::vector<RowShape>& rows) {
+  const size_t width = UsualWidth(rows).first;
+  for (size_t index = 0; index < rows.size(); ++index) {
+    const RowShape& row = rows[index];
+    const char first = sample.text[row.start];
+    const bool unnamed_index = row.width == width && first != '#' && row.filled + 1 == width &&
+                               std::string_view(",;\t|").find(first) != std::string_view::npos;
+    const bool sparse = row.filled * 2 <= width && (row.width != width || row.filled <= 2) && !unnamed_index;
+    if (sparse || (first == '#' && row.width != width)) continue;
+    const bool names = row.numbers == 0 || (row.numbers < row.filled && rows[0].filled == 1 && width > 2);
+    return row.width == width && names ? index : 0;
+  }
+  return 0;
+}
+
+char ChooseDelimiter(const Sample& sample, size_t at, char expected) {
+  char best = expected;
+  std::tuple<size_t, size_t> best_score;
+  for (const char delimiter : {expected, ',', ';', '\t', '|'}) {
+    if (sample.text.substr(at, kSampleBytes).find(delimiter) == std::string_view::npos) continue;
+    if (delimiter == best && std::get<0>(best_score) > 0) continue;
+    const std::vector<RowShape> rows = ShapeRows(sample, at, delimiter);
+    if (rows.empty()) continue;
+    const size_t width = rows[FindHeader(sample, rows)].width;
+    const size_t agreeing =
+        std::count_if(rows.begin(), rows.end(), [&](const RowShape& row) { return row.width == width; });
+    // A delimiter that the first line lacks must be borne out by most rows.
+    if (width < 2 || (rows[0].width == 1 && agreeing * 2 <= rows.size() && rows.size() > 6)) continue;
+    if (std::tuple(agreeing, width) > best_score) {
+      best_score = {agreeing, width};
+      best = delimiter;
+    }
+  }
+  return best;
+}
+
+void NameColumns(std::span<const Cell> headings, Layout& layout) {
+  std::unordered_set<std::string> written;
+  for (const Cell& heading : headings) written.emplace(Trim(heading.text));
+  std::unordered_set<std::string> taken;
+  for (const Cell& heading : headings) {
+    const size_t place = layout.columns.size() + 1;
+    std::string name(Trim(heading.text));
+    if (name.empty() || taken.contains(name)) {
+      name = fmt::format("{}_{}", name.empty() ? "column" : name, place);
+      while (written.contains(name) || taken.contains(name)) name += '_';
+    }
+    if (name != heading.text) layout.headings.emplace_back(name, heading.text);
+    taken.insert(name);
+    layout.columns.push_back(std::move(name));
+  }
+}
+
+struct ColumnEvidence {
+  size_t values = 0;  // Without those that might be null.
+  size_t codes = 0;
+  size_t numbers = 0;
+  size_t points = 0;
+  size_t commas = 0;
+  size_t doubtful_points = 0;
+  size_t doubtful_commas = 0;
+  bool grouped = false;
+
+  void Add(std::string_view text) {
+    if (text.empty() || (text.size() <= 4 && SpellingOfNull(text) != NullSpelling::kNo)) return;
+    const NumberStyle style = StyleOfNumber(text);
+    ++values;
+    numbers += style != NumberStyle::kNone;
+    points += style == NumberStyle::kPoint;
+    commas += style == NumberStyle::kComma;
+    doubtful_points += style == NumberStyle::kPointOrGroups;
+    doubtful_commas += style == NumberStyle::kCommaOrGroups;
+    grouped = grouped || (style == NumberStyle::kComma && text.find('.') != std::string_view::npos);
+    codes += text.size() <= 5 &&
+             std::all_of(text.begin(), text.end(), [](char c) { return c >= 'A' && c <= 'Z'; });
+  }
+  bool numeric() const { return numbers > 0 && numbers * 10 >= values * 9; }
+};
+
+bool NamesAPlace(std::string_view column) {
+  const std::string lower = ToLower(column);
+  for (const char* word : {"country", "iso", "region", "continent"}) {
+    if (lower.find(word) != std::string::npos) return true;
+  }
+  return false;
+}
+
+void JudgeValues(const Sample& sample, const ReadOptions& options, Layout& layout, CsvDialect& dialect) {
+  std::vector<ColumnEvidence> evidence(layout.columns.size());
+  VisitRows(sample, dialect.header_bytes, layout.delimiter, kValueRows, [&](CsvRow& row, size_t) {
+    if (row.width() != evidence.size()) return;
+    for (const Cell& cell : row.cells()) evidence[cell.field - 1].Add(cell.text);
+  });
+  ColumnEvidence all;
+  for (const ColumnEvidence& column : evidence) {
+    if (!column.numeric()) continue;
+    all.points += column.points;
+    all.commas += column.commas;
+    all.doubtful_points += column.doubtful_points;
+    all.doubtful_commas += column.doubtful_commas;
+  }
+  // Semicolons are what spreadsheets write where the comma is the decimal mark. Between commas a
+  // quoted "1,5" stays text, for the detectors to report as a change of format.
+  const bool usual = layout.delimiter == ';' && all.points + all.doubtful_points == 0;
+  layout.decimal_comma = options.decimal_comma.value_or(layout.delimiter != ',' && (all.commas > 0 || usual));
+  layout.decimals_seen = all.points + all.commas > 0;
+  dialect.comma_in_doubt = !options.decimal_comma && all.commas == 0 && all.doubtful_commas > 0;
+
+  for (size_t index = 0; index < evidence.size(); ++index) {
+    const ColumnEvidence& column = evidence[index];
+    const bool keeps_points =
+        (column.points > 0 && column.commas == 0) || (column.values > 0 && !column.numeric());
+    if (layout.decimal_comma && keeps_points) layout.point_columns.push_back(layout.columns[index]);
+    dialect.columns.push_back({
+        .na_is_code =
+            column.values > 0 ? column.codes * 10 >= column.values * 8 : NamesAPlace(layout.columns[index]),
+        .numeric = column.numeric(),
+        .decimal_comma = layout.decimal_comma && !keeps_points,
+        .grouped = column.grouped || options.decimal_comma.has_value(),
+    });
+  }
+}
+
+Sample TakeSample(Input& input, Layout& layout) {
+  std::string_view text = input.Want(kSampleBytes);
+  while (CountByte(text, '\n') + CountByte(text, '\r') < kShapeRows && text.size() <= kMaxRecordBytes) {
+    const bool more = input.More();
+    text = input.view();
+    if (!more) break;
+  }
+  const size_t returns = CountByte(text, '\r');
+  const size_t first_feed = text.find('\n');
+  layout.crlf = first_feed != std::string_view::npos && text.substr(0, first_feed).ends_with('\r');
+  layout.cr_only = !layout.crlf && text.find('\r') < first_feed && returns > 2 * CountByte(text, '\n');
+  return {text, input.ended() && input.damage().empty(), layout.cr_only ? '\r' : '\n'};
+}
+
+size_t SkipLines(const Sample& sample, size_t count) {
+  size_t at = 0;
+  for (; count > 0 && at < sample.text.size(); --count) {
+    at = std::min(sample.text.find(sample.line_end, at), sample.text.size() - 1) + 1;
+  }
+  return at;
+}
+
+// Reads the header at `at`, or says what is wrong with it.
+std::string ReadHeader(const Sample& sample, size_t at, Layout& layout, CsvDialect& dialect) {
+  CsvRow row(layout.delimiter, sample.line_end);
+  const CsvRow::Status status = row.Split(sample.text.substr(at), sample.final);
+  if (status == CsvRow::Status::kOpenQuote) return "a quote in the header is never closed";
+  if (status == CsvRow::Status::kNeedsMore)
+    return fmt::format("the header is larger than {} MiB", kMaxRecordMiB);
+  if (row.width() > kMaxFields) {
+    return fmt::format("the header has {}, and the limit is {}", Count(row.width(), "column"),
+                       Count(kMaxFields, "field"));
+  }
+  if (FindInvalidUtf8(row.raw()) != std::string_view::npos) {
+    return fmt::format("the header is not {} text; set `read: {{encoding: ...}}`", Name(layout.encoding));
+  }
+  NameColumns(row.cells(), layout);
+  dialect.header_bytes = at + row.size();
+  return {};
+}
+
+}  // namespace
+
+CsvDialect SniffCsv(Input& input, const ReadOptions& options, Layout& layout) {
+  const Sample sample = TakeSample(input, layout);
+  size_t start = SkipLines(sample, options.skip_rows.value_or(0));
+  const std::string_view text = sample.text;
+  // Excel takes a first line of `sep=;` as the delimiter.
+  if (text.starts_with("sep=") && text.size() > 5 && (text[5] == '\r' || text[5] == '\n') &&
+      text[4] != '\0' && text[4] != '"' && text[4] != '\r' && text[4] != '\n') {
+    layout.delimiter = options.delimiter.value_or(text[4]);
+    start = std::max(start, SkipLines(sample, 1));
+  } else {
+    layout.delimiter =
+        options.delimiter ? *options.delimiter : ChooseDelimiter(sample, start, layout.delimiter);
+  }
+
+  CsvDialect dialect;
+  layout.header = options.columns.empty();
+  if (layout.header) {
+    const std::vector<RowShape> rows = ShapeRows(sample, start, layout.delimiter);
+    const size_t first_text = text.find_first_not_of(std::string{layout.delimiter} + " \t\r\n", start);
+    if (first_text == std::string_view::npos) {
+      dialect.header_bytes = text.size();
+      return dialect;
+    }
+    // Otherwise the first row could not be split, and reading it as the header says why.
+    if (!rows.empty() && rows[0].start <= first_text) {
+      const bool one_column = rows[0].width == 1 && UsualWidth(rows).second * 2 <= rows.size();
+      start = rows[options.skip_rows || (one_column && rows.size() > 6) ? 0 : FindHeader(sample, rows)].start;
+    }
+    dialect.problem = ReadHeader(sample, start, layout, dialect);
+  } else {
+    layout.columns = options.columns;
+    dialect.header_bytes = start;
+  }
+  layout.title = text.substr(0, start);
+  JudgeValues(sample, options, layout, dialect);
+  return dialect;
+}
+
+}  // namespace weir::record

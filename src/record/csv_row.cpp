@@ -1,0 +1,94 @@
+#include "record/csv_row.h"
+
+#include "record/byte_search.h"
+#include "record/read_limits.h"
+
+namespace weir::record {
+
+inline const char* CsvRow::CellEnd(const char* at, const char* end) const {
+  for (; at < end; at += ByteBlock::kSize) {
+    const ByteBlock block(at);
+    const uint32_t stops = block.Equal(delimiter_) | block.Equal(line_end_);
+    if (stops != 0) return std::min(at + std::countr_zero(stops), end);
+  }
+  return end;
+}
+
+CsvRow::Status CsvRow::Split(std::string_view text, bool final) {
+  const char* at = text.data();
+  const char* const end = text.end();
+  size_t width = 0;
+  lines_ = 1;
+  misquoted_ = false;
+  unescaped_.clear();
+  for (;; ++at) {
+    std::string_view content;
+    if (*at == '"') {
+      at = QuotedCell(at, text, content);
+      if (at == nullptr) return final || misquoted_ ? Status::kOpenQuote : Status::kNeedsMore;
+    } else {
+      const char* start = at;
+      at = CellEnd(at, end);
+      content = {start, at};
+      if (*at != delimiter_ && content.ends_with('\r')) content.remove_suffix(1);
+    }
+    if (width == cells_.size() && width <= kMaxFields) [[unlikely]] {
+      cells_.push_back({.field = static_cast<FieldId>(width + 1)});
+    }
+    if (width < cells_.size()) {
+      cells_[width].type = Json::Type::kString;
+      cells_[width].text = content;
+    }
+    ++width;
+    if (*at != delimiter_) break;
+  }
+  if (at == end && !final) return Status::kNeedsMore;
+  width_ = width;
+  raw_ = {text.data(), at};
+  size_ = raw_.size() + (at != end);
+  if (raw_.ends_with('\r')) raw_.remove_suffix(1);
+  return Status::kWhole;
+}
+
+// Returns the delimiter or line end after the cell, or null if its quote is not closed properly.
+const char* CsvRow::QuotedCell(const char* at, std::string_view text, std::string_view& content) {
+  const std::string_view rest(at + 1, text.end());
+  size_t close = rest.find('"');
+  bool escapes = false;
+  for (; close != std::string_view::npos && rest.data()[close + 1] == '"';
+       close = rest.find('"', close + 2)) {
+    escapes = true;
+  }
+  if (close == std::string_view::npos) return nullptr;
+  content = rest.substr(0, close);
+  const size_t breaks = CountByte(content, line_end_);
+  lines_ += breaks;
+
+  const char* after = content.end() + 1;
+  while (*after != delimiter_ && *after != line_end_ && (*after == ' ' || *after == '\r')) ++after;
+  if (after != text.end() && *after != delimiter_ && *after != line_end_) {
+    // `"5" bolts` on one line is a cell written without escapes; over several lines, a lost quote.
+    misquoted_ = breaks > 0;
+    if (misquoted_) return nullptr;
+    after = CellEnd(after, text.end());
+    content = {at, after};
+    if (*after != delimiter_ && content.ends_with('\r')) content.remove_suffix(1);
+  } else if (escapes) {
+    unescaped_.reserve(text.size());  // Room for the whole row, so that earlier views stay valid.
+    const size_t offset = unescaped_.size();
+    for (size_t place = 0; place < content.size(); place += content[place] == '"' ? 2 : 1) {
+      unescaped_ += content[place];
+    }
+    content = std::string_view(unescaped_).substr(offset);
+  }
+  return after;
+}
+
+bool CsvRow::blank() const {
+  for (const char byte : raw_) {
+    if (byte != delimiter_ && !IsJsonSpace(byte) && byte != '\x1A') return false;  // DOS ends a file with 1A.
+  }
+  return true;
+}
+
+}  // namespace weir::record

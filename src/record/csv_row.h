@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "record/record.h"
+
+namespace weir::record {
+
+// Splits CSV rows as RFC 4180 has them. A quote inside a cell that does not start with one is text.
+class CsvRow {
+ public:
+  enum class Status {
+    kWhole,
+    kNeedsMore,  // The text ends first.
+    kOpenQuote,  // A quote is never closed, or closes on a later line in the middle of a cell.
+  };
+
+  CsvRow(char delimiter, char line_end) : delimiter_(delimiter), line_end_(line_end) {}
+
+  // Splits the row that starts `text`, which must be the end of an Input's view. `final` says that no
+  // more text will come. Cells are strings, and the Nth has the field N + 1.
+  Status Split(std::string_view text, bool final);
+
+  // Past kMaxFields cells are counted, but not kept.
+  size_t width() const { return width_; }
+  std::span<Cell> cells() { return {cells_.data(), std::min(width_, cells_.size())}; }
+  std::string_view raw() const { return raw_; }  // Without its line end.
+  size_t size() const { return size_; }          // With it.
+  size_t lines() const { return lines_; }
+  // Nothing but delimiters and white space.
+  bool blank() const;
+
+ private:
+  const char* QuotedCell(const char* at, std::string_view text, std::string_view& content);
+  const char* CellEnd(const char* at, const char* end) const;
+
+  char delimiter_;
+  char line_end_;
+  std::vector<Cell> cells_;
+  size_t width_ = 0;
+  std::string_view raw_;
+  size_t size_ = 0;
+  size_t lines_ = 0;
+  bool misquoted_ = false;
+  std::string unescaped_;
+};
+
+}  // namespace weir::record

@@ -1,0 +1,68 @@
+#include "record/csv_values.h"
+
+#include "record/byte_search.h"
+
+namespace weir::record {
+namespace {
+
+size_t LeadingDigits(std::string_view text) {
+  size_t count = 0;
+  while (count < text.size() && IsAsciiDigit(text[count])) ++count;
+  return count;
+}
+
+// Digits, perhaps with an exponent.
+bool IsFraction(std::string_view text) {
+  const size_t digits = LeadingDigits(text);
+  if (digits == 0 || digits == text.size()) return digits > 0;
+  if ((text[digits] | 0x20) != 'e') return false;
+  text.remove_prefix(digits + 1);
+  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+  return !text.empty() && LeadingDigits(text) == text.size();
+}
+
+}  // namespace
+
+NumberStyle StyleOfNumber(std::string_view text) {
+  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+  const size_t whole = LeadingDigits(text);
+  if (whole == 0) return NumberStyle::kNone;
+  if (whole == text.size()) return NumberStyle::kInteger;
+  const char mark = text[whole];
+  if (mark != '.' && mark != ',') return NumberStyle::kNone;
+  const NumberStyle as_decimal = mark == '.' ? NumberStyle::kPoint : NumberStyle::kComma;
+  const NumberStyle as_groups = mark == '.' ? NumberStyle::kComma : NumberStyle::kPoint;
+
+  std::string_view rest = text.substr(whole);
+  size_t groups = 0;
+  while (whole <= 3 && text[0] != '0' && rest.starts_with(mark) && LeadingDigits(rest.substr(1)) == 3) {
+    rest.remove_prefix(4);
+    ++groups;
+  }
+  if (groups == 1 && rest.empty())
+    return mark == '.' ? NumberStyle::kPointOrGroups : NumberStyle::kCommaOrGroups;
+  if (IsFraction(text.substr(whole + 1))) return as_decimal;
+  if (groups == 0) return NumberStyle::kNone;
+  if (rest.empty()) return groups == 3 ? NumberStyle::kNone : as_groups;  // 192.168.100.200 is an address.
+  return rest[0] == (mark == '.' ? ',' : '.') && IsFraction(rest.substr(1)) ? as_groups : NumberStyle::kNone;
+}
+
+void AppendWithPoint(std::string_view number, std::string& out) {
+  for (const char byte : number) {
+    if (byte != '.') out += byte == ',' ? '.' : byte;
+  }
+}
+
+NullSpelling SpellingOfNull(std::string_view text) {
+  if (text == "NA") return NullSpelling::kUnlessCode;
+  for (const std::string_view spelling :
+       {"NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan", "\\N", "<NA>"}) {
+    if (text == spelling) return NullSpelling::kAlways;
+  }
+  for (const std::string_view spelling : {"None", "none", "Null", "nil", "na", "n.a.", "-", "--", ".", "?"}) {
+    if (text == spelling) return NullSpelling::kAmongNumbers;
+  }
+  return NullSpelling::kNo;
+}
+
+}  // namespace weir::record

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+
+// What a reader takes. docs/limits.md states these to users.
+namespace weir::record {
+
+inline constexpr size_t kMaxRecordMiB = 16;
+inline constexpr size_t kMaxRecordBytes = kMaxRecordMiB << 20;
+inline constexpr int kMaxDepth = 100;
+inline constexpr size_t kMaxFields = 20000;
+inline constexpr size_t kMaxPathBytes = 2048;
+// How much of a record beyond kMaxRecordBytes is shown as Record::raw.
+inline constexpr size_t kExcerptBytes = 1024;
+
+}  // namespace weir::record

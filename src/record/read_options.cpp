@@ -1,0 +1,74 @@
+#include <algorithm>
+
+#include "record/reader.h"
+
+namespace weir::record {
+namespace {
+
+template <typename Enum>
+Enum ParseNamed(const Setting& setting, std::initializer_list<Enum> values) {
+  std::vector<std::string> names;
+  for (const Enum value : values) names.emplace_back(Name(value));
+  return values.begin()[std::find(names.begin(), names.end(), setting.AsChoice(names)) - names.begin()];
+}
+
+char ParseDelimiter(const Setting& setting) {
+  const std::string text = setting.AsString();
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text.size() != 1 || std::string_view("\"\r\n\0", 4).find(text[0]) != std::string_view::npos) {
+    setting.Refuse("write one character, such as \";\", or `tab`");
+  }
+  return text[0];
+}
+
+std::string ParseWrapper(const Setting& setting) {
+  if (setting.AsString().empty() || setting.AsString() == "none") return {};
+  const FieldPath path = setting.AsField();
+  for (const FieldPath::Step& step : path.steps()) {
+    if (step.kind != FieldPath::Step::Kind::kKey)
+      setting.Refuse("write the keys that lead to the array, without [] or {}");
+  }
+  return path.str();
+}
+
+std::vector<std::string> ParseColumns(const Setting& setting) {
+  std::vector<std::string> columns = setting.AsStrings();
+  std::vector<std::string> sorted = columns;
+  std::sort(sorted.begin(), sorted.end());
+  const auto repeated = std::adjacent_find(sorted.begin(), sorted.end());
+  if (repeated != sorted.end()) setting.Refuse("`" + *repeated + "` is listed twice");
+  return columns;
+}
+
+}  // namespace
+
+ReadOptions ParseReadOptions(const Setting& read) {
+  read.AllowKeys(
+      {"format", "encoding", "delimiter", "decimal", "skip_rows", "columns", "nulls", "wrapper", "maps"});
+  ReadOptions options;
+  if (read["format"])
+    options.format = ParseNamed(read["format"], {Format::kJsonLines, Format::kJson, Format::kCsv});
+  if (read["encoding"]) {
+    options.encoding = ParseNamed(
+        read["encoding"], {Encoding::kUtf8, Encoding::kUtf16Le, Encoding::kUtf16Be, Encoding::kWindows1252});
+  }
+  if (read["delimiter"]) options.delimiter = ParseDelimiter(read["delimiter"]);
+  if (read["decimal"]) options.decimal_comma = read["decimal"].AsChoice({"point", "comma"}) == "comma";
+  if (read["skip_rows"]) {
+    if (read["skip_rows"].AsInt() < 0) read["skip_rows"].Refuse("write the number of lines above the header");
+    options.skip_rows = read["skip_rows"].AsInt();
+  }
+  if (read["columns"]) options.columns = ParseColumns(read["columns"]);
+  if (read["nulls"]) {
+    options.nulls.emplace();
+    for (const Setting& spelling : read["nulls"].Items()) {
+      if (!spelling) read["nulls"].Refuse("put NULL and null in quotes, or YAML reads them as nothing");
+      options.nulls->push_back(spelling.AsString());
+    }
+  }
+  if (read["wrapper"]) options.wrapper = ParseWrapper(read["wrapper"]);
+  for (const Setting& map : read["maps"].Items()) options.maps.push_back(map.AsField());
+  return options;
+}
+
+}  // namespace weir::record

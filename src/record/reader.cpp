@@ -1,0 +1,115 @@
+#include "record/reader.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "record/batch_reader.h"
+#include "record/byte_search.h"
+#include "record/compression.h"
+#include "record/encoding.h"
+#include "record/file_names.h"
+#include "record/read_limits.h"
+
+namespace weir::record {
+namespace {
+
+constexpr size_t kStartBytes = 512;
+
+// Why a batch that starts so is not text that Weir reads; empty if it may be.
+std::string ForeignFormat(std::string_view start) {
+  using std::string_view_literals::operator""sv;
+  constexpr std::pair<std::string_view, std::string_view> kSignatures[] = {
+      {"PK\x03\x04", "a ZIP archive or an Excel workbook; unpack it, or save it as CSV"},
+      {"\xD0\xCF\x11\xE0", "an Excel workbook; save it as CSV"},
+      {"PAR1\x15", "a Parquet file; export it as JSON Lines, CSV or Avro"},
+      {"BZh91AY", "compressed with bzip2; unpack it, or use gzip or zstd"},
+      {"\xFD\x37zXZ\0"sv, "compressed with xz; unpack it, or use gzip or zstd"},
+      {"\x1F\x8B\x08", "compressed twice; unpack it once"},
+      {"%PDF-", "a PDF document, not data"},
+      {"\xFF\xFE\0\0"sv, "UTF-32 text; save it as UTF-8"},
+  };
+  for (const auto& [signature, what] : kSignatures) {
+    if (start.starts_with(signature)) return fmt::format("the batch is {}", what);
+  }
+  return {};
+}
+
+std::string NotText(std::string_view start) {
+  const std::string lower = ToLower(start.substr(SkipJsonSpace(start), 16));
+  if (lower.starts_with("<!doctype") || lower.starts_with("<html") || lower.starts_with("<?xml")) {
+    return "the batch is HTML or XML, not data; the source may have sent an error page";
+  }
+  const size_t controls = std::count_if(
+      start.begin(), start.end(), [](uint8_t byte) { return byte < '\t' || (byte > '\r' && byte < 0x1A); });
+  if (controls * 32 > start.size() ||
+      start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
+    return "the batch is binary data, not JSON or CSV; if it is Avro or Protobuf, say so under `read:`";
+  }
+  return {};
+}
+
+// Reads no further than the first line with text, so that a slow stream starts at once.
+std::string_view FirstText(Input& input) {
+  while (input.view().size() < kStartBytes &&
+         input.view().find('\n', SkipJsonSpace(input.view())) == std::string_view::npos && input.More()) {
+  }
+  return input.view().substr(0, kStartBytes);
+}
+
+// `[id],[name]` is a CSV header, and `[{` is not.
+bool StartsAsJson(std::string_view start) {
+  const size_t first = SkipJsonSpace(start);
+  if (first == start.size() || (start[first] != '{' && start[first] != '[')) return false;
+  const size_t second = SkipJsonSpace(start, first + 1);
+  const std::string_view may_follow = start[first] == '{' ? "\"}" : "{[]\"";
+  return second == start.size() || may_follow.find(start[second]) != std::string_view::npos;
+}
+
+Format TextFormat(std::string_view start, const NameParts& name, const ReadOptions& options) {
+  if (options.format) return *options.format;
+  const bool named_json = name.format == Format::kJson || name.format == Format::kJsonLines;
+  if (named_json) return *name.format;
+  if (StartsAsJson(start)) return Format::kJson;
+  if (name.format == Format::kCsv) return Format::kCsv;
+  const bool json_lines = start.starts_with('{') || start.find("\n{\"") != std::string_view::npos;
+  return json_lines || SkipJsonSpace(start) == start.size() ? Format::kJsonLines : Format::kCsv;
+}
+
+std::unique_ptr<Reader> OpenText(std::unique_ptr<Input> input, Layout layout, const NameParts& name,
+                                 const ReadOptions& options) {
+  std::string problem = ForeignFormat(input->Want(8));
+  input = DecodeText(std::move(input), options.encoding, layout);
+  const std::string_view start = FirstText(*input);
+  layout.empty = input->ended() && SkipJsonSpace(input->view()) == input->view().size();
+  layout.format = TextFormat(start, name, options);
+  layout.delimiter = name.delimiter;
+  if (problem.empty() && !StartsAsJson(start) && start.find("\n{\"") == std::string_view::npos) {
+    problem = NotText(start);
+  }
+  if (!problem.empty()) {
+    layout.empty = true;
+    return OpenUnreadable({std::string(start), 1, problem}, std::move(layout));
+  }
+  if (layout.format == Format::kCsv) return OpenCsv(std::move(input), std::move(layout), options);
+  if (layout.format == Format::kJsonLines) return OpenJsonLines(std::move(input), std::move(layout));
+  return OpenJson(std::move(input), std::move(layout), options,
+                  options.format || name.format == Format::kJson);
+}
+
+}  // namespace
+
+std::unique_ptr<Reader> OpenReader(std::unique_ptr<ByteSource> bytes, std::string_view name,
+                                   const ReadOptions& options) {
+  auto input = std::make_unique<Input>(std::move(bytes));
+  Layout layout;
+  layout.compression = CompressionOf(input->Want(4));
+  if (layout.compression != Compression::kNone) {
+    input = std::make_unique<Input>(Decompress(std::move(input), layout.compression));
+  }
+  std::unique_ptr<Reader> reader = OpenText(std::move(input), std::move(layout), SplitName(name), options);
+  for (const FieldPath& map : options.maps) reader->fields().TreatAsMap(map);
+  return reader;
+}
+
+}  // namespace weir::record
