@@ -16,7 +16,6 @@
 namespace weir::net {
 namespace {
 
-constexpr size_t kErrorBytesKept = 4096;
 constexpr Duration kLongestPoll{100};
 
 void OpenPipe(Descriptor& read_end, Descriptor& write_end) {

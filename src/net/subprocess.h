@@ -19,6 +19,8 @@ struct ProcessOptions {
   const std::atomic<bool>* cancel = nullptr;       // Once it is true, as if the time were up.
 };
 
+inline constexpr size_t kErrorBytesKept = 4096;
+
 struct ProcessResult {
   int exit_code = 0;  // 128 + N after signal N.
   bool timed_out = false;

@@ -1,0 +1,74 @@
+#include "flow/sources/cursor.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/text.h"
+#include "base/time.h"
+
+namespace weir::flow {
+namespace {
+
+constexpr size_t kDateLength = 10;   // 2020-11-09
+constexpr size_t kClockLength = 19;  // 2020-11-09T05:30:00
+
+// `9` in the shape stands for any digit.
+bool HasShape(std::string_view text, std::string_view shape) {
+  return std::equal(text.begin(), text.end(), shape.begin(), shape.end(),
+                    [](char c, char wanted) { return wanted == '9' ? c >= '0' && c <= '9' : c == wanted; });
+}
+
+std::optional<int64_t> ZoneSeconds(std::string_view zone) {
+  if (zone.empty() || zone == "Z" || zone == " UTC") return 0;
+  const std::string digits = ReplaceAll(zone.substr(1), ":", "");
+  if ((zone[0] != '+' && zone[0] != '-') || !(HasShape(digits, "99") || HasShape(digits, "9999"))) {
+    return std::nullopt;
+  }
+  const int64_t seconds = *ParseInt(digits.substr(0, 2)) * 3600 + ParseInt(digits.substr(2)).value_or(0) * 60;
+  return zone[0] == '-' ? -seconds : seconds;
+}
+
+}  // namespace
+
+std::optional<CursorValue> CursorValue::Parse(std::string_view text) {
+  CursorValue value;
+  value.text_ = text;
+  if (const auto number = ParseInt(text)) {
+    value.order_ = {*number, 0};
+    return value;
+  }
+  const std::string_view clock = text.substr(0, kClockLength);
+  const bool shaped = HasShape(clock, "9999-99-99") || HasShape(clock, "9999-99-99T99:99:99") ||
+                      HasShape(clock, "9999-99-99 99:99:99");
+  const auto local = shaped ? ParseTime(clock) : std::nullopt;
+  if (!local) return std::nullopt;
+
+  std::string_view rest = text.substr(clock.size());
+  std::string fraction;
+  if (rest.starts_with('.')) {
+    fraction = rest.substr(1, rest.find_first_not_of("0123456789", 1) - 1);
+    rest.remove_prefix(fraction.size() + 1);
+  }
+  fraction.resize(9, '0');
+  const auto zone = ZoneSeconds(rest);
+  if (!zone) return std::nullopt;
+  value.is_time_ = true;
+  value.order_ = {ToMillis(*local) / 1000 - *zone, *ParseInt(fraction)};
+  return value;
+}
+
+CursorValue CursorValue::Minus(int64_t amount) const {
+  if (amount == 0) return *this;
+  if (!is_time_) {
+    return *Parse(
+        std::to_string(std::max(order_.first, std::numeric_limits<int64_t>::min() + amount) - amount));
+  }
+  const size_t length = std::min(text_.size(), kClockLength);
+  const Time earlier =
+      std::chrono::floor<std::chrono::seconds>(*ParseTime(text_.substr(0, length)) - Duration(amount));
+  std::string text = FormatTime(earlier).substr(0, length);
+  if (length > kDateLength) text[kDateLength] = text_[kDateLength];
+  return Parse(text + text_.substr(length)).value_or(*this);
+}
+
+}  // namespace weir::flow

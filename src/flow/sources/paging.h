@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "flow/sources/options.h"
+#include "record/reader.h"
+#include "record/writer.h"
+
+namespace weir::flow {
+
+struct PagingProgress {
+  int64_t pages = 0;
+  int64_t records = 0;
+  int64_t records_on_last_page = 0;
+};
+
+std::string FirstPageUrl(const PagingOptions& paging, const std::string& url);
+// Perhaps relative to `url`. Empty after the last page.
+std::string NextPageLink(const PagingOptions& paging, const std::string& url,
+                         const net::HttpResponse& response, const PagingProgress& progress);
+
+// Makes one batch of a poll's pages, so that it is judged whole: JSON Lines from JSON, CSV from CSV.
+class PageJoiner {
+ public:
+  PageJoiner(ByteSink& output, record::ReadOptions read);
+
+  void Add(const std::string& page);  // Throws Error(kInvalid) if it cannot be read.
+  void Finish();
+  const PagingProgress& progress() const { return progress_; }
+
+ private:
+  ByteSink& output_;
+  record::ReadOptions read_;
+  record::Layout layout_;
+  std::unique_ptr<record::Writer> writer_;
+  PagingProgress progress_;
+};
+
+}  // namespace weir::flow

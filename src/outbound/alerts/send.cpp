@@ -1,0 +1,66 @@
+#include "outbound/alerts/send.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace weir::outbound {
+namespace {
+
+Json RenderForHttp(const Destination& destination, const Message& message, const Envelope& envelope) {
+  switch (destination.channel) {
+    case Channel::kSlack:
+      return RenderSlack(message);
+    case Channel::kTeams:
+      return RenderTeams(message);
+    case Channel::kPagerDuty:
+      return RenderPagerDuty(message, envelope, destination.routing_key);
+    case Channel::kAlertmanager:
+      return RenderAlertmanager(message, envelope, destination.labels);
+    case Channel::kWebhook:
+    case Channel::kEmail:
+      break;
+  }
+  return RenderWebhook(message, envelope);
+}
+
+bool Intersect(const std::vector<std::string>& a, const std::vector<std::string>& b) {
+  return std::find_first_of(a.begin(), a.end(), b.begin(), b.end()) != a.end();
+}
+
+}  // namespace
+
+bool Routes(const Destination& destination, const Message& message) {
+  if (message.severity < destination.severity) return false;
+  if (!destination.feeds.empty() && !Intersect(destination.feeds, {message.feed})) return false;
+  if (!destination.owners.empty() && !Intersect(destination.owners, message.owners)) return false;
+  return destination.channel != Channel::kEmail || !MailRecipients(message, destination).empty();
+}
+
+SendResult SendAlert(const Destination& destination, const Message& message, const Envelope& envelope,
+                     const std::atomic<bool>* cancel) {
+  using Outcome = SendResult::Outcome;
+  try {
+    if (destination.channel == Channel::kEmail) {
+      const net::Mail mail = RenderEmail(message, envelope, destination);
+      if (mail.to.empty())
+        return {Outcome::kRefused, "no owner of the products concerned is an email address"};
+      net::SendMail(destination.smtp, mail, cancel);
+      return {};
+    }
+    net::HttpRequest request =
+        net::WebhookRequest(destination.endpoint, envelope.id,
+                            RenderForHttp(destination, message, envelope).Dump(), envelope.now);
+    request.cancel = cancel;
+    const net::HttpResponse response = net::Send(request);
+    if (response.ok()) return {};
+    return {net::IsPassingStatus(response.status) ? Outcome::kTryAgain : Outcome::kRefused,
+            net::DescribeRefusal(request.url, response),
+            std::min<Duration>(net::RetryAfter(response, envelope.now).value_or(Duration(0)),
+                               std::chrono::hours(1))};
+  } catch (const Error& error) {
+    return {error.code() == ErrorCode::kUnavailable ? Outcome::kTryAgain : Outcome::kRefused, error.what()};
+  }
+}
+
+}  // namespace weir::outbound
