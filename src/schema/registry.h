@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/file_system.h"
+#include "base/json.h"
 #include "base/setting.h"
 #include "schema/source.h"
 

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "base/file_system.h"
-#include "base/json.h"
 
 namespace weir::schema {
 
@@ -29,6 +28,9 @@ struct Source {
   std::string text;  // For Protobuf, .proto text or a serialized FileDescriptorSet.
   std::vector<Reference> references;  // Direct and indirect ones, dependencies first.
 };
+
+// What `name` refers to when it stands in the reference `from`: a `$ref` is relative, an import is not.
+std::string ReferencedName(Language language, const std::string& from, const std::string& name);
 
 // Reads a schema file and the files that it imports or refers to, which are looked for beside it and
 // then in `include_folders`. Without `language`, the file's name and content decide.
