@@ -1,0 +1,106 @@
+#include "outbound/alerts/notifier.h"
+
+#include <fmt/core.h>
+
+namespace weir::outbound {
+namespace {
+
+constexpr const char* kNotifierTables = R"(
+  CREATE TABLE alert_threads (
+    thread TEXT PRIMARY KEY, message TEXT NOT NULL, revision TEXT NOT NULL);
+  CREATE TABLE alert_told (
+    destination TEXT NOT NULL, thread TEXT NOT NULL, fingerprint TEXT NOT NULL, revision TEXT NOT NULL,
+    is_open BIGINT NOT NULL, told_at BIGINT NOT NULL, PRIMARY KEY (thread, destination));
+  CREATE TABLE alert_jobs (job TEXT PRIMARY KEY, claimed_at BIGINT NOT NULL);
+)";
+
+bool KeepsAlertsOpen(Channel channel) {
+  return channel == Channel::kAlertmanager || channel == Channel::kPagerDuty;
+}
+
+bool IsTimeToRepeat(const Destination& destination, const Topic& topic, Time told_at, Time now) {
+  if (!destination.remind || topic.message.status == Message::Status::kResolved) return false;
+  const bool waited = now - told_at >= *destination.remind;
+  // Alertmanager forgets on a restart, and removes duplicates itself.
+  return destination.channel == Channel::kAlertmanager ? waited || now < told_at
+                                                       : waited && topic.needs_person;
+}
+
+}  // namespace
+
+Notifier::Notifier(store::Database& database, Outbox& outbox) : database_(database), outbox_(outbox) {
+  store::Migrate(database_, "alert_threads", {kNotifierTables});
+}
+
+void Notifier::Tell(const std::vector<Destination>& destinations, const Topic& topic, Time now) {
+  const Message& message = topic.message;
+  database_.Transaction([&] {
+    for (const Destination& destination : destinations) TellOne(destination, topic, now);
+    if (message.status == Message::Status::kResolved) {
+      database_.Execute("DELETE FROM alert_threads WHERE thread = ?", {message.thread});
+      // Only an incident can reopen.
+      if (message.incident.empty())
+        database_.Execute("DELETE FROM alert_told WHERE thread = ?", {message.thread});
+      return;
+    }
+    database_.Execute(
+        "INSERT INTO alert_threads VALUES (?, ?, ?) ON CONFLICT (thread) DO UPDATE SET message = "
+        "excluded.message, "
+        "revision = excluded.revision WHERE alert_threads.revision <> excluded.revision",
+        {message.thread, ToJson(message).Dump(), topic.revision});
+  });
+}
+
+void Notifier::TellOne(const Destination& destination, const Topic& topic, Time now) {
+  Message message = topic.message;
+  const bool ends = message.status == Message::Status::kResolved;
+  const std::string fingerprint = destination.Fingerprint();
+  const auto told = database_.Query(
+      "SELECT revision, is_open, told_at FROM alert_told WHERE destination = ? AND thread = ? AND "
+      "fingerprint = ?",
+      {destination.name, message.thread, fingerprint});
+  const bool open = !told.empty() && told[0][1].integer() != 0;
+  if (!open && !Routes(destination, message)) return;
+  if (topic.quiet && !(open && KeepsAlertsOpen(destination.channel))) return;
+
+  if (!told.empty() && told[0][0].text() == topic.revision && open != ends) {
+    if (!IsTimeToRepeat(destination, topic, told[0][2].time(), now)) return;
+    if (outbox_.HasWaiting(destination.name, message.thread)) return;
+    if (destination.channel != Channel::kAlertmanager) {
+      message.event = "reminder";
+      message.title =
+          fmt::format("Still open after {}. {}", FormatDuration(now - message.started), message.title);
+    }
+  } else if (open && !ends &&
+             (message.event == "opened" || message.event == "reopened" || message.event == "warning")) {
+    message.event = "updated";
+    message.title = "Update. " + message.title;
+  }
+  outbox_.Add(destination.name, message, told.empty());
+  database_.Execute("DELETE FROM alert_told WHERE destination = ? AND thread = ?",
+                    {destination.name, message.thread});
+  database_.Execute("INSERT INTO alert_told VALUES (?, ?, ?, ?, ?, ?)",
+                    {destination.name, message.thread, fingerprint, topic.revision, !ends, now});
+}
+
+std::vector<Message> Notifier::OpenThreads(const std::string& prefix) const {
+  std::vector<Message> messages;
+  for (const store::Row& row : database_.Query(
+           "SELECT message FROM alert_threads WHERE thread LIKE ? ORDER BY thread", {prefix + "%"})) {
+    messages.push_back(MessageFromJson(row[0].json()));
+  }
+  return messages;
+}
+
+std::optional<Time> Notifier::Claim(const std::string& job, Duration period, Duration offset, Time now) {
+  const Time origin = Time(std::chrono::days(4)) + offset;  // 1970-01-05 was a Monday.
+  const store::Value last = database_.QueryValue("SELECT claimed_at FROM alert_jobs WHERE job = ?", {job});
+  if (!last.is_null() && (now - origin) / period == (last.time() - origin) / period) return std::nullopt;
+  database_.Execute(
+      "INSERT INTO alert_jobs VALUES (?, ?) ON CONFLICT (job) DO UPDATE SET claimed_at = excluded.claimed_at",
+      {job, now});
+  if (last.is_null() || now < last.time()) return std::nullopt;
+  return last.time();
+}
+
+}  // namespace weir::outbound

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "outbound/alerts/outbox.h"
+
+namespace weir::outbound {
+
+// What everyone concerned should currently know about one thread.
+struct Topic {
+  Message message;
+  std::string revision;       // They are told again when this changes.
+  bool needs_person = false;  // It is repeated until that stops being so.
+  bool quiet = false;         // Only for receivers that keep an alert open until they hear of its end.
+};
+
+// Remembers what each destination was last told about each thread, and queues the difference.
+class Notifier {
+ public:
+  Notifier(store::Database& database, Outbox& outbox);
+
+  // Queues a first message, an update, a reminder or an end, wherever one is due. A destination that has
+  // heard of a thread hears the rest of it, even if routing would no longer choose it.
+  void Tell(const std::vector<Destination>& destinations, const Topic& topic, Time now);
+
+  // The last message of each open thread whose name starts with `prefix`.
+  std::vector<Message> OpenThreads(const std::string& prefix) const;
+
+  // Claims a periodic job, such as a digest, if a period that starts at `offset` past a Monday's midnight
+  // UTC has begun since the last claim. Returns the time of that claim. The first call only starts the clock.
+  std::optional<Time> Claim(const std::string& job, Duration period, Duration offset, Time now);
+
+ private:
+  void TellOne(const Destination& destination, const Topic& topic, Time now);
+
+  store::Database& database_;
+  Outbox& outbox_;
+};
+
+}  // namespace weir::outbound
