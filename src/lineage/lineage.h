@@ -36,6 +36,8 @@ class Lineage {
   virtual ~Lineage() = default;
   virtual Impact Assess(const std::string& product, const std::string& feed,
                         const FieldPath& field) const = 0;
+  // Whom a catalog names as owners of the product's assets: e-mail addresses where it has them.
+  virtual std::vector<std::string> Owners(const std::string& /*product*/) const { return {}; }
 };
 
 // Knows the declarations alone, so an undeclared input is unknown.

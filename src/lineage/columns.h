@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/field_path.h"
+
+// Catalogs spell one column in several ways. These compare them loosely, because matching too much holds a
+// product while matching too little lets bad data through.
+namespace weir::lineage {
+
+// Without bracketed tokens: `[version=2.0].[type=A].a.[type=string].b` and `a[].b` both give `a.b`.
+std::string Dotted(std::string_view column);
+std::string Dotted(const FieldPath& field);  // Ends at a map, whose keys no catalog lists.
+
+// Whether one is the other or lies below it, in any spelling and letter case.
+bool ColumnsOverlap(std::string_view a, std::string_view b);
+
+// Whether a schema accounts for the column: it lists it, something below it, or a parent whose inside it
+// does not describe.
+bool SchemaLists(const std::vector<std::string>& fields, std::string_view column);
+
+}  // namespace weir::lineage

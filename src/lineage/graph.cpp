@@ -1,0 +1,77 @@
+#include "lineage/graph.h"
+
+#include "base/error.h"
+
+namespace weir::lineage {
+namespace {
+
+constexpr int kGraphVersion = 1;
+
+Json AssetToJson(const std::string& id, const Asset& asset) {
+  Json owners = Json::Array();
+  for (const Owner& owner : asset.owners) owners.Push(Json::Array({owner.id, owner.name, owner.email}));
+  return Json::Object({{"id", id},
+                       {"name", asset.name},
+                       {"fields", asset.fields},
+                       {"owners", owners},
+                       {"aliases", asset.aliases},
+                       {"cut", asset.cut}});
+}
+
+Asset AssetFromJson(const Json& json) {
+  Asset asset{.name = json["name"].text(),
+              .fields = json["fields"].AsStrings(),
+              .aliases = json["aliases"].AsStrings(),
+              .cut = json["cut"].text()};
+  for (const Json& owner : json["owners"].items()) {
+    asset.owners.push_back({owner.At(0).text(), owner.At(1).text(), owner.At(2).text()});
+  }
+  return asset;
+}
+
+Json LinkToJson(const Link& link) {
+  Json columns = Json::Array();
+  for (const ColumnEdge& edge : link.columns) columns.Push(Json::Array({edge.from, edge.to}));
+  return Json::Object({{"from", link.from},
+                       {"to", link.to},
+                       {"job", link.job},
+                       {"columns", columns},
+                       {"gap", link.gap},
+                       {"seen", link.seen ? Json(ToMillis(*link.seen)) : Json()}});
+}
+
+Link LinkFromJson(const Json& json) {
+  Link link{.from = json["from"].text(),
+            .to = json["to"].text(),
+            .job = json["job"].text(),
+            .gap = json["gap"].text()};
+  for (const Json& edge : json["columns"].items())
+    link.columns.push_back({edge.At(0).text(), edge.At(1).text()});
+  if (!json["seen"].is_null()) link.seen = FromMillis(json["seen"].AsInt());
+  return link;
+}
+
+}  // namespace
+
+Json ToJson(const Graph& graph) {
+  Json json = Json::Object({{"version", kGraphVersion}});
+  Json& assets = json.Set("assets", Json::Array());
+  for (const auto& [id, asset] : graph.assets) assets.Push(AssetToJson(id, asset));
+  Json& links = json.Set("links", Json::Array());
+  for (const Link& link : graph.links) links.Push(LinkToJson(link));
+  return json;
+}
+
+Graph GraphFromJson(const Json& json) {
+  if (json["version"].IntOr(0) > kGraphVersion) {
+    Fail(ErrorCode::kCorrupt,
+         "the lineage snapshot has version {}, and this Weir reads up to {}; upgrade Weir",
+         json["version"].text(), kGraphVersion);
+  }
+  Graph graph;
+  for (const Json& asset : json["assets"].items()) graph.assets[asset["id"].text()] = AssetFromJson(asset);
+  for (const Json& link : json["links"].items()) graph.links.push_back(LinkFromJson(link));
+  return graph;
+}
+
+}  // namespace weir::lineage

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "base/time.h"
+
+namespace weir::lineage {
+
+struct Owner {
+  std::string id;  // The catalog's own name for a person or team.
+  std::string name;
+  std::string email;
+
+  const std::string& Contact() const { return !email.empty() ? email : !name.empty() ? name : id; }
+  bool operator==(const Owner&) const = default;
+};
+
+// A table, topic, job or dashboard.
+struct Asset {
+  std::string name;                 // For people; may be empty.
+  std::vector<std::string> fields;  // As the source spells them. Empty if it has no schema.
+  std::vector<Owner> owners;
+  std::vector<std::string> aliases;  // Its other ids.
+  std::string cut;                   // If the list of its consumers is not whole, why.
+};
+
+struct ColumnEdge {
+  std::string from;  // Empty: the source does not say where `to` comes from.
+  std::string to;    // Empty: `from` steers the whole output, as in a filter or a join.
+
+  bool operator==(const ColumnEdge&) const = default;
+};
+
+// `to` is made from `from`. Without columns, nothing is known of which fields it reads.
+struct Link {
+  std::string from;
+  std::string to;
+  std::string job;  // That makes it, if one is known.
+  std::vector<ColumnEdge> columns;
+  std::string gap;           // If `columns` may be lacking some, why.
+  std::optional<Time> seen;  // When the source last heard of it, if it says.
+};
+
+// What one source of lineage knows.
+struct Graph {
+  std::map<std::string, Asset> assets;  // By id.
+  std::vector<Link> links;
+};
+
+Json ToJson(const Graph& graph);
+Graph GraphFromJson(const Json& json);  // Throws Error(kCorrupt) for a newer version.
+
+}  // namespace weir::lineage

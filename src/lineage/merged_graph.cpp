@@ -1,0 +1,164 @@
+#include "lineage/merged_graph.h"
+
+#include <algorithm>
+
+#include "lineage/datahub/urn.h"
+
+namespace weir::lineage {
+namespace {
+
+template <typename T>
+void AppendNew(std::vector<T>& to, const std::vector<T>& more) {
+  for (const T& item : more) {
+    if (std::find(to.begin(), to.end(), item) == to.end()) to.push_back(item);
+  }
+}
+
+}  // namespace
+
+MergedGraph::MergedGraph(const std::vector<Graph>& graphs, const Options& options)
+    : products_(options.products), ignore_(options.ignore) {
+  for (const auto& [feed, names] : options.feeds) JoinNames(names);
+  for (const auto& names : options.aliases) JoinNames(names);
+  for (const Graph& graph : graphs) {
+    for (const auto& [id, asset] : graph.assets) {
+      for (const std::string& alias : asset.aliases) JoinNames({id, alias});
+    }
+  }
+  for (const Graph& graph : graphs) {
+    for (const auto& [id, asset] : graph.assets) AddAsset(id, asset);
+    for (const Link& link : graph.links) AddLink(link);
+  }
+  for (const Link& link : options.links) AddLink(link);
+  DropOutlinesOfDescribedLinks();
+  for (auto& [product, assets] : products_) {
+    for (std::string& id : assets) id = Canonical(id);
+  }
+}
+
+void MergedGraph::JoinNames(const std::vector<std::string>& names) {
+  const std::string keep = Canonical(names.front());
+  for (const std::string& name : names) {
+    const std::string other = Canonical(name);
+    if (other == keep) continue;
+    std::vector<std::string> joined = NamesOf(keep);
+    for (const std::string& moved : NamesOf(other)) {
+      canonical_[moved] = keep;
+      joined.push_back(moved);
+    }
+    names_.erase(other);
+    names_[keep] = std::move(joined);
+  }
+}
+
+void MergedGraph::AddAsset(const std::string& id, const Asset& asset) {
+  Asset& merged = assets_[Canonical(id)];
+  if (merged.name.empty()) merged.name = asset.name;
+  if (merged.cut.empty()) merged.cut = asset.cut;
+  merged.fields.insert(merged.fields.end(), asset.fields.begin(), asset.fields.end());
+  AppendNew(merged.owners, asset.owners);
+}
+
+void MergedGraph::AddLink(Link link) {
+  link.from = Canonical(link.from);
+  link.to = Canonical(link.to);
+  link.job = Canonical(link.job);
+  assets_.try_emplace(link.from);
+  assets_.try_emplace(link.to);
+  if (!link.job.empty()) assets_.try_emplace(link.job);
+  // Catalogs link two names of one table, such as its dbt model and its warehouse table.
+  if (link.from == link.to && link.job.empty() && link.columns.empty()) return;
+  std::vector<Link>& links = links_[link.from];
+  links.push_back(std::move(link));
+}
+
+// A link that names neither columns nor a job only outlines what a fuller one describes. One that names a
+// job stays: a second job may write the same table from other columns.
+void MergedGraph::DropOutlinesOfDescribedLinks() {
+  for (auto& [from, links] : links_) {
+    std::set<std::string> described;
+    for (const Link& link : links) {
+      if (!link.columns.empty()) described.insert(link.to);
+    }
+    std::erase_if(links, [&](const Link& link) {
+      return link.columns.empty() && link.job.empty() && described.contains(link.to);
+    });
+  }
+}
+
+std::string MergedGraph::Canonical(const std::string& id) const {
+  const auto found = canonical_.find(id);
+  return found == canonical_.end() ? id : found->second;
+}
+
+std::vector<std::string> MergedGraph::NamesOf(const std::string& id) const {
+  const auto found = names_.find(Canonical(id));
+  return found == names_.end() ? std::vector{id} : found->second;
+}
+
+const Asset* MergedGraph::Find(const std::string& id) const {
+  const auto found = assets_.find(Canonical(id));
+  return found == assets_.end() ? nullptr : &found->second;
+}
+
+std::string MergedGraph::Label(const std::string& id) const {
+  const Asset* asset = Find(id);
+  return asset != nullptr && !asset->name.empty() ? asset->name : ShortName(id);
+}
+
+const std::vector<Link>& MergedGraph::LinksFrom(const std::string& id) const {
+  static const std::vector<Link> kNone;
+  const auto found = links_.find(Canonical(id));
+  return found == links_.end() ? kNone : found->second;
+}
+
+std::set<std::string> MergedGraph::Downstream(const std::string& id) const {
+  std::set<std::string> reached{Canonical(id)};
+  std::set<std::string> jobs;
+  std::vector<std::string> waiting{id};
+  while (!waiting.empty()) {
+    const std::vector<Link>& links = LinksFrom(waiting.back());
+    waiting.pop_back();
+    for (const Link& link : links) {
+      if (!link.job.empty()) jobs.insert(link.job);
+      if (reached.insert(link.to).second) waiting.push_back(link.to);
+    }
+  }
+  reached.merge(jobs);
+  return reached;
+}
+
+bool MergedGraph::IsPartOf(const std::string& id, const std::string& product) const {
+  const auto bound = products_.find(product);
+  return bound != products_.end() &&
+         std::any_of(bound->second.begin(), bound->second.end(),
+                     [&](const std::string& asset) { return asset == id || IsJobOfFlow(id, asset); });
+}
+
+std::vector<std::string> MergedGraph::ProductsOf(const std::string& id) const {
+  std::vector<std::string> products;
+  for (const auto& [product, assets] : products_) {
+    if (IsPartOf(id, product)) products.push_back(product);
+  }
+  return products;
+}
+
+bool MergedGraph::LeadsToProduct(const std::string& id) const {
+  const std::set<std::string> reached = Downstream(id);
+  return std::any_of(reached.begin(), reached.end(),
+                     [&](const std::string& asset) { return !ProductsOf(asset).empty(); });
+}
+
+bool MergedGraph::IsIgnored(const std::string& id) const {
+  for (const std::string& name : NamesOf(id)) {
+    for (const std::string_view pattern : ignore_) {
+      if (pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+                                 : name == pattern) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace weir::lineage

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/setting.h"
+#include "lineage/graph.h"
+
+namespace weir::lineage {
+
+struct DataHubOptions {
+  enum class WriteBack { kOff, kAuto, kTags };
+
+  std::string url;  // Of the metadata service, without /api/graphql.
+  std::string token;
+  std::string ca_file;
+  // With either of these, lineage is read through DataHub's MCP server. Writes always use GraphQL.
+  std::vector<std::string> mcp_command;
+  std::string mcp_url;
+  Duration timeout = std::chrono::seconds(30);  // Of one request.
+  int64_t page_size = 100;
+  int64_t max_assets = 2000;
+  WriteBack write_back = WriteBack::kOff;
+
+  bool through_mcp() const { return !mcp_command.empty() || !mcp_url.empty(); }
+};
+
+struct OpenLineageOptions {
+  std::vector<std::string> files;  // Files or folders of events, besides those that are posted.
+  bool require_transformations = false;
+};
+
+using Bindings = std::map<std::string, std::vector<std::string>>;  // Catalog assets, by feed or product.
+
+// The top-level `lineage:` key.
+struct Options {
+  std::optional<DataHubOptions> datahub;
+  OpenLineageOptions openlineage;
+  std::string dbt_manifest;
+  std::vector<Link> links;  // Written by hand.
+
+  Bindings feeds;
+  Bindings products;
+  std::vector<std::vector<std::string>> aliases;  // Each lists names of one asset.
+  std::vector<std::string> ignore;                // Assets that are no product. A last `*` matches the rest.
+
+  Duration refresh = std::chrono::minutes(15);
+  Duration max_snapshot_age = std::chrono::hours(1);  // Since Weir last read a source.
+  Duration max_age = std::chrono::days(7);            // Since the source last heard of a link.
+};
+
+// `feeds` and `products` are the names that a binding may use.
+Options ParseOptions(const Setting& lineage, const std::vector<std::string>& feeds,
+                     const std::vector<std::string>& products);
+
+}  // namespace weir::lineage

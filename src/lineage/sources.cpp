@@ -1,0 +1,68 @@
+#include "lineage/sources.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "lineage/datahub/crawl.h"
+#include "lineage/datahub/urn.h"
+#include "lineage/dbt.h"
+#include "lineage/openlineage/facts.h"
+
+namespace weir::lineage {
+namespace {
+
+// Every DataHub asset that the configuration names. Reading starts at these.
+std::vector<std::string> NamedUrns(const Options& options) {
+  std::vector<std::string> urns;
+  const auto add = [&](const std::vector<std::string>& ids) {
+    for (const std::string& id : ids) {
+      if (IsUrn(id)) urns.push_back(id);
+    }
+  };
+  for (const auto& [feed, ids] : options.feeds) add(ids);
+  for (const auto& [product, ids] : options.products) add(ids);
+  for (const auto& ids : options.aliases) add(ids);
+  for (const Link& link : options.links) add({link.from, link.to});
+  return urns;
+}
+
+Graph ReadManifest(const std::string& path) {
+  const std::string text = ReadFile(SystemFiles(), path);
+  try {
+    return GraphOfManifest(Json::Parse(text));
+  } catch (const Error& error) {
+    Fail(ErrorCode::kInvalid, "{}: {}", path, error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<Source> SourcesOf(const Options& options) {
+  std::vector<Source> sources;
+  const auto add = [&](const char* name, const Json& settings, std::function<Graph(Time)> read) {
+    sources.push_back({name, Sha256Hex(settings.Dump()), std::move(read)});
+  };
+  if (const auto& datahub = options.datahub) {
+    add("datahub",
+        Json::Array(
+            {datahub->url, datahub->mcp_url, datahub->mcp_command, datahub->max_assets, NamedUrns(options)}),
+        [&options](Time) { return ReadDataHub(*options.datahub, NamedUrns(options)); });
+  }
+  if (!options.dbt_manifest.empty()) {
+    add("dbt", AbsolutePath(options.dbt_manifest),
+        [&options](Time) { return ReadManifest(options.dbt_manifest); });
+  }
+  if (!options.openlineage.files.empty()) {
+    Json settings = Json::Array({options.openlineage.require_transformations});
+    for (const std::string& path : options.openlineage.files) settings.Push(AbsolutePath(path));
+    add("openlineage", settings,
+        [&options](Time now) { return GraphOfFacts(FactsOfFiles(options.openlineage.files, now), options); });
+  }
+  return sources;
+}
+
+std::string_view SourceOfAsset(std::string_view id) {
+  return IsUrn(id) ? "datahub" : id.starts_with("dbt:") ? "dbt" : "openlineage";
+}
+
+}  // namespace weir::lineage

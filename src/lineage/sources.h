@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "lineage/graph.h"
+#include "lineage/options.h"
+
+namespace weir::lineage {
+
+// Somewhere that Weir goes to read lineage.
+struct Source {
+  std::string name;      // "datahub", "dbt" or "openlineage".
+  std::string settings;  // A digest of what decides its answer.
+  std::function<Graph(Time now)> read;
+};
+
+std::vector<Source> SourcesOf(const Options& options);  // They refer to `options`.
+
+std::string_view SourceOfAsset(std::string_view id);  // The source whose way of naming the id follows.
+
+}  // namespace weir::lineage

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/setting.h"
+#include "net/endpoint.h"
+
+namespace weir::outbound {
+
+// A switch on a consumer that Weir does not feed, which follows a product's gate.
+struct OutsideGateOptions {
+  enum class Kind { kKafkaConnect, kAirflow, kCustom };
+
+  // One of a custom gate's three actions.
+  struct Action {
+    std::vector<std::string> command;  // Either this,
+    net::Endpoint endpoint;            // or these.
+    std::string method;
+  };
+
+  Kind kind = Kind::kCustom;
+  std::string name;      // The connector, the DAG, or a custom gate's own name.
+  net::Endpoint server;  // Kafka Connect's or Airflow's.
+  std::string airflow_api = "v2";
+  Action pause;
+  Action resume;
+  Action observe;
+  std::string directory;  // Where commands run.
+  Duration timeout = std::chrono::seconds(10);
+  Duration every = std::chrono::seconds(30);  // How often a settled gate is read back.
+
+  std::string Id() const;  // "airflow:daily_sales"
+};
+
+// From a product's `gates:` list. `directory` is that of the configuration file.
+std::vector<OutsideGateOptions> ParseOutsideGates(const Setting& gates, const std::string& directory);
+
+}  // namespace weir::outbound

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "base/error.h"
+#include "lineage/atlas.h"
+#include "support/fake_clock.h"
+#include "support/temp_folder.h"
+
+namespace weir::lineage {
+
+// An atlas on a real database, for the feed `orders` and products that list no fields of it.
+class LineageBench : public ::testing::Test {
+ protected:
+  void Configure(const std::string& yaml, const std::vector<std::string>& products = {"sales", "stock"}) {
+    for (const std::string& product : products) {
+      declarations_[product].try_emplace("orders", Use{.kind = Use::Kind::kUndeclared});
+    }
+    const Options options = ParseOptions(Setting::Parse(yaml, folder_ / "weir.yaml"), {"orders"}, products);
+    atlas_ = std::make_unique<Atlas>(options, declarations_, *database_, clock_);
+  }
+
+  // "affected: REASON"
+  std::string Ask(const std::string& product, const std::string& field) const {
+    const Impact impact = atlas_->Assess(product, "orders", FieldPath::Parse(field));
+    const char* names[] = {"unaffected: ", "affected: ", "unknown: "};
+    return names[static_cast<int>(impact.verdict)] + impact.reason;
+  }
+
+  weir::testing::TempFolder folder_;
+  weir::testing::FakeClock clock_;
+  std::unique_ptr<store::Database> database_ = store::OpenSqlite({.path = folder_ / "state.db"});
+  Declarations declarations_;
+  std::unique_ptr<Atlas> atlas_;
+};
+
+inline auto IsAffected() { return ::testing::StartsWith("affected"); }
+inline auto IsUnaffected() { return ::testing::StartsWith("unaffected"); }
+inline auto IsInDoubt(const std::string& kind, const std::string& detail = "") {
+  return ::testing::AllOf(::testing::StartsWith("unknown: its lineage is " + kind),
+                          ::testing::HasSubstr(detail));
+}
+
+}  // namespace weir::lineage
