@@ -1,0 +1,2 @@
+weir_folder()
+target_compile_definitions(weir_mcp PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
