@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "lineage/assessment.h"
 #include "lineage/declared.h"
 
@@ -113,6 +114,18 @@ std::vector<std::string> Atlas::Owners(const std::string& product) const {
   std::set<std::string> contacts;
   for (const Owner& owner : OwnersOfAssets(bound->second)) contacts.insert(owner.Contact());
   return {contacts.begin(), contacts.end()};
+}
+
+std::string Atlas::Basis() const {
+  if (options_.feeds.empty()) return {};
+  Json basis = Json::Array({options_.ignore, ToJson(Graph{.links = options_.links})["links"],
+                            options_.max_age.count(), options_.max_snapshot_age.count(),
+                            options_.openlineage.require_transformations, options_.datahub.has_value(),
+                            options_.dbt_manifest.empty(), options_.openlineage.files.size()});
+  for (const auto& names : options_.aliases) basis.Push(names);
+  for (const auto& [feed, assets] : options_.feeds) basis.Push(Json::Array({feed, assets}));
+  for (const auto& [product, assets] : options_.products) basis.Push(Json::Array({product, assets}));
+  return Sha256Hex(basis.Dump());
 }
 
 bool Atlas::Refresh(bool all) {

@@ -21,6 +21,7 @@ class Atlas final : public Lineage {
 
   Impact Assess(const std::string& product, const std::string& feed, const FieldPath& field) const override;
   std::vector<std::string> Owners(const std::string& product) const override;
+  std::string Basis() const override;
 
   // The verdict for every reader of the feed, with paths and owners; docs/lineage.md shows it.
   Json Explain(const std::string& feed, const FieldPath& field) const;

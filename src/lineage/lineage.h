@@ -38,6 +38,8 @@ class Lineage {
                         const FieldPath& field) const = 0;
   // Whom a catalog names as owners of the product's assets: e-mail addresses where it has them.
   virtual std::vector<std::string> Owners(const std::string& /*product*/) const { return {}; }
+  // A digest of the settings, other than declarations, by which an edit could clear a product.
+  virtual std::string Basis() const { return {}; }
 };
 
 // Knows the declarations alone, so an undeclared input is unknown.
