@@ -14,6 +14,7 @@ struct DraftRequest {
   std::vector<FieldPath> keep;  // Paths that products name: a rename to one is undone by a copy.
   std::vector<Json> samples;    // Records of the backlog, as existing repairs leave them.
   std::vector<FieldPath> sensitive;
+  bool from_csv = false;  // Of the samples; see Row::from_csv.
 };
 
 struct Draft {

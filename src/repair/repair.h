@@ -24,6 +24,8 @@ struct Row {
   std::string aside;    // The side stream that took it; later steps leave it alone.
   std::string reason;   // Why it went aside, or what `failed`.
   bool failed = false;  // A step could not do its work, such as a cast of "n/a", and left the value.
+
+  bool from_csv = false;  // Then NA and NULL spell "no value", and converting them is no failure.
 };
 
 class Rows {
@@ -31,6 +33,9 @@ class Rows {
   virtual ~Rows() = default;
   virtual bool Next(Row& row) = 0;
 };
+
+// Rows of records that are already in memory.
+std::unique_ptr<Rows> RowsOf(std::vector<Json> records, bool from_csv = false);
 
 // Where program steps keep things.
 struct Workspace {
@@ -57,11 +62,15 @@ class Repair {
   const Programs& programs() const;
   std::vector<std::string> DescribeSteps() const;
 
+  // The fields that steps and their conditions read, apart from those that an earlier step writes.
+  // One that the feed has never had is a misspelling.
+  std::vector<FieldPath> Reads() const;
   // The fields that steps name as their targets or take away. A program may touch any other too.
   std::vector<FieldPath> Writes() const;
   // The fields that a step without `when` sets to a value that depends on no field.
   std::vector<FieldPath> Constants() const;
-  // The layout in which repaired records are written.
+  // The layout in which repaired records are written. If it differs, no Row::raw fits it. It cannot
+  // know the CSV columns that a program adds.
   record::Layout Relayout(record::Layout layout) const;
 
   // Applies the steps to one batch, in bounded memory. A program that fails, runs out of time or

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace weir::repair {
+
+enum class Rounding { kNearest, kDown };  // A half goes away from zero; down is towards zero.
+
+// An exact decimal number that remembers its trailing zeros.
+class Decimal {
+ public:
+  // Bounds the digits and the exponent, so that 1e999999999 cannot fill the memory.
+  static constexpr int kMaxDigits = 400;
+
+  static std::optional<Decimal> Parse(std::string_view text);
+
+  Decimal Times(const Decimal& other) const;
+  Decimal Rounded(int decimals, Rounding rounding) const;  // Pads with zeros too.
+  Decimal Trimmed() const;                                 // Without trailing zeros.
+
+  bool is_zero() const { return digits_.empty(); }
+  int decimals() const { return exponent_ < 0 ? -exponent_ : 0; }
+  std::string str() const;  // A JSON number with no exponent.
+
+ private:
+  bool negative_ = false;
+  std::string digits_;  // No leading zeros, so empty for zero.
+  int exponent_ = 0;
+};
+
+}  // namespace weir::repair

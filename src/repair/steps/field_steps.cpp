@@ -1,0 +1,205 @@
+// The steps that add, move and remove fields.
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "repair/steps/step.h"
+#include "repair/tree.h"
+
+namespace weir::repair {
+namespace {
+
+using expr::KeysInScope;
+using expr::ScopeOf;
+
+// A CSV column is a key of the record; a nested value is written under its path.
+std::string ColumnOf(const FieldPath& field) {
+  return field.steps().size() == 1 ? field.steps()[0].key : field.str();
+}
+
+bool HasColumn(const record::Layout& layout, const FieldPath& field) {
+  return std::find(layout.columns.begin(), layout.columns.end(), ColumnOf(field)) != layout.columns.end();
+}
+
+void AddColumn(record::Layout& layout, const FieldPath& field) {
+  if (!layout.typed() && !HasColumn(layout, field)) layout.columns.push_back(ColumnOf(field));
+}
+
+void FailAsBlocked(Row& row, const FieldPath& field) {
+  MarkFailed(row, fmt::format("{} cannot be written, because what should hold it is no object", field.str()));
+}
+
+void WriteField(Row& row, const expr::Place& place, const FieldPath& field, Json value) {
+  Json& element = ElementAt(place);
+  if (Json* target = FindValue(element, KeysInScope(field))) {
+    Overwrite(row, *target, std::move(value));
+  } else if (CanPut(element, KeysInScope(field))) {
+    PutValue(element, KeysInScope(field), std::move(value));
+    row.raw.clear();
+  } else {
+    FailAsBlocked(row, field);
+  }
+}
+
+Step WithEditor(Step step, Editor editor) {
+  step.start = [editor = std::move(editor)] { return editor; };
+  return step;
+}
+
+void RequireTwoInOneScope(const Setting& setting, const FieldPath& a, const FieldPath& b) {
+  if (a == b) setting.Refuse(fmt::format("{} is named twice", a.str()));
+  if (ScopeOf(a) != ScopeOf(b)) {
+    setting.Refuse(
+        fmt::format("{} and {} are not in the same array or map; move the array or map itself, "
+                    "or use set",
+                    a.str(), b.str()));
+  }
+}
+
+}  // namespace
+
+Step ParseMove(const Setting& setting) {
+  setting.AllowKeys({"from", "to"});
+  const FieldPath from = setting.Require("from").AsField();
+  const FieldPath to = setting.Require("to").AsField();
+  RequireTwoInOneScope(setting, from, to);
+  Step step{.description = fmt::format("move {} to {}", from.str(), to.str()),
+            .scope = ScopeOf(from),
+            .reads = {from},
+            .writes = {from, to}};
+  step.relayout = [from, to](record::Layout& layout, bool conditional) {
+    if (!HasColumn(layout, from)) return;
+    std::vector<std::string>& columns = layout.columns;
+    if (!HasColumn(layout, to)) {
+      columns.insert(std::find(columns.begin(), columns.end(), ColumnOf(from)), ColumnOf(to));
+    }
+    if (conditional) return;
+    std::erase(columns, ColumnOf(from));
+    std::replace(layout.point_columns.begin(), layout.point_columns.end(), ColumnOf(from), ColumnOf(to));
+  };
+  return WithEditor(std::move(step), [from, to](Row& row, const expr::Place& place) {
+    if (FindValue(ElementAt(place), KeysInScope(from)) == nullptr) return;
+    if (MoveValue(ElementAt(place), KeysInScope(from), KeysInScope(to))) {
+      row.raw.clear();
+    } else {
+      FailAsBlocked(row, to);
+    }
+  });
+}
+
+Step ParseCopy(const Setting& setting) {
+  setting.AllowKeys({"from", "to"});
+  const FieldPath from = setting.Require("from").AsField();
+  const FieldPath to = setting.Require("to").AsField();
+  // A value may be copied into every element of an array beside it.
+  if (from == to || !expr::StartsWith(to, ScopeOf(from))) RequireTwoInOneScope(setting, from, to);
+  const auto level = std::count_if(from.steps().begin(), from.steps().end(), [](const FieldPath::Step& step) {
+    return step.kind != FieldPath::Step::Kind::kKey;
+  });
+  if (from.Covers(to)) setting.Refuse(fmt::format("{} cannot be copied into itself; use move", from.str()));
+  Step step{.description = fmt::format("copy {} to {}", from.str(), to.str()),
+            .scope = ScopeOf(to),
+            .reads = {from},
+            .writes = {to}};
+  step.relayout = [from, to](record::Layout& layout, bool) {
+    if (HasColumn(layout, from)) AddColumn(layout, to);
+  };
+  return WithEditor(std::move(step), [from, to, level](Row& row, const expr::Place& place) {
+    if (const Json* value = expr::Follow(*place[level], KeysInScope(from)))
+      WriteField(row, place, to, *value);
+  });
+}
+
+Step ParseSwap(const Setting& setting) {
+  setting.AllowKeys({"fields"});
+  const std::vector<Setting> fields = setting.Require("fields").Items();
+  if (fields.size() != 2) setting.Refuse("name two fields, as in {fields: [lat, lon]}");
+  const FieldPath a = fields[0].AsField();
+  const FieldPath b = fields[1].AsField();
+  RequireTwoInOneScope(setting, a, b);
+  if (a.Overlaps(b)) setting.Refuse("one of the fields lies within the other");
+  Step step{.description = fmt::format("swap {} and {}", a.str(), b.str()),
+            .scope = ScopeOf(a),
+            .reads = {a, b},
+            .writes = {a, b}};
+  return WithEditor(std::move(step), [a, b](Row& row, const expr::Place& place) {
+    Json* first = FindValue(ElementAt(place), KeysInScope(a));
+    Json* second = FindValue(ElementAt(place), KeysInScope(b));
+    if (first == nullptr && second == nullptr) return;
+    if (first != nullptr && second != nullptr) {
+      Json kept = *first;
+      Overwrite(row, *first, *second);
+      Overwrite(row, *second, std::move(kept));
+      return;
+    }
+    // The absence of one was swapped as well.
+    const FieldPath& absent = first == nullptr ? a : b;
+    if (MoveValue(ElementAt(place), KeysInScope(first == nullptr ? b : a), KeysInScope(absent))) {
+      row.raw.clear();
+    } else {
+      FailAsBlocked(row, absent);
+    }
+  });
+}
+
+Step ParseDrop(const Setting& setting) {
+  setting.AllowKeys({"field"});
+  const FieldPath field = setting.Require("field").AsField();
+  if (KeysInScope(field).empty()) setting.Refuse("name a key, not the elements of an array or map");
+  Step step{.description = "drop " + field.str(), .scope = ScopeOf(field), .writes = {field}};
+  step.relayout = [field](record::Layout& layout, bool conditional) {
+    if (!conditional) std::erase(layout.columns, ColumnOf(field));
+  };
+  return WithEditor(std::move(step), [field](Row& row, const expr::Place& place) {
+    const expr::Steps keys = KeysInScope(field);
+    Json* holder = FindValue(ElementAt(place), keys.first(keys.size() - 1));
+    if (holder != nullptr && holder->Erase(keys.back().key)) row.raw.clear();
+  });
+}
+
+Step ParseDefault(const Setting& setting) {
+  setting.AllowKeys({"field", "value"});
+  const FieldPath field = setting.Require("field").AsField();
+  const Json value = (setting.Has("value") ? setting["value"] : setting.Require("value")).AsJson();
+  Step step{.description = fmt::format("give {} the value {} where it has none", field.str(), value.Dump()),
+            .scope = ScopeOf(field),
+            .writes = {field}};
+  step.relayout = [field](record::Layout& layout, bool) { AddColumn(layout, field); };
+  return WithEditor(std::move(step), [field, value](Row& row, const expr::Place& place) {
+    const Json* present = expr::Follow(*place.back(), KeysInScope(field));
+    if (present == nullptr || present->is_null() || *present == Json(""))
+      WriteField(row, place, field, value);
+  });
+}
+
+Step ParseSet(const Setting& setting) {
+  setting.AllowKeys({"field", "sql"});
+  const FieldPath field = setting.Require("field").AsField();
+  // To YAML, `sql: null` is no value at all.
+  const expr::Expression sql = setting.Has("sql") && !setting["sql"] ? expr::Expression::Compile("null")
+                                                                     : ParseSql(setting.Require("sql"));
+  if (!expr::StartsWith(field, sql.scope())) {
+    setting["sql"].Refuse(
+        fmt::format("it has a value for each of {}, and {} takes one; use sum(), min() or max()",
+                    sql.scope().str(), field.str()));
+  }
+  Step step{.description = fmt::format("set {} to {}", field.str(), sql.sql()),
+            .scope = ScopeOf(field),
+            .reads = sql.fields(),
+            .writes = {field},
+            .constant = sql.fields().empty()};
+  step.relayout = [field](record::Layout& layout, bool) { AddColumn(layout, field); };
+  step.start = [field, sql]() -> Editor {
+    return [field, scope = ScopeOf(field), own = sql](Row& row, const expr::Place& place) mutable {
+      Json value = own.Evaluate(scope, place);
+      // SQL sees absent and empty as NULL, so a NULL result must not turn those into null.
+      const Json* present = expr::Follow(*place.back(), KeysInScope(field));
+      const bool blank = present == nullptr || *present == Json("");
+      if (value.is_null() && blank && !own.fields().empty()) return;
+      WriteField(row, place, field, std::move(value));
+    };
+  };
+  return step;
+}
+
+}  // namespace weir::repair

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/setting.h"
+#include "expr/expression.h"
+#include "repair/repair.h"
+
+namespace weir::repair {
+
+// Changes one element of a step's scope. For most steps that is the record.
+using Editor = std::function<void(Row& row, const expr::Place& place)>;
+
+// One entry of a repair's `steps`. It holds no state of a run, so threads share it.
+struct Step {
+  std::string description;
+  std::optional<expr::Expression> when;
+  FieldPath scope;
+  std::vector<FieldPath> reads;
+  std::vector<FieldPath> writes;
+  bool constant = false;  // What it writes depends on no field.
+
+  // A step has `start`, which is called once a batch, or works on the batch as a whole with `wrap`,
+  // or leaves records alone.
+  std::function<Editor()> start;
+  std::function<std::unique_ptr<Rows>(const Step&, std::unique_ptr<Rows>, const Workspace&)> wrap;
+  std::function<void(record::Layout&, bool conditional)> relayout;
+};
+
+// `rows`, with the step applied to those that are not aside and that match its `when`.
+std::unique_ptr<Rows> ApplyStep(const Step& step, std::unique_ptr<Rows> rows, const Workspace& workspace);
+
+// For editors.
+Json& ElementAt(const expr::Place& place);
+void Overwrite(Row& row, Json& target, Json value);  // Clears Row::raw if that is a change.
+void MarkFailed(Row& row, std::string reason);       // The first reason stays. It must quote no value.
+void SendAside(Row& row, const std::string& stream, const std::string& reason);
+
+// For parsers.
+expr::Expression ParseSql(const Setting& sql);
+std::string ParseStreamName(const Setting& name);
+
+// Each takes the value under its name.
+Step ParseMove(const Setting& setting);
+Step ParseCopy(const Setting& setting);
+Step ParseSwap(const Setting& setting);
+Step ParseDrop(const Setting& setting);
+Step ParseDefault(const Setting& setting);
+Step ParseSet(const Setting& setting);
+Step ParseCast(const Setting& setting);
+Step ParseScale(const Setting& setting);
+Step ParseReformatTime(const Setting& setting);
+Step ParseMap(const Setting& setting);
+Step ParseRoute(const Setting& setting);
+Step ParseDedupe(const Setting& setting);
+Step ParseLayout(const Setting& setting);
+Step ParseProgram(const Setting& setting, const Repair::ProgramLoader& load, Programs& programs);
+
+}  // namespace weir::repair

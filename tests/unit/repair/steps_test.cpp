@@ -1,0 +1,205 @@
+#include <rapidcheck.h>
+
+#include "repair/decimal.h"
+#include "repair/time_format.h"
+#include "repair_testing.h"
+
+namespace weir::repair {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+struct StepCase {
+  const char* step;
+  const char* in;
+  const char* out;  // Null if the record must pass untouched.
+  bool fails = false;
+};
+
+void CheckSteps(const std::vector<StepCase>& cases) {
+  for (const StepCase& c : cases) {
+    SCOPED_TRACE(fmt::format("{} on {}", c.step, c.in));
+    const Row row = ApplyTo(ParseRepair(fmt::format("steps: [{{{}}}]", c.step)), {c.in}).at(0);
+    EXPECT_EQ(row.value.Dump(), c.out != nullptr ? c.out : c.in);
+    EXPECT_EQ(row.raw.empty(), c.out != nullptr);
+    EXPECT_EQ(row.failed, c.fails);
+  }
+}
+
+TEST(Steps, MoveKeepsPositions) {
+  CheckSteps({
+      {"move: {from: b, to: x}", R"({"a":1,"b":2.50,"c":3})", R"({"a":1,"x":2.50,"c":3})"},
+      {"move: {from: k.code, to: x}", R"({"a":1,"k":{"code":7},"c":3})", R"({"a":1,"x":7,"c":3})"},
+      {"move: {from: k.code, to: x}", R"({"k":{"code":7,"n":1}})", R"({"x":7,"k":{"n":1}})"},
+      {"move: {from: x, to: k.code}", R"({"x":null,"c":3})", R"({"k":{"code":null},"c":3})"},
+      {"move: {from: a.value, to: a}", R"({"a":{"value":1},"c":3})", R"({"a":1,"c":3})"},
+      {"move: {from: a, to: a.value}", R"({"a":1})", R"({"a":{"value":1}})"},
+      {"move: {from: 'l[].a', to: 'l[].b'}", R"({"l":[{"a":1},{"b":2},3]})", R"({"l":[{"b":1},{"b":2},3]})"},
+      {"move: {from: 'm{}.v', to: 'm{}'}", R"({"m":{"x":{"v":1},"y":2}})", R"({"m":{"x":1,"y":2}})"},
+      {"move: {from: b, to: x}", R"({"x":1})", nullptr},
+      {"move: {from: b, to: x.y}", R"({"x":1,"b":2})", nullptr, true},
+  });
+}
+
+TEST(Steps, CopySwapDropDefaultSet) {
+  CheckSteps({
+      {"copy: {from: a, to: b}", R"({"a":1})", R"({"a":1,"b":1})"},
+      {"copy: {from: a, to: b}", R"({"a":1,"b":1})", nullptr},
+      {"copy: {from: c, to: 'l[].c'}", R"({"c":1,"l":[{},{}]})", R"({"c":1,"l":[{"c":1},{"c":1}]})"},
+      {"swap: {fields: [a, b]}", R"({"a":1,"b":"x"})", R"({"a":"x","b":1})"},
+      {"swap: {fields: [a, b]}", R"({"b":1})", R"({"a":1})"},
+      {"drop: {field: o.a}", R"({"o":{"a":1}})", R"({"o":{}})"},
+      {"drop: {field: z}", R"({"a":1})", nullptr},
+      {"default: {field: a, value: EUR}", R"({"a":null})", R"({"a":"EUR"})"},
+      {"default: {field: a, value: 1.50}", R"({})", R"({"a":1.50})"},
+      {"default: {field: a, value: 5}", R"({"a":0})", nullptr},
+      {"set: {field: t, sql: a * 100}", R"({"a":19.99})", R"({"a":19.99,"t":1999})"},
+      {"set: {field: a, sql: upper(a)}", R"({"a":""})", nullptr},
+      {"set: {field: a, sql: null}, when: a = 0", R"({"a":0.0})", R"({"a":null})"},
+      {"set: {field: 'l[].t', sql: 'l[].p * n'}", R"({"n":2,"l":[{"p":1},{"p":2}]})",
+       R"({"n":2,"l":[{"p":1,"t":2},{"p":2,"t":4}]})"},
+      {"set: {field: a, sql: \"json_extract(a, '$.x')\"}", R"({"a":"{no"})", nullptr, true},
+  });
+}
+
+TEST(Steps, CastAndScaleAreExact) {
+  CheckSteps({
+      {"cast: {field: a, to: string, decimals: 2}", R"({"a":47.5})", R"({"a":"47.50"})"},
+      {"cast: {field: a, to: number}", R"({"a":"47.50"})", R"({"a":47.50})"},
+      {"cast: {field: a, to: number}", R"({"a":"+007"})", R"({"a":7})"},
+      {"cast: {field: a, to: number}", R"({"a":"n/a"})", nullptr, true},
+      {"cast: {field: a, to: number}", R"({"a":""})", nullptr},
+      {"cast: {field: a, to: integer}", R"({"a":"1.0"})", R"({"a":1})"},
+      {"cast: {field: a, to: integer}", R"({"a":1.5})", nullptr, true},
+      {"cast: {field: a, to: integer, rounding: nearest}", R"({"a":-1.5})", R"({"a":-2})"},
+      {"cast: {field: a, to: boolean}", R"({"a":"No"})", R"({"a":false})"},
+      {"scale: {field: a, by: 100}", R"({"a":19.99})", R"({"a":1999})"},
+      {"scale: {field: a, by: 0.01, decimals: 2}", R"({"a":"4750"})", R"({"a":"47.50"})"},
+      {"scale: {field: a, by: 0.001}", R"({"a":1700000000000})", R"({"a":1700000000})"},
+      {"scale: {field: a, by: 0.001}", R"({"a":1700000000123})", R"({"a":1700000000.123})"},
+      {"scale: {field: a, by: 0.001, decimals: 0, rounding: down}", R"({"a":1700000000923})",
+       R"({"a":1700000000})"},
+      {"scale: {field: a, by: 0.001, decimals: 2}", R"({"a":9999})", R"({"a":10.00})"},
+      {"scale: {field: a, by: 10}", R"({"a":"1e999999999"})", nullptr, true},
+      {"scale: {field: a, by: 0.001}, when: a > 100000000000", R"({"a":1700000000})", nullptr},
+      {"scale: {field: 'l[]', by: 0.1}, when: 'l[] > 50'", R"({"l":[1,100]})", R"({"l":[1,10]})"},
+      {"map: {field: a, values: {M: male, 1: true}}", R"({"a":1})", R"({"a":true})"},
+      {"map: {field: a, values: {M: male}}", R"({"a":"F"})", nullptr},
+  });
+}
+
+TEST(Steps, ReformatTime) {
+  CheckSteps({
+      {"reformat_time: {field: t, from: '%m/%d/%y', to: '%F'}", R"({"t":"3/4/20"})", R"({"t":"2020-03-04"})"},
+      {"reformat_time: {field: t, from: '%m/%d/%y', to: '%F'}", R"({"t":"2020-03-04"})", nullptr},
+      {"reformat_time: {field: t, from: '%m/%d/%y', to: '%F'}", R"({"t":"2/30/20"})", nullptr, true},
+      {"reformat_time: {field: t, from: rfc3339, to: unix_ms}", R"({"t":"1970-01-01T01:00:01.5+01:00"})",
+       R"({"t":1500})"},
+      {"reformat_time: {field: t, from: unix_ms, to: rfc3339}", R"({"t":-1})",
+       R"({"t":"1969-12-31T23:59:59.999Z"})"},
+      {"reformat_time: {field: t, from: unix_s, to: '%a %-d %b %Y %-I:%M %p'}", R"({"t":86400})",
+       R"({"t":"Fri 2 Jan 1970 12:00 AM"})"},
+  });
+}
+
+TEST(Steps, NoValueInCsvIsNoFailure) {
+  Row row;
+  ASSERT_TRUE(ParseRepair("steps: [{scale: {field: a, by: 10}}]")
+                  .Apply(RowsOf({Json::Object({{"a", "NA"}})}, true), {})
+                  ->Next(row));
+  EXPECT_FALSE(row.failed);
+  EXPECT_EQ(row.value["a"].text(), "NA");
+}
+
+TEST(Steps, AsideRowsStayInOrderAndUntouched) {
+  const auto rows = ApplyTo(ParseRepair(R"(
+steps:
+  - route: {to: tests}
+    when: id < 0
+  - dedupe: {by: id}
+  - set: {field: seen, sql: "true"}
+)"),
+                            {R"({"id":1})", R"({"id":-1})", R"({"id":1,"x":2})", "{}", "{}"});
+  std::vector<std::string> outcomes;
+  outcomes.reserve(rows.size());
+  for (const Row& row : rows) outcomes.push_back(row.aside + row.value["seen"].text());
+  EXPECT_THAT(outcomes, ElementsAre("true", "tests", "duplicates", "true", "true"));
+}
+
+TEST(Repair, RelayoutFollowsTheColumns) {
+  const record::Layout layout =
+      ParseRepair(R"(
+steps:
+  - move: {from: b, to: '"x.y"'}
+  - drop: {field: c}
+  - set: {field: e, sql: a + 1}
+  - layout: {delimiter: tab, columns: [d, a]}
+)")
+          .Relayout({.format = record::Format::kCsv, .columns = {"a", "b", "c", "d"}});
+  EXPECT_THAT(layout.columns, ElementsAre("d", "a", "x.y", "e"));
+  EXPECT_EQ(layout.delimiter, '\t');
+}
+
+TEST(Repair, TellsWhatItReadsAndWrites) {
+  const Repair repair = ParseRepair(R"(
+steps:
+  - move: {from: a, to: b}
+  - set: {field: c, sql: "'x'"}
+  - set: {field: d, sql: "1"}
+    when: b > e
+)");
+  const auto path = FieldPath::Parse;
+  EXPECT_EQ(repair.Reads(), (std::vector{path("a"), path("e")}));
+  EXPECT_EQ(repair.Writes(), (std::vector{path("a"), path("b"), path("c"), path("d")}));
+  EXPECT_EQ(repair.Constants(), std::vector{path("c")});
+  EXPECT_TRUE(ParseRepair("steps: []").DescribeSteps().empty());
+}
+
+TEST(Repair, MistakesNameTheirLine) {
+  const auto refusal = [](const char* text) { return ErrorOf([&] { ParseRepair(text); }); };
+  EXPECT_THAT(refusal("steps:\n  - mvoe: {from: a, to: b}"), HasSubstr("fix.yaml:2"));
+  EXPECT_THAT(refusal("steps:\n  - drop: {field: a}\n    when: a >"), HasSubstr("fix.yaml:3"));
+  EXPECT_THAT(refusal("steps:\n  - drop: {field: a}\n    when:"), HasSubstr("fix.yaml:"));
+  EXPECT_THAT(refusal("steps:\n  - {drop: {field: a}, route: {to: x}}"), HasSubstr("a step is one of"));
+  EXPECT_THAT(refusal("steps:\n  - route: {to: ../x}"), HasSubstr("letters, digits"));
+  EXPECT_THAT(refusal("steps:\n  - move: {from: 'l[].a', to: a}"), HasSubstr("not in the same array"));
+  EXPECT_THAT(refusal("version: 2\nfuture: 1"), HasSubstr("newer Weir"));
+  EXPECT_THAT(refusal(""), HasSubstr("needs a list of `steps`"));
+}
+
+TEST(Repair, ExamplesAreItsTests) {
+  const Repair repair = ParseRepair(R"(steps:
+  - scale: {field: a, by: 10}
+  - route: {to: big}
+    when: a > 100
+examples:
+  - {in: {a: 1, b: 2}, out: {b: 2, a: 10}}
+  - {in: {a: 20}, aside: big}
+  - {in: {a: 2}, out: {a: 2}}
+)");
+  EXPECT_THAT(repair.RunExamples({}), ElementsAre(R"(the example on line 8 gave {"a":20}, not {"a":2})"));
+}
+
+TEST(Decimal, AgreesWithIntegerArithmetic) {
+  EXPECT_TRUE(rc::check([](int32_t a, int32_t b) {
+    const Decimal product =
+        Decimal::Parse(fmt::format("{}e-2", a))->Times(*Decimal::Parse(std::to_string(b)));
+    const int64_t cents = int64_t{a} * b;
+    RC_ASSERT(product.Rounded(0, Rounding::kDown).str() == std::to_string(cents / 100));
+    RC_ASSERT(product.Rounded(0, Rounding::kNearest).str() ==
+              std::to_string((cents + (cents < 0 ? -50 : 50)) / 100));
+  }));
+}
+
+TEST(TimeFormat, ReadsWhatItWrites) {
+  EXPECT_TRUE(rc::check([](int32_t seconds) {
+    for (const char* pattern : {"rfc3339", "unix_ns", "%A, %B %-d %Y %-I:%M:%S %p", "%Y%m%d%H%M%S%z"}) {
+      const TimeFormat format(pattern);
+      RC_ASSERT(format.Read(format.Write({seconds})).value().seconds == seconds);
+    }
+  }));
+}
+
+}  // namespace
+}  // namespace weir::repair
