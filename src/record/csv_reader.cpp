@@ -22,6 +22,16 @@ constexpr std::array<bool, 256> kStartsNull = [] {
   return starts;
 }();
 
+// Cells differ in length from row to row, so this avoids branching on it. A cell is always followed by
+// a readable byte.
+inline bool MayBeNull(std::string_view text) {
+  const char* bytes = text.data();
+  const bool starts = kStartsNull[static_cast<uint8_t>(bytes[0])];
+  const bool negative = static_cast<uint8_t>(bytes[!text.empty()] - '0') < 10;
+  return (static_cast<int>(starts) & static_cast<int>(!negative) & static_cast<int>(text.size() - 1 < 4)) !=
+         0;
+}
+
 class CsvReader final : public BatchReader {
  public:
   CsvReader(std::unique_ptr<Input> input, Layout layout, const ReadOptions& options)
@@ -123,7 +133,7 @@ class CsvReader final : public BatchReader {
     }
     TakeRow();
     if (raw.size() > kMaxRecordBytes) return TooLarge(raw);
-    if (AsciiPrefix(raw) != raw.size()) {
+    if (!row_.ascii() && AsciiPrefix(raw) != raw.size()) {
       if (raw.find('\0') != std::string_view::npos)
         return Unreadable(raw, "the row holds NUL bytes, so it is not text");
       if (const size_t at = FindInvalidUtf8(raw); at != std::string_view::npos) {
@@ -142,14 +152,14 @@ class CsvReader final : public BatchReader {
   }
 
   void MarkNulls() {
+    const bool declared = nulls_.has_value();
     for (Cell& cell : row_.cells()) {
-      if (nulls_) {
+      if (declared) {
         if (std::find(nulls_->begin(), nulls_->end(), cell.text) != nulls_->end())
           cell.type = Json::Type::kNull;
-      } else if (cell.text.size() - 1 < 4 && kStartsNull[static_cast<uint8_t>(cell.text[0])]) {
+      } else if (MayBeNull(cell.text)) [[unlikely]] {
         const CsvColumn& column = dialect_.columns[cell.field - 1];
-        const NullSpelling spelling =
-            IsAsciiDigit(cell.text.back()) ? NullSpelling::kNo : SpellingOfNull(cell.text);
+        const NullSpelling spelling = SpellingOfNull(cell.text);
         if (spelling == NullSpelling::kAlways ||
             (spelling == NullSpelling::kUnlessCode && !column.na_is_code) ||
             (spelling == NullSpelling::kAmongNumbers && column.numeric)) {

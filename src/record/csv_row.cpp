@@ -15,6 +15,45 @@ inline const char* CsvRow::CellEnd(const char* at, const char* end) const {
 }
 
 CsvRow::Status CsvRow::Split(std::string_view text, bool final) {
+  ascii_ = SplitPlain(text);
+  return ascii_ ? Status::kWhole : SplitAny(text, final);
+}
+
+// The usual row, which is ASCII, has no quote and is no wider than those before, in one pass. The NUL
+// after the text ends the search.
+bool CsvRow::SplitPlain(std::string_view text) {
+  const char delimiter = delimiter_;
+  const char line_end = line_end_;
+  Cell* cell = cells_.data();
+  const Cell* const last = cell + cells_.size();
+  const char* start = text.data();
+  for (const char* at = start;; at += ByteBlock::kSize) {
+    const ByteBlock block(at);
+    const uint32_t stops = block.Equal(line_end) | block.Equal('"') | block.Outside(1);
+    const uint32_t first_stop = stops & -stops;
+    for (uint32_t ends = (block.Equal(delimiter) & (first_stop - 1)) | first_stop; ends != 0;
+         ends &= ends - 1) {
+      if (cell == last) return false;
+      const char* end = at + std::countr_zero(ends);
+      cell->type = Json::Type::kString;
+      cell++->text = {start, end};
+      start = end + 1;
+    }
+    if (stops != 0) break;
+  }
+  if (start[-1] != line_end) return false;
+  width_ = cell - cells_.data();
+  raw_ = {text.data(), start - 1};
+  size_ = raw_.size() + 1;
+  lines_ = 1;
+  if (raw_.ends_with('\r')) {
+    raw_.remove_suffix(1);
+    cell[-1].text.remove_suffix(1);
+  }
+  return true;
+}
+
+CsvRow::Status CsvRow::SplitAny(std::string_view text, bool final) {
   const char* at = text.data();
   const char* const end = text.end();
   size_t width = 0;

@@ -30,10 +30,14 @@ class CsvRow {
   std::string_view raw() const { return raw_; }  // Without its line end.
   size_t size() const { return size_; }          // With it.
   size_t lines() const { return lines_; }
+  // Whether the row is known to be ASCII without NUL.
+  bool ascii() const { return ascii_; }
   // Nothing but delimiters and white space.
   bool blank() const;
 
  private:
+  bool SplitPlain(std::string_view text);
+  Status SplitAny(std::string_view text, bool final);
   const char* QuotedCell(const char* at, std::string_view text, std::string_view& content);
   const char* CellEnd(const char* at, const char* end) const;
 
@@ -44,6 +48,7 @@ class CsvRow {
   std::string_view raw_;
   size_t size_ = 0;
   size_t lines_ = 0;
+  bool ascii_ = false;
   bool misquoted_ = false;
   std::string unescaped_;
 };

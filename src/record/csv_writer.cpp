@@ -32,6 +32,8 @@ class CsvWriter final : public Writer {
         delimiter_(layout.delimiter),
         needs_quotes_{delimiter_, '"', '\r', '\n'},
         commas_(columns_.size(), layout.decimal_comma) {
+    // With one column no delimiter shows, so a reader might take any of the usual ones for it.
+    if (columns_.size() == 1) needs_quotes_ += ",;\t|";
     for (size_t place = 0; place < columns_.size(); ++place) places_.emplace(columns_[place], place);
     for (const std::string& column : layout.point_columns) {
       if (places_.contains(column)) commas_[places_[column]] = false;

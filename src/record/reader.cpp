@@ -80,7 +80,8 @@ std::unique_ptr<Reader> OpenText(std::unique_ptr<Input> input, Layout layout, co
                                  const ReadOptions& options) {
   std::string problem = ForeignFormat(input->Want(8));
   input = DecodeText(std::move(input), options.encoding, layout);
-  const std::string_view start = FirstText(*input);
+  if (!StartsAsJson(FirstText(*input))) input->Want(kStartBytes);
+  const std::string_view start = input->view().substr(0, kStartBytes);
   layout.empty = input->ended() && SkipJsonSpace(input->view()) == input->view().size();
   layout.format = TextFormat(start, name, options);
   layout.delimiter = name.delimiter;
