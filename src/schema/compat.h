@@ -25,7 +25,8 @@ std::string Guarantee(Mode mode);       // What the mode asks, as a clause.
 struct Comparison {
   std::vector<Change> changes;        // The worst first.
   std::vector<std::string> compared;  // The old schemas that the mode looks at.
-  // What the latest old schema has and the new one lacks, and what it marks as deprecated.
+  // The latest old schema's fields, those of them that the new one lacks, and those marked deprecated.
+  std::vector<FieldPath> fields;
   std::vector<FieldPath> dropped;
   std::vector<FieldPath> deprecated;
   std::vector<FieldPath> zero_is_unset;  // The new schema's proto3 fields without presence.
@@ -38,5 +39,7 @@ struct Comparison {
 // schema that doesn't parse, and for schemas in different languages.
 Comparison Compare(const std::vector<Source>& history, const Source& next, Mode mode,
                    const std::string& message = {});
+
+Outline OutlineOf(const Source& source, const std::string& message = {});
 
 }  // namespace weir::schema

@@ -47,16 +47,67 @@ void CollectRefFiles(const Json& json, std::vector<std::string>& found) {
   for (const auto& member : json.members()) CollectRefFiles(member.value, found);
 }
 
-std::vector<std::string> NamedFiles(Language language, const std::string& text) {
+// Adds the names that an Avro schema uses and has not defined by then, primitive ones among them.
+void CollectAvroNames(const Json& type, std::set<std::string>& defined, std::vector<std::string>& found) {
+  const auto short_name = [](const std::string& name) { return name.substr(name.rfind('.') + 1); };
+  if (type.is_string() && !defined.contains(short_name(type.text()))) found.push_back(type.text());
+  for (const Json& branch : type.items()) CollectAvroNames(branch, defined, found);
+  if (!type.is_object()) return;
+  defined.insert(short_name(type["name"].text()));
+  for (const char* key : {"type", "items", "values"}) CollectAvroNames(type[key], defined, found);
+  for (const Json& field : type["fields"].items()) CollectAvroNames(field["type"], defined, found);
+}
+
+std::vector<std::string> NamesUsed(Language language, const std::string& text) {
   if (language == Language::kProtobuf) return ProtoImports(text);
   std::vector<std::string> found;
+  std::set<std::string> defined = {"null",   "boolean", "int",   "long", "float", "double", "bytes",
+                                   "string", "record",  "error", "enum", "fixed", "array",  "map"};
   try {
     if (language == Language::kJsonSchema) CollectRefFiles(Json::Parse(text), found);
+    if (language == Language::kAvro) CollectAvroNames(Json::Parse(text), defined, found);
   } catch (const Error&) {
     return {};  // Parsing the schema reports it.
   }
   return found;
 }
+
+class ReferenceFinder {
+ public:
+  ReferenceFinder(FileSystem& files, std::vector<std::string> folders, Source& source)
+      : files_(files), folders_(std::move(folders)), source_(source) {}
+
+  void AddFor(const std::string& from, const std::string& text) {
+    for (const std::string& used : NamesUsed(source_.language, text)) {
+      const std::string name = ReferencedName(source_.language, from, used);
+      if (seen_.size() >= kMaxReferencedFiles || !seen_.insert(name).second) continue;
+      const std::string path = Locate(name);
+      if (path.empty()) continue;  // It may be built in. If not, parsing names it.
+      std::string found = ReadFile(files_, path);
+      AddFor(name, found);
+      source_.references.push_back({name, std::move(found)});
+    }
+  }
+
+ private:
+  std::string Locate(const std::string& name) {
+    std::vector<std::string> file_names = {name};
+    if (source_.language == Language::kAvro)
+      file_names = {name + ".avsc", name.substr(name.rfind('.') + 1) + ".avsc"};
+    for (const std::string& folder : folders_) {
+      for (const std::string& file_name : file_names) {
+        const auto info = files_.Stat(JoinPath(folder, file_name));
+        if (info && !info->is_directory && info->size > 0) return JoinPath(folder, file_name);
+      }
+    }
+    return {};
+  }
+
+  FileSystem& files_;
+  std::vector<std::string> folders_;
+  Source& source_;
+  std::set<std::string> seen_;
+};
 
 }  // namespace
 
@@ -101,24 +152,18 @@ Source ReadSource(FileSystem& files, const std::string& path, std::optional<Lang
 
   std::vector<std::string> folders = {DirectoryName(path)};
   folders.insert(folders.end(), include_folders.begin(), include_folders.end());
-  std::vector<std::string> wanted = NamedFiles(source.language, source.text);
-  std::set<std::string> seen;
-  while (!wanted.empty() && seen.size() < kMaxReferencedFiles) {
-    const std::string name = std::move(wanted.back());
-    wanted.pop_back();
-    if (!seen.insert(name).second) continue;
-    const auto folder = std::ranges::find_if(folders, [&](const std::string& candidate) {
-      const auto info = files.Stat(JoinPath(candidate, name));
-      return info && !info->is_directory && info->size > 0;
-    });
-    if (folder == folders.end()) continue;  // It may be built in. If not, parsing names it.
-    std::string text = ReadFile(files, JoinPath(*folder, name));
-    for (const std::string& next : NamedFiles(source.language, text)) {
-      wanted.push_back(ReferencedName(source.language, name, next));
-    }
-    source.references.insert(source.references.begin(), {name, std::move(text)});
-  }
+  ReferenceFinder(files, std::move(folders), source).AddFor("", source.text);
   return source;
+}
+
+void BorrowReferences(const Source& lender, Source& source) {
+  const std::vector<std::string> used = NamesUsed(source.language, source.text);
+  // An Avro schema that defines everything itself would then define it twice.
+  if (source.language == Language::kAvro && (used.empty() || !source.references.empty())) return;
+  for (const Reference& reference : lender.references) {
+    if (std::ranges::count(source.references, reference.name, &Reference::name) == 0)
+      source.references.push_back(reference);
+  }
 }
 
 }  // namespace weir::schema

@@ -33,8 +33,12 @@ struct Source {
 std::string ReferencedName(Language language, const std::string& from, const std::string& name);
 
 // Reads a schema file and the files that it imports or refers to, which are looked for beside it and
-// then in `include_folders`. Without `language`, the file's name and content decide.
+// then in `include_folders`; an Avro type is in NAME.avsc. Without `language`, the file's name and content
+// decide.
 Source ReadSource(FileSystem& files, const std::string& path, std::optional<Language> language = {},
                   const std::vector<std::string>& include_folders = {});
+
+// Gives `source` the references that it lacks and an earlier version of it has.
+void BorrowReferences(const Source& lender, Source& source);
 
 }  // namespace weir::schema

@@ -192,6 +192,7 @@ class Comparer {
       if (field->zero_is_unset) result.zero_is_unset.push_back(field->path);
     }
     for (const Outline* field : before.Flatten()) {
+      result.fields.push_back(field->path);
       if (!kept.contains(field->path)) result.dropped.push_back(field->path);
       if (field->deprecated) result.deprecated.push_back(field->path);
     }
@@ -231,6 +232,17 @@ Comparison Compare(const std::vector<Source>& history, const Source& next, Mode 
   }
   std::ranges::stable_sort(comparer.result.changes, std::greater(), &Change::verdict);
   return std::move(comparer.result);
+}
+
+Outline OutlineOf(const Source& source, const std::string& message) {
+  if (source.language == Language::kAvro) return OutlineOf(ParseSource<AvroSchema>(source).root());
+  if (source.language == Language::kJsonSchema) return OutlineOf(ParseSource<JsonSchema>(source));
+  const std::vector<RecordPair> records = PairProtoFiles(source, source, message);
+  if (records.size() > 1) {
+    Fail(ErrorCode::kInvalid, "{} has several messages; name one with --message, such as {}", source.name,
+         records[0].within);
+  }
+  return records[0].outlines().first;
 }
 
 }  // namespace weir::schema
