@@ -49,6 +49,11 @@ class BatchReader : public Reader {
   std::string excerpt_;
 };
 
+std::unique_ptr<Reader> OpenAvroContainer(std::unique_ptr<Input> input, Layout layout,
+                                          const ReadOptions& options);
+// Protobuf or Confluent messages, as `layout` says.
+std::unique_ptr<Reader> OpenMessages(std::unique_ptr<Input> input, Layout layout, const ReadOptions& options);
+
 // A batch of one unreadable record.
 std::unique_ptr<Reader> OpenUnreadable(Chunk chunk, Layout layout);
 

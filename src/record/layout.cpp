@@ -31,9 +31,9 @@ std::string_view Name(Encoding encoding) {
   return kNames.at(static_cast<size_t>(encoding));
 }
 
-std::string_view Name(Compression compression) {
-  constexpr std::array kNames = {"none", "gzip", "zstd"};
-  return kNames.at(static_cast<size_t>(compression));
+std::string_view Name(Framing framing) {
+  constexpr std::array kNames = {"varint", "length", "none"};
+  return kNames.at(static_cast<size_t>(framing));
 }
 
 Json DescribeLayout(const Layout& layout) {

@@ -15,11 +15,18 @@ enum class Format {
   kJson,
   kCsv,
   kAvro,       // A container file.
-  kProtobuf,   // Messages, each after its length as a varint.
+  kProtobuf,   // Messages of one type.
   kConfluent,  // Messages in a schema registry's wire format.
 };
 enum class Compression { kNone, kGzip, kZstd };
 enum class Encoding { kUtf8, kUtf16Le, kUtf16Be, kWindows1252 };
+
+// How Protobuf and Confluent messages stand in a batch.
+enum class Framing {
+  kVarint,  // Each after its length, as Protobuf's writeDelimitedTo writes it.
+  kLength,  // Each after its length in four bytes, big-endian, as `kcat -f '%R%s'` writes it.
+  kNone,    // The batch is one message.
+};
 
 // The text of a JSON document around its array of records.
 struct Envelope {
@@ -28,7 +35,7 @@ struct Envelope {
   std::string after;  // In a large document, empty until the reader gets there.
 };
 
-class BinarySchema;
+struct BinarySchema;
 
 // How a batch is written down, apart from its values: all that a writer needs to produce its like.
 struct Layout {
@@ -58,7 +65,12 @@ struct Layout {
   bool bare_objects = false;                 // JSON: no array; each top-level object is a record.
   std::shared_ptr<const Envelope> envelope;  // JSON
 
-  std::shared_ptr<const BinarySchema> schema;  // Avro and Protobuf: what records are written under.
+  // Binary formats. Where schemas vary, `schema` is that of the last record read, or else the first.
+  std::shared_ptr<const BinarySchema> schema;
+  std::shared_ptr<const BinarySchema> expected_schema;  // If set, a writer uses this one instead.
+  Framing framing = Framing::kVarint;
+  std::string avro_codec = "null";
+  std::vector<std::pair<std::string, std::string>> avro_metadata;  // The producer's own keys.
 
   // Whether values carry types of their own. In CSV everything is text.
   bool typed() const { return format != Format::kCsv; }
@@ -67,7 +79,7 @@ struct Layout {
 
 std::string_view Name(Format format);  // "jsonl", "json", "csv", "avro", "protobuf", "confluent"
 std::string_view Name(Encoding encoding);
-std::string_view Name(Compression compression);
+std::string_view Name(Framing framing);
 
 // The sides of a layout that a loader depends on, in words that can be stored and compared:
 // {"delimiter": "semicolon", "line ends": "CRLF"}. A side that this batch does not show is left out.

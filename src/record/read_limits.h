@@ -10,6 +10,8 @@ inline constexpr size_t kMaxRecordBytes = kMaxRecordMiB << 20;
 inline constexpr int kMaxDepth = 100;
 inline constexpr size_t kMaxFields = 20000;
 inline constexpr size_t kMaxPathBytes = 2048;
+inline constexpr size_t kMaxBinaryValues = 2000000;  // In one Avro or Protobuf record.
+inline constexpr size_t kMaxAvroBlockMiB = 64;
 // How much of a record beyond kMaxRecordBytes is shown as Record::raw.
 inline constexpr size_t kExcerptBytes = 1024;
 

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "base/error.h"
+#include "record/binary_schema.h"
 #include "record/reader.h"
 
 namespace weir::record {
@@ -40,14 +42,52 @@ std::vector<std::string> ParseColumns(const Setting& setting) {
   return columns;
 }
 
+void ParseSchemaFile(const Setting& file, ReadOptions& options) {
+  try {
+    options.schema = CompileSchema(schema::ReadSource(SystemFiles(), file.AsPath()), options.message);
+  } catch (const Error& error) {
+    file.Refuse(error.what());
+  }
+  if (!options.schema->avro && !options.schema->proto) file.Refuse("name an Avro or Protobuf schema");
+  const Format format = options.schema->avro ? Format::kAvro : Format::kProtobuf;
+  if (options.format == Format::kConfluent)
+    file.Refuse("these messages carry registry ids, so give `schema_id`");
+  if (options.format.value_or(format) != format)
+    file.Refuse(fmt::format("this is for `format: {}`", Name(format)));
+  options.format = format;
+}
+
+void ParseSchemaOptions(const Setting& read, ReadOptions& options) {
+  if (read["message"]) options.message = read["message"].AsString();
+  if (read["schema"]) ParseSchemaFile(read["schema"], options);
+  if (const Setting id = read["schema_id"]) {
+    options.schema_id = id.AsInt();
+    if (options.schema_id < 1 || options.schema_id > INT32_MAX)
+      id.Refuse("write the id that the registry gave");
+    if (options.format != Format::kConfluent) id.Refuse("this needs `format: confluent`");
+  }
+  if (options.format == Format::kProtobuf && !options.schema) {
+    read["format"].Refuse(
+        "add `schema: FILE.proto`, or use `format: confluent` if a registry has the schemas");
+  }
+  options.resolve = read["resolve"] && read["resolve"].AsBool();
+  if (options.resolve && options.schema_id == 0 && !(options.schema && options.schema->avro)) {
+    read["resolve"].Refuse("this needs the Avro schema to read as, in `schema` or `schema_id`");
+  }
+  if (read["framing"]) {
+    options.framing = ParseNamed(read["framing"], {Framing::kVarint, Framing::kLength, Framing::kNone});
+  }
+}
+
 }  // namespace
 
 ReadOptions ParseReadOptions(const Setting& read) {
-  read.AllowKeys(
-      {"format", "encoding", "delimiter", "decimal", "skip_rows", "columns", "nulls", "wrapper", "maps"});
+  read.AllowKeys({"format", "encoding", "delimiter", "decimal", "skip_rows", "columns", "nulls", "wrapper",
+                  "maps", "schema", "schema_id", "message", "resolve", "framing"});
   ReadOptions options;
   if (read["format"])
-    options.format = ParseNamed(read["format"], {Format::kJsonLines, Format::kJson, Format::kCsv});
+    options.format = ParseNamed(read["format"], {Format::kJsonLines, Format::kJson, Format::kCsv,
+                                                 Format::kAvro, Format::kProtobuf, Format::kConfluent});
   if (read["encoding"]) {
     options.encoding = ParseNamed(
         read["encoding"], {Encoding::kUtf8, Encoding::kUtf16Le, Encoding::kUtf16Be, Encoding::kWindows1252});
@@ -68,6 +108,7 @@ ReadOptions ParseReadOptions(const Setting& read) {
   }
   if (read["wrapper"]) options.wrapper = ParseWrapper(read["wrapper"]);
   for (const Setting& map : read["maps"].Items()) options.maps.push_back(map.AsField());
+  ParseSchemaOptions(read, options);
   return options;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "record/avro_container.h"
 #include "record/batch_reader.h"
 #include "record/byte_search.h"
 #include "record/compression.h"
@@ -98,6 +99,16 @@ std::unique_ptr<Reader> OpenText(std::unique_ptr<Input> input, Layout layout, co
                   options.format || name.format == Format::kJson);
 }
 
+std::unique_ptr<Reader> OpenFormat(std::unique_ptr<Input> input, Layout layout, const NameParts& name,
+                                   const ReadOptions& options) {
+  const bool avro = input->Want(kAvroMagic.size()).starts_with(kAvroMagic);
+  layout.format = options.format.value_or(avro ? Format::kAvro : name.format.value_or(Format::kJsonLines));
+  if (!layout.binary()) return OpenText(std::move(input), std::move(layout), name, options);
+  layout.empty = input->view().empty();
+  if (layout.format == Format::kAvro) return OpenAvroContainer(std::move(input), std::move(layout), options);
+  return OpenMessages(std::move(input), std::move(layout), options);
+}
+
 }  // namespace
 
 std::unique_ptr<Reader> OpenReader(std::unique_ptr<ByteSource> bytes, std::string_view name,
@@ -108,7 +119,7 @@ std::unique_ptr<Reader> OpenReader(std::unique_ptr<ByteSource> bytes, std::strin
   if (layout.compression != Compression::kNone) {
     input = std::make_unique<Input>(Decompress(std::move(input), layout.compression));
   }
-  std::unique_ptr<Reader> reader = OpenText(std::move(input), std::move(layout), SplitName(name), options);
+  std::unique_ptr<Reader> reader = OpenFormat(std::move(input), std::move(layout), SplitName(name), options);
   for (const FieldPath& map : options.maps) reader->fields().TreatAsMap(map);
   return reader;
 }

@@ -14,6 +14,7 @@
 namespace weir::schema {
 struct AvroType;
 struct ProtoMessage;
+class Registry;
 }  // namespace weir::schema
 
 namespace weir::record {
@@ -29,6 +30,14 @@ struct ReadOptions {
   std::vector<std::string> columns;               // CSV: the names, for files without a header.
   std::optional<std::vector<std::string>> nulls;  // CSV: the spellings of "no value".
   std::vector<FieldPath> maps;
+
+  // The schema that products expect, from a file or by its id. Plain Protobuf is also read with it.
+  std::shared_ptr<const BinarySchema> schema;
+  int64_t schema_id = 0;
+  std::string message;   // Protobuf: which of the schema's messages; the first if empty.
+  bool resolve = false;  // Avro: give records as a reader with that schema gets them.
+  std::optional<Framing> framing;
+  std::shared_ptr<schema::Registry> registry;  // Not from `read:`, since feeds share it.
 
   // The wrapper of the feed's earlier batches. It settles a document that leaves the choice open, such
   // as one whose array is empty today.

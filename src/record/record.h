@@ -29,7 +29,7 @@ struct CellKey {
 // next call.
 struct Record {
   uint64_t index = 0;    // In its batch, from 0, counting unreadable records too.
-  uint64_t line = 0;     // Where it starts, from 1.
+  uint64_t line = 0;     // Where it starts, from 1. In a binary format, its number.
   std::string_view raw;  // As it came, after decompression and decoding, without its line end.
   // Why it cannot be read; empty if it can. When the rest of a batch is unreadable, one last record
   // says so.

@@ -11,7 +11,7 @@
 namespace weir::record {
 
 // Writes records so that a reader gives them back. A record that the layout cannot hold throws
-// Error(kInvalid).
+// Error(kInvalid), and leaves the output as it was.
 class Writer {
  public:
   virtual ~Writer() = default;
