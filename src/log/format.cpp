@@ -23,8 +23,11 @@ uint64_t ReadLittleEndian(std::string_view bytes, size_t at, int size) {
   return value;
 }
 
-FileHeader NewFileHeader(int64_t segment, int64_t anchor) {
-  return {.segment = segment, .anchor = anchor, .salt = ReadLittleEndian(RandomBytes(8), 0, 8)};
+FileHeader NewFileHeader(int64_t segment, int64_t anchor, int64_t skipped) {
+  return {.segment = segment,
+          .anchor = anchor,
+          .skipped = skipped,
+          .salt = ReadLittleEndian(RandomBytes(8), 0, 8)};
 }
 
 std::string Encode(const FileHeader& header) {
@@ -32,6 +35,7 @@ std::string Encode(const FileHeader& header) {
   AppendLittleEndian(kFormatVersion, 4, out);
   AppendLittleEndian(header.segment, 8, out);
   AppendLittleEndian(header.anchor, 8, out);
+  AppendLittleEndian(header.skipped, 8, out);
   AppendLittleEndian(header.salt, 8, out);
   AppendLittleEndian(Hash64(out), kChecksumBytes, out);
   return out;
@@ -50,7 +54,8 @@ FileHeader ReadFileHeader(File& file, const std::string& path, int64_t segment) 
   }
   const FileHeader header{.segment = static_cast<int64_t>(ReadLittleEndian(bytes, 12, 8)),
                           .anchor = static_cast<int64_t>(ReadLittleEndian(bytes, 20, 8)),
-                          .salt = ReadLittleEndian(bytes, 28, 8)};
+                          .skipped = static_cast<int64_t>(ReadLittleEndian(bytes, 28, 8)),
+                          .salt = ReadLittleEndian(bytes, 36, 8)};
   if (header.segment != segment) {
     Fail(ErrorCode::kCorrupt, "{} belongs to segment {} of the log. Was it renamed?", path, header.segment);
   }

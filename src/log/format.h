@@ -10,7 +10,7 @@
 namespace weir::log {
 
 inline constexpr uint32_t kFormatVersion = 1;
-inline constexpr int64_t kFileHeaderBytes = 44;
+inline constexpr int64_t kFileHeaderBytes = 52;
 inline constexpr int64_t kFrameHeaderBytes = 40;
 inline constexpr std::string_view kFrameMagic = "WFR";
 
@@ -18,10 +18,11 @@ struct FileHeader {
   int64_t segment = 0;
   // In a segment, its first sequence. In a replacement, the offset at which the original ended.
   int64_t anchor = 0;
-  uint64_t salt = 0;  // Keeps a feed's own bytes from ever passing for a frame.
+  int64_t skipped = 0;  // The sequences left out just before this segment.
+  uint64_t salt = 0;    // Keeps a feed's own bytes from ever passing for a frame.
 };
 
-FileHeader NewFileHeader(int64_t segment, int64_t anchor);
+FileHeader NewFileHeader(int64_t segment, int64_t anchor, int64_t skipped = 0);
 std::string Encode(const FileHeader& header);
 // Throws Error(kCorrupt) for damage, another segment's file, or a newer format.
 FileHeader ReadFileHeader(File& file, const std::string& path, int64_t segment);

@@ -66,7 +66,12 @@ class FileLog final : public Log {
   std::vector<SegmentInfo> Segments() override {
     const std::lock_guard lock(mutex_);
     std::vector<SegmentInfo> segments;
-    for (const int64_t number : ListSegments(files_, directory_)) segments.push_back({.number = number});
+    for (const int64_t number : ListSegments(files_, directory_)) {
+      const std::string path = SegmentPath(directory_, number);
+      const FileHeader header = ReadFileHeader(*files_.Open(path, FileSystem::Mode::kRead), path, number);
+      if (!segments.empty()) segments.back().last = {header.anchor - header.skipped - 1};
+      segments.push_back({.number = number, .first = {header.anchor}, .last = tail_.last});
+    }
     for (const std::string& name : files_.List(directory_)) {
       const auto owner = std::ranges::find(segments, SegmentOf(name).value_or(0), &SegmentInfo::number);
       if (owner == segments.end()) continue;
@@ -80,6 +85,16 @@ class FileLog final : public Log {
     RequireHealthy();
     RemoveDebris();
     if (HasEntries()) Roll();
+  }
+
+  void Skip(int64_t count) override {
+    Seal();
+    const std::lock_guard lock(mutex_);
+    const FileHeader empty = tail_.header;
+    failure_ = "the last segment may have been replaced";  // Stays only if the next line throws.
+    tail_ = StartSegment(files_, directory_, empty.segment, {tail_.last.value - empty.skipped},
+                         empty.skipped + count);
+    failure_.clear();
   }
 
   void DropBefore(int64_t segment) override {

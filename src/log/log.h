@@ -41,6 +41,8 @@ struct Mark {
 struct SegmentInfo {
   int64_t number = 0;
   uint64_t bytes = 0;
+  Sequence first;
+  Sequence last;  // Before `first` if it is empty.
 };
 
 // The landing log: one order across feeds, append only. One writer at a time, which the caller's
@@ -64,6 +66,9 @@ class Log {
   virtual std::vector<SegmentInfo> Segments() = 0;
   // Starts a new segment, so that the entries so far can be dropped. Does nothing if the last is empty.
   virtual void Seal() = 0;
+  // Leaves out the next `count` sequences, durably. A restored log uses it to avoid those that the
+  // original went on to give out.
+  virtual void Skip(int64_t count) = 0;
   // Removes the segments numbered below `segment`, but never the last.
   virtual void DropBefore(int64_t segment) = 0;
 

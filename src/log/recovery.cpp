@@ -74,8 +74,10 @@ void WriteAgain(File& file, int64_t from, int64_t to) {
 
 }  // namespace
 
-Tail StartSegment(FileSystem& files, const std::string& directory, int64_t segment, Sequence last) {
-  WriteFile(files, SegmentPath(directory, segment), Encode(NewFileHeader(segment, last.value + 1)));
+Tail StartSegment(FileSystem& files, const std::string& directory, int64_t segment, Sequence last,
+                  int64_t skipped) {
+  WriteFile(files, SegmentPath(directory, segment),
+            Encode(NewFileHeader(segment, last.value + skipped + 1, skipped)));
   return OpenSegment(files, directory, segment);
 }
 
@@ -93,14 +95,15 @@ Tail Recover(FileSystem& files, const std::string& directory, const Mark& durabl
   for (const int64_t segment : segments) {
     const Sequence previous = tail.last;
     tail = OpenSegment(files, directory, segment);
+    const Sequence follows{tail.last.value - tail.header.skipped};
     if (segment == durable.end.segment) {
       if (static_cast<int64_t>(tail.file->Size()) < durable.end.offset) EndsEarly(directory, durable);
       tail.offset = durable.end.offset;
       tail.last = durable.sequence;
     } else if (segment == segments.front()) {
       // Retention may have dropped the segment that the mark is in.
-      if (durable.sequence && tail.last != durable.sequence) EndsEarly(directory, durable);
-    } else if (tail.last != previous) {
+      if (durable.sequence && follows != durable.sequence) EndsEarly(directory, durable);
+    } else if (follows != previous) {
       Fail(ErrorCode::kCorrupt,
            "{} starts at entry {}, but the entries before it end at {}. Restore the "
            "state folder from a backup.",

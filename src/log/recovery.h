@@ -12,8 +12,9 @@ struct Tail {
   Sequence last;
 };
 
-// Durably creates an empty segment whose first entry will follow `last`.
-Tail StartSegment(FileSystem& files, const std::string& directory, int64_t segment, Sequence last);
+// Durably creates an empty segment whose first entry will follow `last` and `skipped` more.
+Tail StartSegment(FileSystem& files, const std::string& directory, int64_t segment, Sequence last,
+                  int64_t skipped = 0);
 
 // Does what Log::Open promises about the entries after `durable`.
 Tail Recover(FileSystem& files, const std::string& directory, const Mark& durable,

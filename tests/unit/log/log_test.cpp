@@ -96,6 +96,20 @@ TEST(Log, DropsWholeSegmentsAndKeepsCounting) {
   EXPECT_EQ(Append(*Opened(disk, mark).log, 10).sequence.value, 10);
 }
 
+TEST(Log, SkippedSequencesStaySkipped) {
+  SimulatedDisk disk;
+  const Mark mark = MarkOf(Fill(disk, 2).back());
+  Opened(disk, mark).log->Skip(60);
+  Opened(disk, mark).log->Skip(40);
+  disk.CutPower();
+  const Opened opened(disk, mark);
+  EXPECT_EQ(Append(*opened.log, 3).sequence.value, 103);
+  EXPECT_EQ(opened.log->Segments().front().last.value, 2);
+  EXPECT_EQ(Opened(disk).recovered.size(), 3U);
+  opened.log->DropBefore(1000);
+  EXPECT_EQ(Opened(disk, mark).recovered.size(), 1U);
+}
+
 TEST(Log, ACopyEndsAtItsMark) {
   SimulatedDisk disk;
   const std::vector<Entry> entries = Fill(disk, 9);
