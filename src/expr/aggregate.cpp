@@ -63,6 +63,11 @@ std::vector<Tally> Aggregate::TalliesWithout(size_t field) const {
   return tallies;
 }
 
+void Aggregate::Merge(std::vector<Tally>& total, const std::vector<Tally>& more) const {
+  total.resize(terms_.size());
+  for (size_t i = 0; i < std::min(more.size(), total.size()); ++i) total[i].Merge(terms_[i].fold, more[i]);
+}
+
 Value Aggregate::Result(const std::vector<Tally>& tallies) {
   for (size_t i = 0; i < plan_.parameters.size(); ++i) {
     const size_t term = plan_.parameters[i].index;

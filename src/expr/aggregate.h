@@ -34,6 +34,8 @@ class Aggregate {
   std::vector<Tally> Tallies() const;
   std::vector<Tally> TalliesWithout(size_t field) const;
 
+  // `total` may be empty, for no records so far.
+  void Merge(std::vector<Tally>& total, const std::vector<Tally>& more) const;
   Value Result(const std::vector<Tally>& tallies);
 
  private:

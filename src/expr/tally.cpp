@@ -23,7 +23,7 @@ void KeepExtreme(Fold fold, const Value& value, Json& extreme) {
 
 void Tally::Merge(Fold fold, const Tally& other) {
   count += other.count;
-  sum += other.sum;
+  sum = RoundToDecimal(sum + other.sum, std::abs(sum) + std::abs(other.sum));
   unknown |= other.unknown;
   KeepExtreme(fold, ValueOfExtreme(other.extreme), extreme);
 }

@@ -38,15 +38,17 @@ struct Example {
   Json in;
   Json out;
   std::string aside;
+  int64_t schema_id = 0;
 };
 
 Step ParseStep(const Setting& item, const Repair::ProgramLoader& load_program, Programs& programs) {
   std::vector<std::string> names = {"program"};
   for (const StepKind& kind : kStepKinds) names.emplace_back(kind.name);
   std::vector<std::string> keys = names;
-  keys.emplace_back("when");
+  keys.insert(keys.end(), {"when", "schema_id"});
   item.AllowKeys(keys);
-  if (item.Entries().size() != (item.Has("when") ? 2U : 1U)) {
+  if (std::count_if(names.begin(), names.end(), [&](const std::string& name) { return item.Has(name); }) !=
+      1) {
     item.Refuse(fmt::format("a step is one of {}, and may have a `when`", Join(names, ", ")));
   }
   Step step;
@@ -54,8 +56,14 @@ Step ParseStep(const Setting& item, const Repair::ProgramLoader& load_program, P
   for (const StepKind& kind : kStepKinds) {
     if (item.Has(kind.name)) step = kind.parse(item[kind.name]);
   }
+  if (item.Has("layout") && item.Entries().size() > 1)
+    item.Refuse("a layout is a whole batch's, so it takes no condition");
+  if (item.Has("schema_id")) {
+    for (const Setting& id : item.Require("schema_id").Items()) step.schema_ids.push_back(id.AsInt());
+    if (step.schema_ids.empty()) item["schema_id"].Refuse("name at least one id");
+    step.description += " for schema id " + Join(item["schema_id"].AsStrings(), " or ");
+  }
   if (item.Has("when")) {
-    if (item.Has("layout")) item.Refuse("a layout is a whole batch's, so it takes no `when`");
     step.when = ParseSql(item.Require("when"));
     step.description += " when " + step.when->sql();
   }
@@ -63,10 +71,11 @@ Step ParseStep(const Setting& item, const Repair::ProgramLoader& load_program, P
 }
 
 Example ParseExample(const Setting& item) {
-  item.AllowKeys({"in", "out", "aside"});
+  item.AllowKeys({"in", "out", "aside", "schema_id"});
   if (item.Has("out") == item.Has("aside")) item.Refuse("an example has `in`, and either `out` or `aside`");
   Example example{.line = item.line(), .in = item.Require("in").AsJson(), .out = item["out"].AsJson()};
   if (item.Has("aside")) example.aside = ParseStreamName(item.Require("aside"));
+  if (item["schema_id"]) example.schema_id = item["schema_id"].AsInt();
   if (!example.in.is_object()) item["in"].Refuse("must be a record, as in {id: 1}");
   return example;
 }
@@ -87,30 +96,29 @@ void AddOnce(std::vector<FieldPath>& fields, const FieldPath& field) {
 
 class ListedRows final : public Rows {
  public:
-  ListedRows(std::vector<Json> records, bool from_csv) : records_(std::move(records)), from_csv_(from_csv) {}
+  explicit ListedRows(std::vector<Row> rows) : rows_(std::move(rows)) {}
 
   bool Next(Row& row) override {
-    if (next_ == records_.size()) return false;
-    std::string raw = records_[next_].Dump();
-    row = {.index = next_,
-           .line = next_ + 1,
-           .value = std::move(records_[next_]),
-           .raw = std::move(raw),
-           .from_csv = from_csv_};
-    ++next_;
+    if (next_ == rows_.size()) return false;
+    row = std::move(rows_[next_]);
+    row.raw = row.value.Dump();
+    row.index = next_;
+    row.line = ++next_;
     return true;
   }
 
  private:
-  std::vector<Json> records_;
-  bool from_csv_;
+  std::vector<Row> rows_;
   size_t next_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Rows> RowsOf(std::vector<Json> records, bool from_csv) {
-  return std::make_unique<ListedRows>(std::move(records), from_csv);
+  std::vector<Row> rows;
+  rows.reserve(records.size());
+  for (Json& record : records) rows.push_back({.value = std::move(record), .from_csv = from_csv});
+  return std::make_unique<ListedRows>(std::move(rows));
 }
 
 struct Repair::Parsed {
@@ -181,7 +189,7 @@ std::vector<FieldPath> Repair::Writes() const {
 std::vector<FieldPath> Repair::Constants() const {
   std::vector<FieldPath> fields;
   for (const Step& step : parsed_->steps) {
-    if (step.constant && !step.when) AddOnce(fields, step.writes[0]);
+    if (step.constant && !step.when && step.schema_ids.empty()) AddOnce(fields, step.writes[0]);
   }
   return fields;
 }
@@ -200,10 +208,12 @@ std::unique_ptr<Rows> Repair::Apply(std::unique_ptr<Rows> rows, const Workspace&
 
 // The examples are one batch, so that dedupe can be tested.
 std::vector<std::string> Repair::RunExamples(const Workspace& workspace) const {
-  std::vector<Json> records;
+  std::vector<Row> records;
   records.reserve(example_count());
-  for (const Example& example : parsed_->examples) records.push_back(example.in);
-  const std::unique_ptr<Rows> rows = Apply(RowsOf(std::move(records)), workspace);
+  for (const Example& example : parsed_->examples) {
+    records.push_back({.value = example.in, .schema_id = example.schema_id});
+  }
+  const std::unique_ptr<Rows> rows = Apply(std::make_unique<ListedRows>(std::move(records)), workspace);
   std::vector<std::string> problems;
   try {
     for (Row row; rows->Next(row);) {

@@ -26,6 +26,7 @@ struct Row {
   bool failed = false;  // A step could not do its work, such as a cast of "n/a", and left the value.
 
   bool from_csv = false;  // Then NA and NULL spell "no value", and converting them is no failure.
+  int64_t schema_id = 0;  // In the registry, of the schema that it was written under; 0 without one.
 };
 
 class Rows {

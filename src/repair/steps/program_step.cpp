@@ -68,11 +68,12 @@ void RestoreDigits(const Json& before, Json& after) {
 // The output is stored under the digest of the whole input, so the batch waits on disk meanwhile.
 class ProgramRows final : public Rows {
  public:
-  ProgramRows(std::shared_ptr<const Program> program, std::string aside, std::optional<expr::Expression> when,
+  ProgramRows(std::shared_ptr<const Program> program, std::string aside, const Step& step,
               std::unique_ptr<Rows> rows, Workspace workspace)
       : program_(std::move(program)),
         aside_(std::move(aside)),
-        when_(std::move(when)),
+        when_(step.when),
+        schema_ids_(step.schema_ids),
         rows_(std::move(rows)),
         workspace_(std::move(workspace)) {}
 
@@ -89,7 +90,8 @@ class ProgramRows final : public Rows {
            .aside = state.At(4).text(),
            .reason = state.At(5).text(),
            .failed = state.At(6).AsBool(),
-           .from_csv = state.At(7).AsBool()};
+           .from_csv = state.At(7).AsBool(),
+           .schema_id = state.At(8).AsInt()};
     if (state.At(0).AsBool()) TakeOutput(row);
     return true;
   }
@@ -97,7 +99,7 @@ class ProgramRows final : public Rows {
  private:
   bool Chosen(Row& row) {
     try {
-      return row.aside.empty() && (!when_ || when_->Test(row.value) == true);
+      return IsEligible(row, schema_ids_) && (!when_ || when_->Test(row.value) == true);
     } catch (const Error& error) {
       MarkFailed(row, fmt::format("the SQL failed: {}", error.what()));
       return false;
@@ -113,7 +115,7 @@ class ProgramRows final : public Rows {
       const bool chosen = Chosen(row);
       const std::string value = row.value.Dump();
       waiting_->WriteLine(Json::Array({chosen, row.index, row.line, ToBase64(row.raw), row.aside, row.reason,
-                                       row.failed, row.from_csv})
+                                       row.failed, row.from_csv, row.schema_id})
                               .Dump());
       waiting_->WriteLine(value);
       if (!chosen) continue;
@@ -145,6 +147,7 @@ class ProgramRows final : public Rows {
   std::shared_ptr<const Program> program_;
   std::string aside_;
   std::optional<expr::Expression> when_;
+  std::vector<int64_t> schema_ids_;
   std::unique_ptr<Rows> rows_;
   Workspace workspace_;
 
@@ -193,7 +196,7 @@ Step ParseProgram(const Setting& setting, const Repair::ProgramLoader& load, Pro
   Step step{.description =
                 fmt::format("run {} {} (sha256 {})", Join(program->run, " "), file, program->sha256)};
   step.wrap = [program, aside](const Step& self, std::unique_ptr<Rows> rows, const Workspace& workspace) {
-    return std::make_unique<ProgramRows>(program, aside, self.when, std::move(rows), workspace);
+    return std::make_unique<ProgramRows>(program, aside, self, std::move(rows), workspace);
   };
   return step;
 }

@@ -1,5 +1,7 @@
 #include "repair/steps/step.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace weir::repair {
@@ -8,11 +10,15 @@ namespace {
 class EditedRows final : public Rows {
  public:
   EditedRows(const Step& step, std::unique_ptr<Rows> rows)
-      : scope_(step.scope), when_(step.when), edit_(step.start()), rows_(std::move(rows)) {}
+      : scope_(step.scope),
+        when_(step.when),
+        schema_ids_(step.schema_ids),
+        edit_(step.start()),
+        rows_(std::move(rows)) {}
 
   bool Next(Row& row) override {
     if (!rows_->Next(row)) return false;
-    if (!row.aside.empty()) return true;
+    if (!IsEligible(row, schema_ids_)) return true;
     std::vector<expr::Place> places = expr::PlacesOf(scope_, {&row.value});
     try {
       // Every element is chosen before any is changed, so that their order does not matter.
@@ -30,6 +36,7 @@ class EditedRows final : public Rows {
  private:
   FieldPath scope_;
   std::optional<expr::Expression> when_;
+  std::vector<int64_t> schema_ids_;
   Editor edit_;
   std::unique_ptr<Rows> rows_;
 };
@@ -40,6 +47,11 @@ std::unique_ptr<Rows> ApplyStep(const Step& step, std::unique_ptr<Rows> rows, co
   if (step.wrap) return step.wrap(step, std::move(rows), workspace);
   if (step.start) return std::make_unique<EditedRows>(step, std::move(rows));
   return rows;
+}
+
+bool IsEligible(const Row& row, const std::vector<int64_t>& schema_ids) {
+  return row.aside.empty() && (schema_ids.empty() || std::find(schema_ids.begin(), schema_ids.end(),
+                                                               row.schema_id) != schema_ids.end());
 }
 
 // Editors get only places within the row that they may change.

@@ -19,6 +19,7 @@ using Editor = std::function<void(Row& row, const expr::Place& place)>;
 struct Step {
   std::string description;
   std::optional<expr::Expression> when;
+  std::vector<int64_t> schema_ids;  // If any, it applies only to records written under these.
   FieldPath scope;
   std::vector<FieldPath> reads;
   std::vector<FieldPath> writes;
@@ -33,6 +34,9 @@ struct Step {
 
 // `rows`, with the step applied to those that are not aside and that match its `when`.
 std::unique_ptr<Rows> ApplyStep(const Step& step, std::unique_ptr<Rows> rows, const Workspace& workspace);
+
+// Whether the row is still in the feed, and of one of these schemas if there are any.
+bool IsEligible(const Row& row, const std::vector<int64_t>& schema_ids);
 
 // For editors.
 Json& ElementAt(const expr::Place& place);

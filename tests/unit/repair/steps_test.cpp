@@ -181,6 +181,17 @@ examples:
   EXPECT_THAT(repair.RunExamples({}), ElementsAre(R"(the example on line 8 gave {"a":20}, not {"a":2})"));
 }
 
+TEST(Repair, AStepCanBeLimitedToSchemas) {
+  const Repair repair = ParseRepair(R"(steps:
+  - move: {from: b, to: a}
+    schema_id: [7, 8]
+examples:
+  - {in: {b: 1}, schema_id: 8, out: {a: 1}}
+  - {in: {b: 1}, schema_id: 6, out: {b: 1}}
+)");
+  EXPECT_THAT(repair.RunExamples({}), ::testing::IsEmpty());
+}
+
 TEST(Decimal, AgreesWithIntegerArithmetic) {
   EXPECT_TRUE(rc::check([](int32_t a, int32_t b) {
     const Decimal product =

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "detect/inspection.h"
+#include "expr/tally.h"
+
+namespace weir::detect {
+
+// A stream's pieces are too small to judge as batches, so watches gather this many records first.
+inline constexpr uint64_t kWatchWindowRecords = 1000;
+
+bool AnyOverlap(const std::vector<FieldPath>& some, const std::vector<FieldPath>& others);
+
+// Whether the finding says that its field's values have stopped coming under that name.
+bool IsDarkness(const Finding& finding);
+
+// Whether a breaking finding names one of the fields.
+bool AnyBreaks(const std::vector<Finding>& findings, const std::vector<FieldPath>& fields);
+
+Json SaveTallies(const std::vector<expr::Tally>& tallies);
+std::vector<expr::Tally> LoadTallies(const Json& saved);
+
+}  // namespace weir::detect
