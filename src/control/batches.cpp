@@ -1,0 +1,196 @@
+#include "control/batches.h"
+
+#include <map>
+
+#include "base/error.h"
+
+namespace weir::control {
+namespace {
+
+// A scope is stored as true for the whole batch, or as a list of paths.
+std::string EncodeScope(const detect::Scope& scope) {
+  Json fields = Json::Array();
+  for (const FieldPath& field : scope.fields) fields.Push(field.str());
+  return scope.whole_batch ? "true" : fields.Dump();
+}
+
+std::optional<detect::Scope> DecodeScope(const Json& stored) {
+  if (stored.is_null()) return {};
+  detect::Scope scope{.whole_batch = stored.is_bool()};
+  for (const Json& field : stored.items()) scope.fields.push_back(FieldPath::Parse(field.text()));
+  return scope;
+}
+
+Batch BatchFromRow(const store::Row& row) {
+  return {.sequence = {row[0].integer()},
+          .feed = row[1].text(),
+          .name = row[2].text(),
+          .sha256 = row[3].text(),
+          .bytes = row[4].integer(),
+          .arrived = row[5].time(),
+          .stream = row[6].integer() != 0,
+          .idempotency_key = row[7].text(),
+          .location = {row[8].integer(), row[9].integer()},
+          .expired = row[10].integer() != 0,
+          .role = static_cast<Batch::Role>(row[11].integer()),
+          .from = {row[12].integer()},
+          .through = {row[13].integer()},
+          .inspected = row[14].integer() != 0,
+          .recheck = DecodeScope(row[15].json()),
+          .time = row[16].time(),
+          .records = row[17].integer(),
+          .unreadable = row[18].integer(),
+          .landed_sha256 = row[19].text()};
+}
+
+}  // namespace
+
+std::vector<Batch> Batches::Select(std::string_view condition, store::Parameters parameters) {
+  const std::string sql = fmt::format(
+      "SELECT sequence, feed, name, sha256, bytes, arrived, stream, idempotency_key, segment, start, "
+      "expired, role, "
+      "place_from, place_through, inspected, recheck, time, records, unreadable, landed_sha256 FROM batches "
+      "WHERE {}",
+      condition);
+  std::vector<Batch> batches;
+  for (const store::Row& row : database_.Query(sql, parameters)) batches.push_back(BatchFromRow(row));
+  return batches;
+}
+
+void Batches::Add(const Batch& batch, log::Location end) {
+  database_.Execute(
+      "INSERT INTO batches (sequence, feed, name, sha256, bytes, arrived, stream, idempotency_key, segment, "
+      "start, "
+      "role, place_from, place_through, time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {batch.sequence, batch.feed, batch.name, batch.sha256, batch.bytes, batch.arrived, batch.stream,
+       batch.idempotency_key.empty() ? store::Value() : batch.idempotency_key, batch.location.segment,
+       batch.location.offset, static_cast<int>(batch.role), batch.from, batch.through, batch.time});
+  database_.Execute("UPDATE log_end SET sequence = ?, segment = ?, position = ?",
+                    {batch.sequence, end.segment, end.offset});
+}
+
+log::Mark Batches::End() {
+  const store::Row row = database_.Query("SELECT sequence, segment, position FROM log_end").at(0);
+  return {{row[0].integer()}, {row[1].integer(), row[2].integer()}};
+}
+
+Batch Batches::Get(Sequence sequence) {
+  const std::vector<Batch> found = Select("sequence = ?", {sequence});
+  if (found.empty()) Fail(ErrorCode::kNotFound, "the log has no batch number {}", sequence.value);
+  return found.front();
+}
+
+std::optional<Batch> Batches::FirstFrom(Sequence sequence) {
+  const std::vector<Batch> found = Select("sequence >= ? ORDER BY sequence LIMIT 1", {sequence});
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::vector<Batch> Batches::Named(const std::string& feed, const std::string& name) {
+  return Select("feed = ? AND name = ? ORDER BY sequence", {feed, name});
+}
+
+std::optional<Batch> Batches::WithKey(const std::string& feed, const std::string& idempotency_key) {
+  const std::vector<Batch> found = Select("feed = ? AND idempotency_key = ?", {feed, idempotency_key});
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::vector<Batch> Batches::Resends(const std::string& feed, Batch::Role role) {
+  return Select("feed = ? AND role = ? ORDER BY sequence", {feed, static_cast<int>(role)});
+}
+
+std::vector<Batch> Batches::After(const std::string& feed, Sequence after, Sequence until, int64_t limit,
+                                  const std::vector<Batch>& offered) {
+  std::map<Sequence, Batch> resends;  // By first original. A later one covers the earlier, and wins.
+  for (const Batch& resend : Resends(feed, Batch::Role::kResend)) resends[resend.from] = resend;
+  for (const Batch& resend : offered) resends[resend.from] = resend;
+
+  std::vector<Batch> batches;
+  for (Batch& original :
+       Select("feed = ? AND role = 0 AND sequence > ? AND sequence <= ? ORDER BY sequence LIMIT ?",
+              {feed, after, until, limit})) {
+    if (!batches.empty() && original.sequence <= batches.back().through) continue;
+    const auto resend = resends.find(original.sequence);
+    if (resend != resends.end() && resend->second.through > until) break;
+    batches.push_back(resend == resends.end() ? std::move(original) : resend->second);
+  }
+  return batches;
+}
+
+std::vector<Batch> Batches::Latest(const std::string& feed, int64_t limit, Sequence before) {
+  return Select("feed = ? AND role = 0 AND sequence < ? ORDER BY sequence DESC LIMIT ?",
+                {feed, before, limit});
+}
+
+std::vector<Batch> Batches::Uninspected(const std::string& feed, int64_t limit) {
+  return Select("feed = ? AND inspected = 0 AND role IN (0, 2) ORDER BY place_from LIMIT ?", {feed, limit});
+}
+
+int64_t Batches::Records(const std::string& feed, Sequence after, Sequence until) {
+  const bool resent =
+      !database_
+           .QueryValue("SELECT 1 FROM batches WHERE feed = ? AND role = 2 AND place_from > ? LIMIT 1",
+                       {feed, after})
+           .is_null();
+  if (!resent) {
+    return database_
+        .QueryValue(
+            "SELECT sum(records) FROM batches WHERE feed = ? AND role = 0 AND sequence > ? AND sequence <= ?",
+            {feed, after, until})
+        .integer();
+  }
+  int64_t records = 0;
+  for (const Batch& batch : After(feed, after, until)) records += batch.records;
+  return records;
+}
+
+Sequence Batches::LastExpired(const std::string& feed) {
+  return {database_
+              .QueryValue(
+                  "SELECT max(place_through) FROM batches WHERE feed = ? AND expired = 1 AND role IN (0, 2)",
+                  {feed})
+              .integer()};
+}
+
+void Batches::MarkInspected(Sequence sequence, const detect::Inspection& inspection) {
+  database_.Execute(
+      "UPDATE batches SET inspected = 1, recheck = NULL, time = ?, unreadable = ? WHERE sequence = ?",
+      {inspection.time, inspection.unreadable, sequence});
+}
+
+void Batches::MarkForRecheck(const Batch& batch, detect::Scope scope) {
+  if (!batch.inspected && !batch.recheck)
+    return;  // Its first inspection is still to come, and judges everything.
+  if (batch.recheck) {
+    scope.whole_batch |= batch.recheck->whole_batch;
+    scope.fields.insert(scope.fields.end(), batch.recheck->fields.begin(), batch.recheck->fields.end());
+  }
+  database_.Execute("UPDATE batches SET inspected = 0, recheck = ? WHERE sequence = ?",
+                    {EncodeScope(scope), batch.sequence});
+}
+
+void Batches::SetRecords(Sequence sequence, int64_t records) {
+  database_.Execute("UPDATE batches SET records = ? WHERE sequence = ?", {records, sequence});
+}
+
+void Batches::SetRole(Sequence sequence, Batch::Role role) {
+  database_.Execute("UPDATE batches SET role = ? WHERE sequence = ?", {static_cast<int>(role), sequence});
+}
+
+void Batches::AddStrays(Sequence sequence, const std::vector<detect::Stray>& strays) {
+  for (const detect::Stray& stray : strays) {
+    database_.Execute("INSERT INTO strays VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                      {sequence, stray.index, stray.line, stray.reason});
+  }
+}
+
+std::vector<detect::Stray> Batches::Strays(Sequence sequence) {
+  std::vector<detect::Stray> strays;
+  for (const store::Row& row : database_.Query(
+           "SELECT record, line, reason FROM strays WHERE sequence = ? ORDER BY record", {sequence})) {
+    strays.push_back(
+        {static_cast<uint64_t>(row[0].integer()), static_cast<uint64_t>(row[1].integer()), row[2].text()});
+  }
+  return strays;
+}
+
+}  // namespace weir::control

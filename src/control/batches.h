@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "detect/inspection.h"
+#include "log/log.h"
+#include "store/database.h"
+
+namespace weir::control {
+
+// One entry of the landing log, and what is known about it.
+struct Batch {
+  enum class Role { kOrdinary, kOffered, kResend, kWithdrawn };  // An offered resend awaits approval.
+
+  Sequence sequence;
+  std::string feed;
+  std::string name;
+  std::string sha256;
+  int64_t bytes = 0;
+  Time arrived;
+  bool stream = false;
+  std::string idempotency_key;
+  log::Location location;
+  bool expired = false;  // Retention has removed its bytes.
+
+  Role role = Role::kOrdinary;
+  // Its place in the order of delivery: its own sequence, or for a resend those it replaces.
+  Sequence from;
+  Sequence through;
+
+  bool inspected = false;
+  std::optional<detect::Scope> recheck;  // Inspected before; only this is to be judged again.
+  Time time;
+  int64_t records = 0;  // That products get: repaired, and without those set aside.
+  int64_t unreadable = 0;
+  std::string landed_sha256;  // Set when erasure has changed its bytes since.
+};
+
+constexpr Sequence kEndOfLog{INT64_MAX};
+
+// The catalogue of the landing log.
+class Batches {
+ public:
+  explicit Batches(store::Database& database) : database_(database) {}
+
+  void Add(const Batch& batch, log::Location end);
+  log::Mark End();
+
+  Batch Get(Sequence sequence);
+  std::optional<Batch> FirstFrom(Sequence sequence);  // Of any feed. Sequences may have gaps.
+  std::vector<Batch> Named(const std::string& feed, const std::string& name);  // In landing order.
+  std::optional<Batch> WithKey(const std::string& feed, const std::string& idempotency_key);
+  std::vector<Batch> Resends(const std::string& feed, Batch::Role role);
+
+  // What a reader of the feed gets after checkpoint `after`, through `until`, in order. A resend stands
+  // in for its originals unless the reader has passed the first of them. `offered` count as approved.
+  std::vector<Batch> After(const std::string& feed, Sequence after, Sequence until = kEndOfLog,
+                           int64_t limit = INT64_MAX, const std::vector<Batch>& offered = {});
+  std::vector<Batch> Latest(const std::string& feed, int64_t limit,
+                            Sequence before = kEndOfLog);  // Newest first.
+  std::vector<Batch> Uninspected(const std::string& feed, int64_t limit);
+  int64_t Records(const std::string& feed, Sequence after, Sequence until = kEndOfLog);
+  // The last of the feed's batches that retention has removed. Zero if there is none.
+  Sequence LastExpired(const std::string& feed);
+
+  void MarkInspected(Sequence sequence, const detect::Inspection& inspection);
+  void MarkForRecheck(const Batch& batch, detect::Scope scope);
+  void SetRecords(Sequence sequence, int64_t records);
+  void SetRole(Sequence sequence, Batch::Role role);
+
+  // Records that `tolerate` set aside, by their index in the batch as it landed.
+  void AddStrays(Sequence sequence, const std::vector<detect::Stray>& strays);
+  std::vector<detect::Stray> Strays(Sequence sequence);
+
+ private:
+  std::vector<Batch> Select(std::string_view condition, store::Parameters parameters);
+
+  store::Database& database_;
+};
+
+}  // namespace weir::control

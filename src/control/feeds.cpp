@@ -1,0 +1,61 @@
+#include "control/feeds.h"
+
+#include <fmt/core.h>
+
+namespace weir::control {
+
+Feed Feeds::Get(const std::string& feed) {
+  const auto rows =
+      database_.Query("SELECT epoch, inspected_at, stalled, summary FROM feeds WHERE name = ?", {feed});
+  if (rows.empty()) return {};
+  const store::Row& row = rows.front();
+  return {row[0].integer(), row[1].is_null() ? std::nullopt : std::optional(row[1].time()), row[2].text(),
+          row[3].json()};
+}
+
+void Feeds::Set(const std::string& feed, std::string_view column, const store::Value& value) {
+  database_.Execute(
+      fmt::format(
+          "INSERT INTO feeds (name, {0}) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET {0} = excluded.{0}",
+          column),
+      {feed, value});
+}
+
+void Feeds::NextEpoch(const std::string& feed) { Set(feed, "epoch", Get(feed).epoch + 1); }
+void Feeds::SetInspected(const std::string& feed, Time at) { Set(feed, "inspected_at", at); }
+void Feeds::SetStalled(const std::string& feed, const std::string& reason) { Set(feed, "stalled", reason); }
+
+std::string Feeds::Baseline(const std::string& feed) {
+  return database_.QueryValue("SELECT saved FROM baselines WHERE feed = ?", {feed}).text();
+}
+
+void Feeds::SetBaseline(const std::string& feed, std::string_view saved, const Json& summary) {
+  Set(feed, "summary", summary.Dump());
+  database_.Execute(
+      "INSERT INTO baselines VALUES (?, ?) ON CONFLICT (feed) DO UPDATE SET saved = excluded.saved",
+      {feed, store::Blob{saved}});
+}
+
+Json Feeds::UsualSchema(const std::string& feed) {
+  return database_.QueryValue("SELECT usual_schema FROM feeds WHERE name = ?", {feed}).json();
+}
+
+void Feeds::SetUsualSchema(const std::string& feed, const Json& schema) {
+  Set(feed, "usual_schema", schema.Dump());
+}
+
+bool Feeds::HasLearned(const std::string& feed, const std::string& name, const std::string& sha256) {
+  return !database_
+              .Query("SELECT 1 FROM learned WHERE feed = ? AND name = ? AND sha256 = ?", {feed, name, sha256})
+              .empty();
+}
+
+void Feeds::AddLearned(const std::string& feed, const std::string& name, const std::string& sha256) {
+  database_.Execute("INSERT INTO learned VALUES (?, ?, ?) ON CONFLICT DO NOTHING", {feed, name, sha256});
+}
+
+void Feeds::ClearLearned(const std::string& feed) {
+  database_.Execute("DELETE FROM learned WHERE feed = ?", {feed});
+}
+
+}  // namespace weir::control

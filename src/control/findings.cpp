@@ -1,0 +1,79 @@
+#include "control/findings.h"
+
+#include <fmt/core.h>
+
+namespace weir::control {
+
+std::vector<StoredFinding> Findings::Select(std::string_view condition, store::Parameters parameters) {
+  const std::string sql = fmt::format(
+      "SELECT id, feed, incident, episode, finding, at, last_seen, batches, is_over FROM findings WHERE {}",
+      condition);
+  std::vector<StoredFinding> findings;
+  for (const store::Row& row : database_.Query(sql, parameters)) {
+    findings.push_back({.id = row[0].integer(),
+                        .feed = row[1].text(),
+                        .incident = {row[2].integer()},
+                        .episode = row[3].integer(),
+                        .finding = detect::FindingFromJson(row[4].json()),
+                        .at = row[5].time(),
+                        .last_seen = {row[6].integer()},
+                        .batches = row[7].integer(),
+                        .over = row[8].integer() != 0});
+  }
+  return findings;
+}
+
+int64_t Findings::Add(const StoredFinding& stored) {
+  const detect::Finding& finding = stored.finding;
+  const int64_t id = LastId() + 1;
+  database_.Execute(
+      "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {id, stored.feed, stored.incident, stored.episode, finding.Key(), Name(finding.kind), finding.sequence,
+       finding.ended, ToJson(finding).Dump(), stored.at, stored.last_seen, stored.batches, stored.over});
+  return id;
+}
+
+void Findings::SeenAgain(int64_t id, Sequence sequence) {
+  database_.Execute("UPDATE findings SET batches = batches + 1, last_seen = ? WHERE id = ? AND last_seen < ?",
+                    {sequence, id, sequence});
+  database_.Execute("UPDATE findings SET is_over = 0 WHERE id = ?", {id});
+}
+
+void Findings::SetOver(int64_t id) {
+  database_.Execute("UPDATE findings SET is_over = 1 WHERE id = ?", {id});
+}
+
+std::optional<StoredFinding> Findings::Latest(const std::string& feed, const std::string& key) {
+  std::vector<StoredFinding> found =
+      Select("feed = ? AND change = ? AND is_end = 0 ORDER BY id DESC LIMIT 1", {feed, key});
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::vector<StoredFinding> Findings::Of(const Incident& incident) {
+  return Select("incident = ? AND episode = ? ORDER BY id", {incident.id, incident.episode});
+}
+
+std::vector<StoredFinding> Findings::Recent(const std::string& feed, int64_t limit, int64_t before) {
+  if (feed.empty()) return Select("id < ? ORDER BY id DESC LIMIT ?", {before, limit});
+  return Select("feed = ? AND id < ? ORDER BY id DESC LIMIT ?", {feed, before, limit});
+}
+
+std::vector<StoredFinding> Findings::Since(const std::string& feed, int64_t after) {
+  return Select("id > ? AND ? IN (feed, '') ORDER BY id", {after, feed});
+}
+
+int64_t Findings::LastId() { return database_.QueryValue("SELECT max(id) FROM findings").integer(); }
+
+std::vector<StoredFinding> Findings::OfKind(const std::string& feed, detect::Kind kind, Sequence from) {
+  return Select("feed = ? AND kind = ? AND sequence >= ? AND is_end = 0 ORDER BY id",
+                {feed, Name(kind), from});
+}
+
+std::vector<detect::Finding> Plain(const std::vector<StoredFinding>& stored) {
+  std::vector<detect::Finding> findings;
+  findings.reserve(stored.size());
+  for (const StoredFinding& one : stored) findings.push_back(one.finding);
+  return findings;
+}
+
+}  // namespace weir::control

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "control/incidents.h"
+#include "detect/finding.h"
+
+namespace weir::control {
+
+struct StoredFinding {
+  int64_t id = 0;
+  std::string feed;
+  IncidentId incident;  // Zero unless it is, or was, part of one.
+  int64_t episode = 0;
+  detect::Finding finding;
+  Time at;
+  Sequence last_seen;
+  int64_t batches = 1;  // That showed it.
+  bool over = false;    // The change has ended.
+};
+
+class Findings {
+ public:
+  explicit Findings(store::Database& database) : database_(database) {}
+
+  int64_t Add(const StoredFinding& stored);
+  void SeenAgain(int64_t id, Sequence sequence);
+  void SetOver(int64_t id);
+
+  // The latest start of the change with this key.
+  std::optional<StoredFinding> Latest(const std::string& feed, const std::string& key);
+  std::vector<StoredFinding> Of(const Incident& incident);  // In its present episode.
+  // Newest first, with ids below `before`. An empty `feed` means all.
+  std::vector<StoredFinding> Recent(const std::string& feed, int64_t limit, int64_t before = INT64_MAX);
+  std::vector<StoredFinding> Since(const std::string& feed, int64_t after);  // Oldest first.
+  int64_t LastId();
+  std::vector<StoredFinding> OfKind(const std::string& feed, detect::Kind kind, Sequence from);
+
+ private:
+  std::vector<StoredFinding> Select(std::string_view condition, store::Parameters parameters);
+
+  store::Database& database_;
+};
+
+std::vector<detect::Finding> Plain(const std::vector<StoredFinding>& stored);
+
+}  // namespace weir::control

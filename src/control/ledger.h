@@ -1,0 +1,29 @@
+#pragma once
+
+#include "control/batches.h"
+#include "control/events.h"
+#include "control/evidence.h"
+#include "control/feeds.h"
+#include "control/findings.h"
+#include "control/incidents.h"
+#include "control/products.h"
+#include "control/repairs.h"
+
+namespace weir::control {
+
+// All of the control state. Callers group their changes with `database.Transaction`.
+struct Ledger {
+  explicit Ledger(store::Database& database);  // Creates or migrates the tables.
+
+  store::Database& database;
+  Batches batches{database};
+  Feeds feeds{database};
+  Products products{database};
+  Incidents incidents{database};
+  Findings findings{database};
+  Repairs repairs{database};
+  Evidence evidence{database};
+  Events events{database};
+};
+
+}  // namespace weir::control

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/database.h"
+
+namespace weir::control {
+
+struct Checkpoint {
+  Sequence sequence;    // The last batch of this input that the product has.
+  int64_t records = 0;  // Delivered in this generation.
+
+  bool operator==(const Checkpoint&) const = default;
+};
+
+struct Product {
+  int64_t generation = 1;  // Rises with each `replay`.
+  Sequence added_at;       // The log's end when the product first appeared.
+  std::map<std::string, Checkpoint> checkpoints;
+  std::string sink_error;  // Why its last delivery failed; empty if it did not.
+  int64_t sink_failures = 0;
+  Time retry_at;
+
+  Sequence At(const std::string& feed) const;
+};
+
+// A delivered file that is counted in a checkpoint and still has to be given its name.
+struct StagedFile {
+  std::string path;
+  std::string final_path;
+};
+
+class Products {
+ public:
+  explicit Products(store::Database& database) : database_(database) {}
+
+  std::optional<Product> Find(const std::string& product);
+  Product Get(const std::string& product) { return Find(product).value_or(Product()); }
+  void Add(const std::string& product, Sequence log_end);
+
+  void SetCheckpoint(const std::string& product, const std::string& feed, const Checkpoint& checkpoint);
+  void NextGeneration(const std::string& product);
+  void SetSinkError(const std::string& product, const std::string& error, int64_t failures, Time retry_at);
+
+  void Stage(const std::string& product, const StagedFile& file);
+  std::vector<StagedFile> Staged(const std::string& product);  // In the order staged.
+  void ClearStaged(const std::string& product);
+
+ private:
+  store::Database& database_;
+};
+
+}  // namespace weir::control
