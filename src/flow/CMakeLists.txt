@@ -1,0 +1,3 @@
+find_package(PostgreSQL REQUIRED)
+
+weir_folder(LINK PostgreSQL::PostgreSQL)

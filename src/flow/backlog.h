@@ -1,0 +1,21 @@
+#pragma once
+
+#include "flow/engine.h"
+#include "flow/sink.h"
+
+namespace weir::flow {
+
+// The batches that a product lacks on all its inputs, in landing order, through `until`: about `limit`
+// at most. They end before the first that is not inspected. `offered` resends count as approved.
+std::vector<control::Batch> Backlog(Engine& engine, const ProductOptions& product,
+                                    const control::Product& position, Sequence until = control::kEndOfLog,
+                                    int64_t limit = INT64_MAX,
+                                    const std::vector<control::Batch>& offered = {});
+
+// The repairs that a product reads a batch through: the feed's, then `added_fields: drop`.
+Chain ChainFor(Engine& engine, const ProductOptions& product, const control::Batch& batch);
+
+// The last place in the landing order that the product's holds and its streams' hold-back let it have.
+Sequence ReleasedThrough(Engine& engine, const ProductOptions& product);
+
+}  // namespace weir::flow

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "control/ledger.h"
+#include "detect/baseline.h"
+#include "flow/intake.h"
+#include "flow/options.h"
+#include "flow/state_folder.h"
+#include "flow/views.h"
+
+namespace weir::flow {
+
+// The parts that the functions of this folder work on. It starts no threads, and any may use it.
+//
+// Locks are taken in this order: a product's delivery lock, `mutex`, the intake's, a transaction.
+// Functions take the locks that they need, and none holds `mutex` while a sink writes.
+class Engine {
+ public:
+  Engine(FileSystem& files, const Clock& clock, Options options, store::Database& database);
+
+  // For a process that has just taken the state folder's lock: catches up with what a crash left in
+  // the log and with the configuration. It delivers nothing.
+  void Recover();
+
+  // The saved baseline, for reading or for a trial.
+  detect::Baseline LoadBaseline(const std::string& feed);
+  // Lends the feed's baseline to `work`, which must SaveBaseline in a transaction if it changes it.
+  // If `work` throws, its changes are forgotten.
+  void WithBaseline(const std::string& feed, const std::function<void(detect::Baseline&)>& work);
+  void SaveBaseline(const std::string& feed, const detect::Baseline& baseline);
+
+  // Adds to the audit trail, at the present time.
+  void Record(control::Event event);
+
+  std::mutex& DeliveryLock(const std::string& product) { return delivery_locks_.at(product); }
+
+  FileSystem& files;
+  const Clock& clock;
+  const Options options;
+  const StateFolder folder{options.state};
+  control::Ledger ledger;
+  Intake intake{files, clock, folder, options, ledger};
+  Views views{files, folder, options, ledger};
+  std::unique_ptr<lineage::Lineage> lineage;  // The declared one, unless replaced before Recover.
+  std::recursive_mutex mutex;                 // Over every decision: inspection, holds, shadow, release.
+
+ private:
+  std::map<std::string, std::mutex> delivery_locks_;
+  std::map<std::string, detect::Baseline> baselines_;
+};
+
+}  // namespace weir::flow

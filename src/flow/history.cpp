@@ -1,0 +1,196 @@
+#include "flow/history.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "flow/batch_names.h"
+#include "flow/containment.h"
+#include "flow/delivery.h"
+#include "flow/holds.h"
+#include "flow/inspection.h"
+#include "flow/release.h"
+#include "flow/shadow/rehearsal.h"
+
+namespace weir::flow {
+namespace {
+
+using control::Batch;
+
+// For each input, the first place that is delivered again.
+std::map<std::string, Sequence> ReplayStarts(Engine& engine, const ProductOptions& product,
+                                             const std::string& from) {
+  control::Batches& batches = engine.ledger.batches;
+  std::optional<Sequence> named;
+  for (const auto& [feed, use] : product.inputs) {
+    const std::optional<Range> place = from == "start" ? std::nullopt : FindPlace(batches, feed, from);
+    if (place) named = std::min(named.value_or(place->from), place->from);
+  }
+  const std::optional<Time> time = ParseTime(from);
+  if (from != "start" && !named && !time) {
+    Fail(ErrorCode::kInvalid,
+         "--from takes `start`, the name of a batch that {} reads, or a time such as 2026-01-31T00:00:00Z; "
+         "'{}' is none of those",
+         product.name, from);
+  }
+  std::map<std::string, Sequence> starts;
+  for (const auto& [feed, use] : product.inputs) {
+    for (const Batch& batch : batches.After(feed, from == "start" ? batches.LastExpired(feed) : Sequence())) {
+      if (named ? batch.through < *named : time && batch.time < *time) continue;
+      if (batch.expired) {
+        Fail(ErrorCode::kRefused, "retention has removed {} of {}; `--from start` replays all that is left",
+             batch.name, feed);
+      }
+      starts[feed] = batch.from;
+      break;
+    }
+  }
+  return starts;
+}
+
+// The fields that read differently once a repair no longer applies.
+detect::Scope TouchedBy(Engine& engine, const control::ApprovedRepair& approved) {
+  const repair::Repair repair = engine.ledger.repairs.Load(approved.sha256);
+  detect::Scope scope =
+      ScopeOf(Plain(engine.ledger.findings.Of(engine.ledger.incidents.Get(approved.incident))));
+  for (const FieldPath& field : repair.Writes()) scope.fields.push_back(field);
+  scope.whole_batch |= !repair.programs().empty();
+  return scope;
+}
+
+void RecheckAfter(Engine& engine, const control::ApprovedRepair& approved, Sequence after, Sequence until) {
+  const detect::Scope scope = TouchedBy(engine, approved);
+  for (const Batch& batch : engine.ledger.batches.After(approved.feed, after, until)) {
+    if (!batch.expired) engine.ledger.batches.MarkForRecheck(batch, scope);
+  }
+}
+
+// The findings that the repair was approved for, even if its incident has reopened for others since.
+std::vector<detect::Finding> RepairedFindings(Engine& engine, const control::ApprovedRepair& approved) {
+  control::Incident incident = engine.ledger.incidents.Get(approved.incident);
+  for (; incident.episode > 0; --incident.episode) {
+    std::vector<detect::Finding> findings = Plain(engine.ledger.findings.Of(incident));
+    const auto began_there = [&](const detect::Finding& finding) {
+      return finding.sequence == approved.from;
+    };
+    if (std::any_of(findings.begin(), findings.end(), began_there)) return findings;
+  }
+  return {};
+}
+
+}  // namespace
+
+void Rewind(Engine& engine, const ProductOptions& product, const std::string& from, const std::string& by) {
+  const std::scoped_lock delivery_lock(engine.DeliveryLock(product.name));
+  const std::scoped_lock lock(engine.mutex);
+  control::Ledger& ledger = engine.ledger;
+  if (const std::vector<control::Hold> holds = ledger.incidents.EnforcedHolds(product.name); !holds.empty()) {
+    Fail(ErrorCode::kRefused,
+         "{0} is held by incident {1}; settle that before a replay. Next: weir incident show {1}",
+         product.name, holds.front().incident.value);
+  }
+  const std::map<std::string, Sequence> starts = ReplayStarts(engine, product, from);
+  if (starts.empty())
+    Fail(ErrorCode::kRefused, "{} has no batch from {} on, so there is nothing to replay", product.name,
+         from);
+  ledger.database.Transaction([&] {
+    ledger.products.NextGeneration(product.name);
+    ledger.evidence.CancelOwedTo(product.name);
+    const control::Product position = ledger.products.Get(product.name);
+    for (const auto& [feed, use] : product.inputs) {
+      const Sequence start = starts.contains(feed) ? starts.at(feed) : control::kEndOfLog;
+      ledger.products.SetCheckpoint(product.name, feed,
+                                    {std::min(position.At(feed), Sequence{start.value - 1}), 0});
+    }
+    engine.Record({.type = "replay",
+                   .actor = by,
+                   .message = fmt::format("Replaying {} from {} as generation {}", product.name, from,
+                                          position.generation),
+                   .detail = Json::Object(
+                       {{"product", product.name}, {"from", from}, {"generation", position.generation}})});
+    ReviewHolds(engine);  // It may be behind an open incident again.
+  });
+}
+
+control::ApprovedRepair FindRepair(Engine& engine, const std::string& id_or_digest) {
+  constexpr size_t kShortestDigest = 8;
+  std::vector<control::ApprovedRepair> found;
+  for (const control::ApprovedRepair& approved : engine.ledger.repairs.Of("")) {
+    if (std::to_string(approved.id) == id_or_digest) return approved;
+    if (id_or_digest.size() >= kShortestDigest && approved.sha256.starts_with(id_or_digest))
+      found.push_back(approved);
+  }
+  if (found.size() > 1)
+    std::erase_if(found,
+                  [](const control::ApprovedRepair& approved) { return approved.status() != "active"; });
+  if (found.size() == 1) return found.front();
+  Fail(ErrorCode::kNotFound,
+       "'{}' does not name exactly one approved repair. `weir repair list` shows their ids", id_or_digest);
+}
+
+void Retire(Engine& engine, const std::string& repair, const std::string& after_batch,
+            const std::string& by) {
+  const std::scoped_lock lock(engine.mutex);
+  control::Ledger& ledger = engine.ledger;
+  control::ApprovedRepair approved = FindRepair(engine, repair);
+  if (approved.status() != "active")
+    Fail(ErrorCode::kRefused, "repair {} is {} already", approved.id, approved.status());
+  approved.through = after_batch.empty() ? ledger.batches.End().sequence
+                                         : PlaceOf(ledger.batches, approved.feed, after_batch).through;
+  if (*approved.through < approved.from) {
+    Fail(ErrorCode::kRefused,
+         "{} is before the repair's first batch. To undo all of it: weir repair rollback {} --reason TEXT",
+         after_batch, approved.id);
+  }
+  ledger.database.Transaction([&] {
+    ledger.repairs.Save(approved);
+    RecheckAfter(engine, approved, *approved.through, control::kEndOfLog);
+    VoidPasses(engine, approved.feed);
+    engine.Record(
+        {.feed = approved.feed,
+         .incident = approved.incident,
+         .type = "repair_retired",
+         .actor = by,
+         .message = fmt::format("Retired repair {} ({:.12}){}", approved.id, approved.sha256,
+                                after_batch.empty() ? "" : " after " + after_batch),
+         .detail = Json::Object({{"sha256", approved.sha256}, {"through", approved.through->value}})});
+  });
+}
+
+std::vector<std::string> RollBack(Engine& engine, const std::string& repair, const std::string& reason,
+                                  const std::string& by) {
+  if (Trim(reason).empty()) Fail(ErrorCode::kInvalid, "give a reason; it goes in the audit trail");
+  const std::scoped_lock lock(engine.mutex);
+  control::Ledger& ledger = engine.ledger;
+  control::ApprovedRepair approved = FindRepair(engine, repair);
+  if (approved.rolled_back) Fail(ErrorCode::kRefused, "repair {} is rolled back already", approved.id);
+  std::vector<std::string> reached;
+  for (const ProductOptions* product : engine.options.Readers(approved.feed)) {
+    if (ledger.products.Get(product->name).At(approved.feed) >= approved.from)
+      reached.push_back(product->name);
+  }
+  ledger.database.Transaction([&] {
+    approved.rolled_back = true;
+    ledger.repairs.Save(approved);
+    RecheckAfter(engine, approved, {approved.from.value - 1}, approved.through.value_or(control::kEndOfLog));
+    VoidPasses(engine, approved.feed);
+    engine.Record(
+        {.feed = approved.feed,
+         .incident = approved.incident,
+         .type = "repair_rolled_back",
+         .actor = by,
+         .message = fmt::format("Rolled back repair {} ({:.12}): {}", approved.id, approved.sha256, reason),
+         .detail = Json::Object(
+             {{"sha256", approved.sha256}, {"reason", reason}, {"already_delivered", reached}})});
+    control::Incident incident = ledger.incidents.Get(approved.incident);
+    if (IsOpen(incident.state)) {
+      incident.began = std::min(incident.began, approved.from);
+      ledger.incidents.Save(incident);
+    } else {
+      Reopen(engine, incident, RepairedFindings(engine, approved), "Its repair was rolled back: ", by);
+    }
+  });
+  return reached;
+}
+
+}  // namespace weir::flow

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "control/ledger.h"
+#include "flow/options.h"
+#include "flow/state_folder.h"
+
+namespace weir::flow {
+
+struct Arrival {
+  std::string feed;
+  std::string name;  // Left empty, it is `batch-N` and `extension`.
+  std::string extension;
+  ByteSource* bytes = nullptr;
+  bool stream = false;
+  std::string idempotency_key;
+  std::string replaces;  // A batch's name, or FIRST..LAST. It then lands as an offered resend.
+  // Runs in the transaction that records the batch, and not for a repeat.
+  std::function<void(const control::Batch&)> on_commit;
+};
+
+struct Landed {
+  control::Batch batch;
+  bool repeated = false;  // It had landed before, under the same key or the same name and bytes.
+};
+
+// Puts batches in the log and its catalogue. It never waits for inspection or delivery. Safe on any
+// thread of the process that has the state folder's lock.
+class Intake {
+ public:
+  Intake(FileSystem& files, const Clock& clock, const StateFolder& folder, const Options& options,
+         control::Ledger& ledger)
+      : files_(files), clock_(clock), folder_(folder), options_(options), ledger_(ledger) {}
+
+  // Durable once it returns, with one sync and one commit for all. Other bytes under a known name
+  // throw Error(kInvalid). After any error some may have landed, and sending them again is harmless
+  // if they have a name or a key.
+  std::vector<Landed> Land(const std::vector<Arrival>& arrivals);
+
+  // Catalogues what a crash left in the log, then runs `work` while nothing lands.
+  void WithLog(const std::function<void(log::Log&)>& work);
+
+ private:
+  void OpenLog();
+  Landed Admit(const Arrival& arrival, const std::vector<Landed>& group, std::optional<log::Location>& end);
+
+  FileSystem& files_;
+  const Clock& clock_;
+  const StateFolder& folder_;
+  const Options& options_;
+  control::Ledger& ledger_;
+
+  std::mutex mutex_;
+  std::unique_ptr<log::Log> log_;
+};
+
+}  // namespace weir::flow

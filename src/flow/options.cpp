@@ -1,0 +1,176 @@
+#include "flow/options.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "flow/sink.h"
+
+namespace weir::flow {
+namespace {
+
+template <typename Named>
+const Named* FindNamed(const std::vector<Named>& all, std::string_view name) {
+  const auto found = std::find_if(all.begin(), all.end(), [&](const Named& one) { return one.name == name; });
+  return found == all.end() ? nullptr : &*found;
+}
+
+template <typename Named>
+std::string NoSuchName(const std::vector<Named>& all, std::string_view kind, std::string_view name) {
+  std::vector<std::string> names;
+  names.reserve(all.size());
+  for (const Named& one : all) names.push_back(one.name);
+  const std::string advice = names.empty() ? fmt::format("add it under `{}s:`", kind)
+                                           : fmt::format("did you mean '{}'?", Nearest(name, names));
+  return fmt::format("the configuration has no {} '{}'; {}", kind, name, advice);
+}
+
+// Names become folders, URLs and arguments.
+std::string CheckedName(const Setting& entry) {
+  const std::string& name = entry.key();
+  const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c >= 0x80; };
+  const bool fine =
+      !name.empty() && name.size() <= 100 && plain(name[0]) &&
+      std::all_of(name.begin(), name.end(), [&](char c) { return plain(c) || c == '-' || c == '.'; });
+  if (!fine)
+    entry.Refuse(
+        "a name has up to 100 letters, digits, '_', '-' and '.', and starts with neither of the last two");
+  return name;
+}
+
+bool Observes(const Setting& scope, bool inherited) {
+  return scope["mode"] ? scope["mode"].AsChoice({"enforce", "observe"}) == "observe" : inherited;
+}
+
+FeedOptions ParseFeed(const Setting& entry, bool observe) {
+  FeedOptions feed{.name = CheckedName(entry),
+                   .owner = entry["owner"] ? entry["owner"].AsString() : "",
+                   .observe = Observes(entry, observe),
+                   .read = record::ParseReadOptions(entry["read"]),
+                   .detect = detect::ParseOptions(entry),
+                   .setting = entry};
+  const Setting hold_back = entry["hold_back"];
+  hold_back.AllowKeys({"records", "time"});
+  if (hold_back["records"]) feed.hold_back.records = hold_back["records"].AsInt();
+  if (hold_back["time"]) feed.hold_back.time = hold_back["time"].AsDuration();
+  if (feed.hold_back.records < 0 || feed.hold_back.records > 100'000)
+    hold_back["records"].Refuse("use 0 to 100000");
+  return feed;
+}
+
+FeedOptions& FeedNamedBy(Options& options, const Setting& where, const std::string& name) {
+  for (FeedOptions& feed : options.feeds) {
+    if (feed.name == name) return feed;
+  }
+  where.Refuse(NoSuchName(options.feeds, "feed", name));
+}
+
+ProductOptions ParseProduct(const Setting& entry, Options& options) {
+  ProductOptions product{.name = CheckedName(entry),
+                         .owner = entry["owner"] ? entry["owner"].AsString() : "",
+                         .start_now = entry["start"] && entry["start"].AsChoice({"earliest", "now"}) == "now",
+                         .severity = detect::SeverityOverrides::Parse(entry["severity"]),
+                         .sink = entry["sink"] ? MakeSink(entry["sink"]) : nullptr,
+                         .setting = entry};
+  for (const Setting& input : entry.Require("inputs").Entries()) {
+    FeedOptions& feed = FeedNamedBy(options, input, input.key());
+    const lineage::Use& use = product.inputs[feed.name] = lineage::ParseUse(input);
+    for (const FieldPath& field : use.fields) {
+      if (std::find(feed.detect.used.begin(), feed.detect.used.end(), field) == feed.detect.used.end()) {
+        feed.detect.used.push_back(field);
+      }
+    }
+  }
+  if (product.name.ends_with(".fallback")) entry.Refuse("names that end in .fallback are kept for fallbacks");
+  if (product.inputs.empty()) entry["inputs"].Refuse("name at least one feed, as in `orders: [amount]`");
+  if (entry["mode"]) product.observe = Observes(entry, false);
+  if (const Setting added = entry["added_fields"]) {
+    const std::string choice = added.AsChoice({"pass", "drop", "hold"});
+    using Added = ProductOptions::AddedFields;
+    product.added_fields = choice == "pass" ? Added::kPass : (choice == "drop" ? Added::kDrop : Added::kHold);
+    const auto takes_all = [&](const auto& input) { return product.TakesEveryField(input.first); };
+    if (std::none_of(product.inputs.begin(), product.inputs.end(), takes_all)) {
+      added.Refuse("this applies to inputs that take every field (\"*\"), and the product has none");
+    }
+  }
+  return product;
+}
+
+// Two products in one folder would overwrite each other's files.
+void CheckSinksDiffer(const Options& options) {
+  std::map<std::pair<std::string, std::string>, std::string> writers;
+  for (const ProductOptions& product : options.products) {
+    if (!product.sink || product.sink->ExclusivePlace().empty()) continue;
+    for (const auto& [feed, use] : product.inputs) {
+      const auto [first, is_new] =
+          writers.emplace(std::pair(product.sink->ExclusivePlace(), feed), product.name);
+      if (!is_new) {
+        product.setting["sink"].Refuse(
+            fmt::format("{} already delivers {} there; give each product its own", first->second, feed));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool ProductOptions::TakesEveryField(const std::string& feed) const {
+  return Reads(feed) && inputs.at(feed).kind == lineage::Use::Kind::kEveryField;
+}
+
+const FeedOptions* Options::FindFeed(std::string_view name) const { return FindNamed(feeds, name); }
+const ProductOptions* Options::FindProduct(std::string_view name) const { return FindNamed(products, name); }
+
+const FeedOptions& Options::Feed(std::string_view name) const {
+  if (const FeedOptions* feed = FindFeed(name)) return *feed;
+  throw Error(ErrorCode::kNotFound, NoSuchName(feeds, "feed", name));
+}
+
+const ProductOptions& Options::Product(std::string_view name) const {
+  if (const ProductOptions* product = FindProduct(name)) return *product;
+  throw Error(ErrorCode::kNotFound, NoSuchName(products, "product", name));
+}
+
+std::vector<const ProductOptions*> Options::Readers(const std::string& feed) const {
+  std::vector<const ProductOptions*> readers;
+  for (const ProductOptions& product : products) {
+    if (product.Reads(feed)) readers.push_back(&product);
+  }
+  return readers;
+}
+
+lineage::Declarations Options::Declarations() const {
+  lineage::Declarations declarations;
+  for (const ProductOptions& product : products) declarations[product.name] = product.inputs;
+  return declarations;
+}
+
+std::vector<std::string> TopKeys() { return {"state", "mode", "feeds", "products", "metrics"}; }
+
+std::vector<std::string> FeedKeys() {
+  std::vector<std::string> keys = detect::OptionKeys();
+  keys.insert(keys.end(), {"owner", "mode", "read", "hold_back"});
+  return keys;
+}
+
+std::vector<std::string> ProductKeys() {
+  return {"owner", "inputs", "sink", "mode", "start", "added_fields", "severity"};
+}
+
+Options ParseOptions(const Setting& root, const std::string& folder) {
+  Options options{.state = AbsolutePath(root["state"] ? root["state"].AsPath() : JoinPath(folder, ".weir"))};
+  const bool observe = Observes(root, false);
+  for (const Setting& entry : root["feeds"].Entries()) options.feeds.push_back(ParseFeed(entry, observe));
+  for (const Setting& entry : root["products"].Entries())
+    options.products.push_back(ParseProduct(entry, options));
+  for (const Setting& entry : root["metrics"].Entries()) {
+    entry.AllowKeys({"feed", "sql"});
+    FeedOptions& feed = FeedNamedBy(options, entry["feed"], entry.Require("feed").AsString());
+    feed.detect.metrics.push_back({entry.key(), entry.Require("sql").AsString()});
+  }
+  CheckSinksDiffer(options);
+  return options;
+}
+
+}  // namespace weir::flow

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "flow/shadow/rehearsal.h"
+
+namespace weir::flow {
+
+// What a repair does to the backlog, record by record.
+struct Comparison {
+  int64_t records = 0;
+  int64_t changed = 0;
+  std::map<std::string, int64_t> aside;  // By side stream.
+  std::vector<FieldPath> gone;           // Fields outside the incident's that it takes away.
+  std::vector<std::string> problems;     // Each fails the shadow run.
+  Json samples = Json::Array();          // {batch, line, before, after}, without sensitive values.
+};
+
+// `baseline` is the feed's, as the incident left it.
+Comparison Compare(Engine& engine, const Rehearsal& rehearsal, const detect::Baseline& baseline);
+
+}  // namespace weir::flow

@@ -1,0 +1,171 @@
+#include "flow/shadow/rehearsal.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "flow/backlog.h"
+#include "flow/holds.h"
+
+namespace weir::flow {
+namespace {
+
+using control::Batch;
+using detect::Finding;
+using detect::Kind;
+
+bool HasKey(const std::vector<std::string>& keys, const Finding& finding) {
+  return std::find(keys.begin(), keys.end(), finding.Key()) != keys.end();
+}
+
+// On a field that was just repaired, even a warning of these kinds is the repair's doing.
+bool PointsAtTheRepair(const Finding& finding) {
+  constexpr Kind kKinds[] = {Kind::kTypeChanged, Kind::kShapeChanged, Kind::kFormatChanged,
+                             Kind::kUnitChanged, Kind::kWentEmpty,    Kind::kWentZero,
+                             Kind::kStuck,       Kind::kFieldsSwapped};
+  return finding.severity == detect::Severity::kWarning &&
+         std::find(std::begin(kKinds), std::end(kKinds), finding.kind) != std::end(kKinds);
+}
+
+bool SharesAField(const Finding& a, const Finding& b) {
+  for (const FieldPath& mine : a.Fields()) {
+    for (const FieldPath& theirs : b.Fields()) {
+      if (mine.Overlaps(theirs)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Rehearsal::Rehearsal(Engine& engine, control::Incident incident, Candidate candidate, Sequence pin)
+    : engine_(engine),
+      incident_(std::move(incident)),
+      candidate_(std::move(candidate)),
+      pin_(pin),
+      holds_(engine.ledger.incidents.Holds(incident_.id)),
+      findings_(Plain(engine.ledger.findings.Of(incident_))) {
+  for (const Finding& finding : findings_) {
+    const auto holds = [&](const control::Hold& hold) { return HasKey(hold.findings, finding); };
+    if (holds_.empty() || std::any_of(holds_.begin(), holds_.end(), holds)) required_.push_back(finding);
+  }
+  for (const control::Incident& other : engine.ledger.incidents.Open(incident_.feed)) {
+    if (other.id == incident_.id) continue;
+    for (const auto& stored : engine.ledger.findings.Of(other))
+      other_incidents_changes_.push_back(stored.finding.Key());
+  }
+  Sequence from = incident_.began;
+  for (const Batch& resend : candidate_.resends) from = std::min(from, resend.from);
+  for (const Batch& resend : engine.ledger.batches.Resends(incident_.feed, Batch::Role::kResend)) {
+    if (resend.from < from && from <= resend.through) from = resend.from;
+  }
+  for (Batch& batch :
+       engine.ledger.batches.After(incident_.feed, {from.value - 1}, pin_, INT64_MAX, candidate_.resends)) {
+    if (!batch.expired) batches_.push_back(std::move(batch));
+  }
+}
+
+detect::Scope ScopeOf(const std::vector<Finding>& findings) {
+  detect::Scope scope;
+  for (const Finding& finding : findings) {
+    const std::vector<FieldPath> fields = finding.Fields();
+    scope.whole_batch |= fields.empty();
+    scope.fields.insert(scope.fields.end(), fields.begin(), fields.end());
+    if (finding.to) scope.fields.push_back(*finding.to);
+  }
+  return scope;
+}
+
+detect::Scope Rehearsal::scope() const { return ScopeOf(findings_); }
+
+std::string Rehearsal::HoldsDigest() const {
+  Json held = Json::Array();
+  for (const control::Hold& hold : holds_)
+    held.Push(Json::Array({hold.product, hold.enforced, hold.findings}));
+  return Sha256Hex(held.Dump());
+}
+
+View Rehearsal::ViewOf(const Batch& batch) const {
+  Chain chain = engine_.views.ChainFor(batch);
+  if (candidate_.repair && batch.from >= incident_.began) chain.push_back(*candidate_.repair);
+  if (batch.role != Batch::Role::kOffered) return engine_.views.Get(batch, chain);
+  // Nothing has counted a resend's records yet.
+  View view = engine_.views.Get(batch, chain);
+  if (!view.rewritten) {
+    const std::unique_ptr<record::Reader> reader = view.Read();
+    view.records = 0;
+    for (record::Record record; reader->Next(record);) view.records += record.readable() ? 1 : 0;
+  }
+  return view;
+}
+
+bool Rehearsal::StandsInTheWay(const Finding& finding, const Batch& batch) const {
+  if (finding.ended) return false;
+  const auto same = [&](const Finding& own) { return own.Key() == finding.Key(); };
+  if (std::any_of(required_.begin(), required_.end(), same)) return true;
+  // No other incident has seen a resend, so all that is wrong with it counts here.
+  if (batch.role == Batch::Role::kOffered && HoldsAnyReader(engine_, incident_.feed, finding)) {
+    return !HasKey(other_incidents_changes_, finding) || finding.Fields().empty();
+  }
+  if (HasKey(other_incidents_changes_, finding)) return false;
+  if (finding.severity != detect::Severity::kBreaking && !(candidate_.repair && PointsAtTheRepair(finding)))
+    return false;
+  return std::any_of(required_.begin(), required_.end(), [&](const Finding& own) {
+    return own.Fields().empty() ? HoldsAnyReader(engine_, incident_.feed, finding)
+                                : SharesAField(own, finding);
+  });
+}
+
+std::vector<Finding> Rehearsal::Judge(detect::Baseline& baseline, const std::vector<FieldPath>& gone) const {
+  baseline.Dismiss(findings_);
+  std::vector<FieldPath> forgotten = gone;
+  for (const Finding& finding : findings_) {
+    if (finding.kind == Kind::kFieldAdded) forgotten.push_back(*finding.field);
+  }
+  baseline.Forget(forgotten);
+
+  std::vector<Finding> wrong;
+  std::vector<std::string> keys;
+  for (const Batch& batch : batches_) {
+    const View view = ViewOf(batch);
+    const detect::Scope judged =
+        batch.role == Batch::Role::kOffered ? detect::Scope{.whole_batch = true} : scope();
+    if (!judged.whole_batch && judged.fields.empty()) continue;
+    detect::Inspection inspection = baseline.Reinspect(RefOf(batch, view), *view.Read(), judged);
+    inspection.findings.insert(inspection.findings.end(), inspection.ongoing.begin(),
+                               inspection.ongoing.end());
+    for (Finding& finding : inspection.findings) {
+      if (HasKey(keys, finding) || !StandsInTheWay(finding, batch)) continue;
+      keys.push_back(finding.Key());
+      wrong.push_back(std::move(finding));
+    }
+  }
+  return wrong;
+}
+
+std::vector<control::Owed> Rehearsal::Owed() const {
+  std::vector<control::Owed> owed;
+  for (const control::Hold& hold : holds_) {
+    const ProductOptions* product = engine_.options.FindProduct(hold.product);
+    if (!hold.enforced || product == nullptr) continue;
+    const control::Product position = engine_.ledger.products.Get(hold.product);
+    for (const Batch& batch : Backlog(engine_, *product, position, pin_, INT64_MAX, candidate_.resends)) {
+      const size_t feed_repairs = engine_.views.ChainFor(batch).size();
+      Chain chain = ChainFor(engine_, *product, batch);
+      if (candidate_.repair && batch.feed == incident_.feed && batch.from >= incident_.began) {
+        chain.insert(chain.begin() + static_cast<ptrdiff_t>(feed_repairs), *candidate_.repair);
+      }
+      const View view = engine_.views.Get(batch, chain);
+      const int64_t records = batch.role == Batch::Role::kOffered ? ViewOf(batch).records : view.records;
+      owed.push_back({hold.product, batch.feed, batch.sequence, batch.through, records, view.sha256});
+    }
+  }
+  return owed;
+}
+
+int64_t RecordsIn(const std::vector<control::Owed>& owed) {
+  int64_t records = 0;
+  for (const control::Owed& one : owed) records += one.records;
+  return records;
+}
+
+}  // namespace weir::flow

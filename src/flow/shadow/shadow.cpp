@@ -1,0 +1,215 @@
+#include "flow/shadow/shadow.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "flow/inspection.h"
+#include "flow/shadow/comparison.h"
+
+namespace weir::flow {
+namespace {
+
+using control::Batch;
+
+bool PlacesOverlap(const Batch& a, const Batch& b) { return a.from <= b.through && b.from <= a.through; }
+
+bool Answers(const Batch& resend, const control::Incident& incident) {
+  return resend.from <= incident.last_seen && incident.began <= resend.through;
+}
+
+// A held product in the middle of a resend's range could only get some records twice, or the bad ones.
+std::vector<std::string> StraddledHolds(Engine& engine, const Rehearsal& rehearsal) {
+  std::vector<std::string> problems;
+  for (const control::Hold& hold : engine.ledger.incidents.Holds(rehearsal.incident().id)) {
+    const Sequence reached = engine.ledger.products.Get(hold.product).At(rehearsal.incident().feed);
+    for (const Batch& resend : rehearsal.candidate().resends) {
+      if (!hold.enforced || reached < resend.from || reached >= resend.through) continue;
+      problems.push_back(
+          fmt::format("{} already has the batches through {}, which {} would give it again; resend only "
+                      "those after that one",
+                      hold.product, engine.ledger.batches.Get(reached).name, resend.name));
+    }
+  }
+  return problems;
+}
+
+Json DescribeResends(Engine& engine, const std::vector<Batch>& resends) {
+  Json described = Json::Array();
+  for (const Batch& resend : resends) {
+    described.Push(Json::Object({{"batch", resend.name},
+                                 {"sequence", resend.sequence.value},
+                                 {"sha256", resend.sha256},
+                                 {"replaces_from", engine.ledger.batches.Get(resend.from).name},
+                                 {"replaces_through", engine.ledger.batches.Get(resend.through).name}}));
+  }
+  return described;
+}
+
+Json BacklogByProduct(const std::vector<control::Owed>& owed) {
+  Json backlog = Json::Object();
+  for (const control::Owed& one : owed) backlog.Set(one.product, backlog[one.product].IntOr(0) + one.records);
+  return backlog;
+}
+
+void AddComparison(Json& report, const repair::Repair& repair, const Comparison& comparison) {
+  report.Set("steps", repair.DescribeSteps());
+  report.Set("examples", repair.example_count());
+  report.Set("records", comparison.records);
+  report.Set("changed", comparison.changed);
+  Json& aside = report.Set("aside", Json::Object());
+  for (const auto& [stream, count] : comparison.aside) aside.Set(stream, count);
+  Json& removes = report.Set("removes", Json::Array());
+  for (const FieldPath& path : comparison.gone) removes.Push(path.str());
+  report.Set("samples", comparison.samples);
+}
+
+// Fills in the report, and returns why the candidate fails.
+std::vector<std::string> Prove(Engine& engine, const Rehearsal& rehearsal, Json& report) {
+  const Candidate& candidate = rehearsal.candidate();
+  detect::Baseline baseline = engine.LoadBaseline(rehearsal.incident().feed);
+  std::vector<std::string> problems = StraddledHolds(engine, rehearsal);
+  Comparison comparison;
+  if (candidate.repair) {
+    problems = candidate.repair->RunExamples({&engine.files, JoinPath(engine.folder.scratch(), "examples")});
+    comparison = Compare(engine, rehearsal, baseline);
+    if (comparison.changed == 0 && comparison.aside.empty() &&
+        std::none_of(rehearsal.batches().begin(), rehearsal.batches().end(), [&](const Batch& batch) {
+          return rehearsal.ViewOf(batch).sha256 != engine.views.Current(batch).sha256;
+        })) {
+      problems.emplace_back("the repair changes nothing in the backlog");
+    }
+    problems.insert(problems.end(), comparison.problems.begin(), comparison.problems.end());
+    AddComparison(report, *candidate.repair, comparison);
+  } else {
+    report.Set("resends", DescribeResends(engine, candidate.resends));
+    if (!candidate.resends.empty())
+      report.Set("resent_records", rehearsal.ViewOf(candidate.resends.front()).records);
+    report.Set("already_delivered", AlreadyPassed(engine, candidate.resends));
+  }
+  Json remaining = Json::Array();
+  for (const detect::Finding& finding : rehearsal.Judge(baseline, comparison.gone)) {
+    problems.push_back(
+        fmt::format("after the {}, in {}: {}", candidate.kind(), finding.batch, finding.message));
+    remaining.Push(ToJson(finding));
+  }
+  report.Set("findings", std::move(remaining));
+  const std::vector<control::Owed> owed = rehearsal.Owed();
+  report.Set("backlog", RecordsIn(owed));
+  report.Set("backlog_by_product", BacklogByProduct(owed));
+  return problems;
+}
+
+}  // namespace
+
+Json Shadow(Engine& engine, IncidentId id, const Candidate& candidate, const std::string& actor) {
+  const std::scoped_lock lock(engine.mutex);
+  control::Ledger& ledger = engine.ledger;
+  const Sequence pin = ledger.batches.End().sequence;
+  InspectPending(engine);
+  InspectFeedOrFail(engine, ledger.incidents.Get(id).feed);
+  control::Incident incident = ledger.incidents.Get(id);
+  if (!IsOpen(incident.state)) {
+    Fail(ErrorCode::kRefused,
+         "incident {0} is {1}, so there is nothing to test. See `weir incident show {0}`", incident.name(),
+         Name(incident.state));
+  }
+
+  const Rehearsal rehearsal(engine, incident, candidate, pin);
+  Json report = Json::Object({{"incident", incident.name()},
+                              {"feed", incident.feed},
+                              {"kind", candidate.kind()},
+                              {"passed", false},
+                              {"sha256", candidate.sha256},
+                              {"backlog", 0},
+                              {"pin", pin.value},
+                              {"batches", rehearsal.batches().size()}});
+  std::vector<std::string> problems;
+  try {
+    problems = Prove(engine, rehearsal, report);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnavailable && error.code() != ErrorCode::kInvalid) throw;
+    problems.emplace_back(error.what());  // A program failed, or the result does not fit the batch's layout.
+  }
+  const bool passed = problems.empty();
+  report.Set("passed", passed);
+  report.Set("problems", problems);
+
+  ledger.database.Transaction([&] {
+    if (candidate.repair) ledger.repairs.Store(*candidate.repair);
+    ledger.evidence.AddTrial({id, incident.episode, candidate.sha256, passed,
+                              ledger.feeds.Get(incident.feed).epoch, pin, rehearsal.HoldsDigest(), report});
+    if (passed) ledger.incidents.Apply(incident, control::Trigger::kShadowPassed, engine.clock.Now());
+    engine.Record(
+        {.feed = incident.feed,
+         .incident = id,
+         .type = passed ? "shadow_passed" : "shadow_failed",
+         .actor = actor,
+         .message = passed ? fmt::format("The {} {} passed shadow, with a backlog of {}", candidate.kind(),
+                                         candidate.sha256.substr(0, 12), report["backlog"].text())
+                           : fmt::format("The {} {} failed shadow with {}", candidate.kind(),
+                                         candidate.sha256.substr(0, 12),
+                                         Count(static_cast<int64_t>(problems.size()), "problem")),
+         .detail = Json::Object({{"sha256", candidate.sha256}, {"backlog", report["backlog"]}})});
+  });
+  return report;
+}
+
+std::optional<Candidate> FindResend(Engine& engine, const control::Incident& incident,
+                                    const std::string& sha256) {
+  std::vector<Batch> offered = engine.ledger.batches.Resends(incident.feed, Batch::Role::kOffered);
+  std::reverse(offered.begin(), offered.end());
+  const auto has_digest = [&](const Batch& batch) { return batch.sha256 == sha256; };
+  Candidate candidate{.sha256 = sha256};
+  if (const auto named = std::find_if(offered.begin(), offered.end(), has_digest); named != offered.end()) {
+    candidate.resends.push_back(*named);
+  } else {
+    // One that was approved for another incident may settle this one too.
+    const std::vector<Batch> approved = engine.ledger.batches.Resends(incident.feed, Batch::Role::kResend);
+    if (std::none_of(approved.begin(), approved.end(), has_digest)) return {};
+  }
+  for (const Batch& other : offered) {
+    const auto overlaps = [&](const Batch& chosen) { return PlacesOverlap(chosen, other); };
+    if (Answers(other, incident) &&
+        std::none_of(candidate.resends.begin(), candidate.resends.end(), overlaps)) {
+      candidate.resends.push_back(other);
+    }
+  }
+  return candidate;
+}
+
+control::Incident IncidentForResend(Engine& engine, const Batch& resend, const std::string& actor) {
+  const std::scoped_lock lock(engine.mutex);
+  InspectFeedOrFail(engine, resend.feed);
+  for (const control::Incident& incident : engine.ledger.incidents.Open(resend.feed)) {
+    if (Answers(resend, incident)) return incident;
+  }
+  control::Incident incident{.feed = resend.feed,
+                             .began = resend.from,
+                             .last_seen = resend.through,
+                             .opened_at = engine.clock.Now()};
+  engine.ledger.database.Transaction([&] {
+    incident = engine.ledger.incidents.Add(incident);
+    engine.Record({.feed = resend.feed,
+                   .incident = incident.id,
+                   .type = "opened",
+                   .actor = actor,
+                   .message = fmt::format("{} is offered as a resend. Nothing is held", resend.name),
+                   .detail = Json::Object({{"held", Json::Array()}})});
+  });
+  return incident;
+}
+
+std::vector<std::string> AlreadyPassed(Engine& engine, const std::vector<Batch>& resends) {
+  std::vector<std::string> passed;
+  for (const ProductOptions& product : engine.options.products) {
+    const control::Product position = engine.ledger.products.Get(product.name);
+    const auto has_original = [&](const Batch& resend) {
+      return product.Reads(resend.feed) && position.At(resend.feed) >= resend.from;
+    };
+    if (std::any_of(resends.begin(), resends.end(), has_original)) passed.push_back(product.name);
+  }
+  return passed;
+}
+
+}  // namespace weir::flow

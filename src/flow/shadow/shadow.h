@@ -1,0 +1,21 @@
+#pragma once
+
+#include "flow/shadow/rehearsal.h"
+
+namespace weir::flow {
+
+// Tries a candidate on an incident's backlog and records the result. It moves no checkpoint, sink or
+// baseline. Returns {passed, sha256, backlog, problems, samples, ...}.
+Json Shadow(Engine& engine, IncidentId incident, const Candidate& candidate, const std::string& actor);
+
+// The landed resend that has this digest, with the others on offer that it does not overlap.
+std::optional<Candidate> FindResend(Engine& engine, const control::Incident& incident,
+                                    const std::string& sha256);
+
+// The open incident that a resend answers. If there is none, one is opened to carry its approval.
+control::Incident IncidentForResend(Engine& engine, const control::Batch& resend, const std::string& actor);
+
+// The readers that already have originals which these resends replace.
+std::vector<std::string> AlreadyPassed(Engine& engine, const std::vector<control::Batch>& resends);
+
+}  // namespace weir::flow

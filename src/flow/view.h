@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "detect/inspection.h"
+#include "record/reader.h"
+
+namespace weir::flow {
+
+// A batch as products get it: repaired, and without the records set aside. When that changes nothing,
+// these are the bytes that landed; otherwise they are written anew in the same layout.
+struct View {
+  std::string name;
+  record::ReadOptions read_options;
+  std::function<std::unique_ptr<ByteSource>()> open;  // Safe on any thread.
+  bool rewritten = false;
+  std::string sha256;
+  int64_t records = 0;
+
+  // The unreadable records that were taken out: their number, and the first few.
+  int64_t unreadable_count = 0;
+  std::vector<detect::Stray> unreadable;
+
+  std::unique_ptr<record::Reader> Read() const { return record::OpenReader(open(), name, read_options); }
+};
+
+}  // namespace weir::flow
