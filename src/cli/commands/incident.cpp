@@ -1,0 +1,175 @@
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/sentences.h"
+
+namespace weir::cli {
+namespace {
+
+void PrintHeading(std::string_view heading) {
+  PrintLine();
+  PrintLine(heading);
+}
+
+void PrintIncidentList(const Json& result, const Session& session) {
+  if (result["incidents"].items().empty()) return Say("No incidents.");
+  std::vector<std::vector<std::string>> rows = {{"ID", "STATE", "FEED", "BEGAN", "HELD", "WHAT"}};
+  std::string first_open;
+  for (const Json& incident : result["incidents"].items()) {
+    rows.push_back({incident["id"].text(), incident["state"].text(), incident["feed"].text(),
+                    incident["began"].text(), std::to_string(incident["held"].items().size()),
+                    Shorten(incident["summary"].text(), 100)});
+    if (first_open.empty() && incident["state"].text() != "resolved") first_open = incident["id"].text();
+  }
+  PrintTable(rows);
+  if (!first_open.empty()) PrintNext("weir incident show " + first_open, session);
+}
+
+void PrintHoldsOf(const Json& incident) {
+  PrintHeading("Products");
+  for (const Json& hold : incident["holds"].items()) {
+    const std::string owner = hold["owner"].is_null() ? "" : fmt::format(" ({})", hold["owner"].text());
+    Say("  {}{} {} because {}", hold["product"].text(), owner,
+        hold["enforced"].AsBool() ? "is held" : "would be held, but for observe mode,",
+        hold["reason"].text());
+    if (hold["escaped"].AsInt() > 0)
+      Say("    {} reached it before the hold", Count(hold["escaped"].AsInt(), "changed record"));
+  }
+  Say("  Running: {}", Names(incident["running"]));
+}
+
+void PrintMetricsOf(const Json& incident) {
+  if (!incident["metrics"].items().empty()) PrintHeading("Metrics");
+  for (const Json& metric : incident["metrics"].items()) {
+    Say("  {}", metric["message"].text());
+  }
+}
+
+void PrintIncident(const Json& incident, const Session& session) {
+  const std::string& id = incident["id"].text();
+  Say("Incident {} on {} is {}: {}.", id, incident["feed"].text(),
+      ReplaceAll(incident["state"].text(), "_", " "), incident["summary"].text());
+  if (!incident["began"].is_null()) {
+    Say("It began in {} and was last seen in {}{}.", incident["began"].text(), incident["last_seen"].text(),
+        incident["change_ended"].AsBool() ? "; the feed is back to normal" : "");
+  }
+  if (!incident["findings"].items().empty()) PrintHeading("Findings");
+  for (const Json& finding : incident["findings"].items()) PrintFinding(finding, "  ");
+  PrintHoldsOf(incident);
+  PrintMetricsOf(incident);
+  PrintHeading("Audit trail");
+  std::vector<std::vector<std::string>> rows;
+  for (const Json& event : incident["audit"].items()) {
+    rows.push_back(
+        {event["at"].text(), event["by"].is_null() ? "weir" : event["by"].text(), event["message"].text()});
+  }
+  PrintTable(rows, "  ");
+  if (incident["next"].is_null()) return;
+  PrintLine();
+  if (incident["state"].text() != "replaying") {
+    Say("If the change is fine as it is: {}",
+        session.Command(fmt::format("weir accept {} --reason TEXT [--once]", id)));
+  }
+  PrintNext(incident["next"], session);
+}
+
+void PrintSamples(const Json& samples, const Session&) {
+  for (const char* side : {"before", "after"}) {
+    for (const Json& sample : samples[side].items()) {
+      Say("{:<6}  {}:{}  {}", side, sample["batch"].text(), sample["line"].text(), sample["record"].Dump());
+    }
+  }
+}
+
+void PrintReleased(const Json& result, const Session& session) {
+  const std::string& state = result["state"].text();
+  Say("Replayed {}. Incident {} is {}{}.", Count(result["replayed"].AsInt(), "delivery", "deliveries"),
+      result["id"].text(), state, state == "resolved" ? "; counts and digests match the approval" : "");
+  PrintDelivered(result);
+  for (const Json& product : result["approval"]["already_delivered"].items()) {
+    Say("{} has the original. To give it the resend: {}", product.text(),
+        session.Command(
+            fmt::format("weir replay {} --from {}", product.text(), ShellQuote(result["began"].text()))));
+  }
+  if (state == "contained") return PrintIncidentLines(result, session);
+  for (const Json& other : result["other_incidents"].items()) PrintIncidentLines(other, session);
+  PrintNext(result["next"], session);
+}
+
+void PrintAccepted(const Json& result, const Session& session) {
+  Say("Incident {} is {}: accepted {}. Released: {}.", result["id"].text(), result["state"].text(),
+      result["resolution"].text() == "accepted" ? "as the new normal" : "once", Names(result["released"]));
+  PrintDelivered(result);
+  for (const Json& gone : result["gone"].items()) {
+    Say("`{}` is gone for good. It was used by:", gone["field"].text());
+    Say("  products: {}", Names(gone["products"]));
+    Say("  rules:    {}", Names(gone["rules"]));
+    Say("  metrics:  {}{}", Names(gone["metrics"]),
+        gone["metrics"].items().empty() ? "" : " (each is marked with a break here)");
+  }
+  for (const Json& other : result["other_incidents"].items()) PrintIncidentLines(other, session);
+}
+
+const Argument kIncidentArgument{"ID", "The incident", Argument::Type::kText, true};
+
+const CommandRegistration kIncidentListCommand({
+    .words = "incident list",
+    .help = "List incidents",
+    .arguments = {{"--open", "Only those not resolved", Argument::Type::kFlag},
+                  {"--limit", "Only the latest so many", Argument::Type::kInteger}},
+    .run = CallAndPrint("incident.list", PrintIncidentList),
+});
+
+const CommandRegistration kIncidentShowCommand({
+    .words = "incident show",
+    .help = "Show what changed, who is held, and the audit trail",
+    .arguments = {kIncidentArgument},
+    .run = CallAndPrint("incident.show", PrintIncident),
+});
+
+const CommandRegistration kIncidentSamplesCommand({
+    .words = "incident samples",
+    .help = "Show records from before and after the change",
+    .arguments = {kIncidentArgument, {"--limit", "How many of each", Argument::Type::kInteger}},
+    .run = CallAndPrint("incident.samples", PrintSamples),
+});
+
+const CommandRegistration kIncidentContainCommand({
+    .words = "incident contain",
+    .help = "Open an incident by hand, holding the users of a field from now on",
+    .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
+                  {"FIELD", "The field in doubt; without it, every reader is held"},
+                  {"--reason", "Why", Argument::Type::kText, true}},
+    .run = CallAndPrint("incident.contain", PrintIncidentLines),
+});
+
+const CommandRegistration kApproveCommand({
+    .words = "approve",
+    .help = "Promote what passed shadow, replay the backlog, verify it and resolve",
+    .arguments = {kIncidentArgument,
+                  {"--sha256", "The whole digest of the file that passed", Argument::Type::kText, true},
+                  {"--budget", "The most deliveries that the replay may make", Argument::Type::kInteger,
+                   true},
+                  {"--no-replay", "Return once it is approved; `weir resume`, or the next delivery, replays",
+                   Argument::Type::kFlag}},
+    .run = CallAndPrint("approve", PrintReleased, ReportTrouble),
+});
+
+const CommandRegistration kResumeCommand({
+    .words = "resume",
+    .help = "Finish an approved replay that was interrupted",
+    .arguments = {kIncidentArgument},
+    .run = CallAndPrint("resume", PrintReleased, ReportTrouble),
+});
+
+const CommandRegistration kAcceptCommand({
+    .words = "accept",
+    .help = "Release without a repair: the change is the new normal, or the alarm was false",
+    .arguments = {kIncidentArgument,
+                  {"--reason", "Why, for the audit trail", Argument::Type::kText, true},
+                  {"--once", "Let the held data through and learn nothing from it", Argument::Type::kFlag},
+                  {"--false-alarm", "Count the hold as false", Argument::Type::kFlag}},
+    .run = CallAndPrint("accept", PrintAccepted, ReportTrouble),
+});
+
+}  // namespace
+}  // namespace weir::cli

@@ -1,0 +1,167 @@
+#include "repair/repair.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/sentences.h"
+#include "record/batch_files.h"
+
+namespace weir::cli {
+namespace {
+
+int RunDraft(const Invocation& invocation) {
+  const std::string& output = invocation.arguments["output"].text();
+  Session session(invocation);
+  Json draft = session.Call("repair.draft", Json::Object({{"id", invocation.arguments["id"]}}));
+  const bool to_file = !output.empty() && output != "-";
+  if (to_file) {
+    WriteFile(SystemFiles(), output, draft["text"].text());
+    draft.Set("file", output);
+  }
+  PrintResult(invocation, draft, [&] {
+    if (!to_file) return PrintVerbatim(draft["text"].text());
+    const std::string& id = draft["incident"].text();
+    Say("Wrote {} with {}. Read it before you test it.", output, Count(draft["steps"].AsInt(), "step"));
+    for (const Json& why : draft["unrepaired"].items()) Say("  Not repaired: {}", why.text());
+    if (draft["steps"].AsInt() == 0) {
+      Say("With corrected data: {}",
+          session.Command(fmt::format("weir ingest {} FILE --replaces BATCH", draft["feed"].text())));
+      Say("If the change is fine as it is: {}",
+          session.Command(fmt::format("weir accept {} --reason TEXT [--once]", id)));
+      Say("Or write the steps yourself.");
+    }
+    PrintNext(fmt::format("weir repair test {} {}", id, ShellQuote(output)), session);
+  });
+  return kExitFine;
+}
+
+// The file may be a repair, which goes with the programs that it names, or a resend, which has landed
+// already and goes by its digest.
+Json ShadowArguments(const Json& id, const std::string& path) {
+  constexpr uint64_t kLargestRepair = 4 << 20;
+  FileSystem& files = SystemFiles();
+  Json arguments = Json::Object({{"id", id}, {"name", path}});
+  const bool is_data = record::Stem(BaseName(path)) != BaseName(path) && !path.ends_with(".yaml") &&
+                       !path.ends_with(".yml") && !path.ends_with(".json");
+  if (is_data || files.Stat(path).value_or(FileInfo()).size > kLargestRepair) {
+    arguments.Set("sha256", Sha256Hex(*OpenSource(files, path)));
+    return arguments;
+  }
+  const std::string text = ReadFile(files, path);
+  arguments.Set("sha256", Sha256Hex(text));
+  arguments.Set("text", text);
+  Json programs = Json::Object();
+  try {
+    repair::Repair::Parse(text, path, [&](const std::string& file, const std::string&) {
+      std::string bytes = ReadFile(files, JoinPath(DirectoryName(path), file));
+      programs.Set(file, ToBase64(bytes));
+      return bytes;
+    });
+  } catch (const Error&) {
+    if (!path.ends_with(".json")) throw;  // That may be a resend, which only the operation can tell.
+  }
+  arguments.Set("programs", std::move(programs));
+  return arguments;
+}
+
+int RunShadow(const Invocation& invocation) {
+  Session session(invocation);
+  const Json report = session.Call(
+      "repair.test", ShadowArguments(invocation.arguments["id"], invocation.arguments["file"].text()));
+  PrintResult(invocation, report, [&] { PrintShadow(report, session); });
+  return report["passed"].AsBool() ? kExitFine : kExitNo;
+}
+
+void PrintRepairList(const Json& result, const Session&) {
+  if (result["repairs"].items().empty()) return Say("No repair has been approved.");
+  std::vector<std::vector<std::string>> rows = {
+      {"ID", "FEED", "SHA-256", "STATUS", "COVERS", "APPROVED BY", "STEPS"}};
+  for (const Json& repair : result["repairs"].items()) {
+    rows.push_back({repair["id"].text(), repair["feed"].text(), repair["sha256"].text().substr(0, 12),
+                    repair["status"].text(), repair["from"].text() + ".." + repair["through"].text(),
+                    repair["approved_by"].text(), Shorten(Join(repair["steps"].AsStrings(), "; "), 80)});
+  }
+  PrintTable(rows);
+}
+
+void PrintRepairChange(const Json& result, const Session& session) {
+  if (result["status"].text() == "retired") {
+    Say("Repair {} is retired. Replays of {}..{} still use it.", result["id"].text(), result["from"].text(),
+        result["through"].text());
+  } else {
+    Say("Repair {} is rolled back.", result["id"].text());
+  }
+  if (!result["already_delivered"].items().empty()) {
+    Say("These already have batches that it covered: {}. Once the incident is settled, `weir replay PRODUCT "
+        "--from {}` corrects them.",
+        Names(result["already_delivered"]), ShellQuote(result["from"].text()));
+  }
+  for (const Json& incident : result["incidents"].items()) PrintIncidentLines(incident, session);
+}
+
+void PrintReplayed(const Json& result, const Session& session) {
+  Say("Delivered {} to {} again, as generation {}.", Count(result["replayed"].AsInt(), "record"),
+      result["name"].text(), result["generation"].text());
+  if (result["gate"].text() == "held") Say("It stopped at an open incident, and is held.");
+  PrintNext(result["next"], session);
+}
+
+const Argument kRepairArgument{"REPAIR", "Its id, or its SHA-256 or the first eight digits of that",
+                               Argument::Type::kText, true};
+
+const CommandRegistration kRepairDraftCommand({
+    .words = "repair draft",
+    .help = "Write the likely repair for an incident",
+    .arguments = {{"ID", "The incident", Argument::Type::kText, true},
+                  {"-o,--output", "The file to write; by default it is printed"}},
+    .run = RunDraft,
+});
+
+const CommandRegistration kRepairTestCommand({
+    .words = "repair test",
+    .help = "Run a repair, or a landed resend, over the backlog in shadow",
+    .arguments = {{"ID", "The incident", Argument::Type::kText, true},
+                  {"FILE", "The repair or the resend", Argument::Type::kText, true}},
+    .run = RunShadow,
+});
+
+const CommandRegistration kRepairListCommand({
+    .words = "repair list",
+    .help = "List approved repairs, in the order they apply",
+    .arguments = {{"FEED", "Only this feed's"}},
+    .run = CallAndPrint("repair.list", PrintRepairList),
+});
+
+const CommandRegistration kRepairShowCommand({
+    .words = "repair show",
+    .help = "Print an approved repair's file",
+    .arguments = {kRepairArgument},
+    .run = CallAndPrint("repair.show",
+                        [](const Json& repair, const Session&) { PrintVerbatim(repair["text"].text()); }),
+});
+
+const CommandRegistration kRepairRetireCommand({
+    .words = "repair retire",
+    .help = "Stop applying a repair to new batches",
+    .arguments = {kRepairArgument, {"--after", "The last batch that it still covers; by default the latest"}},
+    .run = CallAndPrint("repair.retire", PrintRepairChange, ReportTrouble),
+});
+
+const CommandRegistration kRepairRollbackCommand({
+    .words = "repair rollback",
+    .help = "Take a repair back altogether, and reopen its incident",
+    .arguments = {kRepairArgument, {"--reason", "Why, for the audit trail", Argument::Type::kText, true}},
+    .run = CallAndPrint("repair.rollback", PrintRepairChange, ReportTrouble),
+});
+
+const CommandRegistration kReplayCommand({
+    .words = "replay",
+    .help = "Deliver history to a product again, repaired, under a new generation",
+    .arguments = {{"PRODUCT", "The product", Argument::Type::kText, true},
+                  {"--from", "`start`, a batch's name or an RFC 3339 time", Argument::Type::kText, true}},
+    .run = CallAndPrint("replay", PrintReplayed, ReportTrouble),
+});
+
+}  // namespace
+}  // namespace weir::cli

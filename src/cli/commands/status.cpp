@@ -1,0 +1,163 @@
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/sentences.h"
+
+namespace weir::cli {
+namespace {
+
+std::string OrDash(const Json& value) { return value.text().empty() ? "-" : value.text(); }
+
+std::string LearningNote(const Json& feed) {
+  if (feed["learning"].items().empty()) return "ready";
+  return "still learning: " + Join(feed["learning"].AsStrings(), ", ");
+}
+
+void PrintStatus(const Json& status, const Session& session) {
+  std::vector<std::vector<std::string>> rows = {{"PRODUCT", "GATE", "BACKLOG", "HAS THROUGH"}};
+  for (const Json& product : status["products"].items()) {
+    std::vector<std::string> inputs;
+    for (const Json& input : product["inputs"].items())
+      inputs.push_back(input["feed"].text() + ": " + OrDash(input["batch"]));
+    rows.push_back(
+        {product["name"].text(), product["gate"].text(), product["backlog"].text(), Join(inputs, ", ")});
+  }
+  PrintTable(rows);
+  rows = {{"FEED", "MODE", "LAST BATCH", "BASELINE"}};
+  for (const Json& feed : status["feeds"].items()) {
+    rows.push_back(
+        {feed["name"].text(), feed["mode"].text(), OrDash(feed["last_batch"]["name"]), LearningNote(feed)});
+  }
+  PrintLine();
+  PrintTable(rows);
+  PrintLine();
+  for (const Json& feed : status["feeds"].items()) {
+    if (!feed["stalled"].is_null()) Say("{}. `weir check` tries again.", feed["stalled"].text());
+  }
+  for (const Json& product : status["products"].items()) {
+    if (product["sink_error"].is_null()) continue;
+    Say("Delivery to {} is failing: {}. `weir check` tries again.", product["name"].text(),
+        product["sink_error"].text());
+  }
+  bool any_open = false;
+  for (const Json& incident : status["incidents"].items()) {
+    if (incident["state"].text() == "resolved") continue;
+    any_open = true;
+    PrintIncidentLines(incident, session);
+  }
+  if (!any_open) Say("No incident is open.");
+}
+
+void PrintGate(const Json& gate, const Session& session) {
+  if (gate["open"].AsBool()) return Say("{} is open.", gate["name"].text());
+  Say("{} {}: {}.", gate["name"].text(), gate["gate"].text() == "held" ? "is held" : "should not run",
+      Join(gate["reasons"].AsStrings(), "; "));
+  PrintNext(gate["next"], session);
+}
+
+void PrintFeed(const Json& feed, const Session&) {
+  Say("{}: {} mode, {} in its baseline, {}", feed["name"].text(), feed["mode"].text(),
+      Count(feed["baseline_batches"].AsInt(), "batch", "batches"), LearningNote(feed));
+  std::vector<std::vector<std::string>> rows = {{"FIELD", "TYPES"}};
+  for (const Json& field : feed["baseline"]["fields"].items())
+    rows.push_back({field["path"].text(), Join(field["types"].AsStrings(), ", ")});
+  PrintLine();
+  PrintTable(rows);
+  rows = {{"LATEST BATCHES", "ARRIVED", "RECORDS", "UNREADABLE"}};
+  for (const Json& batch : feed["batches"].items()) {
+    rows.push_back(
+        {batch["name"].text(), batch["arrived"].text(), batch["records"].text(), batch["unreadable"].text()});
+  }
+  PrintLine();
+  PrintTable(rows);
+}
+
+int RunAside(const Invocation& invocation) {
+  const Json& given = invocation.arguments;
+  const bool export_records = given["records"].BoolOr(false);
+  Session session(invocation);
+  const Json limit = given["limit"].IntOr(export_records ? INT64_MAX : 100);
+  const Json result = session.Call(
+      "feed.aside", Json::Object({{"feed", given["feed"]}, {"stream", given["stream"]}, {"limit", limit}}));
+  PrintResult(invocation, result, [&] {
+    for (const Json& one : result["records"].items()) {
+      const std::string record = one["record"].is_null() ? one["raw"].text() : one["record"].Dump();
+      if (export_records) {
+        PrintVerbatim((one["record"].is_null() ? one.Dump() : record) + "\n");
+        continue;
+      }
+      Say("{}  {}:{}  {}", one["stream"].text(), one["batch"].text(), one["line"].text(),
+          one["reason"].text());
+      if (!record.empty()) Say("  {}", Shorten(record, 300));
+    }
+    if (export_records) return;
+    for (const auto& [stream, count] : result["streams"].members())
+      Say("{} holds {}.", stream, Count(count.AsInt(), "record"));
+    if (result["streams"].members().empty()) Say("Nothing is set aside.");
+  });
+  return kExitFine;
+}
+
+void PrintFindingList(const Json& result, const Session&) {
+  for (const Json& finding : result["findings"].items()) PrintFinding(finding);
+  if (result["findings"].items().empty()) Say("No findings.");
+}
+
+void PrintAudit(const Json& result, const Session&) {
+  std::vector<std::vector<std::string>> rows = {{"WHEN", "WHO", "INCIDENT", "WHAT"}};
+  for (const Json& event : result["events"].items()) {
+    rows.push_back(
+        {event["at"].text(), OrDash(event["by"]), OrDash(event["incident"]), event["message"].text()});
+  }
+  PrintTable(rows);
+}
+
+const Argument kLimitArgument{"--limit", "How many at most", Argument::Type::kInteger};
+
+const CommandRegistration kStatusCommand({
+    .words = "status",
+    .help = "Show gates, backlogs, feeds and open incidents",
+    .run = CallAndPrint("status", PrintStatus),
+});
+
+const CommandRegistration kGateCommand({
+    .words = "gate",
+    .help = "Exit 0 if a product may run, else 1: a circuit breaker for Airflow, dbt or cron",
+    .arguments = {{"PRODUCT", "The product", Argument::Type::kText, true},
+                  {"--fresh", "Also require that each input was inspected this recently, as in 1d"}},
+    .run = CallAndPrint("gate", PrintGate,
+                        [](const Json& gate) { return gate["open"].AsBool() ? kExitFine : kExitNo; }),
+});
+
+const CommandRegistration kFeedShowCommand({
+    .words = "feed show",
+    .help = "Show a feed's fields and latest batches",
+    .arguments = {{"FEED", "The feed", Argument::Type::kText, true}, kLimitArgument},
+    .run = CallAndPrint("feed.show", PrintFeed),
+});
+
+const CommandRegistration kAsideCommand({
+    .words = "aside",
+    .help = "List the records that were set aside, with reasons",
+    .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
+                  {"STREAM", "Only this side stream: unreadable, strays, or one that a repair names"},
+                  {"--records", "Print just the records, all of them, as JSON Lines", Argument::Type::kFlag},
+                  kLimitArgument},
+    .run = RunAside,
+});
+
+const CommandRegistration kFindingsCommand({
+    .words = "findings",
+    .help = "List findings of every severity, newest first",
+    .arguments = {{"FEED", "Only this feed's"}, kLimitArgument},
+    .run = CallAndPrint("findings", PrintFindingList),
+});
+
+const CommandRegistration kAuditCommand({
+    .words = "audit",
+    .help = "Show the audit trail",
+    .arguments = {{"--after", "Start after this event's id"}, kLimitArgument},
+    .run = CallAndPrint("audit", PrintAudit),
+});
+
+}  // namespace
+}  // namespace weir::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cli/session.h"
+
+namespace weir::cli {
+
+// Text that several commands print.
+
+std::string Names(const Json& names);  // "a, b and c", or "none".
+
+// A summary from `incidents`: who is held, who still runs, and the next command.
+void PrintIncidentLines(const Json& incident, const Session& session);
+void PrintNext(const Json& command, const Session& session);
+
+void PrintDelivered(const Json& result);
+// Prints a result's `failures`, `stalled` and `warnings` to stderr, whatever the format. The status is
+// 2 if something on this machine kept records from a product; a receiver that is down only delays them.
+int ReportTrouble(const Json& result);
+
+void PrintShadow(const Json& report, const Session& session);
+
+}  // namespace weir::cli

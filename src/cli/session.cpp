@@ -1,0 +1,103 @@
+#include "cli/session.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <thread>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "service/operation.h"
+#include "service/task.h"
+#include "service/workspace.h"
+
+namespace weir::cli {
+namespace {
+
+// WEIR_USER names the person behind a shared account.
+std::string UserName() {
+  for (const char* variable : {"WEIR_USER", "SUDO_USER"}) {
+    if (const char* name = std::getenv(variable); name != nullptr && *name != '\0') return name;
+  }
+  const passwd* account = getpwuid(geteuid());
+  return account != nullptr ? account->pw_name : fmt::format("user {}", geteuid());
+}
+
+Duration LockPatience() {
+  const char* setting = std::getenv("WEIR_LOCK_WAIT");
+  const std::optional<Duration> patience = ParseDuration(setting != nullptr ? setting : "60s");
+  if (!patience) Fail(ErrorCode::kInvalid, "WEIR_LOCK_WAIT takes a duration such as 0s or 5m");
+  return *patience;
+}
+
+}  // namespace
+
+Session::Session(const Invocation& invocation) : invocation_(invocation) {}
+
+Session::~Session() {
+  if (!wrote_) return;
+  for (const auto phase : {service::Task::Phase::kFollowUp, service::Task::Phase::kTell}) {
+    for (const std::string& problem : service::RunTasks(*workspace_, phase))
+      PrintNote("weir: warning: " + problem);
+  }
+}
+
+void Session::Open(bool writes) {
+  if (workspace_ && (workspace_->lock() || !writes)) return;
+  const service::Config config = service::LoadConfig(SystemFiles(), invocation_.config_path);
+  constexpr Duration kPause(20);
+  std::shared_ptr<FileLock> lock = service::Workspace::TryLock(config);
+  for (Duration waited(0); !lock && writes; waited += kPause) {
+    if (waited >= LockPatience()) {
+      Fail(ErrorCode::kBusy,
+           "another weir is writing to {}, so nothing was done. Try again, or wait longer with "
+           "WEIR_LOCK_WAIT=10m",
+           config.flow.state);
+    }
+    if (waited == std::chrono::seconds(1))
+      PrintNote(fmt::format("Waiting for another weir to finish with {}", config.flow.state));
+    std::this_thread::sleep_for(kPause);
+    lock = service::Workspace::TryLock(config);
+  }
+  workspace_ = std::make_unique<service::Workspace>(config, lock);
+}
+
+Json Session::Call(std::string_view operation, const Json& arguments, ByteSource* body) {
+  if (!local()) Fail(ErrorCode::kInvalid, "this build cannot reach a server");
+  const bool writes = service::FindOperation(operation).writes();
+  Open(writes);
+  wrote_ |= writes;
+  return service::Run(*workspace_, operation, arguments, {.name = UserName(), .may_run_programs = true},
+                      body);
+}
+
+std::string Session::Command(std::string_view command) const {
+  std::string full(command);
+  if (invocation_.config_given) full += " -c " + ShellQuote(invocation_.config_path);
+  if (!local()) full += " --server " + ShellQuote(invocation_.server);
+  return full;
+}
+
+void PrintResult(const Invocation& invocation, const Json& result, const std::function<void()>& print_text) {
+  if (invocation.json()) {
+    PrintJson(result);
+  } else {
+    print_text();
+  }
+}
+
+std::function<int(const Invocation&)> CallAndPrint(
+    std::string operation, std::function<void(const Json&, const Session&)> print_text,
+    std::function<int(const Json&)> status) {
+  return [operation = std::move(operation), print_text = std::move(print_text),
+          status = std::move(status)](const Invocation& invocation) {
+    Session session(invocation);
+    const Json result = session.Call(operation);
+    PrintResult(invocation, result, [&] { print_text(result, session); });
+    return status ? status(result) : kExitFine;
+  };
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,71 @@
+#include "service/config.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "flow/state_folder.h"
+#include "schema/registry.h"
+
+namespace weir::service {
+namespace {
+
+using Level = KeyRegistration::Level;
+
+struct RegisteredKey {
+  Level level;
+  std::string key;
+  std::function<void(const Setting&, const Config&)> check;
+};
+
+std::vector<RegisteredKey>& RegisteredKeys() {
+  static std::vector<RegisteredKey> keys;
+  return keys;
+}
+
+std::vector<Setting> ScopesAt(Level level, const Setting& root) {
+  if (level == Level::kTop) return {root};
+  return root[level == Level::kFeed ? "feeds" : "products"].Entries();
+}
+
+void AllowKeysAt(Level level, const Setting& root, std::vector<std::string> keys) {
+  for (const RegisteredKey& registered : RegisteredKeys()) {
+    if (registered.level == level) keys.push_back(registered.key);
+  }
+  for (const Setting& scope : ScopesAt(level, root)) scope.AllowKeys(keys);
+}
+
+}  // namespace
+
+KeyRegistration::KeyRegistration(Level level, std::string key,
+                                 std::function<void(const Setting&, const Config&)> check) {
+  RegisteredKeys().push_back({level, std::move(key), std::move(check)});
+}
+
+Config LoadConfig(FileSystem& files, const std::string& path, const Setting::Environment& environment) {
+  if (!files.Stat(path)) {
+    Fail(ErrorCode::kNotFound,
+         "there is no {}. `weir init SAMPLE...` writes one from your files, and -c FILE names another", path);
+  }
+  Config config{.path = path,
+                .folder = DirectoryName(path),
+                .root = Setting::Parse(ReadFile(files, path), path, environment)};
+  std::vector<std::string> top_keys = flow::TopKeys();
+  top_keys.emplace_back("registry");
+  AllowKeysAt(Level::kTop, config.root, top_keys);
+  AllowKeysAt(Level::kFeed, config.root, flow::FeedKeys());
+  AllowKeysAt(Level::kProduct, config.root, flow::ProductKeys());
+  config.flow = flow::ParseOptions(config.root, config.folder);
+  if (const std::optional<schema::RegistryOptions> registry =
+          schema::ParseRegistryOptions(config.root["registry"])) {
+    config.registry =
+        std::make_shared<schema::Registry>(*registry, files, flow::StateFolder{config.flow.state}.schemas());
+    for (flow::FeedOptions& feed : config.flow.feeds) feed.read.registry = config.registry;
+  }
+  for (const RegisteredKey& registered : RegisteredKeys()) {
+    for (const Setting& scope : ScopesAt(registered.level, config.root)) {
+      if (scope.Has(registered.key)) registered.check(scope[registered.key], config);
+    }
+  }
+  return config;
+}
+
+}  // namespace weir::service

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/file_system.h"
+#include "base/setting.h"
+#include "flow/options.h"
+
+namespace weir::service {
+
+// A checked weir.yaml. The engine's options are parsed here; any other folder parses its own from
+// `root`, or from a feed's or product's `setting`.
+struct Config {
+  std::string path;
+  std::string folder;  // Where relative paths start.
+  Setting root;
+  flow::Options flow;
+  std::shared_ptr<schema::Registry> registry;  // Null without a `registry:` key.
+};
+
+// Throws Error(kInvalid) with file and line.
+Config LoadConfig(FileSystem& files, const std::string& path,
+                  const Setting::Environment& environment = ProcessEnvironment());
+
+// Makes a key valid in weir.yaml. Whoever reads the key adds a constant of this type. `check` runs on
+// each value of the key whenever the file is loaded, so that a mistake is found before anything runs.
+struct KeyRegistration {
+  enum class Level { kTop, kFeed, kProduct };
+  KeyRegistration(Level level, std::string key,
+                  std::function<void(const Setting& value, const Config& config)> check);
+};
+
+}  // namespace weir::service

@@ -1,0 +1,187 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "flow/containment.h"
+#include "flow/release.h"
+#include "flow/reports.h"
+#include "flow/samples.h"
+#include "service/outcome.h"
+#include "service/workspace.h"
+
+namespace weir::service {
+namespace {
+
+Json ListIncidents(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  const bool only_open = call.arguments["open"].BoolOr(false);
+  Json incidents = Json::Array();
+  for (const control::Incident& incident :
+       only_open ? engine.ledger.incidents.Unresolved()
+                 : engine.ledger.incidents.Latest(call.arguments["limit"].IntOr(1000))) {
+    incidents.Push(flow::IncidentSummary(engine, incident));
+  }
+  if (!only_open) std::reverse(incidents.items().begin(), incidents.items().end());
+  return Json::Object({{"incidents", incidents}});
+}
+
+Json ContainByHand(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  if (Trim(call.Text("reason")).empty())
+    Fail(ErrorCode::kInvalid, "give a reason; it goes in the audit trail");
+  detect::Finding finding{.kind = detect::Kind::kValuesChanged,
+                          .severity = detect::Severity::kBreaking,
+                          .subject = "contained by hand"};
+  if (!call.Text("field").empty()) finding.field = FieldPath::Parse(call.Text("field"));
+  finding.message = fmt::format("{} was contained by {}: {}",
+                                finding.field ? "`" + finding.field->str() + "`" : call.Text("feed"),
+                                call.caller.name, Shorten(call.Text("reason"), 500));
+  flow::Raise(engine, call.Text("feed"), finding, call.caller.name);
+  const IncidentId id = engine.ledger.findings.Latest(call.Text("feed"), finding.Key())->incident;
+  if (!id)
+    Fail(ErrorCode::kRefused, "the feed's `severity` setting makes this a warning, so nothing is held");
+  return flow::IncidentSummary(engine, engine.ledger.incidents.Get(id));
+}
+
+Json AskForApproval(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  const control::Incident incident = IncidentOf(call);
+  const std::optional<control::Trial> trial = flow::ApprovableTrial(engine, incident);
+  if (!trial)
+    Fail(ErrorCode::kRefused,
+         "incident {} has no repair or resend that passed shadow, so there is nothing to approve",
+         incident.name());
+  engine.Record(
+      {.feed = incident.feed,
+       .incident = incident.id,
+       .type = "approval_requested",
+       .actor = call.caller.name,
+       .message = fmt::format("Asks for approval of {:.12}{}", trial->sha256,
+                              call.Text("note").empty() ? "" : ": " + Shorten(call.Text("note"), 500)),
+       .detail = Json::Object({{"sha256", trial->sha256}, {"backlog", trial->report["backlog"]}})});
+  return flow::IncidentSummary(engine, incident);
+}
+
+// Lets later batches follow through inspection, then adds how the incident stands, and the feed's others.
+Json Settled(const Call& call, IncidentId id, Json outcome) {
+  flow::Engine& engine = call.workspace.engine();
+  AdvanceInto(outcome, call.workspace);
+  const control::Incident incident = engine.ledger.incidents.Get(id);
+  Json result = flow::IncidentSummary(engine, incident);
+  for (Json::Member& member : outcome.members()) result.Set(member.key, std::move(member.value));
+  Json& others = result.Set("other_incidents", Json::Array());
+  for (const control::Incident& other : engine.ledger.incidents.Unresolved()) {
+    const Json summary = flow::IncidentSummary(engine, other);
+    if (other.id != id && (other.feed == incident.feed || !summary["held"].items().empty()))
+      others.Push(summary);
+  }
+  return result;
+}
+
+Json FinishRelease(const Call& call, IncidentId id) {
+  flow::Engine& engine = call.workspace.engine();
+  flow::Deliveries deliveries;
+  Json outcome = Json::Object({{"replayed", flow::CarryOut(engine, id, deliveries)}});
+  outcome.Set("approval", flow::IncidentReport(engine, engine.ledger.incidents.Get(id))["approval"]);
+  AddDeliveries(outcome, deliveries);
+  return Settled(call, id, std::move(outcome));
+}
+
+Json ApproveIncident(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  const IncidentId id = IncidentOf(call).id;
+  flow::Approve(engine,
+                {id, ToLower(call.Text("sha256")), call.arguments["budget"].AsInt(), call.caller.name});
+  if (!call.arguments["no_replay"].BoolOr(false)) return FinishRelease(call, id);
+  Json result = flow::IncidentSummary(engine, engine.ledger.incidents.Get(id));
+  result.Set("replayed", flow::Replayed(engine, id));
+  return result;
+}
+
+Json ResumeIncident(const Call& call) {
+  const control::Incident incident = IncidentOf(call);
+  if (IsOpen(incident.state)) {
+    Fail(ErrorCode::kRefused, "nobody has approved a release for incident {}. Next: {}", incident.name(),
+         flow::NextCommand(call.workspace.engine(), incident));
+  }
+  return FinishRelease(call, incident.id);
+}
+
+Json AcceptIncident(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  const control::Incident incident = IncidentOf(call);
+  const flow::Acceptance acceptance{incident.id, call.Text("reason"), call.arguments["once"].BoolOr(false),
+                                    call.arguments["false_alarm"].BoolOr(false), call.caller.name};
+  Json result = Settled(call, incident.id, Json::Object({{"released", flow::Accept(engine, acceptance)}}));
+  result.Set("gone", acceptance.once ? Json::Array() : flow::GoneFields(engine, incident));
+  return result;
+}
+
+const OperationRegistration kIncidentOperations{
+    {.name = "incident.list",
+     .summary = "Incidents, oldest first",
+     .role = Role::kRead,
+     .route = "GET /v1/incidents",
+     .parameters = {{"open", "Only those not resolved", Parameter::Type::kBool},
+                    {"limit", "Only the latest so many", Parameter::Type::kInteger}},
+     .run = ListIncidents},
+    {.name = "incident.show",
+     .summary = "One incident: findings, holds, evidence and audit trail",
+     .role = Role::kRead,
+     .route = "GET /v1/incidents/{id}",
+     .parameters = {kIncidentParameter},
+     .run = [](const Call& call) { return flow::IncidentReport(call.workspace.engine(), IncidentOf(call)); }},
+    {.name = "incident.samples",
+     .summary = "Records from before and after the change",
+     .role = Role::kRead,
+     .route = "GET /v1/incidents/{id}/samples",
+     .parameters = {kIncidentParameter, {"limit", "How many of each, up to 100", Parameter::Type::kInteger}},
+     .run =
+         [](const Call& call) {
+           return flow::IncidentSamples(call.workspace.engine(), IncidentOf(call),
+                                        std::min<int64_t>(call.arguments["limit"].IntOr(3), 100));
+         }},
+    {.name = "incident.contain",
+     .summary = "Open an incident by hand, holding the users of a field from now on",
+     .role = Role::kOperate,
+     .route = "POST /v1/feeds/{feed}/contain",
+     .parameters = {{"feed", "The feed", Parameter::Type::kText, true},
+                    {"field", "The field in doubt; without it, every reader is held"},
+                    {"reason", "Why", Parameter::Type::kText, true}},
+     .run = ContainByHand},
+    {.name = "incident.request_approval",
+     .summary = "Ask a person to approve what passed shadow",
+     .role = Role::kOperate,
+     .route = "POST /v1/incidents/{id}/request-approval",
+     .parameters = {kIncidentParameter, {"note", "For the approver"}},
+     .run = AskForApproval},
+    {.name = "approve",
+     .summary = "Promote what passed shadow, replay the backlog, verify it and resolve",
+     .role = Role::kApprove,
+     .route = "POST /v1/incidents/{id}/approve",
+     .parameters = {kIncidentParameter,
+                    {"sha256", "The whole digest of the file that passed", Parameter::Type::kText, true},
+                    {"budget", "The most deliveries that the replay may make", Parameter::Type::kInteger,
+                     true},
+                    {"no_replay", "Return once it is approved; `resume`, or the next delivery, replays",
+                     Parameter::Type::kBool}},
+     .run = ApproveIncident},
+    {.name = "resume",
+     .summary = "Carry out a release that a person has approved",
+     .role = Role::kOperate,
+     .route = "POST /v1/incidents/{id}/resume",
+     .parameters = {kIncidentParameter},
+     .run = ResumeIncident},
+    {.name = "accept",
+     .summary = "Release without a repair",
+     .role = Role::kApprove,
+     .route = "POST /v1/incidents/{id}/accept",
+     .parameters = {kIncidentParameter,
+                    {"reason", "Why", Parameter::Type::kText, true},
+                    {"once", "Let the held data through and learn nothing from it", Parameter::Type::kBool},
+                    {"false_alarm", "Count the hold as false", Parameter::Type::kBool}},
+     .run = AcceptIncident},
+};
+
+}  // namespace
+}  // namespace weir::service

@@ -1,0 +1,168 @@
+#include "base/error.h"
+#include "base/hash.h"
+#include "flow/history.h"
+#include "flow/reports.h"
+#include "flow/samples.h"
+#include "flow/shadow/shadow.h"
+#include "service/outcome.h"
+#include "service/workspace.h"
+
+namespace weir::service {
+namespace {
+
+const Parameter kRepairParameter{"repair", "Its id, or its SHA-256 or the first eight digits of that",
+                                 Parameter::Type::kText, true};
+
+Json DraftRepair(const Call& call) {
+  const control::Incident incident = IncidentOf(call);
+  const repair::Draft draft = flow::DraftFor(call.workspace.engine(), incident);
+  return Json::Object({{"incident", incident.name()},
+                       {"feed", incident.feed},
+                       {"text", draft.text},
+                       {"sha256", Sha256Hex(draft.text)},
+                       {"steps", draft.steps},
+                       {"unrepaired", draft.unrepaired}});
+}
+
+flow::Candidate CandidateFor(const Call& call, const control::Incident& incident) {
+  flow::Engine& engine = call.workspace.engine();
+  if (const std::optional<flow::Candidate> resend = flow::FindResend(engine, incident, call.Text("sha256")))
+    return *resend;
+  if (call.arguments["text"].is_null()) {
+    Fail(ErrorCode::kInvalid,
+         "that is neither a repair file nor a resend that has landed. To offer a resend: weir ingest {} FILE "
+         "--replaces BATCH",
+         incident.feed);
+  }
+  const auto load_program = [&](const std::string& file, const std::string&) {
+    if (!call.caller.may_run_programs) {
+      Fail(ErrorCode::kRefused,
+           "this repair has a program step, which this caller may not run. A person can test it with `weir "
+           "repair test`");
+    }
+    const Json* encoded = call.arguments["programs"].Find(file);
+    if (encoded == nullptr) Fail(ErrorCode::kInvalid, "the program {} was not sent with the repair", file);
+    return FromBase64(encoded->AsString());
+  };
+  const repair::Repair repair = repair::Repair::Parse(
+      call.Text("text"), call.Text("name").empty() ? "repair" : call.Text("name"), load_program);
+  return {.sha256 = repair.sha256(), .repair = repair};
+}
+
+Json TestRepair(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  const control::Incident incident = IncidentOf(call);
+  Json report = flow::Shadow(engine, incident.id, CandidateFor(call, incident), call.caller.name);
+  report.Set("next", flow::NextCommand(engine, IncidentOf(call)));
+  return report;
+}
+
+Json ListRepairs(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  if (!call.Text("feed").empty()) engine.options.Feed(call.Text("feed"));
+  Json repairs = Json::Array();
+  for (const control::ApprovedRepair& approved : engine.ledger.repairs.Of(call.Text("feed")))
+    repairs.Push(flow::RepairReport(engine, approved));
+  return Json::Object({{"repairs", repairs}});
+}
+
+Json ShowRepair(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  const control::ApprovedRepair approved = flow::FindRepair(engine, call.Text("repair"));
+  Json report = flow::RepairReport(engine, approved);
+  report.Set("text", engine.ledger.repairs.FileBytes(approved.sha256));
+  return report;
+}
+
+// The repair as it is now, and its incident, after the batches that it no longer covers are judged again.
+Json AfterRepairChange(const Call& call, int64_t id) {
+  flow::Engine& engine = call.workspace.engine();
+  const control::ApprovedRepair approved = flow::FindRepair(engine, std::to_string(id));
+  Json result = flow::RepairReport(engine, approved);
+  AdvanceInto(result, call.workspace);
+  Json& incidents = result.Set("incidents", Json::Array());
+  for (const control::Incident& incident : engine.ledger.incidents.Open(approved.feed))
+    incidents.Push(flow::IncidentSummary(engine, incident));
+  return result;
+}
+
+Json RetireRepair(const Call& call) {
+  const int64_t id = flow::FindRepair(call.workspace.engine(), call.Text("repair")).id;
+  flow::Retire(call.workspace.engine(), call.Text("repair"), call.Text("after"), call.caller.name);
+  return AfterRepairChange(call, id);
+}
+
+Json RollBackRepair(const Call& call) {
+  const int64_t id = flow::FindRepair(call.workspace.engine(), call.Text("repair")).id;
+  const std::vector<std::string> reached =
+      flow::RollBack(call.workspace.engine(), call.Text("repair"), call.Text("reason"), call.caller.name);
+  Json result = AfterRepairChange(call, id);
+  result.Set("already_delivered", reached);
+  return result;
+}
+
+Json ReplayProduct(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  const flow::ProductOptions& product = engine.options.Product(call.Text("product"));
+  flow::Rewind(engine, product, call.Text("from"), call.caller.name);
+  const flow::Deliveries deliveries = flow::DeliverTo(engine, {product.name});
+  Json result = flow::ProductReport(engine, product);
+  result.Set("replayed", deliveries.front().second.records);
+  AddDeliveries(result, deliveries);
+  return result;
+}
+
+const OperationRegistration kRepairOperations{
+    {.name = "repair.draft",
+     .summary = "The likely repair for an incident",
+     .role = Role::kRead,
+     .route = "GET /v1/incidents/{id}/draft",
+     .parameters = {kIncidentParameter},
+     .run = DraftRepair},
+    {.name = "repair.test",
+     .summary = "Run a repair, or a landed resend, over the backlog in shadow",
+     .role = Role::kOperate,
+     .route = "POST /v1/incidents/{id}/shadow",
+     .parameters = {kIncidentParameter,
+                    {"text", "The repair file"},
+                    {"name", "The file's name, for messages"},
+                    {"programs", "The files that its program steps name, each in base64",
+                     Parameter::Type::kObject},
+                    {"sha256", "Instead of a repair, the resend with this digest"}},
+     .run = TestRepair},
+    {.name = "repair.list",
+     .summary = "Approved repairs, in the order they apply",
+     .role = Role::kRead,
+     .route = "GET /v1/repairs",
+     .parameters = {{"feed", "Only this feed's"}},
+     .run = ListRepairs},
+    {.name = "repair.show",
+     .summary = "An approved repair and its text",
+     .role = Role::kRead,
+     .route = "GET /v1/repairs/{repair}",
+     .parameters = {kRepairParameter},
+     .run = ShowRepair},
+    {.name = "repair.retire",
+     .summary = "Stop applying a repair to new batches",
+     .role = Role::kApprove,
+     .route = "POST /v1/repairs/{repair}/retire",
+     .parameters = {kRepairParameter,
+                    {"after", "The last batch that it still covers; by default the latest"}},
+     .run = RetireRepair},
+    {.name = "repair.rollback",
+     .summary = "Take a repair back altogether, and reopen its incident",
+     .role = Role::kApprove,
+     .route = "POST /v1/repairs/{repair}/rollback",
+     .parameters = {kRepairParameter, {"reason", "Why", Parameter::Type::kText, true}},
+     .run = RollBackRepair},
+    {.name = "replay",
+     .summary = "Deliver history to a product again, repaired, under a new generation",
+     .role = Role::kApprove,
+     .route = "POST /v1/products/{product}/replay",
+     .parameters = {{"product", "The product", Parameter::Type::kText, true},
+                    {"from", "`start`, a batch's name or an RFC 3339 time", Parameter::Type::kText, true}},
+     .run = ReplayProduct},
+};
+
+}  // namespace
+}  // namespace weir::service

@@ -1,0 +1,131 @@
+#include "base/error.h"
+#include "base/text.h"
+#include "flow/reports.h"
+#include "flow/samples.h"
+#include "service/outcome.h"
+#include "service/workspace.h"
+
+namespace weir::service {
+namespace {
+
+const Parameter kLimitParameter{"limit", "How many at most", Parameter::Type::kInteger};
+const Parameter kFeedParameter{"feed", "The feed", Parameter::Type::kText, true};
+
+// Why a job should not trust this input now; empty if it may.
+std::string InputDoubt(flow::Engine& engine, const std::string& feed, const std::optional<Duration>& fresh) {
+  const control::Feed stored = engine.ledger.feeds.Get(feed);
+  if (!stored.stalled.empty()) return stored.stalled;
+  for (const control::Batch& batch : engine.ledger.batches.Uninspected(feed, 1)) {
+    if (!batch.stream) return fmt::format("{} has landed in {} and is not inspected yet", batch.name, feed);
+  }
+  if (!fresh) return "";
+  if (!stored.inspected_at) return fmt::format("no batch of {} has been inspected", feed);
+  const Duration age = engine.clock.Now() - *stored.inspected_at;
+  return age > *fresh ? fmt::format("the last batch of {} was inspected {} ago", feed, FormatDuration(age))
+                      : "";
+}
+
+Json Gate(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  const flow::ProductOptions& product = engine.options.Product(call.Text("product"));
+  const std::optional<Duration> fresh = ParseDuration(call.Text("fresh"));
+  if (!fresh && !call.arguments["fresh"].is_null()) {
+    Fail(ErrorCode::kInvalid, "--fresh takes a duration such as 6h or 1d, not '{}'", call.Text("fresh"));
+  }
+  Json report = flow::ProductReport(engine, product);
+  std::vector<std::string> reasons;
+  for (const Json& hold : report["holds"].items()) {
+    reasons.push_back(
+        fmt::format("incident {} holds it because {}", hold["incident"].text(), hold["reason"].text()));
+  }
+  for (const auto& [feed, use] : product.inputs) {
+    if (std::string doubt = InputDoubt(engine, feed, fresh); !doubt.empty())
+      reasons.push_back(std::move(doubt));
+  }
+  if (!reasons.empty() && report["next"].is_null()) report.Set("next", "weir check");
+  report.Set("open", reasons.empty());
+  report.Set("reasons", reasons);
+  return report;
+}
+
+Json ShowFeed(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  const flow::FeedOptions& feed = engine.options.Feed(call.Text("feed"));
+  Json report = flow::FeedReport(engine, feed);
+  Json batches = Json::Array();
+  for (const control::Batch& batch :
+       engine.ledger.batches.Latest(feed.name, call.arguments["limit"].IntOr(10))) {
+    batches.Push(flow::BatchReport(batch));
+  }
+  report.Set("batches", std::move(batches));
+  report.Set("baseline", engine.LoadBaseline(feed.name).Describe());
+  return report;
+}
+
+Json ListFindings(const Call& call) {
+  if (!call.Text("feed").empty()) call.workspace.engine().options.Feed(call.Text("feed"));
+  Json findings = Json::Array();
+  for (const control::StoredFinding& stored :
+       call.workspace.ledger().findings.Recent(call.Text("feed"), call.arguments["limit"].IntOr(50),
+                                               ParseInt(call.Text("before")).value_or(INT64_MAX))) {
+    findings.Push(flow::FindingReport(stored));
+  }
+  return Json::Object({{"findings", findings}});
+}
+
+Json ListEvents(const Call& call) {
+  control::Events& events = call.workspace.ledger().events;
+  const int64_t limit = call.arguments["limit"].IntOr(100);
+  Json listed = Json::Array();
+  for (const control::Event& event :
+       events.After(ParseInt(call.Text("after")).value_or(events.LastId() - limit), limit)) {
+    listed.Push(ToJson(event));
+  }
+  return Json::Object({{"events", listed}});
+}
+
+const OperationRegistration kStatusOperations{
+    {.name = "status",
+     .summary = "Gates, backlogs, incidents and feeds",
+     .role = Role::kRead,
+     .route = "GET /v1/status",
+     .run = [](const Call& call) { return flow::StatusReport(call.workspace.engine()); }},
+    {.name = "gate",
+     .summary = "Whether a product may run",
+     .role = Role::kRead,
+     .route = "GET /v1/products/{product}/gate",
+     .parameters = {{"product", "The product", Parameter::Type::kText, true},
+                    {"fresh", "Also require that each input was inspected this recently, as in 1d"}},
+     .run = Gate},
+    {.name = "feed.show",
+     .summary = "A feed's latest batches and its baseline",
+     .role = Role::kRead,
+     .route = "GET /v1/feeds/{feed}",
+     .parameters = {kFeedParameter, kLimitParameter},
+     .run = ShowFeed},
+    {.name = "feed.aside",
+     .summary = "The records that were set aside, with reasons",
+     .role = Role::kRead,
+     .route = "GET /v1/feeds/{feed}/aside",
+     .parameters = {kFeedParameter, {"stream", "Only this side stream"}, kLimitParameter},
+     .run =
+         [](const Call& call) {
+           return flow::AsideRecords(call.workspace.engine(), call.Text("feed"), call.Text("stream"),
+                                     call.arguments["limit"].IntOr(100));
+         }},
+    {.name = "findings",
+     .summary = "Findings of every severity, newest first",
+     .role = Role::kRead,
+     .route = "GET /v1/findings",
+     .parameters = {{"feed", "Only this feed's"}, {"before", "Only those with a lower id"}, kLimitParameter},
+     .run = ListFindings},
+    {.name = "audit",
+     .summary = "The audit trail, oldest first",
+     .role = Role::kRead,
+     .route = "GET /v1/audit",
+     .parameters = {{"after", "Start after this id, instead of with the latest"}, kLimitParameter},
+     .run = ListEvents},
+};
+
+}  // namespace
+}  // namespace weir::service

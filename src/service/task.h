@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+
+namespace weir::service {
+
+class Workspace;
+
+struct TaskRun {
+  Workspace& workspace;
+  bool once;                      // After a command, and not under `serve`.
+  const std::atomic<bool>& stop;  // A long task gives up when this is set.
+};
+
+// Work that nobody asks for. `serve` runs each task over and over on a thread of its own. Without
+// `serve`, commands run them once, by phase. A task decides for itself whether anything is due, holds
+// none of the engine's locks while it waits, and reports an outside failure instead of throwing it.
+struct Task {
+  enum class Phase {
+    kCollect,   // Brings data in. `check` runs it; no other command does.
+    kPrepare,   // What decisions rest on, such as lineage. `ingest` and `check` run it before they inspect.
+    kFollowUp,  // Acts on decisions. Every command that writes runs it at its end.
+    kTell,      // Alerts: after all the rest.
+  };
+  std::string name;
+  Phase phase = Phase::kFollowUp;
+  Duration pause = std::chrono::seconds(1);  // Between runs under `serve`.
+  std::function<void(const TaskRun&)> run;
+};
+
+struct TaskRegistration {
+  explicit TaskRegistration(Task task);
+};
+
+const std::vector<Task>& Tasks();
+
+// Runs one phase's tasks once, and returns a message for each that threw. Under `serve` it does nothing.
+std::vector<std::string> RunTasks(Workspace& workspace, Task::Phase phase);
+
+// The workspace's part that says whether `serve` is running its tasks.
+struct Serving {
+  explicit Serving(Workspace&) {}
+  std::atomic<bool> on = false;
+};
+
+}  // namespace weir::service
