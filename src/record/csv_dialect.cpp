@@ -24,6 +24,7 @@ struct Sample {
   std::string_view text;
   bool final = false;
   char line_end = '\n';
+  bool padded = false;
 };
 
 struct RowShape {
@@ -36,7 +37,7 @@ struct RowShape {
 // Calls `visit(row, start)` for up to `most` rows that are not blank.
 template <typename Visit>
 void VisitRows(const Sample& sample, size_t at, char delimiter, size_t most, Visit visit) {
-  CsvRow row(delimiter, sample.line_end);
+  CsvRow row(delimiter, sample.line_end, sample.padded);
   while (at < sample.text.size() && most > 0) {
     if (row.Split(sample.text.substr(at), sample.final) != CsvRow::Status::kWhole) {
       at = std::min(sample.text.find(sample.line_end, at), sample.text.size()) + 1;
@@ -195,6 +196,7 @@ void JudgeValues(const Sample& sample, const ReadOptions& options, Layout& layou
             column.values > 0 ? column.codes * 10 >= column.values * 8 : NamesAPlace(layout.columns[index]),
         .numeric = column.numeric(),
         .decimal_comma = layout.decimal_comma && !keeps_points,
+        .has_fractions = column.commas > 0,
         .grouped = column.grouped || options.decimal_comma.has_value(),
     });
   }
@@ -222,9 +224,18 @@ size_t SkipLines(const Sample& sample, size_t count) {
   return at;
 }
 
+// `id, name, amount`
+bool IsPadded(const Sample& sample, size_t at, char delimiter) {
+  const std::string_view header = sample.text.substr(at, sample.text.find(sample.line_end, at) - at);
+  for (size_t place = 0; place + 1 < header.size(); ++place) {
+    if (header[place] == delimiter && header[place + 1] != ' ') return false;
+  }
+  return header.find(std::string{delimiter, ' '}) != std::string_view::npos;
+}
+
 // Reads the header at `at`, or says what is wrong with it.
 std::string ReadHeader(const Sample& sample, size_t at, Layout& layout, CsvDialect& dialect) {
-  CsvRow row(layout.delimiter, sample.line_end);
+  CsvRow row(layout.delimiter, sample.line_end, sample.padded);
   const CsvRow::Status status = row.Split(sample.text.substr(at), sample.final);
   if (status == CsvRow::Status::kOpenQuote) return "a quote in the header is never closed";
   if (status == CsvRow::Status::kNeedsMore)
@@ -244,7 +255,7 @@ std::string ReadHeader(const Sample& sample, size_t at, Layout& layout, CsvDiale
 }  // namespace
 
 CsvDialect SniffCsv(Input& input, const ReadOptions& options, Layout& layout) {
-  const Sample sample = TakeSample(input, layout);
+  Sample sample = TakeSample(input, layout);
   size_t start = SkipLines(sample, options.skip_rows.value_or(0));
   const std::string_view text = sample.text;
   // Excel takes a first line of `sep=;` as the delimiter.
@@ -271,6 +282,7 @@ CsvDialect SniffCsv(Input& input, const ReadOptions& options, Layout& layout) {
       const bool one_column = rows[0].width == 1 && UsualWidth(rows).second * 2 <= rows.size();
       start = rows[options.skip_rows || (one_column && rows.size() > 6) ? 0 : FindHeader(sample, rows)].start;
     }
+    layout.padded = sample.padded = IsPadded(sample, start, layout.delimiter);
     dialect.problem = ReadHeader(sample, start, layout, dialect);
   } else {
     layout.columns = options.columns;

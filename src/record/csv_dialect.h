@@ -13,6 +13,7 @@ struct CsvColumn {
   bool na_is_code = false;
   bool numeric = false;
   bool decimal_comma = false;
+  bool has_fractions = false;
   bool grouped = false;  // It has shown points between thousands, so 1.234 is a whole number.
 };
 

@@ -37,10 +37,10 @@ class CsvReader final : public BatchReader {
   CsvReader(std::unique_ptr<Input> input, Layout layout, const ReadOptions& options)
       : BatchReader(std::move(input), std::move(layout)), nulls_(options.nulls) {
     if (!options.encoding && !layout_.byte_order_mark && layout_.encoding == Encoding::kUtf8) {
-      input_ = DecodeUtf8OrWindows1252(std::move(input_), layout_.encoding);
+      input_ = DecodeUtf8OrWindows1252(std::move(input_), layout_);
     }
     dialect_ = SniffCsv(*input_, options, layout_);
-    row_ = CsvRow(layout_.delimiter, line_end());
+    row_ = CsvRow(layout_.delimiter, line_end(), layout_.padded);
     try {
       for (const std::string& column : layout_.columns) fields_.Child(0, column);
     } catch (const BadData& bad) {
@@ -55,7 +55,7 @@ class CsvReader final : public BatchReader {
       : BatchReader(std::make_unique<Input>(std::move(rows)), whole.layout_),
         nulls_(whole.nulls_),
         dialect_(whole.dialect_),
-        row_(layout_.delimiter, line_end()) {}
+        row_(layout_.delimiter, line_end(), layout_.padded) {}
 
   // A null keeps its spelling, so that it is written back as it came.
   Json Current() const override {
@@ -177,6 +177,7 @@ class CsvReader final : public BatchReader {
       const NumberStyle style = column.decimal_comma ? StyleOfNumber(cell.text) : NumberStyle::kNone;
       if (style == NumberStyle::kNone || style == NumberStyle::kInteger || style == NumberStyle::kPoint)
         continue;
+      if (style == NumberStyle::kSpaced && !column.has_fractions) continue;
       if ((style == NumberStyle::kPointOrGroups && !column.grouped) ||
           (style == NumberStyle::kCommaOrGroups && dialect_.comma_in_doubt)) {
         Unreadable(row_.raw(),

@@ -15,7 +15,7 @@ inline const char* CsvRow::CellEnd(const char* at, const char* end) const {
 }
 
 CsvRow::Status CsvRow::Split(std::string_view text, bool final) {
-  ascii_ = SplitPlain(text);
+  ascii_ = !padded_ && SplitPlain(text);
   return ascii_ ? Status::kWhole : SplitAny(text, final);
 }
 
@@ -60,7 +60,7 @@ CsvRow::Status CsvRow::SplitAny(std::string_view text, bool final) {
   lines_ = 1;
   misquoted_ = false;
   unescaped_.clear();
-  for (;; ++at) {
+  for (;; at += 1 + (padded_ && at[1] == ' ')) {
     std::string_view content;
     if (*at == '"') {
       at = QuotedCell(at, text, content);

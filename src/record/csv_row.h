@@ -18,7 +18,9 @@ class CsvRow {
     kOpenQuote,  // A quote is never closed, or closes on a later line in the middle of a cell.
   };
 
-  CsvRow(char delimiter, char line_end) : delimiter_(delimiter), line_end_(line_end) {}
+  // With `padded`, one space after a delimiter belongs to it.
+  CsvRow(char delimiter, char line_end, bool padded = false)
+      : delimiter_(delimiter), line_end_(line_end), padded_(padded) {}
 
   // Splits the row that starts `text`, which must be the end of an Input's view. `final` says that no
   // more text will come. Cells are strings, and the Nth has the field N + 1.
@@ -43,6 +45,7 @@ class CsvRow {
 
   char delimiter_;
   char line_end_;
+  bool padded_;
   std::vector<Cell> cells_;
   size_t width_ = 0;
   std::string_view raw_;

@@ -21,6 +21,19 @@ bool IsFraction(std::string_view text) {
   return !text.empty() && LeadingDigits(text) == text.size();
 }
 
+// What follows the first digits of 1 234 567,5. The spaces may be no-break ones.
+bool IsSpacedGroups(std::string_view rest) {
+  while (true) {
+    size_t space = 0;
+    for (const std::string_view mark : {" ", "\u00A0", "\u202F"}) {
+      if (rest.starts_with(mark)) space = mark.size();
+    }
+    if (space == 0 || LeadingDigits(rest.substr(space)) != 3) return false;
+    rest.remove_prefix(space + 3);
+    if (rest.empty() || rest[0] == ',') return rest.empty() || IsFraction(rest.substr(1));
+  }
+}
+
 }  // namespace
 
 NumberStyle StyleOfNumber(std::string_view text) {
@@ -29,7 +42,10 @@ NumberStyle StyleOfNumber(std::string_view text) {
   if (whole == 0) return NumberStyle::kNone;
   if (whole == text.size()) return NumberStyle::kInteger;
   const char mark = text[whole];
-  if (mark != '.' && mark != ',') return NumberStyle::kNone;
+  if (mark != '.' && mark != ',') {
+    if (whole > 3 || text[0] == '0' || !IsSpacedGroups(text.substr(whole))) return NumberStyle::kNone;
+    return text.find(',') != std::string_view::npos ? NumberStyle::kComma : NumberStyle::kSpaced;
+  }
   const NumberStyle as_decimal = mark == '.' ? NumberStyle::kPoint : NumberStyle::kComma;
   const NumberStyle as_groups = mark == '.' ? NumberStyle::kComma : NumberStyle::kPoint;
 
@@ -49,7 +65,7 @@ NumberStyle StyleOfNumber(std::string_view text) {
 
 void AppendWithPoint(std::string_view number, std::string& out) {
   for (const char byte : number) {
-    if (byte != '.') out += byte == ',' ? '.' : byte;
+    if (byte != '.' && byte > ' ' && (byte & 0x80) == 0) out += byte == ',' ? '.' : byte;
   }
 }
 

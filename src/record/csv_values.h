@@ -11,13 +11,14 @@ enum class NumberStyle {
   kInteger,
   kPoint,          // 1.5 and 1,234.5
   kComma,          // 1,5 and 1.234,5
+  kSpaced,         // 1 234, which may also be a telephone number.
   kPointOrGroups,  // 1.234
   kCommaOrGroups,  // 1,234
 };
 
 NumberStyle StyleOfNumber(std::string_view text);
 
-// Appends a number that has a decimal comma, or points between its thousands, as programs write it.
+// Appends a number that has a decimal comma, or marks between its thousands, as programs write it.
 void AppendWithPoint(std::string_view number, std::string& out);
 
 enum class NullSpelling {

@@ -30,6 +30,7 @@ class CsvWriter final : public Writer {
       : out_(out, layout),
         columns_(layout.columns),
         delimiter_(layout.delimiter),
+        separator_(std::string(1, delimiter_) + (layout.padded ? " " : "")),
         needs_quotes_{delimiter_, '"', '\r', '\n'},
         commas_(columns_.size(), layout.decimal_comma) {
     // With one column no delimiter shows, so a reader might take any of the usual ones for it.
@@ -59,7 +60,7 @@ class CsvWriter final : public Writer {
     });
     row_.clear();
     for (size_t place = 0; place < values_.size(); ++place) {
-      if (place > 0) row_ += delimiter_;
+      if (place > 0) row_ += separator_;
       if (values_[place] != nullptr) AppendValue(*values_[place], commas_[place]);
     }
     WriteRow();
@@ -75,7 +76,7 @@ class CsvWriter final : public Writer {
       if (places_.contains(column)) headings[places_[column]] = heading;
     }
     for (size_t place = 0; place < headings.size(); ++place) {
-      if (place > 0) row_ += delimiter_;
+      if (place > 0) row_ += separator_;
       AppendCell(headings[place]);
     }
     WriteRow();
@@ -118,6 +119,7 @@ class CsvWriter final : public Writer {
   TextOutput out_;
   std::vector<std::string> columns_;
   char delimiter_;
+  std::string separator_;
   std::string needs_quotes_;
   std::vector<bool> commas_;
   std::unordered_map<std::string, size_t> places_;

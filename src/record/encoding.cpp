@@ -61,16 +61,17 @@ bool LooksLikeWindows1252(std::string_view text) {
 
 class TextDecoder final : public ByteSource {
  public:
-  TextDecoder(std::unique_ptr<Input> input, Encoding encoding, Encoding* undecided)
+  TextDecoder(std::unique_ptr<Input> input, Encoding encoding, Layout* undecided)
       : input_(std::move(input)), encoding_(encoding), undecided_(undecided) {}
 
   size_t Read(char* buffer, size_t size) override {
     if (undecided_ != nullptr) {
       const std::string_view bytes = input_->Want(1).substr(0, size);
       const size_t ascii = bytes.starts_with('\0') ? 1 : AsciiPrefix(bytes);
-      if (ascii > 0) return input_->Read(buffer, ascii);
+      if (ascii > 0 || bytes.empty()) return input_->Read(buffer, bytes.empty() ? size : ascii);
+      undecided_->only_ascii = false;
       if (LooksLikeWindows1252(input_->Want(kEncodingEvidenceBytes))) {
-        *undecided_ = encoding_ = Encoding::kWindows1252;
+        undecided_->encoding = encoding_ = Encoding::kWindows1252;
       }
       undecided_ = nullptr;
     }
@@ -92,7 +93,7 @@ class TextDecoder final : public ByteSource {
  private:
   std::unique_ptr<Input> input_;
   Encoding encoding_;
-  Encoding* undecided_;
+  Layout* undecided_;
   std::string decoded_;
   size_t given_ = 0;
 };
@@ -154,8 +155,9 @@ std::unique_ptr<Input> DecodeText(std::unique_ptr<Input> input, std::optional<En
   return std::make_unique<Input>(std::make_unique<TextDecoder>(std::move(input), layout.encoding, nullptr));
 }
 
-std::unique_ptr<Input> DecodeUtf8OrWindows1252(std::unique_ptr<Input> input, Encoding& encoding) {
-  return std::make_unique<Input>(std::make_unique<TextDecoder>(std::move(input), Encoding::kUtf8, &encoding));
+std::unique_ptr<Input> DecodeUtf8OrWindows1252(std::unique_ptr<Input> input, Layout& layout) {
+  layout.only_ascii = true;
+  return std::make_unique<Input>(std::make_unique<TextDecoder>(std::move(input), Encoding::kUtf8, &layout));
 }
 
 void AppendEncoded(std::string_view utf8, Encoding encoding, std::string& out) {

@@ -16,8 +16,8 @@ std::unique_ptr<Input> DecodeText(std::unique_ptr<Input> input, std::optional<En
                                   Layout& layout);
 
 // Passes ASCII through. The first bytes beyond it decide between UTF-8 and Windows-1252, and
-// `encoding`, which must outlive the result, is set then.
-std::unique_ptr<Input> DecodeUtf8OrWindows1252(std::unique_ptr<Input> input, Encoding& encoding);
+// `layout`, which must outlive the result, says so from then on.
+std::unique_ptr<Input> DecodeUtf8OrWindows1252(std::unique_ptr<Input> input, Layout& layout);
 
 // Throws Error(kInvalid) for a character that the encoding lacks.
 void AppendEncoded(std::string_view utf8, Encoding encoding, std::string& out);

@@ -371,6 +371,9 @@ void JsonFlattener::ResetGuesses(size_t field_count) {
 const char* JsonFlattener::Expected(const char* at, std::string_view what) {
   if (at >= text_.end()) return Refuse(at, fmt::format("the record ends where {} should follow", what));
   std::string_view found(at, text_.end());
+  if (found.starts_with("NaN") || found.starts_with("Infinity") || found.starts_with("-Infinity")) {
+    return Refuse(at, "JSON has no NaN or Infinity; the producer should write null");
+  }
   found = found.substr(0, found.find_first_of("\r\n"));
   return Refuse(at, fmt::format("expected {}, found `{}`", what, Printable(Shorten(found, 16))));
 }

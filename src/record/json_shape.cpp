@@ -143,7 +143,12 @@ JsonShape FindJsonShape(Input& input, const ReadOptions& options, bool named_jso
     const std::string_view text = input.view();
     const bool last_look = input.ended() || text.size() > kMaxRecordBytes;
     const size_t start = SkipJsonSpace(text);
-    if (start < text.size() && text[start] == '[') return {.kind = Kind::kArray};
+    if (start < text.size() && text[start] == '[') {
+      const size_t line_end = text.find('\n', start);
+      const bool stray_line = line_end != kNowhere && text.substr(line_end + 1).starts_with('{') &&
+                              JsonValueEnd(text.substr(0, line_end), start) != kNowhere;
+      return {.kind = stray_line ? Kind::kLines : Kind::kArray};
+    }
     if (!wrapper_named && StartsWithLines(text, start)) return {.kind = Kind::kLines};
     if (!last_look && text.size() < kShapeEvidenceBytes) continue;
     if (start == text.size() || text[start] != '{') return {.kind = Kind::kObjects};

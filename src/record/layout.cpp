@@ -48,7 +48,8 @@ Json DescribeLayout(const Layout& layout) {
 
   const char* line_ends = layout.crlf ? "CRLF" : "LF";
   sides.Set("line ends", layout.cr_only ? "CR" : line_ends);
-  if (layout.columns.size() > 1) sides.Set("delimiter", DelimiterInWords(layout.delimiter));
+  if (layout.columns.size() > 1)
+    sides.Set("delimiter", DelimiterInWords(layout.delimiter) + (layout.padded ? " and space" : ""));
   if (layout.decimals_seen) sides.Set("decimal mark", layout.decimal_comma ? "comma" : "point");
   const auto title_lines = std::count(layout.title.begin(), layout.title.end(), layout.cr_only ? '\r' : '\n');
   sides.Set("lines above the header", std::to_string(title_lines));

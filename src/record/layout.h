@@ -43,6 +43,7 @@ struct Layout {
   Compression compression = Compression::kNone;
   // A long CSV file shows that it is Windows-1252 only at its first byte beyond ASCII.
   Encoding encoding = Encoding::kUtf8;
+  bool only_ascii = false;  // CSV: so far, so it is as much Windows-1252 as UTF-8.
   bool byte_order_mark = false;
   bool crlf = false;
 
@@ -55,6 +56,7 @@ struct Layout {
   bool empty = false;  // The batch has no text, so the rest of its layout is a guess.
 
   bool header = true;                      // CSV
+  bool padded = false;                     // CSV: a space follows each delimiter.
   bool cr_only = false;                    // CSV: lines end in a lone carriage return.
   bool decimals_seen = false;              // CSV: decimal_comma rests on values, not on the delimiter.
   std::vector<std::string> point_columns;  // CSV: those that keep their points despite decimal_comma.

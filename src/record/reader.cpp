@@ -10,7 +10,7 @@
 #include "record/compression.h"
 #include "record/encoding.h"
 #include "record/file_names.h"
-#include "record/read_limits.h"
+#include "record/json_skipper.h"
 
 namespace weir::record {
 namespace {
@@ -70,7 +70,9 @@ bool StartsAsJson(std::string_view start) {
 Format TextFormat(std::string_view start, const NameParts& name, const ReadOptions& options) {
   if (options.format) return *options.format;
   const bool named_json = name.format == Format::kJson || name.format == Format::kJsonLines;
-  if (named_json) return *name.format;
+  const bool opens_array = start.starts_with('[') && StartsAsJson(start) &&
+                           JsonValueEnd(start.substr(0, start.find('\n')), 0) == std::string_view::npos;
+  if (named_json) return opens_array ? Format::kJson : *name.format;
   if (StartsAsJson(start)) return Format::kJson;
   if (name.format == Format::kCsv) return Format::kCsv;
   const bool json_lines = start.starts_with('{') || start.find("\n{\"") != std::string_view::npos;

@@ -58,6 +58,7 @@ TEST(Csv, FilesAsPeopleSaveThemReadLikeTheCleanOneAndAreWrittenBackAlike) {
       ReplaceAll(clean, "\n", "\r"),
       ReplaceAll(clean, ",", "\t"),
       ReplaceAll(clean, ",", "|"),
+      ReplaceAll(clean, ",", ", "),
       ReplaceAll(clean, ",", ";"),
       ReplaceAll(ReplaceAll(clean, ",", ";"), ".", ","),
       "sep=;\n" + ReplaceAll(clean, ",", ";"),
@@ -111,6 +112,16 @@ TEST(Csv, ANumberThatCanBeReadTwoWaysNamesTheOption) {
               ElementsAre("a:string=x b:string=1.234"));
   EXPECT_THAT(ReadBatch("a;b\n1.2;1.234,5\n2.0;2.000\n", "f.csv").cells,
               ElementsAre("a:string=1.2 b:string=1234.5", "a:string=2.0 b:string=2000"));
+}
+
+TEST(Csv, SpacesMarkThousandsOnlyAmongFractions) {
+  EXPECT_THAT(ReadBatch("a;phone\n1\u00A0234,5;612 345\n2 000;612 346\n", "f.csv").cells,
+              ElementsAre("a:string=1234.5 phone:string=612 345", "a:string=2000 phone:string=612 346"));
+}
+
+TEST(Csv, AsciiShowsNoEncoding) {
+  EXPECT_TRUE(ReadBatch("a\nx\n", "f.csv").layout.only_ascii);
+  EXPECT_FALSE(ReadBatch("a\né\n", "f.csv").layout.only_ascii);
 }
 
 TEST(Csv, OptionsSettleTheHeader) {

@@ -26,7 +26,7 @@ TEST(JsonLines, ABadLineCostsOnlyItself) {
       {R"({"a":1,})", "a key in double quotes"},
       {R"({"a":01})", "needless 0"},
       {R"({"a":1.})", "a digit"},
-      {R"({"a":NaN})", "found `NaN}`"},
+      {R"({"a":NaN})", "JSON has no NaN"},
       {R"({"a":[1,2)", "the record ends"},
       {R"({"a":1}{"a":2})", "end of the line"},
       {R"({"a":"\q"})", "escape"},
@@ -79,6 +79,10 @@ TEST(JsonDocument, FindsTheRecords) {
       EXPECT_EQ(read.layout.wrapper, wrapper);
     }
   }
+}
+
+TEST(JsonDocument, AnArrayIsReadThoughNamedAsLines) {
+  EXPECT_THAT(ReadBatch("[\n {\"a\": 1}\n]\n", "f.jsonl").records, ElementsAre(R"({"a":1})"));
 }
 
 TEST(JsonDocument, AnOrderWithItemsIsOneRecord) {
