@@ -78,8 +78,8 @@ std::vector<std::pair<std::string, std::string>> Request::Query() const {
   return pairs;
 }
 
-Refusal::Refusal(int status, const std::string& message)
-    : Error(CodeOfStatus(status), message), status_(status) {}
+Refusal::Refusal(int status, const std::string& message, Headers headers)
+    : Error(CodeOfStatus(status), message), status_(status), headers_(std::move(headers)) {}
 
 Response JsonResponse(const Json& json, int status) {
   return {.status = status, .content_type = "application/json", .body = json.Dump() + "\n"};
@@ -90,12 +90,14 @@ Response ErrorResponse(const std::exception& error) {
   if (const auto* known = dynamic_cast<const Error*>(&error)) {
     kind = *std::ranges::find(kErrorKinds, known->code(), &ErrorKind::code);
   }
-  if (const auto* refusal = dynamic_cast<const Refusal*>(&error)) kind.status = refusal->status();
+  const auto* refusal = dynamic_cast<const Refusal*>(&error);
+  if (refusal != nullptr) kind.status = refusal->status();
   if (kind.status == 401) kind.name = "unauthenticated";
   if (kind.status == 403) kind.name = "forbidden";
 
   Response response = JsonResponse(
       Json::Object({{"error", Json::Object({{"code", kind.name}, {"message", error.what()}})}}), kind.status);
+  if (refusal != nullptr) response.headers = refusal->headers();
   if (kind.status == 429 || kind.status == 503) response.headers.emplace_back("Retry-After", "1");
   if (kind.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer realm=\"weir\"");
   return response;

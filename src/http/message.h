@@ -43,11 +43,13 @@ using Handler = std::function<Response(const Request&)>;
 // An error that knows its HTTP status.
 class Refusal : public Error {
  public:
-  Refusal(int status, const std::string& message);
+  Refusal(int status, const std::string& message, Headers headers = {});
   int status() const { return status_; }
+  const Headers& headers() const { return headers_; }
 
  private:
   int status_;
+  Headers headers_;
 };
 
 Response JsonResponse(const Json& json, int status = 200);
