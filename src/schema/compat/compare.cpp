@@ -146,7 +146,7 @@ class Comparer {
         Change failure = ChangeFor(obstacle, direction);
         NoteRename(differences, failure);
         if (!mode_.Checks(direction)) {
-          if (!latest || !obstacle.certain || HazardAt(differences, failure.path)) continue;
+          if (!latest || !obstacle.certain || HazardExplains(differences, failure)) continue;
           failure.verdict = Change::Verdict::kHazard;
         }
         changes.push_back(std::move(failure));
@@ -154,7 +154,8 @@ class Comparer {
     }
     std::erase_if(differences, [&](const Change& difference) {
       const auto there = [&](const Change& failure) { return failure.path == difference.path; };
-      const bool restates = !NamesAHazard(difference) || difference.kind == Change::Kind::kBecameNullable;
+      const bool restates = !NamesAHazard(difference) || difference.kind == Change::Kind::kBecameNullable ||
+                            difference.kind == Change::Kind::kNumberWidened;
       return !latest || (restates && std::ranges::any_of(changes, there));
     });
     changes.insert(changes.end(), differences.begin(), differences.end());
@@ -167,9 +168,13 @@ class Comparer {
   Comparison result;
 
  private:
-  static bool HazardAt(const std::vector<Change>& differences, const FieldPath& path) {
-    return std::ranges::any_of(
-        differences, [&](const Change& other) { return other.path == path && NamesAHazard(other); });
+  // A wider number accounts only for the old reader's failure.
+  static bool HazardExplains(const std::vector<Change>& differences, const Change& failure) {
+    return std::ranges::any_of(differences, [&](const Change& other) {
+      const bool widened = other.kind == Change::Kind::kNumberWidened;
+      return other.path == failure.path && NamesAHazard(other) &&
+             (!widened || failure.direction == Direction::kForward);
+    });
   }
 
   std::vector<Change> Differences(const RecordPair& pair, bool latest) {

@@ -176,7 +176,8 @@ class OutlineDiff {
             std::ranges::all_of(field.children, [&](const Outline& child) { return Paired(child, side); }));
   }
 
-  // 2 for the same name elsewhere, 1 for a neighbour of the same type, 0 for no likeness.
+  // 3 for the same name elsewhere, 2 for a neighbour of the same type with a like name, 1 for any such
+  // neighbour, 0 for no likeness.
   static int Likeness(const Outline& before, const Outline& after) {
     const auto numeric = [](const Outline& field) {
       return HoldsAny(field.holds, {"int32", "int64", "float", "double"});
@@ -185,8 +186,11 @@ class OutlineDiff {
     if (key.empty() || after.path.steps().back().key.empty()) return 0;
     if (before.holds != after.holds && !(numeric(before) && numeric(after))) return 0;
     if (Letters(before.path.str()) == Letters(after.path.str()) || key == after.path.steps().back().key)
-      return 2;
-    return before.holds == after.holds && before.path.Parent() == after.path.Parent() ? 1 : 0;
+      return 3;
+    if (before.holds != after.holds || before.path.Parent() != after.path.Parent()) return 0;
+    const std::string old_name = Letters(key);
+    const std::string new_name = Letters(after.path.steps().back().key);
+    return EditDistance(old_name, new_name) * 2 <= std::max(old_name.size(), new_name.size()) ? 2 : 1;
   }
 
   // Pairs a field that went with one that came, when each is the other's only candidate.
@@ -197,7 +201,7 @@ class OutlineDiff {
     for (const Outline* field : removed_) std::ranges::copy(field->Flatten(), std::back_inserter(gone));
     for (const Outline* field : added_) std::ranges::copy(field->Flatten(), std::back_inserter(come));
     if (gone.size() * come.size() > kMaxPairs) return;
-    for (const int likeness : {2, 1}) {
+    for (const int likeness : {3, 2, 1}) {
       for (const Outline* field : std::vector(gone)) {
         const auto fits = [&](const Outline* other) { return Likeness(*field, *other) == likeness; };
         if (std::ranges::count(gone, field) == 0 || std::ranges::count_if(come, fits) != 1) continue;

@@ -7,6 +7,11 @@ import org.apache.avro.SchemaCompatibility.SchemaCompatibilityType;
 
 /** Reads "OLD tab NEW" lines, and prints for each whether NEW reads OLD and whether OLD reads NEW. */
 public class Verdicts {
+  // The parser's check of defaults throws for a default whose record is still being defined.
+  static Schema parse(String text) {
+    return new Schema.Parser().setValidateDefaults(false).parse(text);
+  }
+
   static String reads(Schema reader, Schema writer) {
     try {
       var verdict = SchemaCompatibility.checkReaderWriterCompatibility(reader, writer).getType();
@@ -23,8 +28,8 @@ public class Verdicts {
     var output = new StringBuilder();
     for (String line; (line = input.readLine()) != null; ) {
       String[] texts = line.split("\t");
-      Schema before = new Schema.Parser().parse(texts[0]);
-      Schema after = new Schema.Parser().parse(texts[1]);
+      Schema before = parse(texts[0]);
+      Schema after = parse(texts[1]);
       output.append(reads(after, before)).append(' ').append(reads(before, after)).append('\n');
     }
     System.out.print(output);
