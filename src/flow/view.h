@@ -24,6 +24,7 @@ struct View {
   // The unreadable records that were taken out: their number, and the first few.
   int64_t unreadable_count = 0;
   std::vector<detect::Stray> unreadable;
+  std::string misfit;  // Set if some of them are repaired records that the expected schema cannot hold.
 
   std::unique_ptr<record::Reader> Read() const { return record::OpenReader(open(), name, read_options); }
 };

@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "flow/rewrite.h"
 #include "record/batch_files.h"
+#include "record/expected_schema.h"
 #include "record/writer.h"
 
 namespace weir::flow {
@@ -12,63 +14,6 @@ constexpr size_t kCachedViews = 4096;
 constexpr uint64_t kCachedMemoryBytes = 32 << 20;
 constexpr uint64_t kCachedDiskBytes = uint64_t{1} << 30;
 constexpr size_t kUnreadableShown = 20;
-
-// The start of every chain: the batch's records, with the unreadable ones and the strays already aside.
-class LandedRows final : public repair::Rows {
- public:
-  LandedRows(std::unique_ptr<record::Reader> reader, std::vector<detect::Stray> strays)
-      : reader_(std::move(reader)), strays_(std::move(strays)) {}
-
-  bool Next(repair::Row& row) override {
-    record::Record record;
-    if (!reader_->Next(record)) return false;
-    row = {.index = record.index, .line = record.line, .raw = std::string(record.raw)};
-    if (!record.readable()) {
-      row.aside = kUnreadableStream;
-      row.reason = record.problem;
-      return true;
-    }
-    row.value = reader_->Current();
-    row.from_csv = !reader_->layout().typed();
-    if (next_stray_ < strays_.size() && strays_[next_stray_].index == record.index) {
-      row.aside = kStrayStream;
-      row.reason = strays_[next_stray_++].reason;
-    }
-    return true;
-  }
-
- private:
-  std::unique_ptr<record::Reader> reader_;
-  std::vector<detect::Stray> strays_;
-  size_t next_stray_ = 0;
-};
-
-// A document's last keys are known only at its end.
-record::Layout WholeLayout(const View& raw) {
-  const std::unique_ptr<record::Reader> reader = raw.Read();
-  record::Record record;
-  bool more = reader->Next(record);
-  while (more && reader->layout().format == record::Format::kJson) more = reader->Next(record);
-  return reader->layout();
-}
-
-std::vector<std::string> ColumnsOf(repair::Rows& rows) {
-  record::ColumnCollector collector;
-  for (repair::Row row; rows.Next(row);) {
-    if (row.aside.empty()) collector.Add(row.value);
-  }
-  return collector.columns();
-}
-
-bool SameRecordSyntax(const record::Layout& a, const record::Layout& b) {
-  return a.format == b.format && a.delimiter == b.delimiter && a.decimal_comma == b.decimal_comma &&
-         a.columns == b.columns;
-}
-
-bool SameFraming(const record::Layout& a, const record::Layout& b) {
-  return a.encoding == b.encoding && a.byte_order_mark == b.byte_order_mark && a.crlf == b.crlf &&
-         a.wrapper == b.wrapper && a.compression == b.compression;
-}
 
 }  // namespace
 
@@ -87,19 +32,49 @@ View Views::Raw(const control::Batch& batch) {
   }
   return {
       .name = batch.name,
-      .read_options = options_.Feed(batch.feed).read,
+      .read_options =
+          record::WithUsualWrapper(options_.Feed(batch.feed).read, ledger_.feeds.UsualSchema(batch.feed)),
       .open = [&files = files_, directory = folder_.log(), sequence = batch.sequence,
                location = batch.location] { return log::ReadEntry(files, directory, sequence, location); },
       .sha256 = batch.sha256,
       .records = batch.records};
 }
 
-std::unique_ptr<repair::Rows> Views::Rows(const control::Batch& batch, const Chain& chain) {
-  std::unique_ptr<repair::Rows> rows =
-      std::make_unique<LandedRows>(Raw(batch).Read(), ledger_.batches.Strays(batch.sequence));
-  for (const repair::Repair& repair : chain)
+std::unique_ptr<repair::Rows> Views::Repaired(const control::Batch& batch, const Chain& chain) {
+  std::unique_ptr<repair::Rows> rows = LandedRows(Raw(batch), ledger_.batches.Strays(batch.sequence));
+  for (const repair::Repair& repair : chain) {
     rows = repair.Apply(std::move(rows), {&files_, folder_.programs(batch.sequence)});
+  }
   return rows;
+}
+
+std::unique_ptr<repair::Rows> Views::Rows(const control::Batch& batch, const Chain& chain) {
+  if (chain.empty() || !Raw(batch).Read()->layout().binary()) return Repaired(batch, chain);
+  const record::Layout layout = LayoutAfter(batch, chain, WholeLayout(Raw(batch)));
+  return layout.binary() ? OnlyFitting(Repaired(batch, chain), layout) : Repaired(batch, chain);
+}
+
+record::Layout Views::LayoutAfter(const control::Batch& batch, const Chain& chain, record::Layout layout) {
+  if (chain.empty()) return layout;
+  const bool from_csv = layout.format == record::Format::kCsv;
+  auto relayout = [&](record::Layout changed) {
+    for (const repair::Repair& repair : chain) changed = repair.Relayout(std::move(changed));
+    return changed;
+  };
+  if (from_csv || relayout(layout).format == record::Format::kCsv) {
+    std::vector<std::string> columns = ColumnsOf(*Repaired(batch, chain));
+    if (!columns.empty()) layout.columns = std::move(columns);
+  }
+  layout = relayout(std::move(layout));
+  // A batch that no step touches keeps its schema, so that inspection can name a new change in it.
+  if (!layout.binary() || !AnyChanged(*Repaired(batch, chain))) return layout;
+
+  Json usual = ledger_.feeds.UsualSchema(batch.feed);
+  for (const control::ApprovedRepair& approved : ledger_.repairs.Of(batch.feed)) {
+    if (approved.sha256 == chain.back().sha256() && approved.Covers(batch.from))
+      usual = approved.usual_schema;
+  }
+  return record::UnderExpectedSchema(std::move(layout), options_.Feed(batch.feed).read, usual);
 }
 
 View Views::Get(const control::Batch& batch, const Chain& chain) {
@@ -120,12 +95,7 @@ View Views::Get(const control::Batch& batch, const Chain& chain) {
 Views::Cached Views::Build(const control::Batch& batch, const Chain& chain) {
   View view = Raw(batch);
   const record::Layout landed = WholeLayout(view);
-  record::Layout layout = landed;
-  if (layout.format == record::Format::kCsv && !chain.empty()) {
-    if (std::vector<std::string> columns = ColumnsOf(*Rows(batch, chain)); !columns.empty())
-      layout.columns = std::move(columns);
-  }
-  for (const repair::Repair& repair : chain) layout = repair.Relayout(std::move(layout));
+  const record::Layout layout = LayoutAfter(batch, chain, landed);
   const bool keeps_raw = SameRecordSyntax(landed, layout);
 
   const auto spool = std::make_shared<Spool>(files_, folder_.scratch());
@@ -138,6 +108,7 @@ Views::Cached Views::Build(const control::Batch& batch, const Chain& chain) {
     if (row.aside == kUnreadableStream && ++view.unreadable_count <= static_cast<int64_t>(kUnreadableShown)) {
       view.unreadable.push_back({row.index, row.line, row.reason});
     }
+    if (row.aside == kUnreadableStream && row.failed && view.misfit.empty()) view.misfit = row.reason;
     if (!row.aside.empty()) continue;
     ++view.records;
     if (keeps_raw && !row.raw.empty()) {
@@ -153,10 +124,7 @@ Views::Cached Views::Build(const control::Batch& batch, const Chain& chain) {
   view.sha256 = Sha256Hex(*view.open());
   if (layout.format != landed.format)
     view.name = fmt::format("{}.{}", record::Stem(view.name), Name(layout.format));
-  view.read_options.format = layout.format;
-  view.read_options.encoding = layout.encoding;
-  view.read_options.delimiter = layout.delimiter;
-  if (layout.wrapper != landed.wrapper) view.read_options.wrapper.reset();
+  view.read_options = OptionsToReread(std::move(view.read_options), landed, layout);
   return {view, spool};
 }
 
@@ -185,6 +153,11 @@ void Views::ClearCache() {
   cache_.clear();
   oldest_first_.clear();
   memory_bytes_ = disk_bytes_ = 0;
+}
+
+void RequireAsInspected(const control::Batch& batch, const View& view) {
+  if (view.misfit.empty() || view.unreadable_count <= batch.unreadable) return;
+  Fail(ErrorCode::kInvalid, "{} would lose records that inspection passed: {}", batch.name, view.misfit);
 }
 
 detect::BatchRef RefOf(const control::Batch& batch, const View& view) {

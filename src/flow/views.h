@@ -41,6 +41,8 @@ class Views {
     std::shared_ptr<Spool> spool;
   };
 
+  std::unique_ptr<repair::Rows> Repaired(const control::Batch& batch, const Chain& chain);
+  record::Layout LayoutAfter(const control::Batch& batch, const Chain& chain, record::Layout layout);
   Cached Build(const control::Batch& batch, const Chain& chain);
   void Remember(const std::string& key, const Cached& cached);
 
@@ -55,6 +57,9 @@ class Views {
   uint64_t memory_bytes_ = 0;
   uint64_t disk_bytes_ = 0;
 };
+
+// For delivery: throws if records that no incident knows of do not fit the expected schema.
+void RequireAsInspected(const control::Batch& batch, const View& view);
 
 // How the baseline is told about a batch.
 detect::BatchRef RefOf(const control::Batch& batch, const View& view);

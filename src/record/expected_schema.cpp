@@ -12,11 +12,18 @@ constexpr int kSavedSchemaVersion = 1;
 }  // namespace
 
 Json SaveSchema(const Layout& layout) {
+  if (!layout.wrapper.empty())
+    return Json::Object({{"version", kSavedSchemaVersion}, {"wrapper", layout.wrapper}});
   if (!layout.schema || layout.format == Format::kProtobuf) return {};
   Json saved = Json::Object({{"version", kSavedSchemaVersion}});
   if (layout.format == Format::kAvro) saved.Set("avro", layout.schema->avro_text);
   if (layout.format == Format::kConfluent) saved.Set("prefix", ToBase64(layout.schema->prefix));
   return saved;
+}
+
+ReadOptions WithUsualWrapper(ReadOptions options, const Json& usual) {
+  options.usual_wrapper = usual["wrapper"].text();
+  return options;
 }
 
 Layout UnderExpectedSchema(Layout layout, const ReadOptions& options, const Json& usual) {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "flow/view.h"
+#include "repair/repair.h"
+
+// The steps from a batch as it landed to one that is written anew.
+namespace weir::flow {
+
+// The start of every chain: the batch's records, with the unreadable ones and the strays already aside.
+// The `raw` of an unreadable binary record is in Base64.
+std::unique_ptr<repair::Rows> LandedRows(const View& raw, std::vector<detect::Stray> strays);
+
+// Sets aside as unreadable, and marks as failed, each row that `layout` cannot hold.
+std::unique_ptr<repair::Rows> OnlyFitting(std::unique_ptr<repair::Rows> rows, const record::Layout& layout);
+
+// The layout with what only the end of a batch shows, such as a document's last keys.
+record::Layout WholeLayout(const View& raw);
+std::vector<std::string> ColumnsOf(repair::Rows& rows);
+bool AnyChanged(repair::Rows& rows);
+
+// Whether a Record::raw of the one can be written under the other.
+bool SameRecordSyntax(const record::Layout& a, const record::Layout& b);
+bool SameFraming(const record::Layout& a, const record::Layout& b);
+
+// How to read back what was written in `layout` from a batch in `landed`.
+record::ReadOptions OptionsToReread(record::ReadOptions options, const record::Layout& landed,
+                                    const record::Layout& layout);
+
+}  // namespace weir::flow
