@@ -1,19 +1,29 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "flow/sinks/options.h"
+#include "base/field_path.h"
+#include "base/json.h"
 #include "flow/sinks/postgres_connection.h"
 
 namespace weir::flow {
+
+struct PostgresTableOptions {
+  std::string name;              // TABLE or SCHEMA.TABLE, spelt as in SQL.
+  std::vector<std::string> key;  // Columns. With none, rows are only inserted.
+  // A column that is not listed takes the field of its own name.
+  std::vector<std::pair<std::string, FieldPath>> columns;
+  std::string record_column;  // Takes the whole record as JSON.
+};
 
 // A user's table, and how records become its rows.
 class PostgresTable {
  public:
   // Reads its columns. Throws if the table, or a column that the options name, does not exist.
-  PostgresTable(PostgresConnection& connection, const PostgresSinkOptions::Table& options);
+  PostgresTable(PostgresConnection& connection, const PostgresTableOptions& options);
 
   const std::string& schema() const { return schema_; }  // Quoted.
 

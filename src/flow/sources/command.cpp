@@ -23,7 +23,7 @@ std::string LastWords(const net::ProcessOptions& command, const std::string& err
 }  // namespace
 
 std::vector<SourceNotice> FetchCommand(const SourceOptions& options, const SourceContext& context,
-                                       Intake& intake) {
+                                       SourceIntake& intake) {
   Increment increment(options, context, intake);
   net::ProcessOptions command = options.command;
   command.cancel = context.cancel;

@@ -67,7 +67,7 @@ std::vector<record::BatchFile> WatchedFiles(const DirectorySourceOptions& option
 // refused, or has been waiting since some time.
 class DirectoryPass {
  public:
-  DirectoryPass(const DirectorySourceOptions& options, const SourceContext& context, Intake& intake)
+  DirectoryPass(const DirectorySourceOptions& options, const SourceContext& context, SourceIntake& intake)
       : options_(options), context_(context), intake_(intake), now_(context.clock.Now()) {}
 
   std::vector<SourceNotice> Run() {
@@ -123,7 +123,7 @@ class DirectoryPass {
       intake_.Land(file.name, bytes, nullptr);
     } catch (const Error& error) {
       if (bytes.changed()) return false;
-      if (error.code() != ErrorCode::kRefused && error.code() != ErrorCode::kInvalid) throw;
+      if (error.code() != ErrorCode::kInvalid) throw;
       entry.Set("refused", fmt::format("{} was not taken in: {}", file.path, error.what()));
     }
     return true;
@@ -131,7 +131,7 @@ class DirectoryPass {
 
   const DirectorySourceOptions& options_;
   const SourceContext& context_;
-  Intake& intake_;
+  SourceIntake& intake_;
   Time now_;
   bool earlier_file_waits_ = false;
   std::vector<SourceNotice> notices_;
@@ -140,7 +140,7 @@ class DirectoryPass {
 }  // namespace
 
 std::vector<SourceNotice> FetchDirectory(const DirectorySourceOptions& options, const SourceContext& context,
-                                         Intake& intake) {
+                                         SourceIntake& intake) {
   return DirectoryPass(options, context, intake).Run();
 }
 

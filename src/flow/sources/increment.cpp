@@ -68,7 +68,7 @@ const Json& ValueAtKeys(const Json& document, const FieldPath& path) {
   return *value;
 }
 
-Increment::Increment(const SourceOptions& options, const SourceContext& context, Intake& intake)
+Increment::Increment(const SourceOptions& options, const SourceContext& context, SourceIntake& intake)
     : options_(options),
       context_(context),
       intake_(intake),
@@ -92,7 +92,7 @@ std::string Increment::From() const {
 }
 
 std::unique_ptr<record::Reader> Increment::ReadOutput() const {
-  return record::OpenReader(OpenSource(context_.files, context_.spool_path), "", context_.read);
+  return record::OpenReader(OpenSource(context_.files, context_.spool_path), name_hint_, context_.read);
 }
 
 int64_t Increment::KeepNewRecords(const std::string& path, Json& state,
@@ -143,7 +143,9 @@ int64_t Increment::KeepNewRecords(const std::string& path, Json& state,
   return fresh;
 }
 
-std::vector<SourceNotice> Increment::Land(std::string_view stem, const Json& remember) {
+std::vector<SourceNotice> Increment::Land(std::string_view stem, std::string name_hint,
+                                          const Json& remember) {
+  name_hint_ = std::move(name_hint);
   output_.Close();
   Json state = state_.is_null() ? Json::Object() : state_;
   for (const Json::Member& member : remember.members()) state.Set(member.key, member.value);

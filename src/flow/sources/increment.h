@@ -11,15 +11,17 @@ namespace weir::flow {
 // cursor, the records that the last run did not give; without, all of it unless nothing has changed.
 class Increment {
  public:
-  Increment(const SourceOptions& options, const SourceContext& context, Intake& intake);
+  Increment(const SourceOptions& options, const SourceContext& context, SourceIntake& intake);
   ~Increment();
 
   const Json& state() const { return state_; }
   std::string From() const;  // What {cursor} stands for; empty without a cursor.
   ByteSink& output() { return output_; }
 
-  // Call once, after a successful run. The members of `remember` are stored with the batch.
-  std::vector<SourceNotice> Land(std::string_view stem, const Json& remember = nullptr);
+  // Call once, after a successful run. `name_hint` is a file name that suggests the output's format. The
+  // members of `remember` are stored with the batch.
+  std::vector<SourceNotice> Land(std::string_view stem, std::string name_hint = {},
+                                 const Json& remember = nullptr);
 
  private:
   std::unique_ptr<record::Reader> ReadOutput() const;
@@ -28,8 +30,9 @@ class Increment {
 
   const SourceOptions& options_;
   const SourceContext& context_;
-  Intake& intake_;
+  SourceIntake& intake_;
   Json state_;
+  std::string name_hint_;
   FileSink output_;
 };
 

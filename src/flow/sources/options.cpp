@@ -90,9 +90,7 @@ SourceOptions ParseSourceOptions(const Setting& source) {
   if (!source) return options;
   if (!source.is_map()) source.Refuse("expected {directory: PATH}, {poll: URL} or {command: [PROGRAM, ...]}");
   if (source.Has("directory")) {
-    options = {.kind = Kind::kDirectory,
-               .every = std::chrono::seconds(1),
-               .directory = ParseDirectorySource(source)};
+    options = {.kind = Kind::kDirectory, .directory = ParseDirectorySource(source)};
   } else if (source.Has("poll")) {
     options = {.kind = Kind::kPoll, .every = std::chrono::minutes(5)};
     ParsePollSource(source, options);

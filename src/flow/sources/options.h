@@ -45,7 +45,7 @@ struct SourceOptions {
   enum class Kind { kPush, kDirectory, kPoll, kCommand };
 
   Kind kind = Kind::kPush;
-  Duration every{0};
+  Duration every{0};  // Zero: whenever Weir looks for work.
   DirectorySourceOptions directory;
   net::Endpoint poll;
   PagingOptions paging;

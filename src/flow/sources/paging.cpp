@@ -40,7 +40,10 @@ bool IsEmptyPage(const std::string& page, const std::string& wrapper) {
   if (!Trim(page).starts_with('{')) return false;
   try {
     const Json body = Json::Parse(page);
-    if (!wrapper.empty()) return ValueAtKeys(body, FieldPath::Parse(wrapper)).items().empty();
+    if (!wrapper.empty()) {
+      const Json& records = ValueAtKeys(body, FieldPath::Parse(wrapper));
+      return records.is_array() && records.items().empty();
+    }
     bool has_array = false;
     for (const Json::Member& member : body.members()) {
       if (!member.value.items().empty()) return false;
@@ -86,14 +89,22 @@ std::string NextPageLink(const PagingOptions& paging, const std::string& url,
   return value.empty() ? "" : net::WithParameter(url, paging.parameter, value);
 }
 
+std::string NameHintOf(const net::HttpResponse& response) {
+  const std::string type = ToLower(response.Header("Content-Type").value_or(""));
+  const auto names = [&](const char* word) { return type.find(word) != std::string::npos; };
+  if (names("ndjson") || names("jsonl")) return "page.jsonl";
+  if (names("csv")) return "page.csv";
+  return Trim(response.body).starts_with('{') ? "page.json" : "";
+}
+
 PageJoiner::PageJoiner(ByteSink& output, record::ReadOptions read)
     : output_(output), read_(std::move(read)) {}
 
-void PageJoiner::Add(const std::string& page) {
+void PageJoiner::Add(const net::HttpResponse& page) {
   ++progress_.pages;
   progress_.records_on_last_page = 0;
-  if (IsEmptyPage(page, read_.wrapper.value_or(""))) return;
-  const auto reader = record::OpenReader(StringSource(page), "page.json", read_);
+  if (IsEmptyPage(page.body, read_.wrapper.value_or(read_.usual_wrapper))) return;
+  const auto reader = record::OpenReader(StringSource(page.body), NameHintOf(page), read_);
   for (record::Record record; reader->Next(record); ++progress_.records, ++progress_.records_on_last_page) {
     if (!record.readable()) {
       Fail(ErrorCode::kInvalid, "line {} of page {} cannot be read: {}", record.line, progress_.pages,
@@ -103,7 +114,7 @@ void PageJoiner::Add(const std::string& page) {
     if (!writer_) {
       // A feed that states its format or wrapper is read with them again after landing.
       if (!layout.typed() || read_.format || read_.wrapper) layout_ = layout;
-      if (!layout.wrapper.empty()) read_.wrapper = layout.wrapper;
+      read_.usual_wrapper = layout.wrapper;
       writer_ = record::OpenWriter(output_, layout_);
     }
     if (layout.typed() != layout_.typed() || layout.columns != layout_.columns) {

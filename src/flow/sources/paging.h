@@ -20,12 +20,15 @@ std::string FirstPageUrl(const PagingOptions& paging, const std::string& url);
 std::string NextPageLink(const PagingOptions& paging, const std::string& url,
                          const net::HttpResponse& response, const PagingProgress& progress);
 
+// A file name that suggests the format of the body, going by its Content-Type.
+std::string NameHintOf(const net::HttpResponse& response);
+
 // Makes one batch of a poll's pages, so that it is judged whole: JSON Lines from JSON, CSV from CSV.
 class PageJoiner {
  public:
   PageJoiner(ByteSink& output, record::ReadOptions read);
 
-  void Add(const std::string& page);  // Throws Error(kInvalid) if it cannot be read.
+  void Add(const net::HttpResponse& page);  // Throws Error(kInvalid) if it cannot be read.
   void Finish();
   const PagingProgress& progress() const { return progress_; }
 

@@ -99,7 +99,7 @@ void GatherPages(const SourceOptions& options, const SourceContext& context, net
   PageJoiner joiner(output, context.read);
   std::set<std::string> visited = {request.url};
   for (;;) {
-    joiner.Add(response.body);
+    joiner.Add(response);
     const std::string next = NextPageLink(options.paging, request.url, response, joiner.progress());
     if (next.empty()) return joiner.Finish();
     request.url = FollowLink(request.url, next);
@@ -117,7 +117,7 @@ void GatherPages(const SourceOptions& options, const SourceContext& context, net
 }  // namespace
 
 std::vector<SourceNotice> FetchPoll(const SourceOptions& options, const SourceContext& context,
-                                    Intake& intake) {
+                                    SourceIntake& intake) {
   Increment increment(options, context, intake);
   net::HttpRequest request = FirstRequest(options, increment.From());
   request.cancel = context.cancel;
@@ -143,13 +143,15 @@ std::vector<SourceNotice> FetchPoll(const SourceOptions& options, const SourceCo
       const auto value = response.Header(given);
       if (value && net::IsValidHeader(asked, *value)) conditions.Set(asked, *value);
     }
+    const std::string hint = paged ? "" : NameHintOf(response);
     if (paged) {
       GatherPages(options, context, request, std::move(response), increment.output());
     } else {
       increment.output().Write(response.body);
     }
     notices = increment.Land(
-        "poll", Json::Object({{"resource", resource}, {"conditions", conditions}, {"announced", announced}}));
+        "poll", hint,
+        Json::Object({{"resource", resource}, {"conditions", conditions}, {"announced", announced}}));
   }
   for (const Json::Member& member : announced.members()) notices.push_back({member.key, member.value.text()});
   return notices;

@@ -13,14 +13,14 @@
 namespace weir::flow {
 
 // Where a source puts what it fetches, and what it remembers between runs.
-class Intake {
+class SourceIntake {
  public:
-  virtual ~Intake() = default;
+  virtual ~SourceIntake() = default;
 
   virtual Json State() = 0;  // Null at first.
   virtual void Save(const Json& state) = 0;
   // Durable on return, together with `state` unless that is null. The same name and bytes land once.
-  // Other bytes under a known name throw Error(kRefused).
+  // Other bytes under a known name throw Error(kInvalid).
   virtual void Land(const std::string& name, ByteSource& bytes, const Json& state) = 0;
 };
 
@@ -52,11 +52,11 @@ struct SourceContext {
 // Each runs its source once, and returns the notices that hold now. A failure throws an Error that
 // quotes no secret, and lands no part of a batch.
 std::vector<SourceNotice> FetchDirectory(const DirectorySourceOptions& options, const SourceContext& context,
-                                         Intake& intake);
+                                         SourceIntake& intake);
 std::vector<SourceNotice> FetchPoll(const SourceOptions& options, const SourceContext& context,
-                                    Intake& intake);
+                                    SourceIntake& intake);
 std::vector<SourceNotice> FetchCommand(const SourceOptions& options, const SourceContext& context,
-                                       Intake& intake);
+                                       SourceIntake& intake);
 
 // Try a source without landing anything, and say what they found.
 std::string CheckDirectory(const DirectorySourceOptions& options, FileSystem& files);

@@ -60,7 +60,8 @@ void Notifier::TellOne(const Destination& destination, const Topic& topic, Time 
       "fingerprint = ?",
       {destination.name, message.thread, fingerprint});
   const bool open = !told.empty() && told[0][1].integer() != 0;
-  if (!open && !Routes(destination, message)) return;
+  // An incident may come and go between two looks, and is then still worth a word.
+  if (!open && (!Routes(destination, message) || (ends && message.incident.empty()))) return;
   if (topic.quiet && !(open && KeepsAlertsOpen(destination.channel))) return;
 
   if (!told.empty() && told[0][0].text() == topic.revision && open != ends) {

@@ -110,7 +110,7 @@ void Outbox::Record(const Destination& destination, int64_t position, const Send
                               : "DELETE FROM alert_outbox WHERE position = ?",
                     {position});
   const DestinationHealth before = Health(destination.name);
-  database_.Execute("DELETE FROM alert_failures WHERE destination = ?", {destination.name});
+  ForgetFailures(destination.name);
   if (result.outcome == SendResult::Outcome::kSent) return;
 
   const Time now = clock_.Now();
@@ -136,6 +136,10 @@ DestinationHealth Outbox::Health(const std::string& destination) const {
     health.refused = row[3].integer() != 0;
   }
   return health;
+}
+
+void Outbox::ForgetFailures(const std::string& destination) {
+  database_.Execute("DELETE FROM alert_failures WHERE destination = ?", {destination});
 }
 
 void Outbox::DropOrphans(const std::vector<Destination>& destinations) {

@@ -37,6 +37,7 @@ class Outbox {
              const std::atomic<bool>* cancel = nullptr);
 
   DestinationHealth Health(const std::string& destination) const;
+  void ForgetFailures(const std::string& destination);
   // Drops what has waited a month for a destination that is no longer configured.
   void DropOrphans(const std::vector<Destination>& destinations);
 

@@ -63,4 +63,15 @@ SendResult SendAlert(const Destination& destination, const Message& message, con
   }
 }
 
+std::string SendHeartbeat(const Heartbeat& heartbeat, const std::atomic<bool>* cancel) {
+  net::HttpRequest request = heartbeat.endpoint.Request("GET");
+  request.cancel = cancel;
+  try {
+    const net::HttpResponse response = net::Send(request);
+    return response.ok() ? "" : net::DescribeRefusal(request.url, response);
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 }  // namespace weir::outbound

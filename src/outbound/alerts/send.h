@@ -21,4 +21,7 @@ bool Routes(const Destination& destination, const Message& message);
 SendResult SendAlert(const Destination& destination, const Message& message, const Envelope& envelope,
                      const std::atomic<bool>* cancel = nullptr);
 
+// Returns what went wrong; empty if nothing did.
+std::string SendHeartbeat(const Heartbeat& heartbeat, const std::atomic<bool>* cancel = nullptr);
+
 }  // namespace weir::outbound

@@ -1,0 +1,1 @@
+select category from {{ ref('category_sales') }} order by sales desc limit 1

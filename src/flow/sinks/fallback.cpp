@@ -1,0 +1,222 @@
+#include "flow/sinks/fallback.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/spool.h"
+#include "flow/backlog.h"
+#include "flow/sinks/remote_sink.h"
+#include "record/writer.h"
+
+namespace weir::flow {
+namespace {
+
+// One default, and the stretch of its feed that it applies to.
+struct Fill {
+  const Fallback::Default* with = nullptr;
+  Sequence from;
+  Sequence through;
+  bool only_gaps = false;  // A value that is there can be trusted.
+};
+
+struct FallbackPlan {
+  Sequence from = control::kEndOfLog;  // The product's hold point.
+  std::vector<Fill> fills;
+  std::optional<control::StoredFinding> uncovered;
+};
+
+// The parts of a changed field that the product reads, or may.
+std::vector<FieldPath> FieldsInDoubt(Engine& engine, const ProductOptions& product,
+                                     const control::StoredFinding& stored) {
+  std::vector<FieldPath> doubted;
+  for (const FieldPath& field : stored.finding.Fields()) {
+    const size_t before = doubted.size();
+    for (const FieldPath& declared : product.inputs.at(stored.feed).fields) {
+      if (declared.Overlaps(field)) doubted.push_back(field.Covers(declared) ? declared : field);
+    }
+    const bool unaffected =
+        engine.lineage->Assess(product.name, stored.feed, field).verdict == lineage::Verdict::kUnaffected;
+    if (doubted.size() == before && !unaffected) doubted.push_back(field);
+  }
+  return doubted;
+}
+
+// Whether the defaults cover the change.
+bool PlanFills(Engine& engine, const ProductOptions& product, const Fallback& fallback,
+               const control::StoredFinding& stored, std::vector<Fill>& fills) {
+  using detect::Kind;
+  const Kind kind = stored.finding.kind;
+  const bool only_gaps = kind == Kind::kFieldRemoved || kind == Kind::kFieldRenamed ||
+                         kind == Kind::kWentEmpty || kind == Kind::kNullRateChanged || kind == Kind::kStale;
+  const std::vector<FieldPath> doubted = FieldsInDoubt(engine, product, stored);
+  for (const FieldPath& field : doubted) {
+    const auto found =
+        std::find_if(fallback.defaults.begin(), fallback.defaults.end(), [&](const Fallback::Default& entry) {
+          return entry.feed == stored.feed && entry.field.Covers(field);
+        });
+    if (found == fallback.defaults.end()) return false;
+    // A change that has ended may return under the same finding, so gaps are filled for as long as it holds.
+    const bool over = stored.over && !only_gaps;
+    fills.push_back({&*found, stored.finding.sequence, over ? stored.last_seen : control::kEndOfLog,
+                     only_gaps && found->field == field});
+  }
+  return !doubted.empty();
+}
+
+FallbackPlan PlanFallback(Engine& engine, const ProductOptions& product, const Fallback& fallback) {
+  FallbackPlan plan;
+  for (const control::Hold& hold : engine.ledger.incidents.EnforcedHolds(product.name)) {
+    plan.from = std::min(plan.from, hold.at);
+    for (const control::StoredFinding& stored :
+         engine.ledger.findings.Of(engine.ledger.incidents.Get(hold.incident))) {
+      const bool holds =
+          std::find(hold.findings.begin(), hold.findings.end(), stored.finding.Key()) != hold.findings.end();
+      if (!holds || !product.Reads(stored.feed) || PlanFills(engine, product, fallback, stored, plan.fills))
+        continue;
+      if (!plan.uncovered || stored.finding.sequence < plan.uncovered->finding.sequence)
+        plan.uncovered = stored;
+    }
+  }
+  return plan;
+}
+
+// Returns whether it wrote the default anywhere.
+bool FillIn(Json& value, const Fill& fill, size_t depth = 0) {
+  const std::vector<FieldPath::Step>& steps = fill.with->field.steps();
+  if (depth == steps.size()) {
+    if (fill.only_gaps && !value.is_null() && !(value.is_string() && value.text().empty())) return false;
+    value = fill.with->value;
+    return true;
+  }
+  const FieldPath::Step& step = steps[depth];
+  if (step.kind == FieldPath::Step::Kind::kKey) {
+    if (!value.is_object()) value = Json::Object();
+    Json* member = value.Find(step.key);
+    return FillIn(member != nullptr ? *member : value.Set(step.key, nullptr), fill, depth + 1);
+  }
+  bool filled = false;
+  for (Json& item : value.items()) filled |= FillIn(item, fill, depth + 1);
+  for (Json::Member& member : value.members()) filled |= FillIn(member.value, fill, depth + 1);
+  return filled;
+}
+
+void ForEachDegraded(const View& view, const std::vector<Fill>& fills,
+                     const std::function<void(const Json&)>& take) {
+  RecordStream records(view);
+  for (Json record; records.Next(record);) {
+    Json filled = Json::Array();
+    for (const Fill& fill : fills) {
+      const Json name = fill.with->field.str();
+      if (FillIn(record, fill) &&
+          std::find(filled.items().begin(), filled.items().end(), name) == filled.items().end())
+        filled.Push(name);
+    }
+    record.Set("_degraded", true);
+    record.Set("_defaulted", std::move(filled));
+    take(record);
+  }
+}
+
+View DegradedView(Engine& engine, const control::Batch& batch, View view, std::vector<Fill> fills) {
+  std::erase_if(fills, [&](const Fill& fill) {
+    return fill.with->feed != batch.feed || batch.through < fill.from || fill.through < batch.from;
+  });
+  record::Layout layout = view.Read()->layout();
+  if (!layout.typed()) {
+    record::ColumnCollector collector;
+    ForEachDegraded(view, fills, [&](const Json& record) { collector.Add(record); });
+    layout.columns = collector.columns();
+  }
+  const auto spool = std::make_shared<Spool>(engine.files, engine.folder.scratch());
+  const auto writer = record::OpenWriter(*spool, layout);
+  ForEachDegraded(view, fills, [&](const Json& record) { writer->Write(record); });
+  writer->Finish();
+  view.open = [spool] { return spool->Open(); };
+  view.sha256 = Sha256Hex(*spool->Open());
+  view.rewritten = true;
+  return view;
+}
+
+// The fallback starts where the product stopped, and starts over with it after a `replay`.
+control::Product FallbackPosition(Engine& engine, const ProductOptions& product, Sequence hold_point) {
+  control::Products& products = engine.ledger.products;
+  const std::string name = FallbackName(product.name);
+  const control::Product production = products.Get(product.name);
+  if (!products.Find(name)) products.Add(name, production.added_at);
+  while (products.Get(name).generation < production.generation) {
+    engine.ledger.database.Transaction([&] {
+      products.NextGeneration(name);
+      for (const auto& [feed, use] : product.inputs) products.SetCheckpoint(name, feed, {});
+    });
+  }
+  control::Product position = products.Get(name);
+  for (const auto& [feed, use] : product.inputs) {
+    position.checkpoints[feed].sequence =
+        std::max({position.At(feed), production.At(feed), Sequence{hold_point.value - 1}});
+  }
+  return position;
+}
+
+std::vector<Parcel> NextDegradedParcels(Engine& engine, const ProductOptions& product,
+                                        const Fallback& fallback, int64_t limit, Sequence until) {
+  std::unique_lock lock(engine.mutex);
+  const FallbackPlan plan = PlanFallback(engine, product, fallback);
+  if (plan.from == control::kEndOfLog) return {};
+  if (plan.uncovered) until = std::min(until, Sequence{plan.uncovered->finding.sequence.value - 1});
+  const control::Product position = FallbackPosition(engine, product, plan.from);
+  const std::vector<control::Batch> batches = Backlog(engine, product, position, until, limit);
+  std::vector<Chain> chains(batches.size());
+  for (size_t i = 0; i < batches.size(); ++i) chains[i] = ChainFor(engine, product, batches[i]);
+  lock.unlock();
+
+  std::vector<Parcel> parcels;
+  for (size_t i = 0; i < batches.size(); ++i) {
+    parcels.push_back(
+        {FallbackName(product.name), position.generation, batches[i],
+         DegradedView(engine, batches[i], engine.views.Get(batches[i], chains[i]), plan.fills)});
+  }
+  return parcels;
+}
+
+}  // namespace
+
+std::optional<Fallback> ParseFallback(const ProductOptions& product) {
+  const Setting setting = product.setting["fallback"];
+  if (!setting) return std::nullopt;
+  setting.AllowKeys({"defaults", "sink"});
+  Fallback fallback{.sink = MakeSink(setting.Require("sink"))};
+  if (fallback.sink->IsPulled()) setting["sink"].Refuse("a fallback cannot be pulled");
+
+  for (const Setting& feed : setting.Require("defaults").Entries()) {
+    if (!product.Reads(feed.key()) || !feed.is_map()) {
+      feed.Refuse("expected one of the product's inputs and its defaults, as in orders: {category: unknown}");
+    }
+    for (const Setting& entry : feed.Entries()) {
+      try {
+        fallback.defaults.push_back({feed.key(), FieldPath::Parse(entry.key()), {}});
+      } catch (const Error& error) {
+        entry.Refuse(error.what());
+      }
+      fallback.defaults.back().value = entry.AsJson();
+    }
+  }
+  return fallback;
+}
+
+std::string FallbackName(const std::string& product) { return product + ".fallback"; }
+
+std::optional<control::StoredFinding> UncoveredFinding(Engine& engine, const ProductOptions& product,
+                                                       const Fallback& fallback) {
+  const std::scoped_lock lock(engine.mutex);
+  return PlanFallback(engine, product, fallback).uncovered;
+}
+
+Delivered DeliverFallback(Engine& engine, const ProductOptions& product, const Fallback& fallback,
+                          const DeliveryOptions& options) {
+  return DeliverParcels(engine, FallbackName(product.name), fallback.sink.get(), options,
+                        [&](int64_t limit, Sequence until) {
+                          return NextDegradedParcels(engine, product, fallback, limit, until);
+                        });
+}
+
+}  // namespace weir::flow

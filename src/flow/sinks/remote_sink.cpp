@@ -1,0 +1,27 @@
+#include "flow/sinks/remote_sink.h"
+
+#include "base/error.h"
+#include "net/http_client.h"
+
+namespace weir::flow {
+
+std::string DeliveryId(const Parcel& parcel) {
+  return fmt::format("{}-{}-{}", net::PercentEncode(parcel.product), parcel.id(),
+                     parcel.batch.sha256.substr(0, 12));
+}
+
+bool RecordStream::Skip() {
+  record::Record record;
+  if (!reader_->Next(record)) return false;
+  if (!record.readable())
+    Fail(ErrorCode::kInvalid, "line {} of {} cannot be read: {}", record.line, name_, record.problem);
+  return true;
+}
+
+bool RecordStream::Next(Json& record) {
+  if (!Skip()) return false;
+  record = reader_->Current();
+  return true;
+}
+
+}  // namespace weir::flow

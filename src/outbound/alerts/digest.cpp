@@ -1,0 +1,132 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "flow/containment.h"
+#include "flow/holds.h"
+#include "outbound/alerts/topics.h"
+
+namespace weir::outbound {
+namespace {
+
+constexpr int64_t kMostInDigest = 10000;
+
+struct DigestFigures {
+  int64_t opened = 0;
+  int64_t warnings = 0;
+  int64_t holds_ended = 0;  // Resolved incidents that had held a product.
+  int64_t false_holds = 0;
+  int64_t accepted_holds = 0;  // Let through unrepaired, and not called a false alarm.
+  std::vector<Duration> to_contain;
+  std::vector<Duration> to_resolve;
+  std::vector<std::string> still_open;
+};
+
+std::optional<Duration> MedianOf(std::vector<Duration> values) {
+  if (values.empty()) return std::nullopt;
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+std::string SpreadInWords(const std::vector<Duration>& values) {
+  if (values.empty()) return "no incident to measure";
+  return fmt::format("median {}, longest {}", FormatDuration(*MedianOf(values)),
+                     FormatDuration(*std::max_element(values.begin(), values.end())));
+}
+
+Json MedianSeconds(const std::vector<Duration>& values) {
+  const auto median = MedianOf(values);
+  return median ? Json(static_cast<double>(median->count()) / 1000) : Json();
+}
+
+void CountIncident(flow::Engine& engine, const control::Incident& incident, const Topic& topic, Time from,
+                   DigestFigures& figures) {
+  const std::vector<control::Event> events = EventsOfEpisode(engine, incident.id);
+  const Time opened = topic.message.started;
+  if (opened > from) {
+    ++figures.opened;
+    if (incident.began && incident.began <= engine.ledger.batches.End().sequence) {
+      const Time arrived = engine.ledger.batches.Get(incident.began).arrived;
+      if (arrived <= opened) figures.to_contain.push_back(opened - arrived);
+    }
+  }
+  if (!incident.resolved_at) return figures.still_open.push_back(topic.message.title);
+  figures.to_resolve.push_back(std::max(*incident.resolved_at - opened, Duration(0)));
+  if (ProductsEverHeld(events).empty()) return;
+  ++figures.holds_ended;
+  const auto calls_it_false = [](const control::Event& event) {
+    return event.detail["false_alarm"].BoolOr(false);
+  };
+  if (std::any_of(events.begin(), events.end(), calls_it_false)) {
+    ++figures.false_holds;
+  } else if (incident.resolution.starts_with("accepted")) {
+    ++figures.accepted_holds;
+  }
+}
+
+DigestFigures GatherFigures(flow::Engine& engine, const Destination& destination, Time from) {
+  DigestFigures figures;
+  for (const control::Incident& incident : engine.ledger.incidents.Latest(kMostInDigest)) {
+    if (incident.resolved_at && *incident.resolved_at <= from) continue;
+    const Topic topic = IncidentTopic(engine, incident, "");
+    if (Routes(destination, topic.message)) CountIncident(engine, incident, topic, from, figures);
+  }
+  for (const flow::FeedOptions& feed : engine.options.feeds) {
+    const Message about{.severity = detect::Severity::kBreaking,
+                        .feed = feed.name,
+                        .owners = OwnersOf(engine, feed.name, ReadersOf(engine.options, feed.name))};
+    if (!Routes(destination, about)) continue;
+    for (const control::StoredFinding& stored : engine.ledger.findings.Recent(feed.name, kMostInDigest)) {
+      if (stored.at > from && stored.finding.severity == detect::Severity::kWarning) ++figures.warnings;
+    }
+  }
+  return figures;
+}
+
+}  // namespace
+
+Message DigestMessage(flow::Engine& engine, const Destination& destination, Time from, Time to,
+                      const std::string& url) {
+  const DigestFigures figures = GatherFigures(engine, destination, from);
+  const auto resolved = static_cast<int64_t>(figures.to_resolve.size());
+  const auto whole = [](Time time) { return FormatTime(std::chrono::floor<std::chrono::seconds>(time)); };
+  Message message{
+      .event = "digest",
+      .thread = fmt::format("digest-{}", ToMillis(to)),
+      .status = Message::Status::kNotice,
+      .severity = detect::Severity::kInfo,
+      .title =
+          fmt::format("Digest: {} opened, {} resolved, {} still open, {}", Count(figures.opened, "incident"),
+                      resolved, figures.still_open.size(), Count(figures.warnings, "warning")),
+      .owners = destination.owners,
+      .started = to,
+      .url = url.empty() ? "" : url + "/",
+      .sections = {{"Period", {whole(from) + " to " + whole(to)}},
+                   {"Time to contain", {SpreadInWords(figures.to_contain)}},
+                   {"Time to resolve", {SpreadInWords(figures.to_resolve)}},
+                   {"False holds",
+                    {fmt::format("{} of {} that ended; {} more accepted without a repair",
+                                 figures.false_holds, figures.holds_ended, figures.accepted_holds)}}},
+      .data = Json::Object({{"opened", figures.opened},
+                            {"resolved", resolved},
+                            {"open", figures.still_open.size()},
+                            {"warnings", figures.warnings},
+                            {"median_seconds_to_contain", MedianSeconds(figures.to_contain)},
+                            {"median_seconds_to_resolve", MedianSeconds(figures.to_resolve)},
+                            {"holds_ended", figures.holds_ended},
+                            {"false_holds", figures.false_holds},
+                            {"accepted_holds", figures.accepted_holds}})};
+  if (!figures.still_open.empty()) message.sections.push_back({"Still open", figures.still_open});
+  if (message.owners.empty()) {
+    std::vector<std::string> products;
+    for (const flow::ProductOptions& product : engine.options.products) {
+      const auto is_read = [&](const std::string& feed) { return product.Reads(feed); };
+      if (destination.feeds.empty() ||
+          std::any_of(destination.feeds.begin(), destination.feeds.end(), is_read))
+        products.push_back(product.name);
+    }
+    message.owners = OwnersOf(engine, "", products);
+  }
+  return message;
+}
+
+}  // namespace weir::outbound

@@ -1,0 +1,231 @@
+#include <algorithm>
+#include <set>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "flow/containment.h"
+#include "flow/holds.h"
+#include "flow/reports.h"
+#include "outbound/alerts/topics.h"
+
+namespace weir::outbound {
+namespace {
+
+using control::State;
+
+const control::Event* LastOfType(const std::vector<control::Event>& events, std::string_view type) {
+  const auto found = std::find_if(events.rbegin(), events.rend(),
+                                  [&](const control::Event& event) { return event.type == type; });
+  return found == events.rend() ? nullptr : &*found;
+}
+
+// Puts one incident into words.
+class IncidentStory {
+ public:
+  IncidentStory(flow::Engine& engine, const control::Incident& incident)
+      : engine_(engine),
+        incident_(incident),
+        events_(EventsOfEpisode(engine, incident.id)),
+        findings_(control::Plain(engine.ledger.findings.Of(incident))),
+        products_(flow::WhoIsHeld(engine, incident)),
+        acknowledged_(LastOfType(events_, "acknowledged")),
+        next_(flow::NextCommand(engine, incident)) {}
+
+  Topic Tell(const std::string& url) const {
+    Message message{.event = Event(),
+                    .thread = "incident-" + incident_.name(),
+                    .severity = detect::Severity::kBreaking,
+                    .title = Title(),
+                    .feed = incident_.feed,
+                    .incident = incident_.name(),
+                    .owners = OwnersOf(engine_, incident_.feed, Concerned()),
+                    .started = events_.empty() ? incident_.opened_at : events_.front().at,
+                    .url = url.empty() ? "" : url + "/#/incidents/" + incident_.name(),
+                    .sections = Sections(),
+                    .data = Data()};
+    if (acknowledged_ != nullptr) message.status = Message::Status::kAcknowledged;
+    if (resolved()) message.status = Message::Status::kResolved;
+    const std::string facts =
+        fmt::format("{} {} {} {} {} {}", incident_.episode, message.event, findings_.size(),
+                    Join(products_.held, ","), Join(products_.would_hold, ","), next_);
+    return {.message = std::move(message),
+            .revision = resolved() ? "resolved" : std::to_string(Hash64(facts + Marks())),
+            .needs_person = IsOpen(incident_.state) && acknowledged_ == nullptr};
+  }
+
+ private:
+  bool resolved() const { return incident_.state == State::kResolved; }
+
+  // What people have said about it.
+  std::string Marks() const {
+    const control::Event* asked = LastOfType(events_, "approval_requested");
+    return fmt::format(" {} {}", acknowledged_ != nullptr, asked == nullptr ? 0 : asked->id);
+  }
+
+  std::string Event() const {
+    if (incident_.state != State::kContained) return std::string(Name(incident_.state));
+    const control::Event* ended = incident_.change_ended ? LastOfType(events_, "change_ended") : nullptr;
+    if (acknowledged_ != nullptr && (ended == nullptr || ended->id < acknowledged_->id))
+      return "acknowledged";
+    if (incident_.change_ended) return "change_ended";
+    return incident_.episode > 1 ? "reopened" : "opened";
+  }
+
+  std::string Title() const {
+    const std::string event = Event();
+    std::string state;
+    if (!products_.held.empty()) {
+      state = Count(static_cast<int64_t>(products_.held.size()), "product") + " held";
+    } else if (!products_.would_hold.empty()) {
+      state = Count(static_cast<int64_t>(products_.would_hold.size()), "product") + " would be held";
+    } else {
+      state = "nothing held";
+    }
+    if (event == "resolved" || event == "replaying") state = event;
+    if (event == "reopened") state = "reopened, " + state;
+    if (event == "acknowledged") state = fmt::format("acknowledged by {}, {}", acknowledged_->actor, state);
+    if (event == "change_ended")
+      state = "back to normal, " + state + " until the changed batches are settled";
+    if (event == "awaiting_approval") state += ", a tested fix awaits approval";
+    return fmt::format("{}, incident {} ({}): {}", incident_.feed, incident_.name(), state,
+                       flow::Summarize(findings_));
+  }
+
+  // If it holds nothing, every reader's owner should still know.
+  std::vector<std::string> Concerned() const {
+    std::vector<std::string> products = ProductsEverHeld(events_);
+    for (const auto& more : {ProductsEverHeld(events_, "would_hold"), products_.held, products_.would_hold}) {
+      products.insert(products.end(), more.begin(), more.end());
+    }
+    return products.empty() ? ReadersOf(engine_.options, incident_.feed) : products;
+  }
+
+  std::string Since() const {
+    const bool landed = incident_.began && incident_.began <= engine_.ledger.batches.End().sequence;
+    if (!landed || findings_.empty() || findings_.front().batch.empty())
+      return FormatTime(std::chrono::floor<std::chrono::seconds>(incident_.opened_at));
+    const control::Batch batch = engine_.ledger.batches.Get(incident_.began);
+    return fmt::format("batch {}, which arrived at {}", batch.name,
+                       FormatTime(std::chrono::floor<std::chrono::seconds>(batch.arrived)));
+  }
+
+  std::vector<std::string> HoldLines(bool enforced) const {
+    std::vector<std::string> lines;
+    for (const control::Hold& hold : engine_.ledger.incidents.Holds(incident_.id)) {
+      if (hold.enforced != enforced) continue;
+      lines.push_back(fmt::format("{}, because {}", hold.product, hold.reason));
+      if (hold.escaped > 0) lines.back() += fmt::format(" ({} got out first)", Count(hold.escaped, "record"));
+    }
+    return lines;
+  }
+
+  std::vector<std::string> Commands() const {
+    const std::string id = incident_.name();
+    std::vector<std::string> commands = {"weir incident show " + id};
+    if (!resolved()) commands.push_back(next_);
+    if (IsOpen(incident_.state) && acknowledged_ == nullptr) commands.push_back("weir incident ack " + id);
+    return commands;
+  }
+
+  std::vector<Message::Section> Sections() const {
+    std::vector<Message::Section> sections;
+    const auto add = [&](std::string label, std::vector<std::string> lines) {
+      if (!lines.empty()) sections.push_back({std::move(label), std::move(lines)});
+    };
+    std::vector<std::string> changes(findings_.size());
+    for (size_t i = 0; i < findings_.size(); ++i) changes[i] = findings_[i].message;
+    add("What changed", changes);
+    add("Since", {Since()});
+    if (!IsOpen(incident_.state) && !events_.empty()) {
+      std::vector<std::string> outcome;
+      for (const char* type : {"approved", "accepted", "resolved"}) {
+        if (const control::Event* event = LastOfType(events_, type)) outcome.push_back(event->message);
+      }
+      add("Outcome", outcome);
+      if (const auto released = ProductsEverHeld(events_); !released.empty())
+        add("Released", {Join(released, ", ")});
+    } else {
+      add("Held", products_.held.empty() ? std::vector<std::string>{"nothing"} : HoldLines(true));
+      add("Would be held, but for observe mode", HoldLines(false));
+    }
+    add(IsOpen(incident_.state) ? "Still running" : "Running",
+        {products_.running.empty() ? "nothing" : Join(products_.running, ", ")});
+    if (const control::Event* asked = LastOfType(events_, "approval_requested");
+        asked != nullptr && incident_.state == State::kAwaitingApproval) {
+      add("Asked by", {fmt::format("{}. {}", asked->actor, asked->message)});
+    }
+    if (acknowledged_ != nullptr && !resolved()) add("Acknowledged", {acknowledged_->message});
+    sections.push_back({"Next", Commands(), true});
+    return sections;
+  }
+
+  Json Data() const {
+    Json data = ToJson(products_);
+    data.Set("state", Name(incident_.state));
+    data.Set("resolution", incident_.resolution.empty() ? Json() : Json(incident_.resolution));
+    data.Set("next", Commands());
+    data.Set("findings", FindingsForAlert(findings_));
+    return data;
+  }
+
+  flow::Engine& engine_;
+  const control::Incident& incident_;
+  std::vector<control::Event> events_;
+  std::vector<detect::Finding> findings_;
+  flow::HeldProducts products_;
+  const control::Event* acknowledged_;
+  std::string next_;
+};
+
+}  // namespace
+
+Topic IncidentTopic(flow::Engine& engine, const control::Incident& incident, const std::string& url) {
+  return IncidentStory(engine, incident).Tell(url);
+}
+
+std::vector<control::Event> EventsOfEpisode(flow::Engine& engine, IncidentId incident) {
+  std::vector<control::Event> events = engine.ledger.events.Of(incident);
+  if (const control::Event* reopened = LastOfType(events, "reopened")) {
+    events.erase(events.begin(), events.begin() + (reopened - events.data()));
+  }
+  return events;
+}
+
+std::vector<std::string> ProductsEverHeld(const std::vector<control::Event>& events, std::string_view list) {
+  std::set<std::string> products;
+  for (const control::Event& event : events) {
+    const bool announces = event.type == "opened" || event.type == "reopened";
+    if (!announces && event.type != list) continue;
+    for (const std::string& product : event.detail[announces ? list : "products"].AsStrings())
+      products.insert(product);
+  }
+  return {products.begin(), products.end()};
+}
+
+Json FindingsForAlert(const std::vector<detect::Finding>& findings) {
+  constexpr size_t kMostFindings = 100;
+  Json list = Json::Array();
+  for (size_t i = 0; i < findings.size() && i < kMostFindings; ++i)
+    list.Push(ToJson(findings[i])).Erase("detail");
+  return list;
+}
+
+std::vector<std::string> ReadersOf(const flow::Options& options, const std::string& feed) {
+  std::vector<std::string> names;
+  for (const flow::ProductOptions* product : options.Readers(feed)) names.push_back(product->name);
+  return names;
+}
+
+std::vector<std::string> OwnersOf(flow::Engine& engine, const std::string& feed,
+                                  const std::vector<std::string>& products) {
+  std::set<std::string> owners;
+  if (const flow::FeedOptions* options = engine.options.FindFeed(feed)) owners.insert(options->owner);
+  for (const std::string& name : products) {
+    if (const flow::ProductOptions* product = engine.options.FindProduct(name)) owners.insert(product->owner);
+    for (const std::string& owner : engine.lineage->Owners(name)) owners.insert(owner);
+  }
+  owners.erase("");
+  return {owners.begin(), owners.end()};
+}
+
+}  // namespace weir::outbound

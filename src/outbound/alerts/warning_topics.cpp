@@ -1,0 +1,133 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "flow/containment.h"
+#include "flow/sinks/fallback.h"
+#include "outbound/alerts/topics.h"
+
+namespace weir::outbound {
+namespace {
+
+// A change that has lasted this long without harm is no longer news.
+constexpr Duration kLongestWarning = std::chrono::days(7);
+constexpr Duration kLongestBareWarning = std::chrono::days(1);  // One that no finding will end.
+
+Topic Trouble(std::string key, std::string event, std::string title, const std::string& cause,
+              const std::string& effect) {
+  return {.message = {.event = std::move(event),
+                      .thread = std::move(key),
+                      .severity = detect::Severity::kBreaking,
+                      .title = std::move(title),
+                      .sections = {{"What happened", {cause}},
+                                   {"Effect", {effect}},
+                                   {"Next", {"weir doctor", "weir status"}, true}}},
+          .needs_person = true};
+}
+
+}  // namespace
+
+Topic WarningTopic(flow::Engine& engine, const std::vector<control::Event>& warnings,
+                   const std::string& url) {
+  const control::Event& first = warnings.front();
+  std::vector<std::string> lines;
+  std::vector<std::string> keys;
+  std::vector<detect::Finding> findings;
+  for (const control::Event& warning : warnings) {
+    lines.push_back(warning.message);
+    if (warning.detail["finding"].is_null()) continue;
+    keys.push_back(findings.emplace_back(detect::FindingFromJson(warning.detail["finding"])).Key());
+  }
+  std::vector<std::string> running = ReadersOf(engine.options, first.feed);
+  const std::vector<std::string> owners = OwnersOf(engine, first.feed, running);
+  std::erase_if(running, [&](const std::string& product) {
+    return !engine.ledger.incidents.EnforcedHolds(product).empty();
+  });
+
+  const std::string at = FormatTime(std::chrono::floor<std::chrono::seconds>(first.at));
+  const bool has_batch = !findings.empty() && !findings.front().batch.empty();
+  const bool of_source = !findings.empty() && findings.front().kind == detect::Kind::kSourceFailed;
+  const std::vector<std::string> next = {of_source ? "weir doctor" : "weir status"};
+  Message message{
+      .event = "warning",
+      .thread = fmt::format("warning-{}", first.id),
+      .title = fmt::format("{} (warning): {}", first.feed.empty() ? "Weir" : first.feed,
+                           findings.empty() ? first.message : flow::Summarize(findings)),
+      .feed = first.feed,
+      .owners = owners,
+      .started = first.at,
+      .url = url.empty() ? "" : url + "/",
+      .sections = {{"What changed", lines},
+                   {"Since",
+                    {has_batch ? fmt::format("batch {}, seen at {}", findings.front().batch, at) : at}},
+                   {"Held", {"nothing for this warning"}}},
+      .data = Json::Object({{"held", Json::Array()},
+                            {"running", running},
+                            {"next", next},
+                            {"findings", FindingsForAlert(findings)},
+                            {"keys", keys}})};
+  if (!running.empty()) message.sections.push_back({"Still running", {Join(running, ", ")}});
+  message.sections.push_back({"Next", next, true});
+  return {std::move(message)};
+}
+
+Topic WarningFollowUp(flow::Engine& engine, Message told, Time now) {
+  const std::vector<std::string> keys = told.data["keys"].AsStrings();
+  bool over = !keys.empty();
+  bool lapses = true;
+  for (const std::string& key : keys) {
+    const auto stored = engine.ledger.findings.Latest(told.feed, key);
+    if (!stored || stored->over) continue;
+    over = false;
+    lapses = lapses && stored->finding.kind != detect::Kind::kSourceFailed &&
+             stored->finding.kind != detect::Kind::kCheckFailed;
+  }
+  const bool lapsed = lapses && now - told.started >= (keys.empty() ? kLongestBareWarning : kLongestWarning);
+  Topic topic = over || lapsed ? EndOf(std::move(told), now) : Topic{std::move(told)};
+  topic.quiet = !over;
+  return topic;
+}
+
+Topic EndOf(Message told, Time now) {
+  told.event = "resolved";
+  told.status = Message::Status::kResolved;
+  told.title = "Ended. " + told.title;
+  told.sections = {{"It was", told.sections.at(0).lines},
+                   {"Lasted", {FormatDuration(std::max(now - told.started, Duration(0)))}}};
+  return {std::move(told), "resolved"};
+}
+
+std::vector<Topic> TroubleTopics(flow::Engine& engine, int64_t sink_failures) {
+  std::vector<Topic> topics;
+  for (const flow::ProductOptions& product : engine.options.products) {
+    for (const std::string& name : {product.name, flow::FallbackName(product.name)}) {
+      const bool is_fallback = name != product.name;
+      if (is_fallback && engine.ledger.incidents.EnforcedHolds(product.name).empty()) continue;
+      const control::Product state = engine.ledger.products.Get(name);
+      if (state.sink_error.empty() || state.sink_failures < sink_failures) continue;
+      Message& message =
+          topics
+              .emplace_back(Trouble(
+                  "sink " + name, "sink_failed", fmt::format("Delivery to {} is failing", name),
+                  state.sink_error,
+                  "Its records wait in the log, and Weir keeps trying. Other products are not delayed."))
+              .message;
+      if (!product.inputs.empty()) message.feed = product.inputs.begin()->first;
+      message.owners = OwnersOf(engine, "", {product.name});
+      message.data = Json::Object({{"product", product.name}});
+    }
+  }
+  for (const flow::FeedOptions& feed : engine.options.feeds) {
+    const std::string reason = engine.ledger.feeds.Get(feed.name).stalled;
+    if (reason.empty()) continue;
+    Message& message = topics
+                           .emplace_back(Trouble(
+                               "feed " + feed.name, "feed_stalled", feed.name + " cannot be inspected",
+                               reason, "Its batches wait in the log, and so do the products that read it."))
+                           .message;
+    message.feed = feed.name;
+    message.owners = OwnersOf(engine, feed.name, ReadersOf(engine.options, feed.name));
+  }
+  return topics;
+}
+
+}  // namespace weir::outbound

@@ -1,0 +1,223 @@
+"""The servers that Weir talks to. Each runs on a free loopback port, for one test or module."""
+
+import email
+import email.policy
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+import urllib.request
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from harness import python_env
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(condition, seconds=120):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return value
+
+
+@dataclass
+class Request:
+    path: str
+    headers: email.message.Message
+    body: bytes
+    status: int
+
+    def json(self):
+        return json.loads(self.body)
+
+
+class Receiver:
+    """Records HTTP requests. `answer` maps a path to a status, or to a status, headers and a body."""
+
+    def __init__(self):
+        self.requests = []
+        self.answer = lambda path: 200
+        receiver = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                answer = receiver.answer(self.path)
+                status, headers, reply = answer if isinstance(answer, tuple) else (answer, {}, b"")
+                receiver.requests.append(Request(self.path, self.headers, body, status))
+                self.send_response(status)
+                for name, value in {"Content-Length": len(reply), **headers}.items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                self.wfile.write(reply)
+
+            do_GET = do_POST
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self.server.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.server.shutdown()
+        self.server.server_close()
+
+    def accepted(self, path):
+        return [request for request in self.requests if request.path == path and request.status < 300]
+
+    def bodies(self, path):
+        return [request.json() for request in self.accepted(path)]
+
+
+class Daemon:
+    """A program that listens on `port`. It is down until `start`, and may be stopped and started again."""
+
+    def __init__(self):
+        self.port = free_port()
+        self.process = None
+
+    def command(self):
+        raise NotImplementedError
+
+    def is_up(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def start(self, **options):
+        self.process = subprocess.Popen(self.command(), **options)
+        eventually(lambda: self.process.poll() is not None or self.is_up())
+        assert self.process.poll() is None, f"{self.command()} ended"
+        return self
+
+    def stop(self):
+        if self.process:
+            self.process.send_signal(signal.SIGINT)
+            self.process.wait()
+            self.process = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Alertmanager(Daemon):
+    """Passes what it gets on to `webhook`, without delay."""
+
+    def __init__(self, folder, webhook):
+        super().__init__()
+        self.folder = folder
+        self.url = f"http://127.0.0.1:{self.port}"
+        folder.mkdir()
+        route = {"receiver": "on-call", "group_by": ["..."], "group_wait": "0s", "group_interval": "1s"}
+        receivers = [{"name": "on-call", "webhook_configs": [{"url": webhook}]}]
+        (folder / "config.yml").write_text(json.dumps({"route": route, "receivers": receivers}))
+
+    def command(self):
+        return [
+            "prometheus-alertmanager",
+            f"--config.file={self.folder / 'config.yml'}",
+            f"--storage.path={self.folder}",
+            f"--web.listen-address=127.0.0.1:{self.port}",
+            "--cluster.listen-address=",
+        ]
+
+    def stop(self):
+        if self.process:
+            self.process.kill()
+        super().stop()
+
+    def active(self):
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"{self.url}/api/v2/alerts") as reply:
+            return [alert for alert in json.load(reply) if alert["labels"]["alertname"] == "WeirIncident"]
+
+
+class MailServer(Daemon):
+    """aiosmtpd, which keeps what it gets in a Maildir."""
+
+    def __init__(self, folder, *options):
+        super().__init__()
+        self.folder = folder
+        self.options = options
+        self.url = f"smtp://127.0.0.1:{self.port}"
+        self.program = python_env("peers") / "aiosmtpd"
+
+    def command(self):
+        listen = f"127.0.0.1:{self.port}"
+        return [
+            self.program,
+            "-n",
+            "-l",
+            listen,
+            *self.options,
+            "-c",
+            "aiosmtpd.handlers.Mailbox",
+            self.folder,
+        ]
+
+    def mails(self):
+        paths = sorted(self.folder.glob("new/*"), key=lambda path: path.stat().st_mtime_ns)
+        return [email.message_from_bytes(path.read_bytes(), policy=email.policy.default) for path in paths]
+
+
+class Postgres(Daemon):
+    """A cluster of its own, which asks for a password."""
+
+    PASSWORD = "pg-s3cret"
+
+    def __init__(self):
+        super().__init__()
+        self.programs = max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent
+        self.url = f"postgresql://weir:{self.PASSWORD}@127.0.0.1:{self.port}/postgres"
+        # Not under pytest's folder, which the server's user could not enter.
+        self.folder = Path(tempfile.mkdtemp(prefix="weir-postgres-"))
+        self.as_owner = {"cwd": self.folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            shutil.chown(self.folder, "postgres")
+            self.as_owner["user"] = "postgres"
+        (self.folder / "password").write_text(self.PASSWORD)
+        (self.folder / "password").chmod(0o644)
+        create = [self.programs / "initdb", "data", "-U", "weir", "--pwfile=password", "-A", "scram-sha-256"]
+        subprocess.run([*create, "--no-sync", "-E", "UTF8", "--locale=C"], check=True, **self.as_owner)
+
+    def command(self):
+        settings = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F", "-c", "timezone=UTC"]
+        return [self.programs / "postgres", "-D", "data", *settings]
+
+    def is_up(self):
+        return subprocess.run([self.programs / "pg_isready", "-q", "-d", self.url]).returncode == 0
+
+    def start(self):
+        return super().start(**self.as_owner)
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def sql(self, statement):
+        command = [self.programs / "psql", self.url, "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", statement]
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+    def rows(self, query):
+        return json.loads(self.sql(f"select coalesce(json_agg(q), '[]') from ({query}) q"))

@@ -1,0 +1,134 @@
+"""PostgreSQL as a sink and, through psql, as a source. The server is real."""
+
+import shutil
+
+import pytest
+from peers import Postgres, eventually
+from shop import ingest, orders
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with Postgres() as server:
+        yield server.start()
+
+
+def configure(weir, postgres, keys):
+    weir.env["DATABASE"] = postgres.url
+    product = f"{{inputs: {{orders: [id]}}, sink: {{postgres: '${{DATABASE}}', {keys}}}}}"
+    weir.write("weir.yaml", f"feeds: {{orders: {{every: 52w}}}}\nproducts: {{copy: {product}}}\n")
+
+
+def test_rows_are_upserted_by_key_and_values_arrive_as_they_are(weir, postgres):
+    postgres.sql(
+        'create schema shop; create table shop."Order s" (id int primary key, note text, price numeric, '
+        "code text, tags text[], raw jsonb, loaded boolean default true)"
+    )
+    configure(
+        weir,
+        postgres,
+        """table: 'shop."Order s"', key: id, columns: {code: category.code}, record_column: raw""",
+    )
+    note = r"it's \\N\t\"é\"\n"
+    line = '{"id": %s, "Note": %s, "price": 12345678901234567890.10, "category": {"code": "c"}, "tags": ["a,\\"b", null]}\n'
+    weir.run(
+        "ingest",
+        "orders",
+        weir.write("a.jsonl", line % (1, '"old"') + line % (2, '"old"') + line % (2, '""')),
+    )
+    weir.run("ingest", "orders", weir.write("b.jsonl", line % ("1.0", f'"{note}"') + line % (3, "null")))
+    rows = postgres.rows(
+        """select id, note, price::text, code, tags, raw#>>'{category,code}' raw, loaded from shop."Order s" order by id"""
+    )
+    same = {
+        "price": "12345678901234567890.10",
+        "code": "c",
+        "tags": ['a,"b', None],
+        "raw": "c",
+        "loaded": True,
+    }
+    assert rows == [
+        {"id": 1, "note": 'it\'s \\N\t"é"\n', **same},
+        {"id": 2, "note": "", **same},
+        {"id": 3, "note": None, **same},
+    ]
+
+
+def test_a_batch_goes_in_whole_and_once_even_if_weir_forgets_that_it_did(weir, postgres):
+    postgres.sql("create table plain (id int, amount int, category text constraint picky check (id <> 1020))")
+    configure(weir, postgres, "table: plain")
+    ingest(weir, 1, status=None)
+    assert "picky" in weir.run("status").stdout
+    assert postgres.sql("select count(*) from plain") == "0"
+    assert postgres.sql("select to_regclass('weir_checkpoints_v1')") == ""
+
+    # The state as a crash between PostgreSQL's commit and Weir's would leave it.
+    shutil.copytree(weir.folder / ".weir", weir.folder / "before")
+    postgres.sql("alter table plain drop constraint picky")
+    weir.run("check", status=None)
+    assert postgres.rows("select * from plain") == orders(1)
+    shutil.rmtree(weir.folder / ".weir")
+    (weir.folder / "before").rename(weir.folder / ".weir")
+    ingest(weir, 2)
+    assert postgres.rows("select * from plain") == orders(1) + orders(2)
+
+
+def test_doctor_names_what_is_wrong_with_a_table_and_never_the_password(weir, postgres):
+    postgres.sql("create table unkeyed (id int)")
+    for keys, address, complaint in [
+        ("table: missing", postgres.url, "has no table missing"),
+        ("table: unkeyed, key: id", postgres.url, "no unique or exclusion constraint"),
+        ("table: unkeyed, key: ib", postgres.url, "no column 'ib'"),
+        ("table: unkeyed", postgres.url.replace("s3cret", "s3cret2"), "authentication failed"),
+        ("table: unkeyed", "s3cret", "neither a URL"),
+    ]:
+        configure(weir, postgres, keys)
+        weir.env["DATABASE"] = address
+        done = weir.run("doctor", status=1)
+        assert complaint in done.stdout
+        assert "s3cret" not in done.stdout + done.stderr
+
+
+def test_psql_brings_new_late_and_changed_rows_once(weir, postgres):
+    postgres.sql("create table payments (id int, amount numeric, updated_at timestamptz)")
+    weir.env["DATABASE"] = postgres.url
+    weir.write(
+        "weir.yaml",
+        """
+        feeds:
+          payments:
+            every: 52w
+            source:
+              command: [psql, "${DATABASE}", -X, --csv, -c, "select * from payments where updated_at >= '{cursor}' order by id"]
+              every: 1ms
+              cursor: {field: updated_at, start: 2020-01-01 00:00:00+00, lookback: 1h}
+        products:
+          all: {inputs: {payments: [id]}, sink: {directory: out/all, format: jsonl}}
+        """,
+    )
+
+    def after(statement):
+        postgres.sql(statement)
+        weir.run("check", status=None)
+        return [(row["id"], row["amount"]) for row in weir.delivered("all", "payments")]
+
+    rows = [("1", "1.10"), ("2", "2.00")]
+    assert (
+        after(
+            "insert into payments values (1, 1.10, '2020-05-01 08:00'), (2, 2.00, '2020-05-01 10:00:00.123456')"
+        )
+        == rows
+    )
+    assert after("select 1") == rows
+    rows += [("1", "9.90"), ("3", "3.00")]
+    late = "insert into payments values (3, 3.00, '2020-05-01 09:30')"
+    assert (
+        after(f"{late}; update payments set amount = 9.90, updated_at = '2020-05-01 10:10' where id = 1")
+        == rows
+    )
+    assert after("select 1") == rows
+
+    postgres.sql("alter table payments rename to gone")
+    [finding] = eventually(lambda: weir.json("check", status=None)["findings"])
+    assert finding["kind"] == "source_failed"
+    assert 'relation "payments" does not exist' in finding["message"]
