@@ -30,7 +30,7 @@ std::optional<control::Hold> WantedHold(Engine& engine, const control::Incident&
                      .unknown = true,
                      .declared = DeclaredUse(engine, product, incident.feed)};
   for (const control::StoredFinding& stored : findings) {
-    const lineage::Impact impact = ImpactOn(engine, product, incident.feed, stored.finding);
+    const lineage::Impact impact = ImpactOn(*engine.lineage, product, incident.feed, stored.finding);
     if (impact.verdict == Verdict::kUnaffected) continue;
     if (hold.reason.empty() || (hold.unknown && impact.verdict == Verdict::kAffected))
       hold.reason = impact.reason;
@@ -83,14 +83,14 @@ std::string DeclaredUse(Engine& engine, const ProductOptions& product, const std
   return declared.Dump();
 }
 
-lineage::Impact ImpactOn(Engine& engine, const ProductOptions& product, const std::string& feed,
-                         const detect::Finding& finding) {
+lineage::Impact ImpactOn(const lineage::Lineage& lineage, const ProductOptions& product,
+                         const std::string& feed, const detect::Finding& finding) {
   lineage::Impact worst{Verdict::kUnaffected, ""};
   if (finding.ended || SeverityFor(product, feed, finding) != detect::Severity::kBreaking) return worst;
   const std::vector<FieldPath> fields = finding.Fields();
   if (fields.empty()) return {Verdict::kAffected, "the change concerns the whole batch"};
   for (const FieldPath& field : fields) {
-    lineage::Impact impact = engine.lineage->Assess(product.name, feed, field);
+    lineage::Impact impact = lineage.Assess(product.name, feed, field);
     if (impact.verdict == Verdict::kAffected) return impact;
     if (impact.verdict == Verdict::kUnknown) worst = std::move(impact);
   }
@@ -100,7 +100,7 @@ lineage::Impact ImpactOn(Engine& engine, const ProductOptions& product, const st
 bool HoldsAnyReader(Engine& engine, const std::string& feed, const detect::Finding& finding) {
   const std::vector<const ProductOptions*> readers = engine.options.Readers(feed);
   return std::any_of(readers.begin(), readers.end(), [&](const ProductOptions* product) {
-    return ImpactOn(engine, *product, feed, finding).verdict != Verdict::kUnaffected;
+    return ImpactOn(*engine.lineage, *product, feed, finding).verdict != Verdict::kUnaffected;
   });
 }
 

@@ -5,8 +5,8 @@
 namespace weir::flow {
 
 // What one finding means for one reader of its feed: unaffected unless it is breaking for that product.
-lineage::Impact ImpactOn(Engine& engine, const ProductOptions& product, const std::string& feed,
-                         const detect::Finding& finding);
+lineage::Impact ImpactOn(const lineage::Lineage& lineage, const ProductOptions& product,
+                         const std::string& feed, const detect::Finding& finding);
 bool HoldsAnyReader(Engine& engine, const std::string& feed, const detect::Finding& finding);
 
 // All that the configuration contributes to a product's lineage. A hold for unknown lineage clears
