@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "detect/watches/watches.h"
 #include "flow/sink.h"
 
 namespace weir::flow {
@@ -167,7 +168,8 @@ Options ParseOptions(const Setting& root, const std::string& folder) {
   for (const Setting& entry : root["metrics"].Entries()) {
     entry.AllowKeys({"feed", "sql"});
     FeedOptions& feed = FeedNamedBy(options, entry["feed"], entry.Require("feed").AsString());
-    feed.detect.metrics.push_back({entry.key(), entry.Require("sql").AsString()});
+    detect::CheckMetricSql(entry.Require("sql"));
+    feed.detect.metrics.push_back({entry.key(), entry["sql"].AsString()});
   }
   CheckSinksDiffer(options);
   return options;

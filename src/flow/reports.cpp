@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "detect/watches/watches.h"
 #include "flow/advance.h"
 #include "flow/containment.h"
 #include "flow/holds.h"
@@ -144,7 +145,11 @@ Json GoneFields(Engine& engine, const Incident& incident) {
         products.push_back(product->name);
       }
     }
-    gone.Push(Json::Object({{"field", finding.field->str()}, {"products", products}}));
+    const Json sql = detect::SqlUsersOf(engine.options.Feed(incident.feed).detect, *finding.field);
+    gone.Push(Json::Object({{"field", finding.field->str()},
+                            {"products", products},
+                            {"rules", sql["rules"]},
+                            {"metrics", sql["metrics"]}}));
   }
   return gone;
 }

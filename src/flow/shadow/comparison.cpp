@@ -72,7 +72,8 @@ class Comparer {
       : engine_(engine),
         feed_(rehearsal.incident().feed),
         repair_(*rehearsal.candidate().repair),
-        sensitive_(SensitivePaths(engine, feed_)) {
+        sensitive_(SensitivePaths(engine, feed_)),
+        unseen_(repair_.Reads()) {
     for (const detect::Finding& finding : rehearsal.findings()) {
       for (const FieldPath& field : finding.Fields()) own_.push_back(field);
       if (finding.to) new_.push_back(*finding.to);
@@ -126,6 +127,7 @@ class Comparer {
                             Count(fate.emptied, "record"), fate.finding.to->str()));
       }
     }
+    RefuseUnknownNames(baseline);
     result_.gone.assign(gone_.begin(), gone_.end());
     return std::move(result_);
   }
@@ -137,8 +139,28 @@ class Comparer {
       result_.problems.push_back(std::move(message));
   }
 
+  // SQL would read a misspelt name as NULL, and a step would take it for an absent field.
+  void RefuseUnknownNames(const detect::Baseline& baseline) {
+    if (unseen_.empty() || result_.records == 0) return;
+    std::vector<FieldPath> known = own_;
+    known.insert(known.end(), new_.begin(), new_.end());
+    const Json described = baseline.Describe();
+    for (const Json& field : described["fields"].items())
+      known.push_back(FieldPath::Parse(field["path"].text()));
+    std::vector<std::string> names;
+    names.reserve(known.size());
+    for (const FieldPath& path : known) names.push_back(path.str());
+    for (const FieldPath& path : unseen_) {
+      if (std::any_of(known.begin(), known.end(), [&](const FieldPath& field) { return path.Covers(field); }))
+        continue;
+      Problem(path.str(), fmt::format("the repair reads `{}`, which is no field of {}; did you mean `{}`?",
+                                      path.str(), feed_, Nearest(path.str(), names)));
+    }
+  }
+
   void AddRecord(const control::Batch& batch, const repair::Row& before, const repair::Row& after) {
     ++result_.records;
+    std::erase_if(unseen_, [&](const FieldPath& path) { return !ValuesAt(before.value, path).empty(); });
     if (after.failed && !before.failed) {
       Problem("failed", fmt::format("a step failed at {}:{}{}", batch.name, before.line,
                                     sensitive_.empty() ? ": " + after.reason : ""));
@@ -196,8 +218,9 @@ class Comparer {
   const std::string& feed_;
   const repair::Repair& repair_;
   std::vector<FieldPath> sensitive_;
-  std::vector<FieldPath> own_;  // The incident's fields.
-  std::vector<FieldPath> new_;  // Those that appeared with it, or since.
+  std::vector<FieldPath> unseen_;  // What the repair reads and no record has had so far.
+  std::vector<FieldPath> own_;     // The incident's fields.
+  std::vector<FieldPath> new_;     // Those that appeared with it, or since.
   std::vector<FieldFate> fates_;
   std::set<FieldPath> judged_;
   std::set<FieldPath> gone_;

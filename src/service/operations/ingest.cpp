@@ -2,6 +2,7 @@
 #include "flow/inspection.h"
 #include "flow/reports.h"
 #include "flow/shadow/shadow.h"
+#include "service/as_of.h"
 #include "service/outcome.h"
 #include "service/task.h"
 #include "service/workspace.h"
@@ -86,6 +87,7 @@ Json Check(const Call& call) {
   if (!now)
     Fail(ErrorCode::kInvalid, "--now takes a time such as 2026-01-31T06:00:00Z, not '{}'", call.Text("now"));
   const int64_t last_finding = engine.ledger.findings.LastId();
+  if (!call.Text("now").empty() && !call.workspace.Part<Serving>().on) call.workspace.Part<AsOf>().time = now;
   std::vector<std::string> warnings = RunTasks(call.workspace, Task::Phase::kPrepare);
   for (std::string& warning : RunTasks(call.workspace, Task::Phase::kCollect))
     warnings.push_back(std::move(warning));
