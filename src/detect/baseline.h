@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,12 +24,15 @@ class Baseline {
   Baseline& operator=(Baseline&&) noexcept;
   ~Baseline();
 
-  std::string Save() const;
+  std::string Save() const;  // Binary.
 
   // Judges a batch, then learns from it what is not in doubt.
   Inspection Inspect(const BatchRef& batch, record::Reader& reader);
   // For history that nobody will settle: as Inspect, but a change that lasts becomes the new normal.
   Inspection Learn(const BatchRef& batch, record::Reader& reader);
+  // As above, from a profile that was built elsewhere, so without rules, metrics, segments or contract.
+  // A `window` is a stretch of one long file, whose size and time mean nothing.
+  Inspection Learn(const BatchRef& batch, profile::Profile profile, bool window);
   // Ends a run of Learn: the feed as it looks in the latest batch is normal, and no change stays open.
   void FinishLearning();
 
@@ -47,7 +51,11 @@ class Baseline {
 
   // Whether history holds more than one value of this field.
   bool Varies(const FieldPath& field) const;
-  // {batches, records, learning: [checks that lack history], fields: [{path, types, ...}]}
+  // Adds what earlier batches have shown about how to read the next: its wrapper and its maps.
+  record::ReadOptions Prepare(record::ReadOptions options) const;
+  // Drops the text of every remembered value for which `erased` is true. Counts and hashes stay.
+  void EraseValues(const std::function<bool(std::string_view)>& erased);
+  // {batches, records, typed, every, learning: [checks that lack history], fields: [{path, types, ...}]}
   Json Describe() const;
   // [{name, distortion_percent, ...}] for each metric, over the batches from `from` through `through`.
   Json Distortion(const std::vector<Finding>& findings, Sequence from, Sequence through) const;

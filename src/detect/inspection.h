@@ -1,11 +1,16 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/time.h"
 #include "detect/finding.h"
+
+namespace weir::profile {
+struct Profile;
+}
 
 namespace weir::detect {
 
@@ -37,6 +42,7 @@ struct Inspection {
   std::vector<Finding> findings;  // Changes that begin here, and the ends of earlier ones.
   std::vector<Finding> ongoing;   // Changes reported before that this batch shows too.
   std::vector<Stray> strays;      // Readable records that `tolerate` sets aside instead of holding.
+  std::shared_ptr<const profile::Profile> profile;  // Without the text of sensitive values.
 };
 
 // The part of a feed that an incident is about.

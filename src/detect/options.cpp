@@ -1,5 +1,8 @@
 #include "detect/options.h"
 
+#include "detect/contract/watches.h"
+#include "detect/watches/watches.h"
+
 namespace weir::detect {
 namespace {
 
@@ -12,7 +15,10 @@ std::vector<FieldPath> ParseFieldList(const Setting& list) {
 }  // namespace
 
 std::vector<std::string> OptionKeys() {
-  return {"time", "every", "segment_by", "rules", "sensitive", "tolerate", "severity"};
+  std::vector<std::string> keys = {"time",      "every",    "segment_by", "rules",
+                                   "sensitive", "tolerate", "severity"};
+  for (std::string& key : schema::DeclaredKeys()) keys.push_back(std::move(key));
+  return keys;
 }
 
 Options ParseOptions(const Setting& feed) {
@@ -23,10 +29,12 @@ Options ParseOptions(const Setting& feed) {
     if (*options.every <= Duration::zero()) feed["every"].Refuse("must be longer than zero, such as 1d");
   }
   options.segment_by = ParseFieldList(feed["segment_by"]);
-  for (const Setting& rule : feed["rules"].Entries()) options.rules.push_back({rule.key(), rule.AsString()});
+  for (const Setting& rule : feed["rules"].Entries()) options.rules.push_back(ParseRule(rule));
   options.sensitive = ParseFieldList(feed["sensitive"]);
   if (feed["tolerate"]) options.tolerate = feed["tolerate"].AsFraction();
   options.severity = SeverityOverrides::Parse(feed["severity"]);
+  options.declared = schema::ParseDeclared(feed);
+  if (options.declared.contract) ApplyContract(*options.declared.contract, options);
   return options;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/setting.h"
 #include "detect/finding.h"
+#include "schema/declared.h"
 
 namespace weir::detect {
 
@@ -24,6 +25,7 @@ struct Options {
   std::vector<FieldPath> sensitive;
   double tolerate = 0;
   SeverityOverrides severity;
+  schema::Declared declared;
 
   // From the rest of the configuration.
   std::vector<NamedSql> metrics;

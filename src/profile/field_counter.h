@@ -15,11 +15,6 @@
 // The per-value path, for profiler.cpp alone.
 namespace weir::profile {
 
-inline bool IsNullText(std::string_view text) {
-  const char first = text.front();
-  return text.size() <= 4 && ((first | 0x20) == 'n' || first == '\\' || first == '#') && SpellsNull(text);
-}
-
 // Recognises texts that differ from one example only in their digits, eight bytes at a time.
 class DigitMask {
  public:
@@ -65,7 +60,7 @@ class FieldCounter {
     last_present = ordinal;
     if (cell.text.empty()) {
       AddTextless(cell, ordinal, line);
-    } else if (!field_.typed && IsNullText(cell.text)) {
+    } else if (cell.type == Json::Type::kNull) {
       field_.classes[kNull].Add(1, line);
       field_.spelt_null.Add(1, line);
     } else {

@@ -146,10 +146,13 @@ void FieldProfile::MergeCounts(const FieldProfile& later) {
   if (many_values) values = {};
 }
 
-void FieldProfile::Redact() {
-  text_example.clear();
-  for (Value& value : values) value.text.clear();
-  for (TimeFormat& format : times) format.example.clear();
+void FieldProfile::Redact(const std::function<bool(std::string_view)>& hidden) {
+  const auto redact = [&](std::string& text) {
+    if (!text.empty() && hidden(text)) text.clear();
+  };
+  redact(text_example);
+  for (Value& value : values) redact(value.text);
+  for (TimeFormat& format : times) redact(format.example);
 }
 
 void Thin(std::vector<Sample>& sample, size_t size) {

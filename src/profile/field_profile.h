@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <string>
 #include <vector>
@@ -146,8 +147,8 @@ struct FieldProfile {
 
   // As if `later` had been read in the same pass.
   void Merge(const FieldProfile& later);
-  void MergeCounts(const FieldProfile& later);  // Leaves the sample as it is.
-  void Redact();                                // Drops all text of values.
+  void MergeCounts(const FieldProfile& later);                       // Leaves the sample as it is.
+  void Redact(const std::function<bool(std::string_view)>& hidden);  // Drops the text of those values.
   void Transfer(Archive& archive);
 };
 

@@ -58,6 +58,9 @@ void Profile::Merge(const Profile& later) {
     if (problems.size() < kMaxProblems) problems.push_back(problem);
   }
   layout = later.layout;
+  for (const FieldPath& map : later.maps) {
+    if (std::find(maps.begin(), maps.end(), map) == maps.end()) maps.push_back(map);
+  }
   rows.insert(rows.end(), later.rows.begin(), later.rows.end());
   CompactRows(rows);
   digest += later.digest;
@@ -84,7 +87,12 @@ void Profile::CountSlots() {
   for (auto& [path, field] : fields) field.slots = SlotsOf(*this, path, field.present());
 }
 
-void Profile::Transfer(Archive& archive) { archive(records, bytes, first_line, fields); }
+void Profile::Transfer(Archive& archive) { archive(records, bytes, first_line, rows, fields); }
+
+void RowHash::Transfer(Archive& archive) {
+  archive.Raw(&hash, sizeof hash);
+  archive(count);
+}
 
 void CompactRows(std::vector<RowHash>& rows) {
   std::sort(rows.begin(), rows.end(), [](const RowHash& a, const RowHash& b) { return a.hash < b.hash; });

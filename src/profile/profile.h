@@ -21,6 +21,8 @@ struct Problem {
 struct RowHash {
   uint64_t hash = 0;
   uint64_t count = 0;
+
+  void Transfer(Archive& archive);
 };
 
 // What a run of records held. Its size depends on the number of fields, not of records.
@@ -31,6 +33,7 @@ struct Profile {
   uint64_t unreadable = 0;
   std::vector<Problem> problems;  // The first few.
   record::Layout layout;
+  std::vector<FieldPath> maps;  // The objects whose keys are data.
 
   // The records with the smallest hashes, in that order: a fair sample in which copies stay together.
   std::vector<RowHash> rows;

@@ -165,6 +165,8 @@ Profile Profiler::Finish() {
     if (!added)
       at->second.Merge(field);  // NOLINT(bugprone-use-after-move): a failed try_emplace moves nothing.
   }
+  profile_.maps = reader_.fields().Maps();
+  for (const FieldPath& map : profile_.maps) profile_.FoldMap(map);
   profile_.CountSlots();
   return std::move(profile_);
 }
@@ -176,7 +178,7 @@ Profile ProfileRecords(record::Reader& reader, uint64_t limit, uint64_t lines_be
   return profiler.Finish();
 }
 
-Class Classify(const record::Cell& cell, bool typed) {
+Class Classify(const record::Cell& cell) {
   switch (cell.type) {
     case Json::Type::kNull:
       return kNull;
@@ -192,7 +194,6 @@ Class Classify(const record::Cell& cell, bool typed) {
       break;
   }
   if (cell.text.empty()) return kEmpty;
-  if (!typed && IsNullText(cell.text)) return kNull;
   Number number;
   if (ReadNumber(cell.text, number)) return kNumberText;
   TimeText time;

@@ -39,6 +39,6 @@ class Profiler {
 Profile ProfileRecords(record::Reader& reader, uint64_t limit = UINT64_MAX, uint64_t lines_before = 0);
 
 // The class of one cell, as a profile counts it.
-Class Classify(const record::Cell& cell, bool typed);
+Class Classify(const record::Cell& cell);
 
 }  // namespace weir::profile

@@ -1,7 +1,5 @@
 #include "profile/text_traits.h"
 
-#include <algorithm>
-
 namespace weir::profile {
 namespace {
 
@@ -56,12 +54,6 @@ std::string_view Describe(Trait trait) {
                                                                        "end with a space",
                                                                        "end with a symbol"};
   return kWords[trait];
-}
-
-bool SpellsNull(std::string_view text) {
-  static constexpr std::array<std::string_view, 11> kSpellings = {"NA",  "N/A", "n/a", "NULL", "null", "Null",
-                                                                  "NaN", "nan", "\\N", "#N/A", "None"};
-  return std::find(kSpellings.begin(), kSpellings.end(), text) != kSpellings.end();
 }
 
 }  // namespace weir::profile

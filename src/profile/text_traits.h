@@ -51,7 +51,4 @@ inline uint32_t TraitsOf(std::string_view text) {
   return traits;
 }
 
-// NA, NULL and the other ways in which a CSV file says "no value".
-bool SpellsNull(std::string_view text);
-
 }  // namespace weir::profile

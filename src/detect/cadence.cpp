@@ -1,0 +1,126 @@
+#include "detect/cadence.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "detect/detectors/detectors.h"
+#include "profile/archive.h"
+
+namespace weir::detect {
+namespace {
+
+using std::chrono::days;
+
+constexpr size_t kKeptArrivals = 64;
+constexpr Duration kShortestSilence = std::chrono::minutes(15);
+
+std::chrono::sys_days DayOf(Time time) { return std::chrono::floor<days>(time); }
+size_t WeekdayOf(std::chrono::sys_days day) { return std::chrono::weekday(day).c_encoding(); }
+
+std::vector<double> GapsBetween(const std::vector<Time>& times) {
+  std::vector<double> gaps;
+  for (size_t i = 1; i < times.size(); ++i)
+    gaps.push_back(static_cast<double>((times[i] - times[i - 1]).count()));
+  return gaps;
+}
+
+}  // namespace
+
+std::optional<WeekSchedule> WeekSchedule::Learn(const std::vector<Time>& times) {
+  std::set<std::chrono::sys_days> seen;
+  for (const Time time : times) seen.insert(DayOf(time));
+  if (seen.empty()) return std::nullopt;
+  const days span = *seen.rbegin() - *seen.begin();
+  if (span < days(seen.size() > 3 ? 11 : 14) || span > days(400)) return std::nullopt;
+  std::array<Rate, 7> rates{};
+  for (auto day = *seen.begin(); day <= *seen.rbegin(); day += days(1)) {
+    rates[WeekdayOf(day)].total += 1;
+    rates[WeekdayOf(day)].hits += seen.contains(day) ? 1 : 0;
+  }
+  WeekSchedule schedule;
+  double exceptions = 0;
+  for (size_t i = 0; i < rates.size(); ++i) {
+    schedule.due_[i] = rates[i].share() > 0.5;
+    exceptions += schedule.due_[i] ? rates[i].total - rates[i].hits : rates[i].hits;
+  }
+  return exceptions * 12 <= static_cast<double>(seen.size()) ? std::optional(schedule) : std::nullopt;
+}
+
+int WeekSchedule::Missed(Time last, Time now) const {
+  int missed = 0;
+  for (auto day = DayOf(last) + days(1); day <= DayOf(now) && missed < 1000; day += days(1))
+    missed += due_[WeekdayOf(day)] ? 1 : 0;
+  return missed;
+}
+
+std::string WeekSchedule::Describe() const {
+  static constexpr std::array<const char*, 7> kNames = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
+  std::vector<std::string> names;
+  for (size_t i = 1; i <= due_.size(); ++i) {
+    if (due_[i % 7]) names.emplace_back(kNames[i % 7]);
+  }
+  return names.size() == due_.size() ? "every day" : "on " + ListInWords(names);
+}
+
+void Cadence::Note(Time time, Time arrived) {
+  if (!times_.empty() && time <= times_.back()) return;
+  if (!times_.empty() &&
+      ((time - times_.back()).count() >= longest_millis_ || time - longest_at_ > days(28))) {
+    longest_millis_ = (time - times_.back()).count();
+    longest_at_ = time;
+  }
+  times_.push_back(time);
+  arrivals_.push_back(arrived);
+  if (times_.size() <= kKeptArrivals) return;
+  times_.erase(times_.begin());
+  arrivals_.erase(arrivals_.begin());
+}
+
+std::optional<Duration> Cadence::Usual() const {
+  if (times_.size() < 4) return std::nullopt;
+  return Duration(static_cast<int64_t>(Median(GapsBetween(times_))));
+}
+
+// How long after its date a batch usually arrives. History that was loaded in one go says nothing of that.
+Duration Cadence::Lag() const {
+  std::vector<double> lags;
+  for (size_t i = 1; i < times_.size(); ++i) {
+    if ((arrivals_[i] - arrivals_[i - 1]) * 2 >= times_[i] - times_[i - 1])
+      lags.push_back(static_cast<double>((arrivals_[i] - times_[i]).count()));
+  }
+  return Duration(static_cast<int64_t>(std::max(Median(lags), 0.0)));
+}
+
+std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every) const {
+  const std::optional<Duration> usual = every ? every : Usual();
+  if (!usual || times_.empty()) return std::nullopt;
+  const Time last = times_.back();
+  const Time due = now - Lag();
+  const bool by_day = *usual >= std::chrono::hours(20) && *usual <= days(7);
+  const std::optional<WeekSchedule> schedule = by_day ? WeekSchedule::Learn(times_) : std::nullopt;
+  bool late = false;
+  if (schedule && (!every || *every < days(2))) {
+    late = schedule->Missed(last, due - days(1)) > 0;
+  } else if (every) {
+    late = due - last >= *every + std::min<Duration>(*every, days(2));
+  } else {
+    const Duration longest(longest_millis_);
+    late = due - last >=
+           std::max(longest + (by_day ? std::min<Duration>(longest, days(2)) : longest), kShortestSilence);
+  }
+  if (!late) return std::nullopt;
+  const std::string cadence = schedule ? schedule->Describe() : "every " + FormatDuration(*usual);
+  return Worded({.kind = Kind::kStale,
+                 .severity = Severity::kWarning,
+                 .detail = Json::Object({{"last", FormatTime(last)}})},
+                fmt::format("the feed has stopped: its last batch is of {}, {} ago, and it comes {}",
+                            FormatTime(last), FormatDuration(now - last), cadence),
+                "a batch " + cadence, "none for " + FormatDuration(now - last));
+}
+
+void Cadence::Transfer(profile::Archive& archive) {
+  archive(times_, arrivals_, longest_millis_, longest_at_);
+}
+
+}  // namespace weir::detect

@@ -1,0 +1,98 @@
+#include "detect/description.h"
+
+#include <algorithm>
+
+namespace weir::detect {
+namespace {
+
+constexpr size_t kMostListedValues = 30;
+
+// What the values are, or in CSV what they spell. Empty if they differ.
+std::string ContentOf(const profile::FieldProfile& all) {
+  const bool whole = std::all_of(all.magnitudes.begin(), all.magnitudes.end(),
+                                 [](const auto& one) { return one.grain() >= 0; });
+  if (all.filled() == 0) return "";
+  if (all.numbers() == all.filled() && all.padded.count == 0)
+    return whole && all.decimals.high == 0 ? "integer" : "number";
+  if (all.count(profile::kTime) == all.filled()) {
+    const bool timed = std::any_of(all.times.begin(), all.times.end(), [](const auto& one) {
+      return one.pattern.find("%M") != std::string::npos;
+    });
+    return timed ? "timestamp" : "date";
+  }
+  const profile::Class main = all.MainClass();
+  if (all.count(main) == all.filled() && (main == profile::kBool || main >= profile::kArray))
+    return std::string(TypeName(main));
+  return all.scalars() == all.filled() && all.count(profile::kNumber) + all.count(profile::kBool) == 0
+             ? "text"
+             : "";
+}
+
+std::string FormatOf(const profile::FieldProfile& all) {
+  static constexpr std::array<const char*, 4> kEpochs = {"epoch_s", "epoch_ms", "epoch_us", "epoch_ns"};
+  if (all.times.size() == 1 && all.count(profile::kTime) == all.filled()) {
+    return profile::SpellPattern(all.times[0].pattern, all.times[0].style,
+                                 all.times[0].style.DayFirst().value_or(false));
+  }
+  if (!all.magnitudes.empty() && all.numbers() == all.filled()) {
+    const std::optional<int> epoch = profile::EpochExponent(all.magnitudes.front().low);
+    if (epoch && epoch == profile::EpochExponent(all.magnitudes.back().high)) return kEpochs[*epoch / 3];
+  }
+  if (all.filled() == 0 || all.count(profile::kText) != all.filled()) return "";
+  if (all.traits[profile::kHasAt].count == all.filled() &&
+      all.traits[profile::kHasPoint].count == all.filled())
+    return "email";
+  return all.length.fixed() && all.length.low == 36 && all.traits[profile::kHasHyphen].count == all.filled()
+             ? "uuid"
+             : "";
+}
+
+}  // namespace
+
+Json DescribeField(const FieldPath& path, const FieldHistory& history, bool sensitive) {
+  const profile::FieldProfile& all = history.all;
+  std::vector<std::string> types;
+  for (size_t i = profile::kBool; i < profile::kClassCount; ++i) {
+    const std::string type(TypeName(static_cast<profile::Class>(i)));
+    if (all.classes[i].count != 0 && std::find(types.begin(), types.end(), type) == types.end())
+      types.push_back(type);
+  }
+  Json field = Json::Object({{"path", path.str()},
+                             {"types", types},
+                             {"slots", all.slots},
+                             {"absent", all.absent()},
+                             {"null", all.count(profile::kNull)},
+                             {"empty", all.count(profile::kEmpty)},
+                             {"zero", all.zeros.count}});
+  if (const std::string content = ContentOf(all); !content.empty()) field.Set("content", content);
+  if (const std::string format = FormatOf(all); !format.empty()) field.Set("format", format);
+  const auto last = std::find_if(history.recent.rbegin(), history.recent.rend(),
+                                 [](const Snapshot& one) { return one.filled() != 0; });
+  if (last != history.recent.rend()) field.Set("last_value", FormatTime(last->at.time));
+  if (sensitive) field.Set("sensitive", true);
+  const bool listed = std::none_of(all.values.begin(), all.values.end(),
+                                   [](const profile::Value& one) { return one.text.empty(); });
+  if (!sensitive && listed && IsCategory(history) && all.values.size() <= kMostListedValues) {
+    std::vector<std::string> values;
+    values.reserve(all.values.size());
+    for (const profile::Value& value : all.values) values.push_back(value.text);
+    std::sort(values.begin(), values.end());
+    field.Set("values", values);
+  }
+  return field;
+}
+
+std::vector<std::string> ChecksStillLearning(const Memory& memory, bool cadence_known) {
+  size_t snapshots = 0;
+  for (const auto& entry : memory.fields) snapshots = std::max(snapshots, entry.second.recent.size());
+  std::vector<std::string> checks;
+  if (memory.fields.empty()) checks.emplace_back("structure");
+  if (snapshots < kBatchesToLearn) checks.insert(checks.end(), {"rates", "categories", "distributions"});
+  if (memory.series[kFileSeries].recent.size() < kBatchesToLearn &&
+      memory.series[kHourSeries].recent.size() < 24)
+    checks.emplace_back("volume");
+  if (!cadence_known) checks.emplace_back("cadence");
+  return checks;
+}
+
+}  // namespace weir::detect

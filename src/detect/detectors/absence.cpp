@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+constexpr uint64_t kRecordsToBeRequired = 30;
+// A field that came later has shown that the feed can do without it.
+constexpr uint64_t kRecordsForLatecomer = 300;
+constexpr uint64_t kAbsentRun = 20;
+
+Finding RemovedField(const FieldCase& c, Severity severity) {
+  const std::string usual =
+      c.all.absent() == 0 ? "every record" : AsPercent(Ratio(c.all.present(), c.all.slots)) + " of records";
+  return Worded(c.Found(Kind::kFieldRemoved, severity, c.now.typed ? c.now.absent_tail.line : 0),
+                fmt::format("{} is gone; it was in {}", c.name(), usual), "present in " + usual, "absent");
+}
+
+// An optional field is gone only if it had a place in every batch, and no batch came close to having none.
+MaybeFinding OptionalFieldGone(const FieldCase& c) {
+  const auto& usual = c.usual();
+  if (c.context.extent == Extent::kPiece && c.now.slots < kAbsentRun) return std::nullopt;
+  if (std::any_of(usual.begin(), usual.end(), [](const Snapshot* one) { return one->present() == 0; }))
+    return std::nullopt;
+  const RateBand band =
+      c.Band([](const Snapshot& one) { return RateOf(one.slots - one.present(), one.slots); });
+  const double surprise = band.Surprise(RateOf(c.now.slots, c.now.slots));
+  const bool mostly_there =
+      band.total > 0 && band.usual <= 0.12 && band.total >= kRecordsToBeRequired && c.now.slots >= 10;
+  if (!mostly_there && surprise < c.context.bar) return std::nullopt;
+  const bool steady = usual.size() >= kBatchesToLearn ? band.swing < 0.04 : !c.history.latecomer;
+  return RemovedField(c, BreakingIf(mostly_there || (steady && surprise >= c.context.bar + 1)));
+}
+
+}  // namespace
+
+bool IsRequired(const FieldHistory& history) {
+  return history.all.absent() == 0 &&
+         history.all.slots >= (history.latecomer ? kRecordsForLatecomer : kRecordsToBeRequired);
+}
+
+MaybeFinding DetectAbsence(const FieldCase& c) {
+  const uint64_t absent = c.now.absent();
+  if (absent == 0) return std::nullopt;
+  const bool whole = c.now.present() == 0;
+  // A CSV header says for certain which fields there are.
+  if (whole && !c.now.typed && !c.all.typed) return RemovedField(c, Severity::kBreaking);
+  if (c.all.absent() != 0) return whole ? OptionalFieldGone(c) : std::nullopt;
+
+  const bool batch = c.context.extent == Extent::kBatch;
+  if (whole && (batch || absent >= 5)) {
+    const double chance = ChanceOfRun(c.all.slots, absent);
+    if (chance < (c.history.latecomer || !batch ? 1e-4 : 0.06)) return RemovedField(c, Severity::kBreaking);
+    if (batch && !c.history.latecomer && chance < 0.3) return RemovedField(c, Severity::kWarning);
+  }
+  if (!IsRequired(c.history)) return std::nullopt;
+  if (!batch && absent >= kAbsentRun && c.now.absent_tail.count == absent)
+    return RemovedField(c, Severity::kBreaking);
+
+  // Where keys without a value are left out as a rule, a few more of those are empties, not a new shape.
+  const double share = Ratio(absent, c.now.slots);
+  Finding finding = c.Found(Kind::kShapeChanged, BreakingIf(!c.omits_keys || !batch || share > 0.5),
+                            c.now.absent_line, share);
+  finding.subject = "absent";
+  finding.detail.Set("change", "absent");
+  return Worded(
+      std::move(finding),
+      fmt::format("{} is absent{}; it was in all {} before", c.name(), InPart(absent, c.now.slots, "record"),
+                  Count(static_cast<int64_t>(c.all.slots), "record")),
+      "always present", fmt::format("absent in {}", AsPercent(share)));
+}
+
+}  // namespace weir::detect

@@ -1,0 +1,57 @@
+#include <algorithm>
+#include <cmath>
+
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+// Variety can be measured only up to the number of pairs in the sample.
+double PairsIn(const Snapshot& one) {
+  const double size = one.distinct > profile::kMaxValues
+                          ? std::min<double>(one.scalars(), 0.75 * profile::kMaxSample)
+                          : one.scalars();
+  return size * (size - 1) / 2 + 1;
+}
+
+}  // namespace
+
+MaybeFinding DetectCardinality(const FieldCase& c) {
+  if (c.now.scalars() < 20 || c.now.zeros.count * 2 > c.now.scalars() ||
+      c.all.zeros.count * 2 > c.all.scalars())
+    return std::nullopt;
+  const Snapshot& now = c.summary();
+  std::vector<double> series;
+  double ceiling = PairsIn(now);
+  for (const Snapshot* one : c.usual()) {
+    if (one->scalars() >= 10) ceiling = std::min(ceiling, PairsIn(*one));
+  }
+  ceiling /= 4;
+  for (const Snapshot* one : c.usual()) {
+    if (one->scalars() >= 10) series.push_back(std::log(std::min<double>(one->variety, ceiling)));
+  }
+  if (series.size() < kBatchesToLearn) return std::nullopt;
+  const Forecast forecast = Predict(series);
+  const double variety = std::log(std::min<double>(now.variety, ceiling));
+  if (forecast.Beyond(variety) < std::max(std::log(2.5), forecast.high - forecast.low)) return std::nullopt;
+  if (std::fabs(variety - forecast.center) < (c.context.bar + 4) * forecast.spread) return std::nullopt;
+  // The records of a burst share their moment.
+  const bool clock = c.all.MainClass() == profile::kTime ||
+                     (!c.all.magnitudes.empty() && profile::EpochExponent(c.all.magnitudes.back().high));
+  if (clock) return std::nullopt;
+
+  const auto words = [](uint64_t distinct) {
+    return distinct > profile::kMaxValues ? fmt::format("over {} distinct values", profile::kMaxValues)
+                                          : fmt::format("{} distinct values", distinct);
+  };
+  const std::string before = words(c.usual().back()->distinct);
+  const std::string_view way = variety < forecast.center ? "repeats its values far more than before"
+                                                         : "has far more different values than before";
+  return Worded(
+      c.Found(Kind::kCardinalityChanged, Severity::kWarning, 0),
+      fmt::format("{} {}: two records share a value 1 time in {}, and did 1 time in {}", c.name(), way,
+                  AsFigure(std::round(now.variety)), AsFigure(std::round(c.usual().back()->variety))),
+      before, words(now.distinct));
+}
+
+}  // namespace weir::detect

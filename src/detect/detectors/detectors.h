@@ -1,0 +1,143 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <vector>
+
+#include "detect/finding.h"
+#include "detect/history.h"
+#include "detect/wording.h"
+
+// Detectors are pure functions from a history and a profile to a finding, one a file.
+namespace weir::detect {
+
+// What kind of run of records is being judged.
+enum class Extent {
+  kBatch,
+  kWindow,  // A stretch of a stream or of one long file. Its size and its time mean nothing.
+  kPiece,   // A few records of a stream: too few for statistics.
+};
+
+struct Context {
+  Moment at;
+  Extent extent = Extent::kBatch;
+  // The surprise, in standard deviations, that one test must reach. It rises with the number of
+  // fields, so that a feed has one budget of false alarms.
+  double bar = 4;
+  bool usual_volume = true;
+};
+
+// One field, as it was and as it is.
+struct FieldCase {
+  FieldCase(const FieldPath& path, const FieldHistory& history, const profile::FieldProfile& now,
+            const Context& context)
+      : path(path), history(history), all(history.all), now(now), context(context) {}
+
+  const FieldPath& path;
+  const FieldHistory& history;
+  const profile::FieldProfile& all;
+  const profile::FieldProfile& now;
+  const Context& context;
+  bool omits_keys = false;       // Its producer leaves out the keys that have no value.
+  size_t unlearned_batches = 0;  // Those since its history was frozen.
+
+  const std::string& name() const { return path.str(); }
+  const Snapshot& summary() const;  // Of `now`.
+  bool summarized() const { return summary_.has_value(); }
+  const std::vector<const Snapshot*>& usual() const;
+  bool learned() const { return context.extent != Extent::kPiece && usual().size() >= kBatchesToLearn; }
+  // How many independent values the batch is worth: rows that repeat a value often come from one event.
+  double Witnesses() const;
+
+  template <typename F>
+  RateBand Band(F rate_of) const {
+    std::vector<Rate> rates;
+    for (const Snapshot* one : usual()) rates.push_back(rate_of(*one));
+    return BandOf(rates);
+  }
+  Finding Found(Kind kind, Severity severity, uint64_t line, double share = 1) const;
+
+ private:
+  mutable std::optional<Snapshot> summary_;
+  mutable std::optional<std::vector<const Snapshot*>> usual_;
+};
+
+inline Rate RateOf(uint64_t hits, uint64_t total) {
+  return {static_cast<double>(hits), static_cast<double>(total)};
+}
+inline Rate MissingRate(const Snapshot& one) { return RateOf(one.missing(), one.slots); }
+inline Severity BreakingIf(bool sure) { return sure ? Severity::kBreaking : Severity::kWarning; }
+Finding Worded(Finding finding, std::string message, std::string expected, std::string observed);
+
+using MaybeFinding = std::optional<Finding>;
+
+// Whether a field is there and has a value.
+MaybeFinding DetectAbsence(const FieldCase& c);
+MaybeFinding DetectEmptiness(const FieldCase& c);
+MaybeFinding DetectStale(const FieldCase& c);
+MaybeFinding DetectNullRate(const FieldCase& c);
+
+// What its values are.
+MaybeFinding DetectNesting(const FieldCase& c);
+MaybeFinding DetectArrayLength(const FieldCase& c);
+MaybeFinding DetectTimeFormat(const FieldCase& c);
+MaybeFinding DetectType(const FieldCase& c);
+MaybeFinding DetectZeros(const FieldCase& c);
+MaybeFinding DetectUnit(const FieldCase& c);
+MaybeFinding DetectStuck(const FieldCase& c);
+MaybeFinding DetectRespelling(const FieldCase& c);
+MaybeFinding DetectTextFormat(const FieldCase& c);
+MaybeFinding DetectValues(const FieldCase& c);
+MaybeFinding DetectDistribution(const FieldCase& c);
+MaybeFinding DetectSum(const FieldCase& c);
+MaybeFinding DetectCardinality(const FieldCase& c);
+
+// A fault shows in many statistics at once. This gives the finding that names it best: at most one on
+// the field's presence and one on its values.
+std::vector<Finding> JudgeField(const FieldCase& c);
+bool IsAboutPresence(const Finding& finding);
+std::string_view TypeName(profile::Class of);                 // As JSON calls it.
+std::string_view CaseOf(const profile::FieldProfile& field);  // "upper", "lower" or "mixed"
+
+// Whether the field draws on a settled set of values.
+bool IsCategory(const FieldHistory& history);
+RateBand BandOfValue(const FieldCase& c, uint32_t hash);
+Finding ShiftedMix(const FieldPath& field, std::string_view value, double before, double now);
+// The sizes between which all of a field's numbers lie, if they lie so close that one number outside
+// tells of another unit.
+struct SizeRange {
+  double low = 0;
+  double high = 0;
+
+  std::optional<int> PowerOutside(double size) const;  // The power of ten that would bring it back.
+};
+std::optional<SizeRange> NarrowRange(const profile::FieldProfile& all);
+// Whether so many records have all had the field that one without it is a fault.
+bool IsRequired(const FieldHistory& history);
+
+// How unlike a field's history some values are, beyond what its batches differ by: 0 is alike, 1 is nothing
+// alike.
+double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now);
+
+// `open` are renames already reported, which keep their pairs.
+std::vector<Finding> DetectRenames(const FieldHistories& known, const profile::Profile& now,
+                                   const std::vector<Finding>& open);
+// Fields that are new, leaving out those that renames explain.
+std::vector<Finding> DetectAdditions(const FieldHistories& known, const profile::Profile& now,
+                                     const std::vector<Finding>& found);
+// `found` are the findings on each case's values, or nothing.
+std::vector<Finding> DetectSwaps(const std::vector<FieldCase>& cases, const std::vector<Finding>& found);
+
+// Whole batches.
+MaybeFinding DetectVolume(const BatchHistory& past, const BatchSnapshot& now);
+MaybeFinding DetectDuplicates(const BatchHistory& past, const BatchSnapshot& now);
+MaybeFinding DetectRepeats(const BatchHistory& past, const BatchSnapshot& now);
+MaybeFinding DetectSize(const BatchHistory& past, const BatchSnapshot& now);
+MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now);
+MaybeFinding DetectUnreadable(const profile::Profile& now, const std::string& batch);
+
+// The line at which a change in a rate or a level most likely began, judged by the sample.
+uint64_t EstimateStart(const FieldCase& c, Kind kind);
+
+}  // namespace weir::detect

@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+
+MaybeFinding DetectDuplicates(const BatchHistory& past, const BatchSnapshot& now) {
+  if (now.duplicates < 0.05) return std::nullopt;
+  std::vector<Rate> rates;
+  double records = 0;
+  for (const BatchSnapshot* one : UsualOnes(past.recent)) {
+    const double sampled = std::min<double>(one->records, profile::kMaxRowHashes);
+    rates.push_back({one->duplicates * sampled, sampled});
+    records = std::max(records, static_cast<double>(one->records));
+  }
+  const RateBand band = BandOf(rates);
+  const double sampled = std::min<double>(now.records, profile::kMaxRowHashes);
+  // Where rows can be equal by chance, more rows make for more equal ones.
+  const double by_chance = band.high * std::max(1.0, Ratio(now.records, 2 * records));
+  if (band.Surprise({now.duplicates * sampled, sampled}) < 4 ||
+      now.duplicates < by_chance + (band.usual == 0 ? 0.04 : 0.12))
+    return std::nullopt;
+  const bool sure = now.duplicates >= 0.3 && band.high < 0.1 && band.total >= 100;
+  return Worded({.kind = Kind::kDuplicates,
+                 .severity = BreakingIf(sure),
+                 .subject = "within",
+                 .detail = Json::Object({{"share", now.duplicates}})},
+                fmt::format("{} of the records are exact copies of another in the same batch; usually {} are",
+                            AsPercent(now.duplicates), AsPercent(band.usual)),
+                AsPercent(band.usual) + " copies", AsPercent(now.duplicates) + " copies");
+}
+
+MaybeFinding DetectRepeats(const BatchHistory& past, const BatchSnapshot& now) {
+  if (now.repeated < 0.3) return std::nullopt;
+  // A feed of snapshots repeats the rows that did not change.
+  double usual = 0;
+  for (const BatchSnapshot& one : past.recent) usual = std::max<double>(usual, one.repeated);
+  const auto earlier = std::find_if(past.recent.rbegin(), past.recent.rend(), [&](const BatchSnapshot& one) {
+    return one.name != now.name && static_cast<float>(SharedRows(now, one)) >= now.repeated;
+  });
+  if (earlier == past.recent.rend()) return std::nullopt;
+  const bool same = earlier->digest == now.digest;
+  if (now.repeated < usual + 0.3 || (!same && (now.records < 10 || past.recent.size() < 3)))
+    return std::nullopt;
+  const std::string what =
+      same ? "all of the records are" : fmt::format("about {} of the records are", AsPercent(now.repeated));
+  return Worded({.kind = Kind::kDuplicates,
+                 .severity = Severity::kWarning,
+                 .subject = "earlier",
+                 .detail = Json::Object({{"share", now.repeated}, {"repeats", earlier->name}})},
+                fmt::format("{} the same as in {}", what, earlier->name), "new records",
+                "the records of " + earlier->name);
+}
+
+}  // namespace weir::detect

@@ -1,0 +1,101 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+constexpr size_t kDaysToBeDaily = 7;
+constexpr uint64_t kEmptyRun = 100;
+constexpr uint64_t kValuesToBeAlwaysFilled = 300;
+constexpr uint64_t kStreamValuesToBeAlwaysFilled = 5000;
+constexpr double kSmallestRateChange = 0.1;
+
+// One empty batch in the past may have been a fault, but on this same weekday it was a day off.
+bool HasDaysOff(const FieldCase& c) {
+  const auto& usual = c.usual();
+  if (std::any_of(usual.begin(), usual.end(), [](const Snapshot* one) { return one->filled() == 0; }))
+    return true;
+  return c.context.at.dated &&
+         std::any_of(c.history.recent.begin(), c.history.recent.end(), [&](const Snapshot& one) {
+           return one.slots != 0 && one.filled() == 0 && one.at.Weekday() == c.context.at.Weekday();
+         });
+}
+
+Finding EmptiedField(const FieldCase& c, Severity severity, double usually_missing) {
+  const std::string usual =
+      usually_missing == 0 ? "every record" : AsPercent(1 - usually_missing) + " of records";
+  const bool some_left = c.now.filled() != 0 && c.context.extent == Extent::kBatch;
+  const std::string now = some_left
+                              ? fmt::format("has a value{}", InPart(c.now.filled(), c.now.slots, "record"))
+                              : "has no values";
+  return Worded(
+      c.Found(Kind::kWentEmpty, severity, c.context.extent == Extent::kBatch ? 0 : c.now.missing_tail.line),
+      fmt::format("{} went empty: it {} while rows keep coming, and had one in {}", c.name(), now, usual),
+      "a value in " + usual,
+      some_left ? "a value in " + AsPercent(Ratio(c.now.filled(), c.now.slots)) : "no values");
+}
+
+}  // namespace
+
+MaybeFinding DetectEmptiness(const FieldCase& c) {
+  if (c.now.missing() == 0 || c.now.present() == 0 || c.all.filled() == 0) return std::nullopt;
+  const double usually_missing = Ratio(c.all.missing(), c.all.slots);
+  const bool in_tail =
+      c.context.extent != Extent::kBatch && c.now.missing_tail.count >= kEmptyRun && usually_missing < 0.5;
+  if ((!in_tail && c.now.filled() * 20 > c.now.slots) || HasDaysOff(c)) return std::nullopt;
+
+  const RateBand band = c.Band(MissingRate);
+  if (c.all.missing() == 0 || (band.total > 0 && band.usual == 0)) {
+    const bool daily =
+        c.context.at.dated && c.context.extent == Extent::kBatch && c.usual().size() >= kDaysToBeDaily;
+    const double chance = ChanceOfRun(c.all.filled(), in_tail ? c.now.missing_tail.count : c.now.missing());
+    if (!daily && chance > (c.context.extent == Extent::kBatch && c.now.slots > 1 ? 0.005 : 1e-8))
+      return std::nullopt;
+    return EmptiedField(c, Severity::kBreaking, 0);
+  }
+  if (!in_tail && Ratio(c.now.filled(), c.now.slots) > 0.05 * (1 - band.usual)) return std::nullopt;
+  const double surprise =
+      band.Surprise(in_tail ? RateOf(kEmptyRun, kEmptyRun) : RateOf(c.now.missing(), c.now.slots));
+  const bool mostly_filled =
+      band.total >= 30 && band.usual <= 0.12 && c.now.slots >= 10 && c.now.filled() == 0;
+  if (!mostly_filled && surprise < c.context.bar) return std::nullopt;
+  // A rate that swings from batch to batch may be the world's doing even when it swings all the way.
+  const bool sure = mostly_filled || (band.swing < 0.04 && surprise >= c.context.bar + 1);
+  return EmptiedField(c, BreakingIf(sure), band.usual);
+}
+
+MaybeFinding DetectNullRate(const FieldCase& c) {
+  const Rate now = RateOf(c.now.missing(), c.now.slots);
+  const auto found = [&](double usual, uint64_t line) {
+    Finding finding = c.Found(Kind::kNullRateChanged, Severity::kWarning, line, now.share());
+    finding.detail.Set("expected_rate", usual);
+    finding.detail.Set("observed_rate", now.share());
+    const std::string before = usual == 0 ? "it never was before" : "usually in " + AsPercent(usual);
+    return Worded(
+        std::move(finding),
+        fmt::format("{} is without a value in {} of {} ({}); {}", c.name(), c.now.missing(),
+                    Count(static_cast<int64_t>(c.now.slots), "record"), AsPercent(now.share()), before),
+        AsPercent(usual) + " empty", AsPercent(now.share()) + " empty");
+  };
+  if (c.all.missing() == 0) {
+    if (now.hits == 0) return std::nullopt;
+    const bool batch = c.context.extent == Extent::kBatch;
+    const bool always = c.all.slots >= (batch ? kValuesToBeAlwaysFilled : kStreamValuesToBeAlwaysFilled) &&
+                        c.all.slots >= 10 * c.now.slots;
+    const RateBand never = BandOf({RateOf(0, c.all.slots)});
+    if (always || never.Surprise(now) >= c.context.bar + 1) return found(0, c.now.FirstMissingLine());
+  }
+  if (!c.learned() || (c.now.filled() == 0 && HasDaysOff(c))) return std::nullopt;
+  const RateBand band = c.Band(MissingRate);
+  const double surprise = band.Surprise(now);
+  if (std::abs(surprise) < c.context.bar || std::abs(now.share() - band.usual) < kSmallestRateChange)
+    return std::nullopt;
+  Finding finding = found(band.usual, 0);
+  // More values than usual harm no reader.
+  if (surprise < 0) finding.severity = Severity::kInfo;
+  return finding;
+}
+
+}  // namespace weir::detect

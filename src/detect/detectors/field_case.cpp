@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+using FieldDetector = MaybeFinding (*)(const FieldCase&);
+
+// The first breaking finding, or else the first of any.
+MaybeFinding BestFinding(const FieldCase& c, std::initializer_list<FieldDetector> detectors) {
+  MaybeFinding best;
+  for (const FieldDetector detect : detectors) {
+    MaybeFinding found = detect(c);
+    if (found && found->severity == Severity::kBreaking) return found;
+    if (found && (!best || found->severity > best->severity)) best = std::move(found);
+  }
+  return best;
+}
+
+}  // namespace
+
+const Snapshot& FieldCase::summary() const {
+  if (!summary_) summary_ = Summarize(now);
+  return *summary_;
+}
+
+const std::vector<const Snapshot*>& FieldCase::usual() const {
+  if (!usual_) {
+    usual_ = UsualOnes(history.recent);
+    std::erase_if(*usual_, [](const Snapshot* one) { return one->slots == 0; });
+  }
+  return *usual_;
+}
+
+double FieldCase::Witnesses() const {
+  return static_cast<double>(now.many_values ? now.scalars()
+                                             : std::min<uint64_t>(now.scalars(), 3 * now.values.size()));
+}
+
+Finding FieldCase::Found(Kind kind, Severity severity, uint64_t line, double share) const {
+  return {.kind = kind,
+          .severity = severity,
+          .field = path,
+          .line = line,
+          .detail = Json::Object({{"share", share}})};
+}
+
+Finding Worded(Finding finding, std::string message, std::string expected, std::string observed) {
+  finding.message = std::move(message);
+  finding.expected = std::move(expected);
+  finding.observed = std::move(observed);
+  return finding;
+}
+
+bool IsAboutPresence(const Finding& finding) {
+  return finding.kind == Kind::kFieldRemoved || finding.kind == Kind::kWentEmpty ||
+         finding.kind == Kind::kStale || finding.kind == Kind::kNullRateChanged ||
+         (finding.kind == Kind::kShapeChanged && finding.subject == "absent");
+}
+
+std::vector<Finding> JudgeField(const FieldCase& c) {
+  std::vector<Finding> found;
+  if (c.now.slots == 0 || c.all.present() == 0) return found;
+  MaybeFinding values;
+  if (c.now.filled() != 0 && c.all.filled() != 0) {
+    values = BestFinding(c, {DetectNesting, DetectTimeFormat, DetectType, DetectArrayLength, DetectZeros,
+                             DetectUnit, DetectRespelling, DetectStuck, DetectTextFormat});
+    if (!values && c.learned())
+      values = BestFinding(c, {DetectValues, DetectSum, DetectDistribution, DetectCardinality});
+  }
+  MaybeFinding presence = BestFinding(c, {DetectAbsence, DetectEmptiness, DetectStale, DetectNullRate});
+  // Empties that became zeros are one change.
+  if (presence && values && presence->kind == Kind::kNullRateChanged && values->kind == Kind::kWentZero)
+    presence.reset();
+  if (presence) found.push_back(std::move(*presence));
+  if (values) found.push_back(std::move(*values));
+  for (Finding& finding : found) {
+    if (finding.line == 0 && c.context.extent == Extent::kWindow)
+      finding.line = EstimateStart(c, finding.kind);
+  }
+  return found;
+}
+
+}  // namespace weir::detect

@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+// Weir reads every layout alike. What counts is whether a loader of the same bytes would.
+Severity SeverityOfSide(std::string_view side, std::string_view before, std::string_view now) {
+  if (side == "format")
+    return before.starts_with("json") && now.starts_with("json") ? Severity::kInfo : Severity::kWarning;
+  if (side == "encoding") return BreakingIf(before.starts_with("utf-16") || now.starts_with("utf-16"));
+  if (side == "line ends") return Severity::kInfo;
+  return BreakingIf(side != "byte-order mark");
+}
+
+std::vector<std::string> ColumnsAlsoIn(std::vector<std::string> columns, std::vector<std::string> others) {
+  std::sort(others.begin(), others.end());
+  std::erase_if(columns, [&](const std::string& name) {
+    return !std::binary_search(others.begin(), others.end(), name);
+  });
+  return columns;
+}
+
+// The sides as settings, for a repair.
+Json LayoutDetail(const Json& sides, const std::vector<std::string>& columns) {
+  Json detail = Json::Object({{"format", sides["format"]}});
+  const auto set = [&](std::string_view key, std::string_view side, auto value_of) {
+    if (!sides[side].is_null()) detail.Set(key, value_of(sides[side].text()));
+  };
+  set("encoding", "encoding", [](const std::string& words) { return words; });
+  set("byte_order_mark", "byte-order mark", [](const std::string& words) { return words == "present"; });
+  set("crlf", "line ends", [](const std::string& words) { return words == "CRLF"; });
+  set("decimal_comma", "decimal mark", [](const std::string& words) { return words == "comma"; });
+  set("wrapper", "wrapper", [](const std::string& words) { return words == "none" ? "" : words; });
+  set("delimiter", "delimiter", [](const std::string& words) -> std::string {
+    if (words == "comma") return ",";
+    if (words == "semicolon") return ";";
+    return words == "tab" ? "\t" : words.substr(1, 1);
+  });
+  if (!columns.empty()) detail.Set("columns", columns);
+  return detail;
+}
+
+}  // namespace
+
+MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now) {
+  if (past.sides.empty() || now.empty) return std::nullopt;
+  const Json before = Json::Parse(past.sides);
+  const Json sides = record::DescribeLayout(now);
+  Finding finding{.kind = Kind::kLayoutChanged, .severity = Severity::kInfo};
+  std::vector<std::string> changes;
+  std::vector<std::string> expected;
+  std::vector<std::string> observed;
+  for (const Json::Member& side : sides.members()) {
+    const std::string& was = before[side.key].text();
+    if (was.empty() || was == side.value.text() || PassesFor(now, was)) continue;
+    finding.severity = std::max(finding.severity, SeverityOfSide(side.key, was, side.value.text()));
+    changes.push_back(fmt::format("{} from {} to {}", side.key, was, side.value.text()));
+    expected.push_back(fmt::format("{} {}", side.key, was));
+    observed.push_back(fmt::format("{} {}", side.key, side.value.text()));
+  }
+  if (past.columns != now.columns) {
+    const std::vector<std::string> old_order = ColumnsAlsoIn(past.columns, now.columns);
+    const std::vector<std::string> new_order = ColumnsAlsoIn(now.columns, past.columns);
+    const auto [was, is] =
+        std::mismatch(old_order.begin(), old_order.end(), new_order.begin(), new_order.end());
+    if (was != old_order.end() && is != new_order.end()) {
+      finding.severity = std::max(finding.severity, Severity::kWarning);
+      changes.push_back(fmt::format("the order of the columns ({} now comes before {})", *is, *was));
+      expected.push_back(fmt::format("{} before {}", *was, *is));
+      observed.push_back(fmt::format("{} before {}", *is, *was));
+    }
+  }
+  if (changes.empty()) return std::nullopt;
+  finding.subject = Join(observed, ", ");
+  finding.detail = Json::Object(
+      {{"expected", LayoutDetail(before, past.columns)}, {"observed", LayoutDetail(sides, now.columns)}});
+  return Worded(std::move(finding), "the file's layout changed: " + ListInWords(changes),
+                Join(expected, ", "), Join(observed, ", "));
+}
+
+}  // namespace weir::detect

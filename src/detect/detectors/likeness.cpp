@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <cmath>
+
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+// A number and its digits as text are alike.
+profile::Class FamilyOf(const profile::FieldProfile& field) {
+  const profile::Class main = field.MainClass();
+  return main == profile::kNumberText ? profile::kNumber : main;
+}
+
+double MeanLogSize(const profile::FieldProfile& field) {
+  Rate size;
+  for (const profile::Sample& one : field.sample) {
+    if (!std::isnan(one.number) && one.number != 0)
+      size = {size.hits + std::log10(std::fabs(one.number)), size.total + 1};
+  }
+  return size.share();
+}
+
+double UnlikeText(const profile::FieldProfile& all, const profile::FieldProfile& now, double luck) {
+  const auto length = [](const profile::FieldProfile& field) {
+    return std::log(1 + Ratio(field.text_bytes, field.count(profile::kText)));
+  };
+  double largest = std::fabs(length(all) - length(now)) - 0.2;
+  for (size_t i = 0; i < profile::kTraitCount; ++i) {
+    largest = std::max(largest, std::fabs(Ratio(all.traits[i].count, all.count(profile::kText)) -
+                                          Ratio(now.traits[i].count, now.count(profile::kText))));
+  }
+  return largest - luck;
+}
+
+}  // namespace
+
+double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now) {
+  const profile::FieldProfile& all = history.all;
+  if (all.filled() == 0 || now.filled() == 0) return all.filled() == now.filled() ? 0.2 : 0.35;
+  const profile::Class family = FamilyOf(now);
+  const uint64_t kin = family == profile::kNumber ? all.numbers() : all.count(family);
+  if (family != FamilyOf(all)) return kin * 20 >= all.filled() ? 0.35 : 1;
+  if (family >= profile::kArray) return 0;
+
+  const double luck =
+      std::sqrt(1.0 / std::max<size_t>(now.sample.size(), 1) + 1.0 / std::max<size_t>(all.sample.size(), 1));
+  std::vector<double> drifts;
+  std::vector<double> sizes;
+  for (const Snapshot& one : history.recent) {
+    if (one.scalars() == 0 || std::isnan(one.drift)) continue;
+    drifts.push_back(one.drift);
+    sizes.push_back(static_cast<double>(one.scalars()));
+  }
+  std::sort(drifts.begin(), drifts.end());
+  // A feed that lists the same things every day drifts far less than a sample would.
+  double usual = 1.5 * Quantile(drifts, 0.9);
+  if (drifts.size() < 3 || static_cast<double>(now.scalars()) * 2 < Median(sizes)) {
+    usual = std::max(usual, family == profile::kText ? ChanceOfNewValue(all) + 0.5 * luck : 1.2 * luck);
+  }
+  double unlike = Drift(history, now) - usual;
+  if (family == profile::kText) unlike = std::max(unlike, UnlikeText(all, now, luck / 2));
+  if (family == profile::kNumber) {
+    const double scatter = history.recent.empty() ? 0.5 : history.recent.back().scatter;
+    unlike = std::max(unlike, std::fabs(MeanLogSize(all) - MeanLogSize(now)) - 0.1 -
+                                  (0.3 + 3 * luck) * std::max(scatter, 0.3 * luck));
+  }
+  return std::clamp(unlike, 0.0, 1.0);
+}
+
+}  // namespace weir::detect

@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+// A value without its letter case and without the spaces and symbols around and within it.
+std::string Essence(std::string_view text) {
+  std::string essence = ToLower(text);
+  std::erase_if(essence, [](char c) { return c >= 0 && (c < '0' || c > '9') && (c < 'a' || c > 'z'); });
+  return essence;
+}
+
+}  // namespace
+
+MaybeFinding DetectRespelling(const FieldCase& c) {
+  if (c.all.MainClass() != profile::kText || c.all.many_values) return std::nullopt;
+  const auto is_new = [&](const profile::Value& value) { return c.all.FindValue(value.hash) == nullptr; };
+  if (std::none_of(c.now.values.begin(), c.now.values.end(), is_new)) return std::nullopt;
+
+  std::map<std::string, const profile::Value*> known;
+  size_t variants = 0;
+  for (const profile::Value& value : c.all.values) {
+    const auto [at, added] = known.emplace(Essence(value.text), &value);
+    variants += added ? 0 : 1;
+    if (value.tally.count > at->second->tally.count) at->second = &value;
+  }
+  known.erase("");
+  Json mapping = Json::Object();
+  profile::Tally changed;
+  bool only_case = true;
+  uint64_t precedents = 0;
+  for (const profile::Value& value : c.now.values) {
+    const auto old = is_new(value) ? known.find(Essence(value.text)) : known.end();
+    if (old == known.end()) continue;
+    mapping.Set(value.text, old->second->text);
+    only_case = only_case && ToLower(value.text) == ToLower(old->second->text);
+    changed = {changed.count + value.tally.count,
+               changed.count == 0 ? value.tally.line : std::min(changed.line, value.tally.line)};
+    precedents += old->second->tally.count;
+  }
+  const double share = Ratio(changed.count, c.now.scalars());
+  // Where people type the values, variants come and go, and only many at once are news.
+  const bool tidy = variants == 0 && precedents >= 20 && ChanceOfNewValue(c.all) < 0.01;
+  const bool many =
+      share >= 0.25 && changed.count >= 3 && (variants == 0 || mapping.members().size() >= 3 || share > 0.9);
+  // A+ and A-, or 1.5 and 15 within a code, differ in earnest.
+  if (changed.count == 0 || !(many || (tidy && only_case))) return std::nullopt;
+
+  const bool sure = only_case ? tidy || share >= 0.5 : share >= 0.75 || mapping.members().size() >= 2;
+  Finding finding = c.Found(Kind::kFormatChanged, BreakingIf(sure), changed.line, share);
+  finding.subject = only_case ? "case" : "text";
+  finding.detail.Set("format", finding.subject);
+  if (only_case) finding.detail.Set("expected_case", CaseOf(c.all));
+  const std::string now = AsQuoted(mapping.members().front().key);
+  const std::string before = AsQuoted(mapping.members().front().value.text());
+  finding.detail.Set("mapping", std::move(mapping));
+  return Worded(
+      std::move(finding),
+      fmt::format("{} changed its {}{}: {} is now {}", c.name(), only_case ? "letter case" : "spelling",
+                  InPart(changed.count, c.now.scalars(), "value"), before, now),
+      "values like " + before, "values like " + now);
+}
+
+}  // namespace weir::detect

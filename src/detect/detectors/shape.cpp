@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+constexpr uint64_t kArraysToBeNeverEmpty = 30;
+constexpr uint64_t kArraysToHaveOneLength = 100;
+
+Finding ChangedShape(const FieldCase& c, Severity severity, const profile::Tally& where, uint64_t among,
+                     const char* change) {
+  Finding finding = c.Found(Kind::kShapeChanged, severity, where.line, Ratio(where.count, among));
+  finding.subject = change;
+  finding.detail.Set("change", change);
+  return finding;
+}
+
+std::string WithArticle(std::string_view type) {
+  return fmt::format("{} {}", type == "array" || type == "object" ? "an" : "a", type);
+}
+
+}  // namespace
+
+MaybeFinding DetectNesting(const FieldCase& c) {
+  profile::Tally changed;
+  profile::Class now = profile::kNull;
+  for (size_t i = profile::kBool; i < profile::kClassCount; ++i) {
+    const auto one = static_cast<profile::Class>(i);
+    const bool known = one >= profile::kArray ? c.all.count(one) != 0 : c.all.scalars() != 0;
+    if (known || c.now.count(one) <= changed.count) continue;
+    changed = c.now.classes[one];
+    now = one;
+  }
+  if (changed.count == 0) return std::nullopt;
+  const std::string_view before = TypeName(c.all.MainClass());
+  Finding finding = ChangedShape(c, Severity::kBreaking, changed, c.now.filled(), "nesting");
+  finding.detail.Set("expected_type", before);
+  finding.detail.Set("observed_type", TypeName(now));
+  return Worded(std::move(finding),
+                fmt::format("{} went from {} to {}{}", c.name(), WithArticle(before),
+                            WithArticle(TypeName(now)), InPart(changed.count, c.now.filled(), "value")),
+                std::string(before), std::string(TypeName(now)));
+}
+
+MaybeFinding DetectArrayLength(const FieldCase& c) {
+  const uint64_t before = c.all.count(profile::kArray);
+  const uint64_t now = c.now.count(profile::kArray);
+  if (before == 0 || now == 0) return std::nullopt;
+  const profile::Tally& empty = c.now.empty_arrays;
+  if (empty.count != 0 && c.all.empty_arrays.count == 0 &&
+      (before >= kArraysToBeNeverEmpty || (empty.count == now && ChanceOfRun(before, now) < 0.01))) {
+    return Worded(
+        ChangedShape(c, Severity::kBreaking, empty, now, "empty_array"),
+        fmt::format("{} is an empty array{}; none of {} before was empty", c.name(),
+                    InPart(empty.count, now, "record"), Count(static_cast<int64_t>(before), "array")),
+        "at least one item", "no items");
+  }
+  if (before < kArraysToHaveOneLength) return std::nullopt;
+  const profile::Range& usual = c.all.items;
+  const bool left_fixed =
+      usual.fixed() && usual.high != 0 && (c.now.items.low != usual.low || c.now.items.high != usual.high);
+  const bool all_empty = empty.count == now && now >= 30 && c.all.empty_arrays.count * 2 < before;
+  const bool far_longer = c.now.items.low > usual.high && now >= 10 && usual.high != 0;
+  if (!left_fixed && !all_empty && !far_longer) return std::nullopt;
+  const auto words = [](const profile::Range& range) {
+    return range.fixed() ? Count(range.low, "item") : fmt::format("{} to {} items", range.low, range.high);
+  };
+  // A reader of a fixed-length array takes its items by position.
+  const Severity severity = BreakingIf(all_empty || left_fixed);
+  const profile::Tally where{c.now.items.fixed() ? now : 1,
+                             c.now.items.fixed() ? c.now.classes[profile::kArray].line : 0};
+  return Worded(ChangedShape(c, severity, where, now, "array_length"),
+                fmt::format("{} has {}; it always had {}", c.name(), words(c.now.items), words(usual)),
+                words(usual), words(c.now.items));
+}
+
+}  // namespace weir::detect

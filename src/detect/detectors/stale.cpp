@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <cmath>
+
+#include "detect/cadence.h"
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+// The runs of batches without a value that lay between two with one.
+std::vector<size_t> PastPauses(const std::vector<const Snapshot*>& past) {
+  std::vector<size_t> pauses;
+  std::optional<size_t> last;
+  for (size_t i = 0; i < past.size(); ++i) {
+    if (past[i]->filled() == 0) continue;
+    if (last) pauses.push_back(i - *last - 1);
+    last = i;
+  }
+  return pauses;
+}
+
+// Nothing while the pause is an ordinary one.
+std::optional<Severity> JudgePause(const std::vector<size_t>& pauses, size_t pause) {
+  if (pauses.size() < 2) return std::nullopt;
+  const auto [shortest, longest] = std::minmax_element(pauses.begin(), pauses.end());
+  if (*longest != 0 && *shortest * 5 >= *longest * 4) {
+    if (pause > 2 * *longest + 1) return Severity::kBreaking;
+    return pause > *longest + std::max<size_t>(1, *longest / 4) ? std::optional(Severity::kWarning)
+                                                                : std::nullopt;
+  }
+  double empty = 0;
+  for (const size_t one : pauses) empty += static_cast<double>(one);
+  const double chance =
+      std::pow((empty + 1) / (empty + static_cast<double>(pauses.size()) + 2), static_cast<double>(pause));
+  if (pause <= 2 * *longest || chance > 0.003) return std::nullopt;
+  return BreakingIf(*longest <= 1 && chance < 1e-4);
+}
+
+}  // namespace
+
+MaybeFinding DetectStale(const FieldCase& c) {
+  if (c.now.filled() != 0 || c.context.extent == Extent::kPiece) return std::nullopt;
+  std::vector<const Snapshot*> past;
+  for (const Snapshot& one : c.history.recent) {
+    if (one.slots != 0) past.push_back(&one);
+  }
+  const auto last =
+      std::find_if(past.rbegin(), past.rend(), [](const Snapshot* one) { return one->filled() != 0; });
+  if (last == past.rend() || c.context.at.time < (*last)->at.time) return std::nullopt;
+  const Moment& seen = (*last)->at;
+
+  std::vector<Time> filled;
+  for (const Snapshot* one : past) {
+    if (one->filled() != 0) filled.push_back(one->at.time);
+  }
+  const bool by_day = c.context.at.dated && c.context.extent == Extent::kBatch;
+  const std::optional<WeekSchedule> schedule = by_day ? WeekSchedule::Learn(filled) : std::nullopt;
+  std::optional<Severity> severity;
+  if (schedule) {
+    // A day's grace, for a value that comes a little late.
+    if (schedule->Missed(seen.time, c.context.at.time - std::chrono::days(1)) > 0) {
+      severity = BreakingIf(schedule->Missed(seen.time, c.context.at.time) > 1);
+    }
+  } else {
+    severity =
+        JudgePause(PastPauses(past), static_cast<size_t>(last - past.rbegin()) + 1 + c.unlearned_batches);
+  }
+  if (!severity) return std::nullopt;
+
+  Finding finding = c.Found(Kind::kStale, *severity, 0);
+  finding.detail.Set("last", FormatTime(seen.time));
+  const std::string usual = schedule
+                                ? schedule->Describe()
+                                : fmt::format("in {} of the last {} batches", filled.size(), past.size());
+  const std::string when = by_day ? FormatDate(seen.time) : FormatTime(seen.time);
+  return Worded(std::move(finding),
+                fmt::format("{} last had a value on {}, though rows keep coming; it had values {}", c.name(),
+                            when, usual),
+                "values " + usual, "none since " + when);
+}
+
+}  // namespace weir::detect

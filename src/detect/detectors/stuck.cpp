@@ -1,0 +1,51 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+
+MaybeFinding DetectStuck(const FieldCase& c) {
+  const uint64_t count = c.now.scalars();
+  if (c.now.values.size() != 1 || count < (c.context.extent == Extent::kBatch ? 5 : 30)) return std::nullopt;
+  if (c.now.zeros.count != 0) return std::nullopt;
+  // Times and other values that rise are shared by the records of one moment.
+  const bool clock = c.all.MainClass() == profile::kTime ||
+                     (!c.all.magnitudes.empty() && profile::EpochExponent(c.all.magnitudes.back().high));
+  if (c.context.extent == Extent::kPiece && (clock || c.usual().size() < kBatchesToLearn))
+    return std::nullopt;
+
+  std::vector<double> varieties;
+  std::vector<double> sizes;
+  std::vector<double> distinct;
+  size_t alike = 0;
+  for (const Snapshot* one : c.usual()) {
+    if (one->scalars() < 3) continue;
+    alike += one->distinct == 1 ? 1 : 0;
+    varieties.push_back(one->variety);
+    sizes.push_back(static_cast<double>(one->scalars()));
+    distinct.push_back(static_cast<double>(one->distinct));
+  }
+  if (varieties.empty() || alike != 0) return std::nullopt;
+  std::sort(varieties.begin(), varieties.end());
+  // Values come in runs, so a batch counts for no more draws than a batch of its size has distinct values.
+  const double expected = Median(distinct) * std::min(1.0, Ratio(count, Median(sizes)));
+  const double draws = c.context.extent == Extent::kPiece ? std::min<double>(count, expected)
+                                                          : std::min<double>(count, 10 * expected);
+  const double surprise = (draws - 1) * std::log(Quantile(varieties, 0.1));
+  if (surprise < c.context.bar * c.context.bar) return std::nullopt;
+
+  const profile::Value& value = c.now.values.front();
+  Finding finding = c.Found(Kind::kStuck, BreakingIf(Median(varieties) >= 2.5 && expected >= 3), 0);
+  if (!value.text.empty()) finding.detail.Set("value", value.text);
+  const std::string usual = Median(distinct) > profile::kMaxValues
+                                ? fmt::format("over {} distinct values", profile::kMaxValues)
+                                : fmt::format("about {:.0f} distinct values", Median(distinct));
+  return Worded(std::move(finding),
+                fmt::format("{} is stuck at {} in all {}; a batch usually has {}", c.name(),
+                            AsQuoted(value.text), Count(static_cast<int64_t>(count), "record"), usual),
+                usual, "only " + AsQuoted(value.text));
+}
+
+}  // namespace weir::detect

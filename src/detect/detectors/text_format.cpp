@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <cmath>
+
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+using profile::Trait;
+
+constexpr uint64_t kValuesToBeRigid = 100;
+
+bool IsCaseTrait(Trait trait) {
+  return trait == profile::kHasUpper || trait == profile::kHasLower || trait == profile::kStartsUpper ||
+         trait == profile::kStartsLower;
+}
+
+double TraitShare(const profile::FieldProfile& field, Trait trait) {
+  return Ratio(field.traits[trait].count, field.count(profile::kText));
+}
+
+// Ids and codes: many values, all of one length.
+bool IsRigid(const profile::FieldProfile& all) {
+  return all.length.fixed() && all.count(profile::kText) >= kValuesToBeRigid && all.Distinct() >= 30;
+}
+
+bool BreaksRigidFormat(const FieldCase& c, Trait trait) {
+  const bool symbol = trait >= profile::kHasHyphen && trait <= profile::kHasOtherSymbol;
+  const bool gained = c.all.traits[trait].count == 0 && c.now.traits[trait].count != 0;
+  const bool lost = TraitShare(c.all, trait) == 1 && TraitShare(c.now, trait) < 1;
+  return (gained && (symbol || trait == profile::kHasUpper || trait == profile::kHasLower ||
+                     trait == profile::kHasSpace)) ||
+         (lost && symbol);
+}
+
+Finding ChangedTrait(const FieldCase& c, Trait trait, Severity severity, double before) {
+  const double now = TraitShare(c.now, trait);
+  const bool new_trait = c.all.traits[trait].count == 0;
+  Finding finding = c.Found(Kind::kFormatChanged, severity, new_trait ? c.now.traits[trait].line : 0,
+                            std::fabs(now - before));
+  finding.subject = IsCaseTrait(trait) ? "case" : "text";
+  finding.detail.Set("format", finding.subject);
+  if (IsCaseTrait(trait)) {
+    finding.detail.Set("expected_case", CaseOf(c.all));
+  } else {
+    finding.detail.Set("trait", Describe(trait));
+  }
+  std::string examples;
+  if (std::fabs(now - before) > 0.9 && !c.now.text_example.empty() && !c.all.text_example.empty()) {
+    finding.detail.Set("example", c.now.text_example);
+    examples = fmt::format(" (now like {}, before like {})", AsQuoted(c.now.text_example),
+                           AsQuoted(c.all.text_example));
+  }
+  return Worded(std::move(finding),
+                fmt::format("{} changed its {}: {} of its values {}, and {} did{}", c.name(),
+                            IsCaseTrait(trait) ? "letter case" : "format", AsPercent(now), Describe(trait),
+                            AsPercent(before), examples),
+                fmt::format("{} {}", AsPercent(before), Describe(trait)),
+                fmt::format("{} {}", AsPercent(now), Describe(trait)));
+}
+
+MaybeFinding ChangedLength(const FieldCase& c) {
+  const profile::Range& before = c.all.length;
+  const profile::Range& now = c.now.length;
+  // A counter in an id grows by one digit in time, so that much is allowed.
+  if (!IsRigid(c.all) || (now.low >= before.low && now.high <= before.high + 1)) return std::nullopt;
+  const bool whole = now.high < before.low || now.low > before.high;
+  Finding finding = c.Found(Kind::kFormatChanged, BreakingIf(whole && c.Witnesses() >= 10), 0,
+                            whole ? 1 : Ratio(1, c.now.scalars()));
+  finding.subject = "text";
+  finding.detail.Set("format", "text");
+  finding.detail.Set("trait", "length");
+  const std::string observed = now.fixed() ? fmt::format("{} characters", now.low)
+                                           : fmt::format("{} to {} characters", now.low, now.high);
+  return Worded(std::move(finding),
+                fmt::format("{} has values of {}; they always had {}", c.name(), observed, before.low),
+                fmt::format("{} characters", before.low), observed);
+}
+
+}  // namespace
+
+std::string_view CaseOf(const profile::FieldProfile& field) {
+  if (TraitShare(field, profile::kHasLower) < 0.02) return "upper";
+  return TraitShare(field, profile::kHasUpper) < 0.02 ? "lower" : "mixed";
+}
+
+MaybeFinding DetectTextFormat(const FieldCase& c) {
+  const auto texts = static_cast<double>(c.now.count(profile::kText));
+  if (texts == 0 || c.all.count(profile::kText) * 2 < c.all.scalars()) return std::nullopt;
+  const double witnesses = std::min(texts, c.Witnesses());
+  const bool rigid = IsRigid(c.all);
+  MaybeFinding best;
+  double best_score = 0;
+  for (size_t i = 0; i < profile::kTraitCount; ++i) {
+    const auto trait = static_cast<Trait>(i);
+    const double before = TraitShare(c.all, trait);
+    const double now = TraitShare(c.now, trait);
+    const bool broken = rigid && BreaksRigidFormat(c, trait);
+    // A format is what nearly all values have or lack. Other shares follow the content.
+    const bool settled = before <= 0.1 || before >= 0.9;
+    if (!broken && (std::fabs(now - before) < (settled ? 0.25 : 0.6) || witnesses < 5)) continue;
+    const double draws = c.all.many_values ? c.all.count(profile::kText)
+                                           : std::min(c.all.count(profile::kText), 10 * c.all.values.size());
+    RateBand band = c.Band([&](const Snapshot& one) {
+      return RateOf(one.traits.empty() ? 0 : one.traits[trait], one.classes[profile::kText]);
+    });
+    if (band.total == 0) band = BandOf({{before * draws, draws}});
+    band.total = std::min(band.total, draws);
+    if (!broken && std::fabs(band.Surprise({now * witnesses, witnesses})) < c.context.bar + 0.5) continue;
+    // Ids that start with a counter or a hash move from digits to letters by themselves.
+    if (!broken && (trait == profile::kStartsDigit ||
+                    (IsCaseTrait(trait) && TraitShare(c.now, profile::kStartsDigit) > 0.2 &&
+                     trait >= profile::kStartsUpper)))
+      continue;
+    const bool whole = std::fabs(now - before) >= 0.75;
+    const double score =
+        std::fabs(now - before) + (broken || whole ? 1 : 0) + (IsCaseTrait(trait) && whole ? 0.2 : 0);
+    if (score <= best_score) continue;
+    best_score = score;
+    best = ChangedTrait(c, trait, BreakingIf(broken || whole), before);
+  }
+  return best ? best : ChangedLength(c);
+}
+
+}  // namespace weir::detect

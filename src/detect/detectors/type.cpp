@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <array>
+
+#include "detect/detectors/detectors.h"
+#include "profile/number.h"
+
+namespace weir::detect {
+namespace {
+
+using ClassSet = std::initializer_list<profile::Class>;
+
+constexpr uint64_t kValuesToBeNumeric = 30;
+
+profile::Tally TallyOf(const profile::FieldProfile& field, ClassSet classes) {
+  profile::Tally total;
+  for (const profile::Class one : classes) {
+    const profile::Tally& tally = field.classes[one];
+    if (tally.count != 0 && (total.count == 0 || tally.line < total.line)) total.line = tally.line;
+    total.count += tally.count;
+  }
+  return total;
+}
+
+// Whether these classes are new to the field, or were strays and have now taken it over.
+bool Intrudes(const FieldCase& c, ClassSet classes) {
+  const uint64_t now = TallyOf(c.now, classes).count;
+  const uint64_t before = TallyOf(c.all, classes).count;
+  if (now == 0 || before == 0) return now != 0;
+  if (now * 10 < c.now.scalars() * 9 || before * 10 > c.all.scalars()) return false;
+  const RateBand band = c.Band([&](const Snapshot& one) {
+    uint64_t count = 0;
+    for (const profile::Class of : classes) count += one.classes[of];
+    return RateOf(count, one.scalars());
+  });
+  return band.Surprise({Ratio(now, c.now.scalars()) * c.Witnesses(), c.Witnesses()}) >= c.context.bar + 1;
+}
+
+Finding ChangedType(const FieldCase& c, Severity severity, const profile::Tally& changed,
+                    std::string_view from, std::string_view to) {
+  Finding finding =
+      c.Found(Kind::kTypeChanged, severity, changed.line, Ratio(changed.count, c.now.scalars()));
+  finding.subject = to;
+  finding.detail.Set("expected_type", from);
+  finding.detail.Set("observed_type", to);
+  if (c.all.numbers() != 0 && c.all.decimals.fixed()) finding.detail.Set("decimals", c.all.decimals.low);
+  std::string example;
+  if (to == "string" && !c.now.text_example.empty()) {
+    finding.detail.Set("example", c.now.text_example);
+    example = ", such as " + AsQuoted(c.now.text_example);
+  }
+  return Worded(std::move(finding),
+                fmt::format("{} went from {} to {}{}{}", c.name(), from, to,
+                            InPart(changed.count, c.now.scalars(), "value"), example),
+                std::string(from), std::string(to));
+}
+
+// "1,200", "$4.50", "12 %" and the like.
+bool IsDressedNumber(std::string_view text) {
+  const auto letters = std::count_if(text.begin(), text.end(),
+                                     [](char c) { return static_cast<unsigned>((c | 0x20) - 'a') < 26; });
+  return letters == 0 && std::any_of(text.begin(), text.end(), profile::IsDigit);
+}
+
+// Text among numbers that are themselves written as text, as all are in CSV.
+MaybeFinding TextAmongNumbers(const FieldCase& c) {
+  const ClassSet texts = {profile::kText, profile::kTime};
+  if (c.all.numbers() * 10 < c.all.scalars() * 9 || !Intrudes(c, texts)) return std::nullopt;
+  const profile::Tally changed = TallyOf(c.now, texts);
+  const bool measures = c.all.decimals.high != 0;
+  if (!measures && c.all.numbers() < kValuesToBeNumeric &&
+      ChanceOfRun(c.all.numbers(), changed.count) > 0.001)
+    return std::nullopt;
+  // Whole numbers of about one length are codes, and a code may have a letter now and then.
+  const bool codes = !measures && !c.all.magnitudes.empty() && c.all.magnitudes.front().decade >= 3 &&
+                     c.all.magnitudes.back().decade - c.all.magnitudes.front().decade <= 1 &&
+                     !profile::EpochExponent(c.all.magnitudes.back().high);
+  const bool dressed = IsDressedNumber(c.now.text_example);
+  const bool few = changed.count * 2 < c.now.scalars() || c.Witnesses() < 10;
+  Finding finding = ChangedType(c, BreakingIf(!codes || !few || dressed), changed, "number", "string");
+  if (!dressed) return finding;
+  finding.kind = Kind::kFormatChanged;
+  finding.subject = "number";
+  finding.detail.Set("format", "number");
+  return Worded(std::move(finding),
+                fmt::format("{} is no longer a plain number{}: it is written like {}", c.name(),
+                            InPart(changed.count, c.now.scalars(), "value"), AsQuoted(c.now.text_example)),
+                "plain numbers", "numbers like " + AsQuoted(c.now.text_example));
+}
+
+MaybeFinding LostLeadingZeros(const FieldCase& c) {
+  if (c.all.padded.count * 20 < c.all.numbers() || c.now.padded.count != 0 || c.now.magnitudes.empty())
+    return std::nullopt;
+  // The values that would have been padded are still there.
+  const int widest = c.all.magnitudes.empty() ? 0 : c.all.magnitudes.back().decade;
+  uint64_t short_before = 0;
+  profile::Tally bare;
+  for (const profile::Magnitude& one : c.all.magnitudes)
+    short_before += one.decade < widest ? one.tally.count : 0;
+  for (const profile::Magnitude& one : c.now.magnitudes) {
+    if (one.decade < widest) bare.Merge(one.tally);
+  }
+  if (short_before > c.all.padded.count || ChanceOfRun(c.all.padded.count, bare.count) > 0.001)
+    return std::nullopt;
+  Finding finding = c.Found(Kind::kFormatChanged, Severity::kBreaking, bare.line);
+  finding.subject = "leading zeros";
+  finding.detail.Set("format", "number");
+  return Worded(std::move(finding), fmt::format("{} lost its leading zeros", c.name()),
+                "numbers padded with zeros", "no leading zeros");
+}
+
+}  // namespace
+
+std::string_view TypeName(profile::Class of) {
+  static constexpr std::array<std::string_view, profile::kClassCount> kNames = {
+      "null", "string", "boolean", "number", "string", "string", "string", "array", "object"};
+  return kNames[of];
+}
+
+MaybeFinding DetectType(const FieldCase& c) {
+  if (c.now.scalars() == 0 || c.all.scalars() == 0) return std::nullopt;
+  if (c.now.typed && c.all.typed) {
+    const std::string_view before = TypeName(c.all.MainClass());
+    for (const ClassSet& type :
+         {ClassSet{profile::kNumber}, ClassSet{profile::kBool},
+          ClassSet{profile::kText, profile::kNumberText, profile::kTime, profile::kEmpty}}) {
+      const std::string_view now = TypeName(*type.begin());
+      if (now != before && Intrudes(c, type))
+        return ChangedType(c, Severity::kBreaking, TallyOf(c.now, type), before, now);
+    }
+  }
+  if (MaybeFinding found = TextAmongNumbers(c)) return found;
+  const ClassSet numbers = {profile::kNumber, profile::kNumberText};
+  if (c.now.numbers() == c.now.scalars() && c.all.MainClass() == profile::kText && Intrudes(c, numbers) &&
+      ChanceOfRun(c.all.scalars(), c.Witnesses()) < 1e-6) {
+    return ChangedType(c, Severity::kBreaking, TallyOf(c.now, numbers), "string", "number");
+  }
+  return LostLeadingZeros(c);
+}
+
+}  // namespace weir::detect

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "detect/detectors/detectors.h"
+#include "detect/detectors/unit_evidence.h"
+
+namespace weir::detect {
+namespace {
+
+constexpr uint64_t kValuesToKnowRange = 30;
+constexpr double kNarrow = 4;  // The most that the largest size of a narrow range is times the smallest.
+
+// Sizes far outside a narrow range that a power of ten brings back into it. One value is proof enough.
+std::optional<UnitShift> ShiftOutOfRange(const FieldCase& c) {
+  const std::optional<SizeRange> range = NarrowRange(c.all);
+  if (!range) return std::nullopt;
+  std::optional<UnitShift> shift;
+  for (const profile::Magnitude& one : c.now.magnitudes) {
+    const std::optional<int> power = range->PowerOutside(one.low);
+    if (!power || range->PowerOutside(one.high) != power || (shift && shift->power != *power)) continue;
+    if (!shift) shift = UnitShift{.power = *power, .sure = true};
+    shift->Add(one);
+  }
+  return shift;
+}
+
+// A round size between the old values and the new, if they don't overlap.
+std::optional<double> Threshold(const FieldCase& c, const UnitShift& shift) {
+  const double factor = std::pow(10.0, shift.power);
+  const double low = std::min(c.all.magnitudes.front().low, shift.low / factor);
+  const double high = std::max(c.all.magnitudes.back().high, shift.high / factor);
+  const double below = shift.power > 0 ? high : high * factor;
+  const double above = shift.power > 0 ? low * factor : low;
+  if (below >= above) return std::nullopt;
+  const double middle = std::sqrt(below) * std::sqrt(above);
+  const double round = std::pow(10.0, std::round(std::log10(middle)));
+  return round > below && round < above ? round : middle;
+}
+
+Finding ChangedUnit(const FieldCase& c, const UnitShift& shift) {
+  static constexpr std::array<const char*, 4> kUnits = {"seconds", "milliseconds", "microseconds",
+                                                        "nanoseconds"};
+  const uint64_t sized = c.now.numbers() - c.now.zeros.count;
+  const double factor = std::pow(10.0, shift.power);
+  Finding finding = c.Found(Kind::kUnitChanged, BreakingIf(shift.sure), shift.changed.line,
+                            Ratio(shift.changed.count, sized));
+  finding.subject = fmt::format("1e{}", shift.power);
+  finding.detail.Set("factor", factor);
+  if (c.all.decimals.fixed()) finding.detail.Set("decimals", c.all.decimals.low);
+  if (const std::optional<double> threshold = Threshold(c, shift)) {
+    finding.detail.Set("threshold", *threshold);
+    finding.detail.Set("changed", shift.power > 0 ? "above" : "below");
+  }
+  const std::string part = InPart(shift.changed.count, sized, "value");
+  const std::optional<int> before = profile::EpochExponent(c.all.magnitudes.back().high);
+  const std::optional<int> now = profile::EpochExponent(shift.high);
+  if (before && now && before == profile::EpochExponent(c.all.magnitudes.front().low) &&
+      *now - *before == shift.power) {
+    finding.detail.Set("expected_unit", kUnits[*before / 3]);
+    finding.detail.Set("observed_unit", kUnits[*now / 3]);
+    return Worded(
+        std::move(finding),
+        fmt::format("{} went from {} to {}{}", c.name(), kUnits[*before / 3], kUnits[*now / 3], part),
+        kUnits[*before / 3], kUnits[*now / 3]);
+  }
+  const std::string by = AsFigure(std::pow(10.0, std::abs(shift.power)));
+  return Worded(std::move(finding),
+                fmt::format("{} is {} by {}{}, as if its unit had changed", c.name(),
+                            shift.power > 0 ? "multiplied" : "divided", by, part),
+                fmt::format("sizes of {} to {}", AsFigure(c.all.magnitudes.front().low),
+                            AsFigure(c.all.magnitudes.back().high)),
+                fmt::format("sizes of {} to {}", AsFigure(shift.low), AsFigure(shift.high)));
+}
+
+MaybeFinding FlippedSign(const FieldCase& c) {
+  const uint64_t sized = c.now.numbers() - c.now.zeros.count;
+  const uint64_t sized_before = c.all.numbers() - c.all.zeros.count;
+  const double before = Ratio(c.all.negatives.count, sized_before);
+  const double now = Ratio(c.now.negatives.count, sized);
+  if (std::fabs(now - before) < 0.75 || sized < 3 || ChanceOfRun(sized_before, c.Witnesses()) > 1e-6)
+    return std::nullopt;
+  const RateBand band = c.Band([](const Snapshot& one) { return RateOf(one.negatives, one.sized()); });
+  if (band.total != 0 && std::fabs(band.Surprise({now * c.Witnesses(), c.Witnesses()})) < c.context.bar)
+    return std::nullopt;
+  Finding finding = c.Found(Kind::kUnitChanged, BreakingIf(band.swing < 0.1), 0);
+  finding.subject = "sign";
+  finding.detail.Set("factor", -1);
+  return Worded(std::move(finding),
+                fmt::format("{} has its sign flipped: {} of its values are negative, and {} were", c.name(),
+                            AsPercent(now), AsPercent(before)),
+                AsPercent(before) + " negative", AsPercent(now) + " negative");
+}
+
+}  // namespace
+
+std::optional<SizeRange> NarrowRange(const profile::FieldProfile& all) {
+  if (all.magnitudes.empty()) return std::nullopt;
+  SizeRange range{all.magnitudes.front().low, 0};
+  for (const profile::Magnitude& one : all.magnitudes)
+    range = {std::min(range.low, one.low), std::max(range.high, one.high)};
+  const std::optional<int> epoch = profile::EpochExponent(range.low);
+  if (epoch && epoch == profile::EpochExponent(range.high)) return range;
+  // A field of small counts that has so far been 1, 2 or 3 is not thereby bound to stay so.
+  const bool known = all.numbers() - all.zeros.count >= kValuesToKnowRange && all.Distinct() >= 10;
+  return known && range.high <= kNarrow * range.low ? std::optional(range) : std::nullopt;
+}
+
+std::optional<int> SizeRange::PowerOutside(double size) const {
+  if (size <= 0 || (size < 20 * high && size > low / 20)) return std::nullopt;
+  const int power = static_cast<int>(std::lround(std::log10(size / (std::sqrt(low) * std::sqrt(high)))));
+  const double back = size / std::pow(10.0, power);
+  if (std::abs(power) < 2 || back < low / 1.25 || back > high * 1.25) return std::nullopt;
+  return power;
+}
+
+MaybeFinding DetectUnit(const FieldCase& c) {
+  if (c.now.magnitudes.empty() || c.all.magnitudes.empty()) return std::nullopt;
+  std::optional<UnitShift> shift = ShiftOutOfRange(c);
+  if (!shift) shift = ShiftOfAll(c);
+  if (!shift || !shift->sure) {
+    const std::optional<UnitShift> some = ShiftOfSome(c);
+    if (some && (!shift || some->sure)) shift = some;
+  }
+  if (shift) return ChangedUnit(c, *shift);
+  return FlippedSign(c);
+}
+
+}  // namespace weir::detect

@@ -1,0 +1,188 @@
+#include "detect/detectors/unit_evidence.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "profile/number.h"
+
+namespace weir::detect {
+namespace {
+
+// Evidence in nats that some values are in another unit.
+constexpr double kEvidenceToWarn = 11;
+constexpr double kEvidenceToHold = 35;
+constexpr double kSmallestShare = 0.02;
+
+// How likely a number is to have a given decade and count of digits, going by a field's past.
+class MagnitudeModel {
+ public:
+  explicit MagnitudeModel(const std::vector<profile::Magnitude>& past) : past_(past) {
+    for (const profile::Magnitude& one : past) {
+      const auto count = static_cast<double>(one.tally.count);
+      total_ += count;
+      decades_[one.decade] += count;
+      digits_[one.digits] += count;
+      grains_[one.grain()] += count;
+    }
+  }
+
+  double Chance(int decade, int digits) const {
+    double seen = 0;
+    for (const profile::Magnitude& one : past_)
+      seen += one.decade == decade && one.digits == digits ? one.tally.count : 0;
+    // An unseen kind of number mostly ends at the usual place, and now and then is as round as the usual
+    // ones.
+    const double like_others = digits == profile::kManyDigits
+                                   ? Near(digits_, digits)
+                                   : 0.95 * Near(grains_, decade - digits + 1) + 0.05 * Near(digits_, digits);
+    const auto in_decade = decades_.find(decade);
+    return Near(decades_, decade) * (seen + 2 * like_others) /
+           ((in_decade == decades_.end() ? 0 : in_decade->second) + 2);
+  }
+
+ private:
+  // The share of `key`, with one more value that falls off with the distance from those seen.
+  double Near(const std::map<int, double>& counts, int key) const {
+    double chance = 0;
+    for (const auto& [seen, count] : counts) {
+      chance = std::max(chance, seen == key ? count + 1 : std::pow(0.3, std::abs(seen - key) - 1));
+    }
+    return chance / (total_ + 1);
+  }
+
+  const std::vector<profile::Magnitude>& past_;
+  double total_ = 0;
+  std::map<int, double> decades_;
+  std::map<int, double> digits_;
+  std::map<int, double> grains_;
+};
+
+// Most batches have no kind of number that is much commoner than it was, and need no more thought.
+bool HasForeignNumbers(const FieldCase& c, double sized, double sized_before) {
+  double foreign = 0;
+  auto past = c.all.magnitudes.begin();
+  for (const profile::Magnitude& one : c.now.magnitudes) {
+    const auto key = std::pair(one.decade, one.digits);
+    while (past != c.all.magnitudes.end() && std::pair(past->decade, past->digits) < key) ++past;
+    const bool seen = past != c.all.magnitudes.end() && std::pair(past->decade, past->digits) == key;
+    if (!seen || past->tally.count / sized_before * 5 < one.tally.count / sized)
+      foreign += static_cast<double>(one.tally.count);
+  }
+  return foreign >= 2 && foreign >= kSmallestShare * sized;
+}
+
+struct Weighed {
+  UnitShift shift;
+  double evidence = 0;
+};
+
+Weighed WeighPower(const FieldCase& c, const MagnitudeModel& model, int power, double sized) {
+  Weighed weighed{.shift = {.power = power}};
+  double witnesses = 0;
+  for (const profile::Magnitude& one : c.now.magnitudes) {
+    const double odds = model.Chance(one.decade - power, one.digits) / model.Chance(one.decade, one.digits);
+    if (odds < 20) continue;
+    // Copies of one value may be one event.
+    const double count =
+        std::min<double>(one.tally.count, one.low == one.high ? 2 + std::log(one.tally.count) : 1e18);
+    weighed.shift.Add(one);
+    weighed.evidence += count * std::log(odds);
+    witnesses += count;
+  }
+  const double share = Ratio(weighed.shift.changed.count, sized);
+  weighed.evidence = share < kSmallestShare || witnesses < 2
+                         ? 0
+                         : weighed.evidence + witnesses * (std::log(share) - (1 - share));
+  weighed.shift.sure = weighed.evidence >= kEvidenceToHold + 2 * c.context.bar && witnesses >= 5 &&
+                       share >= 2 * kSmallestShare && weighed.evidence >= 3 * witnesses;
+  if (weighed.evidence < 1.5 * witnesses) weighed.evidence = 0;
+  return weighed;
+}
+
+struct Gap {
+  double size = 0;   // In decades.
+  double error = 0;  // Its standard deviation in an ordinary batch.
+};
+
+template <typename F>
+Gap GapFromPast(const std::vector<const Snapshot*>& past, double now, double luck, F value_of) {
+  std::vector<double> series;
+  for (const Snapshot* one : past) {
+    if (!std::isnan(value_of(*one))) series.push_back(value_of(*one));
+  }
+  if (series.empty() || std::isnan(now)) return {.size = std::nan("")};
+  const Forecast forecast = Predict(series);
+  const double unknown = 0.1 / static_cast<double>(series.size());
+  return {now - forecast.center, std::max({forecast.spread, luck, unknown, 0.02})};
+}
+
+}  // namespace
+
+void UnitShift::Add(const profile::Magnitude& magnitude) {
+  low = changed.count == 0 ? magnitude.low : std::min(low, magnitude.low);
+  high = std::max(high, magnitude.high);
+  changed.line = changed.count == 0 ? magnitude.tally.line : std::min(changed.line, magnitude.tally.line);
+  changed.count += magnitude.tally.count;
+}
+
+std::optional<UnitShift> ShiftOfAll(const FieldCase& c) {
+  if (c.context.extent == Extent::kPiece && c.now.numbers() < 20) return std::nullopt;
+  const Snapshot& now = c.summary();
+  std::vector<const Snapshot*> past = c.usual();
+  std::erase_if(past, [](const Snapshot* one) { return one->sized() == 0; });
+  if (past.empty() || std::fabs(now.level - past.back()->level) < 0.3) return std::nullopt;
+
+  double values = 0;
+  double scatter = 0;
+  for (const Snapshot* one : past) {
+    values += static_cast<double>(one->sized());
+    scatter += static_cast<double>(one->sized()) * one->scatter;
+  }
+  scatter = (scatter + 10 * 0.8) / (values + 10);  // Little history is taken for a wide scatter.
+  const double draws = std::min<double>(now.sized(), 3 * c.Witnesses());
+  const double luck = std::sqrt(1 / draws + 1 / values);
+  const Gap level =
+      GapFromPast(past, now.level, scatter * luck, [](const Snapshot& one) { return one.level; });
+  const Gap grain = GapFromPast(past, now.grain, 0.5 * luck, [](const Snapshot& one) { return one.grain; });
+
+  // Size and last digit moved together.
+  UnitShift shift{.power = std::isnan(grain.size) ? 0 : static_cast<int>(std::lround(grain.size))};
+  const bool together =
+      shift.power != 0 && std::fabs(grain.size - shift.power) <= std::max(0.2, 3 * grain.error) &&
+      std::fabs(level.size - shift.power) <= std::max(0.2, 4 * level.error) &&
+      level.size / shift.power > 0.3 && now.distinct >= (std::abs(shift.power) == 1 ? 5 : 2);
+  const double surprise = std::hypot(level.size / level.error, grain.size / grain.error);
+  if (together && surprise >= c.context.bar + 3) {
+    shift.sure = surprise >= c.context.bar + 5 && std::fabs(grain.size) >= 4 * grain.error;
+  } else {
+    // Or size alone moved, by just a power of ten, and the values kept their shape.
+    shift.power = static_cast<int>(std::lround(level.size));
+    const bool same_shape = std::fabs(now.scatter - scatter) <= 0.1 + scatter * (0.25 + 3 * luck);
+    if (shift.power == 0 || now.distinct < (std::abs(shift.power) == 1 ? 5 : 2) || !same_shape)
+      return std::nullopt;
+    if (std::fabs(level.size - shift.power) > std::max(0.1, 3 * level.error)) return std::nullopt;
+    if (std::fabs(level.size) < (c.context.bar + 4) * level.error) return std::nullopt;
+    shift.sure =
+        std::abs(shift.power) >= 2 || (std::fabs(level.size) >= 20 * level.error && std::isnan(grain.size));
+  }
+  for (const profile::Magnitude& one : c.now.magnitudes) shift.Add(one);
+  if (c.context.extent == Extent::kWindow) shift.changed.line = 0;
+  return shift;
+}
+
+std::optional<UnitShift> ShiftOfSome(const FieldCase& c) {
+  const auto sized = static_cast<double>(c.now.numbers() - c.now.zeros.count);
+  const auto sized_before = static_cast<double>(c.all.numbers() - c.all.zeros.count);
+  if (sized_before < 30 || !HasForeignNumbers(c, sized, sized_before)) return std::nullopt;
+  const MagnitudeModel model(c.all.magnitudes);
+  Weighed best;
+  for (const int power : {2, -2, 3, -3, 4, -4, 6, -6, 9, -9}) {
+    const Weighed weighed = WeighPower(c, model, power, sized);
+    if (weighed.evidence > best.evidence) best = weighed;
+  }
+  const double needed = kEvidenceToWarn + (c.context.extent == Extent::kBatch ? 0 : 10);
+  return best.evidence >= needed ? std::optional(best.shift) : std::nullopt;
+}
+
+}  // namespace weir::detect

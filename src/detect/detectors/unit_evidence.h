@@ -1,0 +1,24 @@
+#pragma once
+
+#include "detect/detectors/detectors.h"
+
+// A storm can make numbers larger, but only a new unit also moves the place of their last digit:
+// 3, 12 and 40 become 3000, 12000 and 40000, never 3187. These tests weigh both.
+namespace weir::detect {
+
+struct UnitShift {
+  int power = 0;  // Of ten.
+  bool sure = false;
+  profile::Tally changed;
+  double low = 0;  // The sizes of the changed values.
+  double high = 0;
+
+  void Add(const profile::Magnitude& magnitude);
+};
+
+// The whole batch has moved, against the spread between past batches.
+std::optional<UnitShift> ShiftOfAll(const FieldCase& c);
+// Some values are far likelier as old ones times a power of ten than as they stand.
+std::optional<UnitShift> ShiftOfSome(const FieldCase& c);
+
+}  // namespace weir::detect

@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "detect/detectors/detectors.h"
+
+namespace weir::detect {
+namespace {
+
+constexpr double kSmallestMixChange = 0.15;
+constexpr size_t kMostNumericCategories = 12;
+
+using ValueList = std::vector<const profile::Value*>;
+
+void SortByCount(ValueList& values) {
+  std::stable_sort(values.begin(), values.end(),
+                   [](const auto* a, const auto* b) { return a->tally.count > b->tally.count; });
+}
+
+// Values that were in every batch, and would be in this one.
+ValueList GoneValues(const FieldCase& c) {
+  ValueList gone;
+  for (const profile::Value& value : c.all.values) {
+    if (value.tally.count * 50 < c.all.scalars() || c.now.FindValue(value.hash) != nullptr) continue;
+    if (BandOfValue(c, value.hash).Surprise(RateOf(0, c.now.scalars())) <= -c.context.bar - 0.5)
+      gone.push_back(&value);
+  }
+  SortByCount(gone);
+  return gone;
+}
+
+std::string ListValues(const ValueList& values, Json& detail, std::string_view key) {
+  std::vector<std::string> quoted;
+  Json& list = detail.Set(key, Json::Array());
+  for (const profile::Value* value : values) {
+    if (list.items().size() < 20) list.Push(value->text);
+    if (quoted.size() < 3) quoted.push_back(AsQuoted(value->text));
+  }
+  if (values.size() > quoted.size()) quoted.push_back(fmt::format("{} more", values.size() - quoted.size()));
+  return ListInWords(quoted);
+}
+
+// Each gone value with the one new value that can be its heir: by a share that no other has, or by spelling.
+Json PairValues(const FieldCase& c, const ValueList& gone, const ValueList& added) {
+  Json mapping = Json::Object();
+  for (const profile::Value* old : gone) {
+    const RateBand band = BandOfValue(c, old->hash);
+    ValueList heirs;
+    for (const profile::Value* value : added) {
+      if (std::fabs(band.Surprise(RateOf(value->tally.count, c.now.scalars()))) < 3) heirs.push_back(value);
+    }
+    if (heirs.size() > 1) {
+      std::erase_if(heirs, [&](const auto* value) {
+        return ToLower(value->text.substr(0, 2)) != ToLower(old->text.substr(0, 2));
+      });
+    }
+    if (heirs.size() != 1 || old->text.empty() || mapping.Find(heirs[0]->text) != nullptr)
+      return Json::Object();
+    mapping.Set(heirs[0]->text, old->text);
+  }
+  return mapping;
+}
+
+MaybeFinding ChangedSet(const FieldCase& c) {
+  ValueList added;
+  profile::Tally novel;
+  for (const profile::Value& value : c.now.values) {
+    if (c.all.FindValue(value.hash) != nullptr) continue;
+    added.push_back(&value);
+    novel = {novel.count + value.tally.count,
+             novel.count == 0 ? value.tally.line : std::min(novel.line, value.tally.line)};
+  }
+  SortByCount(added);
+  const ValueList gone = GoneValues(c);
+  // A set is closed if new values have long stopped coming; a new one then matters once it has a share to
+  // speak of.
+  const double share = Ratio(novel.count, c.now.scalars());
+  const auto rare = std::count_if(c.all.values.begin(), c.all.values.end(),
+                                  [&](const auto& v) { return v.tally.count * 200 < c.all.scalars(); });
+  const RateBand band = c.Band([](const Snapshot& one) {
+    return Rate{std::isnan(one.drift) ? 0 : one.drift * one.scalars(), static_cast<double>(one.scalars())};
+  });
+  const bool surprising = c.all.MainClass() == profile::kText && share >= (rare == 0 ? 0.03 : 0.3) &&
+                          novel.count >= 3 && (rare == 0 || added.size() >= 3) &&
+                          band.Surprise(RateOf(novel.count, c.now.scalars())) >= c.context.bar;
+  if (gone.empty() && !surprising) return std::nullopt;
+
+  Finding finding = c.Found(Kind::kValuesChanged, Severity::kWarning, novel.line, share);
+  const std::string came = ListValues(added, finding.detail, "new_values");
+  const std::string went = ListValues(gone, finding.detail, "gone_values");
+  Json mapping = PairValues(c, gone, added);
+  if (!mapping.members().empty()) {
+    // A field with one value, such as a version, moves on by itself.
+    finding.severity = BreakingIf(c.all.values.size() > 1);
+    finding.subject = "respelt";
+    finding.detail.Set("mapping", std::move(mapping));
+    return Worded(std::move(finding), fmt::format("{} has {} in the place of {}", c.name(), came, went), went,
+                  came);
+  }
+  std::vector<std::string> parts;
+  if (!added.empty())
+    parts.push_back(fmt::format("has new values ({}) in {} of records", came, AsPercent(share)));
+  if (!gone.empty()) parts.push_back("no longer has " + went);
+  return Worded(std::move(finding), fmt::format("{} {}", c.name(), Join(parts, " and ")),
+                gone.empty() ? Count(static_cast<int64_t>(c.all.values.size()), "known value") : went,
+                added.empty() ? "absent" : came);
+}
+
+MaybeFinding ChangedMix(const FieldCase& c) {
+  MaybeFinding best;
+  double largest = kSmallestMixChange;
+  for (const profile::Value& before : c.all.values) {
+    const profile::Value* value = c.now.FindValue(before.hash);
+    const Rate now = RateOf(value != nullptr ? value->tally.count : 0, c.now.scalars());
+    if (std::fabs(now.share() - Ratio(before.tally.count, c.all.scalars())) < kSmallestMixChange) continue;
+    const RateBand band = BandOfValue(c, before.hash);
+    // A mix that swings has heavy tails: it must leave its band by as much again.
+    const double beyond = std::max(now.share() - band.high, band.low - now.share());
+    if (beyond < largest || beyond < 1.5 * (band.high - band.low) ||
+        std::fabs(band.Surprise(now)) < c.context.bar + 1)
+      continue;
+    largest = beyond;
+    best = ShiftedMix(c.path, before.text, band.usual, now.share());
+  }
+  return best;
+}
+
+}  // namespace
+
+RateBand BandOfValue(const FieldCase& c, uint32_t hash) {
+  return c.Band([&](const Snapshot& one) {
+    const auto at = std::find_if(one.common.begin(), one.common.end(),
+                                 [&](const ValueCount& v) { return v.hash == hash; });
+    return RateOf(at == one.common.end() ? 0 : at->count, one.scalars());
+  });
+}
+
+Finding ShiftedMix(const FieldPath& field, std::string_view value, double before, double now) {
+  return Worded({.kind = Kind::kValuesChanged, .severity = Severity::kWarning, .field = field},
+                fmt::format("the mix of {} shifted: {} went from {} to {} of records", field.str(),
+                            AsQuoted(value), AsPercent(before), AsPercent(now)),
+                fmt::format("{} in {}", AsQuoted(value), AsPercent(before)),
+                fmt::format("{} in {}", AsQuoted(value), AsPercent(now)));
+}
+
+bool IsCategory(const FieldHistory& history) {
+  const profile::FieldProfile& all = history.all;
+  if (all.values.empty() || all.MainClass() == profile::kTime || ChanceOfNewValue(all) > 0.02) return false;
+  // A number that is the same throughout a batch is a date part or a run's number.
+  const bool varies = std::any_of(history.recent.begin(), history.recent.end(),
+                                  [](const Snapshot& one) { return one.variety > 1.02; });
+  if (all.numbers() * 2 < all.scalars()) return varies || all.values.size() == 1;
+  const auto moved = std::count_if(history.recent.begin(), history.recent.end(),
+                                   [](const Snapshot& one) { return one.drift > 0.5; });
+  return varies && moved == 0 && all.values.size() <= kMostNumericCategories;
+}
+
+MaybeFinding DetectValues(const FieldCase& c) {
+  if (c.now.many_values || !IsCategory(c.history)) return std::nullopt;
+  const MaybeFinding found = ChangedSet(c);
+  return found ? found : ChangedMix(c);
+}
+
+}  // namespace weir::detect

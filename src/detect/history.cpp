@@ -1,0 +1,254 @@
+#include "detect/history.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/hash.h"
+#include "profile/archive.h"
+#include "profile/number.h"
+
+namespace weir::detect {
+namespace {
+
+constexpr size_t kCommonValues = 12;
+constexpr size_t kLatestValues = 128;
+constexpr size_t kKeptRows = 32;
+constexpr size_t kBatchesOfNewRegime = 5;
+
+double VarietyOf(const profile::FieldProfile& field) {
+  double pairs = 0;
+  double size = field.scalars();
+  if (field.many_values) {
+    std::vector<uint32_t> hashes;
+    hashes.reserve(field.sample.size());
+    for (const profile::Sample& one : field.sample) hashes.push_back(one.hash);
+    std::sort(hashes.begin(), hashes.end());
+    for (size_t i = 0, run = 0; i < hashes.size(); ++i) {
+      run = i != 0 && hashes[i] == hashes[i - 1] ? run + 1 : 0;
+      pairs += static_cast<double>(run);
+    }
+    size = static_cast<double>(hashes.size());
+  }
+  for (const profile::Value& value : field.values) pairs += value.tally.count * (value.tally.count - 1.0) / 2;
+  return (size * (size - 1) / 2 + 1) / (pairs + 1);
+}
+
+void SummarizeNumbers(const profile::FieldProfile& field, Snapshot& snapshot) {
+  const std::vector<double> sorted = field.SortedNumbers();
+  for (size_t i = 0; i < kQuantiles.size(); ++i) snapshot.quantiles[i] = Quantile(sorted, kQuantiles[i]);
+  double count = 0;
+  double sum = 0;
+  double squares = 0;
+  for (const double value : sorted) {
+    if (value == 0) continue;
+    const double size = std::log10(std::fabs(value));
+    count += 1;
+    sum += size;
+    squares += size * size;
+  }
+  Rate grain;
+  Rate decade;
+  for (const profile::Magnitude& magnitude : field.magnitudes) {
+    const auto weight = static_cast<double>(magnitude.tally.count);
+    decade = {decade.hits + weight * (magnitude.decade + 0.5), decade.total + weight};
+    if (magnitude.digits < profile::kManyDigits)
+      grain = {grain.hits + weight * magnitude.grain(), grain.total + weight};
+  }
+  snapshot.level = static_cast<float>(count > 0 ? sum / count : decade.share());
+  snapshot.scatter =
+      static_cast<float>(std::sqrt(std::max(Ratio(squares - Ratio(sum * sum, count), count - 1), 0.0)));
+  snapshot.grain = grain.total * 2 > decade.total ? static_cast<float>(grain.share()) : std::nanf("");
+}
+
+// A field that was empty or zero and has come to life is judged by its life.
+void DropDormantPast(std::vector<Snapshot>& recent) {
+  if (recent.size() < 2 * kBatchesOfNewRegime - 2) return;
+  const auto blank = [](const Snapshot& one) { return Ratio(one.missing() + one.zeros, one.slots); };
+  const auto live = recent.end() - kBatchesOfNewRegime;
+  const bool dormant =
+      std::all_of(recent.begin(), live, [&](const Snapshot& one) { return blank(one) >= 0.9; });
+  if (dormant && std::all_of(live, recent.end(),
+                             [&](const Snapshot& one) { return one.slots != 0 && blank(one) <= 0.5; })) {
+    recent.erase(recent.begin(), live);
+  }
+}
+
+template <typename T>
+void InsertInOrder(std::vector<T>& recent, T one, size_t limit) {
+  auto at = recent.end();
+  while (at != recent.begin() && one.at.sequence && (at - 1)->at.sequence > one.at.sequence) --at;
+  recent.insert(at, std::move(one));
+  if (recent.size() > limit) recent.erase(recent.begin());
+}
+
+}  // namespace
+
+int Moment::Weekday() const {
+  return static_cast<int>(std::chrono::weekday(std::chrono::floor<std::chrono::days>(time)).c_encoding());
+}
+
+uint64_t Snapshot::scalars() const {
+  return numbers() + classes[profile::kBool] + classes[profile::kTime] + classes[profile::kText];
+}
+
+Snapshot Summarize(const profile::FieldProfile& field) {
+  Snapshot snapshot{.slots = field.slots,
+                    .distinct = field.Distinct(),
+                    .variety = static_cast<float>(VarietyOf(field)),
+                    .items = static_cast<float>(field.items.high),
+                    .zeros = field.zeros.count,
+                    .negatives = field.negatives.count,
+                    .padded = field.padded.count,
+                    .sum = field.sum};
+  for (size_t i = 0; i < profile::kClassCount; ++i) snapshot.classes[i] = field.classes[i].count;
+  if (field.numbers() != 0) SummarizeNumbers(field, snapshot);
+  if (field.count(profile::kText) != 0) {
+    for (const profile::Tally& trait : field.traits) snapshot.traits.push_back(trait.count);
+  }
+  const auto format =
+      std::max_element(field.times.begin(), field.times.end(),
+                       [](const auto& a, const auto& b) { return a.tally.count < b.tally.count; });
+  if (format != field.times.end()) snapshot.time_format = static_cast<uint32_t>(Hash64(format->pattern));
+  for (const profile::Value& value : field.values) {
+    if (value.tally.count * 50 >= field.scalars()) snapshot.common.push_back({value.hash, value.tally.count});
+  }
+  std::stable_sort(snapshot.common.begin(), snapshot.common.end(),
+                   [](auto a, auto b) { return a.count > b.count; });
+  snapshot.common.resize(std::min(snapshot.common.size(), kCommonValues));
+  return snapshot;
+}
+
+bool FieldHistory::Has(Sequence sequence) const {
+  return sequence && std::any_of(recent.begin(), recent.end(),
+                                 [&](const Snapshot& one) { return one.at.sequence == sequence; });
+}
+
+void FieldHistory::Learn(const profile::FieldProfile& field, Snapshot snapshot) {
+  snapshot.drift = all.sample.empty() ? std::nanf("") : static_cast<float>(Drift(*this, field));
+  InsertInOrder(recent, std::move(snapshot), kHistoryBatches);
+  DropDormantPast(recent);
+  LearnCounts(field);
+}
+
+void FieldHistory::LearnCounts(const profile::FieldProfile& field) {
+  all.MergeCounts(field);
+  std::vector<profile::Sample> added = field.sample;
+  profile::Thin(added, kLatestValues);
+  // One batch of a fair size stands for the latest values by itself.
+  const size_t room = added.size() >= kLatestValues / 3 ? 0 : kLatestValues - added.size();
+  all.sample.erase(all.sample.begin(),
+                   all.sample.end() - static_cast<ptrdiff_t>(std::min(all.sample.size(), room)));
+  for (const profile::Sample& one : added) all.sample.push_back({.hash = one.hash, .number = one.number});
+}
+
+void FieldHistory::Absorb(const FieldHistory& later, bool odd) {
+  for (Snapshot snapshot : later.recent) {
+    snapshot.odd = odd;
+    if (!Has(snapshot.at.sequence)) InsertInOrder(recent, std::move(snapshot), kHistoryBatches);
+  }
+  if (odd) {
+    all.MergeCounts(later.all);
+  } else {
+    LearnCounts(later.all);
+  }
+}
+
+double ChanceOfNewValue(const profile::FieldProfile& all) {
+  if (all.many_values) return 1;
+  const auto once =
+      std::count_if(all.values.begin(), all.values.end(), [](const auto& v) { return v.tally.count == 1; });
+  return (static_cast<double>(once) + 1) / (static_cast<double>(all.scalars()) + 1);
+}
+
+double Drift(const FieldHistory& past, const profile::FieldProfile& now) {
+  if (now.sample.empty() || past.all.sample.empty()) return 0;
+  if (past.all.MainClass() != profile::kText && past.all.MainClass() != profile::kBool) {
+    return KolmogorovDistance(past.all.SortedNumbers(), now.SortedNumbers());
+  }
+  std::vector<uint32_t> latest;
+  for (const profile::Sample& one : past.all.sample) latest.push_back(one.hash);
+  std::sort(latest.begin(), latest.end());
+  const auto unseen = std::count_if(now.sample.begin(), now.sample.end(), [&](const profile::Sample& one) {
+    return past.all.FindValue(one.hash) == nullptr &&
+           !std::binary_search(latest.begin(), latest.end(), one.hash);
+  });
+  return Ratio(static_cast<double>(unseen), now.sample.size());
+}
+
+void BatchHistory::Add(BatchSnapshot snapshot) {
+  InsertInOrder(recent, std::move(snapshot), kHistoryBatches);
+}
+
+bool PassesFor(const record::Layout& now, std::string_view side) {
+  return side == "windows-1252" && now.encoding == record::Encoding::kUtf8 && now.only_ascii;
+}
+
+void KnownLayout::Learn(const record::Layout& now) {
+  if (now.empty) return;
+  const Json shown = record::DescribeLayout(now);
+  Json known = sides.empty() ? Json::Object() : Json::Parse(sides);
+  if (known["format"] != shown["format"]) known = Json::Object();
+  for (const Json::Member& side : shown.members()) {
+    if (!PassesFor(now, known[side.key].text())) known.Set(side.key, side.value);
+  }
+  sides = known.Dump();
+  columns = now.columns;
+}
+
+BatchSnapshot Summarize(const profile::Profile& batch, const std::string& name, const Moment& at,
+                        const BatchHistory& past) {
+  BatchSnapshot snapshot{.at = at,
+                         .name = name,
+                         .records = batch.records,
+                         .bytes = batch.bytes,
+                         .digest = batch.digest,
+                         .duplicates = static_cast<float>(batch.DuplicateShare())};
+  for (size_t i = 0; i < batch.rows.size() && i < kKeptRows; ++i)
+    snapshot.rows.push_back(batch.rows[i].hash >> 32);
+  for (const BatchSnapshot& earlier : past.recent) {
+    if (earlier.name != name)
+      snapshot.repeated = std::max(snapshot.repeated, static_cast<float>(SharedRows(snapshot, earlier)));
+  }
+  return snapshot;
+}
+
+double SharedRows(const BatchSnapshot& now, const BatchSnapshot& earlier) {
+  // Only hashes that both samples would have kept can be compared.
+  const uint32_t limit = earlier.rows.size() == kKeptRows ? earlier.rows.back() : UINT32_MAX;
+  Rate shared;
+  for (const uint32_t row : now.rows) {
+    if (row > limit) break;
+    shared.total += 1;
+    shared.hits += std::binary_search(earlier.rows.begin(), earlier.rows.end(), row) ? 1 : 0;
+  }
+  return shared.total >= 5 || shared.total == static_cast<double>(now.rows.size()) ? shared.share() : 0;
+}
+
+void Moment::Transfer(profile::Archive& archive) { archive(time, sequence.value, dated); }
+
+void ValueCount::Transfer(profile::Archive& archive) {
+  archive.Raw(&hash, sizeof hash);
+  archive(count);
+}
+
+void Snapshot::Transfer(profile::Archive& archive) {
+  archive(at, odd, slots);
+  for (uint64_t& count : classes) archive(count);
+  if (classes[profile::kArray] != 0) archive(items);
+  if (scalars() == 0) return;
+  archive(distinct, variety, drift, common, traits, time_format);
+  if (numbers() == 0) return;
+  archive(zeros, negatives, padded, sum, level, scatter, grain);
+  for (double& quantile : quantiles) archive(quantile);
+}
+
+void FieldHistory::Transfer(profile::Archive& archive) { archive(all, recent, latecomer); }
+
+void BatchSnapshot::Transfer(profile::Archive& archive) {
+  archive(at, odd, name, records, bytes, digest, duplicates, repeated, rows);
+}
+
+void KnownLayout::Transfer(profile::Archive& archive) { archive(sides, columns); }
+void BatchHistory::Transfer(profile::Archive& archive) { archive(recent); }
+
+}  // namespace weir::detect

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/time.h"
+#include "detect/statistics.h"
+#include "profile/profile.h"
+
+namespace weir::detect {
+
+inline constexpr size_t kHistoryBatches = 35;  // Five of each weekday.
+inline constexpr size_t kBatchesToLearn = 5;   // Before statistics are judged.
+inline constexpr std::array<double, 5> kQuantiles = {0.1, 0.25, 0.5, 0.75, 0.9};
+
+// When a batch or window was, and which.
+struct Moment {
+  Time time;
+  Sequence sequence;
+  bool dated = false;  // By its name or its records, and not merely by its arrival.
+
+  int Weekday() const;
+  void Transfer(profile::Archive& archive);
+};
+
+struct ValueCount {
+  uint32_t hash = 0;
+  uint64_t count = 0;
+
+  void Transfer(profile::Archive& archive);
+};
+
+// What is kept of one field in one batch, so that the spread between batches can be told.
+struct Snapshot {
+  Moment at;
+  bool odd = false;  // It raised a finding that soon ended.
+
+  uint64_t slots = 0;
+  std::array<uint64_t, profile::kClassCount> classes{};
+  uint64_t distinct = 0;
+  float variety = 0;               // One over the chance that two of its values are the same.
+  float drift = 0;                 // Drift() from the values before it.
+  float items = 0;                 // The longest array.
+  std::vector<ValueCount> common;  // The commonest values, if the field has few.
+  std::vector<uint64_t> traits;    // Empty without text.
+  uint32_t time_format = 0;        // The hash of the commonest.
+
+  uint64_t zeros = 0;
+  uint64_t negatives = 0;
+  uint64_t padded = 0;
+  double sum = 0;
+  std::array<double, kQuantiles.size()> quantiles{};
+  float level = 0;    // The mean of log10 of the sizes of the numbers that are not zero,
+  float scatter = 0;  // their standard deviation,
+  float grain = 0;    // and the mean place of their last digit. NaN if most have no set precision.
+
+  uint64_t numbers() const { return classes[profile::kNumber] + classes[profile::kNumberText]; }
+  uint64_t sized() const { return numbers() - zeros; }
+  uint64_t scalars() const;
+  uint64_t filled() const { return scalars() + classes[profile::kArray] + classes[profile::kObject]; }
+  uint64_t present() const { return filled() + classes[profile::kNull] + classes[profile::kEmpty]; }
+  uint64_t missing() const { return slots > filled() ? slots - filled() : 0; }
+  void Transfer(profile::Archive& archive);
+};
+
+Snapshot Summarize(const profile::FieldProfile& field);
+
+// Those that stand for the usual: odd ones count only once there have been several.
+template <typename T>
+std::vector<const T*> UsualOnes(const std::vector<T>& all) {
+  size_t odd = 0;
+  for (const T& one : all) odd += one.odd ? 1 : 0;
+  std::vector<const T*> usual;
+  usual.reserve(all.size());
+  for (const T& one : all) {
+    if (!one.odd || odd > 1) usual.push_back(&one);
+  }
+  return usual;
+}
+
+// What one field is known to look like.
+struct FieldHistory {
+  profile::FieldProfile all;     // Of its whole life. Its sample holds the latest values.
+  std::vector<Snapshot> recent;  // Oldest first.
+  bool latecomer = false;        // The feed had records before it.
+
+  bool Has(Sequence sequence) const;
+  void Learn(const profile::FieldProfile& field, Snapshot snapshot);
+  void LearnCounts(const profile::FieldProfile& field);  // For too few records to make a snapshot.
+  void Absorb(const FieldHistory& later, bool odd);
+  void Transfer(profile::Archive& archive);
+};
+
+using FieldHistories = std::map<FieldPath, FieldHistory>;
+
+// The chance that a new value is one that the field never had, after Good and Turing.
+double ChanceOfNewValue(const profile::FieldProfile& all);
+
+// How far a batch's values lie from the latest ones, from 0 to 1: by their order for numbers and times,
+// and by how many are new for text.
+double Drift(const FieldHistory& past, const profile::FieldProfile& now);
+
+// What is kept of a whole batch.
+struct BatchSnapshot {
+  Moment at;
+  bool odd = false;
+  std::string name;
+  uint64_t records = 0;
+  uint64_t bytes = 0;
+  uint64_t digest = 0;
+  float duplicates = 0;
+  float repeated = 0;          // The share of its records that an earlier batch had.
+  std::vector<uint32_t> rows;  // The top halves of its smallest record hashes.
+
+  void Transfer(profile::Archive& archive);
+};
+
+// Whether a file only seems to differ in this side: one of Windows-1252 with no byte beyond ASCII reads as
+// UTF-8.
+bool PassesFor(const record::Layout& now, std::string_view side);
+
+struct KnownLayout {
+  std::string sides;  // record::DescribeLayout, dumped.
+  std::vector<std::string> columns;
+
+  void Learn(const record::Layout& now);
+  void Transfer(profile::Archive& archive);
+};
+
+struct BatchHistory {
+  std::vector<BatchSnapshot> recent;  // Oldest first.
+
+  void Add(BatchSnapshot snapshot);
+  void Transfer(profile::Archive& archive);
+};
+
+BatchSnapshot Summarize(const profile::Profile& batch, const std::string& name, const Moment& at,
+                        const BatchHistory& past);
+// The share of `now`'s records that `earlier` had too.
+double SharedRows(const BatchSnapshot& now, const BatchSnapshot& earlier);
+
+}  // namespace weir::detect

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "detect/memory.h"
+
+namespace weir::detect {
+
+// Every change that a run of records shows, new or not.
+struct Verdict {
+  const profile::Profile* raw = nullptr;
+  std::optional<profile::Profile> restored;  // If fields were renamed: with their values back in place.
+  std::vector<Finding> found;
+  std::map<FieldPath, Snapshot> summaries;  // Those that judging happened to need.
+  // The run as a whole, if it was judged as one.
+  std::optional<BatchSnapshot> batch;
+  Series series = kFileSeries;
+
+  const profile::Profile& view() const { return restored ? *restored : *raw; }
+};
+
+double BarFor(size_t fields, Extent extent);
+
+// Runs the detectors of fields. A field with an open change is also held against what it has been since
+// that began, so that a second change is found. `now` must outlive the result.
+Verdict JudgeFields(const Memory& memory, const std::vector<Change>& changes, const profile::Profile& now,
+                    const Context& context);
+
+// A verdict without findings, for records that were judged piece by piece.
+Verdict RestoreOpenRenames(const std::vector<Change>& changes, const profile::Profile& now);
+
+// Runs the detectors of whole batches, but for `unreadable` and the layout.
+std::vector<Finding> JudgeBatch(const BatchHistory& past, const BatchSnapshot& now, Series series);
+
+// Those of `named` that the feed has never had.
+std::vector<Finding> FindNeverArrived(const Memory& memory, const profile::Profile& now,
+                                      const std::vector<FieldPath>& named);
+
+}  // namespace weir::detect

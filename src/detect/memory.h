@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+
+#include "detect/detectors/detectors.h"
+#include "detect/history.h"
+
+namespace weir::detect {
+
+// The runs of records whose sizes and copies are compared with their like.
+enum Series : uint8_t { kFileSeries, kWindowSeries, kHourSeries, kSeriesCount };
+
+// What a feed is known to look like.
+struct Memory {
+  FieldHistories fields;
+  std::array<BatchHistory, kSeriesCount> series;
+  KnownLayout layout;
+  std::vector<FieldPath> maps;
+  std::vector<FieldPath> gone;  // Fields whose loss was accepted.
+  uint64_t batches = 0;
+  uint64_t records = 0;
+
+  // Makes sure that the profile and the histories agree on which objects are maps.
+  void AlignMaps(profile::Profile& now);
+  void Erase(const FieldPath& path);  // With all that is below it.
+  void Move(const FieldPath& from, const FieldPath& to);
+  void Transfer(profile::Archive& archive);
+};
+
+// A change that was reported and has not been settled.
+struct Change {
+  Finding first;         // As it was reported.
+  Finding latest;        // As it last showed.
+  bool watched = false;  // A Watch found it.
+  bool ended = false;    // It stopped showing, and a person has yet to settle it.
+  bool shown = false;    // By the batch in hand.
+  uint8_t series = kFileSeries;
+  uint64_t sightings = 0;   // The batches or windows that showed it.
+  uint64_t first_size = 0;  // The records of the first.
+  uint64_t quiet = 0;       // The records since the last that could have shown it and did not.
+  Time began;
+
+  // What the batches that showed it would have taught. It becomes the baseline if the change is accepted.
+  FieldHistories candidate;
+  BatchHistory candidate_batches;
+  KnownLayout candidate_layout;
+
+  bool breaking() const { return first.severity == Severity::kBreaking; }
+  bool whole() const;  // It affects nearly every value, as opposed to some.
+  // Whether the field must not learn while this is open.
+  bool Freezes(const FieldPath& path) const;
+  void Transfer(profile::Archive& archive);
+};
+
+bool NeverArrived(const Finding& finding);
+
+}  // namespace weir::detect

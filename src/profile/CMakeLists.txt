@@ -1,0 +1,2 @@
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+weir_folder(HOT LINK PkgConfig::XXHASH ALONE profiler.cpp)
