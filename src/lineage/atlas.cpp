@@ -128,7 +128,8 @@ std::string Atlas::Basis() const {
   return Sha256Hex(basis.Dump());
 }
 
-bool Atlas::Refresh(bool all) {
+bool Atlas::Refresh(bool all, const std::atomic<bool>* stop) {
+  const std::lock_guard lock(refreshing_);
   bool any = false;
   for (const Source& source : sources_) {
     const Time now = clock_.Now();
@@ -138,8 +139,9 @@ bool Atlas::Refresh(bool all) {
     if (!all && last.attempted && *last.attempted <= now && now < *last.attempted + wait) continue;
     any = true;
     try {
-      snapshots_.SaveGraph(source.name, source.settings, now, source.read(now));
+      snapshots_.SaveGraph(source.name, source.settings, now, source.read(now, stop));
     } catch (const Error& error) {
+      if (stop != nullptr && *stop) break;
       snapshots_.SaveFailure(source.name, source.settings, clock_.Now(), error.what());
     }
   }

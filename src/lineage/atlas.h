@@ -14,7 +14,7 @@ class MergedGraph;
 struct Doubt;
 
 // Declarations, catalogs and events together. Questions are answered from the snapshot in the database;
-// only Refresh reaches outside. Any thread may call it, also inside a transaction.
+// only Refresh reaches outside. Any thread may call it, and may ask it inside a transaction.
 class Atlas final : public Lineage {
  public:
   Atlas(Options options, Declarations declarations, store::Database& database, const Clock& clock);
@@ -29,7 +29,7 @@ class Atlas final : public Lineage {
 
   // Reads the sources that are due, or all of them, and says whether it read any. A source that fails is
   // recorded as unreachable; that is no error here.
-  bool Refresh(bool all);
+  bool Refresh(bool all, const std::atomic<bool>* stop = nullptr);
   Json Sources() const;  // [{source, state, read_at, problem}]
 
   // Keeps what an OpenLineage event says, durably. Throws Error(kInvalid).
@@ -48,6 +48,7 @@ class Atlas final : public Lineage {
   const Clock& clock_;
   std::vector<Source> sources_;
 
+  std::mutex refreshing_;
   mutable std::mutex mutex_;  // Guards the two below. Never held while the database is called.
   mutable std::shared_ptr<const MergedGraph> graph_;
   mutable int64_t revision_ = 0;

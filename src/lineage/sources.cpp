@@ -39,24 +39,25 @@ Graph ReadManifest(const std::string& path) {
 
 std::vector<Source> SourcesOf(const Options& options) {
   std::vector<Source> sources;
-  const auto add = [&](const char* name, const Json& settings, std::function<Graph(Time)> read) {
+  const auto add = [&](const char* name, const Json& settings, decltype(Source::read) read) {
     sources.push_back({name, Sha256Hex(settings.Dump()), std::move(read)});
   };
   if (const auto& datahub = options.datahub) {
     add("datahub",
         Json::Array(
             {datahub->url, datahub->mcp_url, datahub->mcp_command, datahub->max_assets, NamedUrns(options)}),
-        [&options](Time) { return ReadDataHub(*options.datahub, NamedUrns(options)); });
+        [&options](Time, auto* stop) { return ReadDataHub(*options.datahub, NamedUrns(options), stop); });
   }
   if (!options.dbt_manifest.empty()) {
     add("dbt", AbsolutePath(options.dbt_manifest),
-        [&options](Time) { return ReadManifest(options.dbt_manifest); });
+        [&options](Time, auto*) { return ReadManifest(options.dbt_manifest); });
   }
   if (!options.openlineage.files.empty()) {
     Json settings = Json::Array({options.openlineage.require_transformations});
     for (const std::string& path : options.openlineage.files) settings.Push(AbsolutePath(path));
-    add("openlineage", settings,
-        [&options](Time now) { return GraphOfFacts(FactsOfFiles(options.openlineage.files, now), options); });
+    add("openlineage", settings, [&options](Time now, auto*) {
+      return GraphOfFacts(FactsOfFiles(options.openlineage.files, now), options);
+    });
   }
   return sources;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <vector>
@@ -11,9 +12,9 @@ namespace weir::lineage {
 
 // Somewhere that Weir goes to read lineage.
 struct Source {
-  std::string name;      // "datahub", "dbt" or "openlineage".
-  std::string settings;  // A digest of what decides its answer.
-  std::function<Graph(Time now)> read;
+  std::string name;                                                    // "datahub", "dbt" or "openlineage".
+  std::string settings;                                                // A digest of what decides its answer.
+  std::function<Graph(Time now, const std::atomic<bool>* stop)> read;  // `stop` may be null.
 };
 
 std::vector<Source> SourcesOf(const Options& options);  // They refer to `options`.

@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "base/error.h"
+#include "lineage/datahub/reader.h"
 #include "lineage/datahub/urn.h"
 
 namespace weir::lineage {
@@ -13,7 +15,8 @@ namespace {
 
 using Entries = std::map<std::string, CatalogEntry>;
 
-Entries ReadEntries(CatalogReader& reader, const std::vector<std::string>& urns, int64_t max_assets) {
+Entries ReadEntries(CatalogReader& reader, const std::vector<std::string>& urns, int64_t max_assets,
+                    const std::atomic<bool>* stop) {
   Entries entries;
   std::vector<std::string> waiting = urns;
   for (size_t next = 0; next < waiting.size(); ++next) {
@@ -25,6 +28,7 @@ Entries ReadEntries(CatalogReader& reader, const std::vector<std::string>& urns,
           .asset = {.cut = fmt::format("Weir read none, having reached max_assets ({})", max_assets)}};
       continue;
     }
+    if (stop != nullptr && *stop) Fail(ErrorCode::kUnavailable, "Weir is stopping");
     const CatalogEntry& entry = entries[urn] = reader.Read(urn);
     for (const auto& consumer : entry.consumers) waiting.push_back(consumer.urn);
     for (const auto& edge : entry.edges) waiting.push_back(edge.to_asset);
@@ -132,14 +136,11 @@ Asset AssetOfEntity(const Json& entity) {
   return asset;
 }
 
-Graph Crawl(CatalogReader& reader, const std::vector<std::string>& urns, int64_t max_assets) {
-  const Entries entries = ReadEntries(reader, urns, max_assets);
-  return Linker(entries).Build();
-}
-
-Graph ReadDataHub(const DataHubOptions& options, const std::vector<std::string>& urns) {
+Graph ReadDataHub(const DataHubOptions& options, const std::vector<std::string>& urns,
+                  const std::atomic<bool>* stop) {
   const auto reader = options.through_mcp() ? OpenMcpReader(options) : OpenGraphQlReader(options);
-  return Crawl(*reader, urns, options.max_assets);
+  const Entries entries = ReadEntries(*reader, urns, options.max_assets, stop);
+  return Linker(entries).Build();
 }
 
 }  // namespace weir::lineage

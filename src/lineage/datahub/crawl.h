@@ -1,12 +1,14 @@
 #pragma once
 
-#include "lineage/datahub/reader.h"
+#include <atomic>
+
+#include "lineage/options.h"
 
 namespace weir::lineage {
 
 // These assets and all that lies downstream of them. Past `max_assets`, the graph is marked as cut.
-Graph Crawl(CatalogReader& reader, const std::vector<std::string>& urns, int64_t max_assets);
-
-Graph ReadDataHub(const DataHubOptions& options, const std::vector<std::string>& urns);
+// Throws Error(kUnavailable) if DataHub fails, or once `stop` is set.
+Graph ReadDataHub(const DataHubOptions& options, const std::vector<std::string>& urns,
+                  const std::atomic<bool>* stop);
 
 }  // namespace weir::lineage

@@ -1,0 +1,223 @@
+#include "outbound/catalog/write_back.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "net/endpoint.h"
+#include "outbound/catalog/compatibility.h"
+
+namespace weir::outbound {
+namespace {
+
+constexpr const char* kWriteBackTables = R"(
+  CREATE TABLE catalog_cursor (event BIGINT NOT NULL);
+  CREATE TABLE catalog_incidents (
+    incident BIGINT PRIMARY KEY, marker TEXT NOT NULL, watched BIGINT NOT NULL, mode TEXT, urn TEXT,
+    raises BIGINT, raised_at BIGINT, written TEXT, assets TEXT, problem TEXT, failures BIGINT, due BIGINT);
+)";
+
+// How long an incident whose raising got no reply may take to appear in DataHub's search index.
+constexpr Duration kIndexLag = std::chrono::minutes(5);
+constexpr int64_t kFailuresBeforeAlert = 3;
+constexpr const char* kCompatibilityMode = "compatibility";
+
+}  // namespace
+
+struct WriteBack::Record {
+  IncidentId incident;
+  std::string marker;
+  bool watched = true;  // Until DataHub shows it resolved.
+  std::string mode;
+  std::string urn;
+  int64_t raises = 0;  // That may have taken effect. Counted before the request.
+  Time raised_at;
+  std::string written;  // The digest of the notice that DataHub was last seen to show.
+  std::vector<std::string> assets;
+  std::string problem;
+  int64_t failures = 0;
+  Time due;
+};
+
+WriteBack::WriteBack(control::Ledger& ledger, const lineage::Atlas& atlas, const Clock& clock)
+    : ledger_(ledger), atlas_(atlas), clock_(clock) {
+  store::Migrate(ledger.database, "catalog", {kWriteBackTables});
+}
+
+bool WriteBack::enabled() const {
+  const auto& datahub = atlas_.options().datahub;
+  return datahub && datahub->write_back != lineage::DataHubOptions::WriteBack::kOff;
+}
+
+std::vector<WriteBack::Record> WriteBack::Load(std::string_view condition) {
+  std::vector<Record> records;
+  for (const store::Row& row :
+       ledger_.database.Query(fmt::format("SELECT * FROM catalog_incidents {}", condition))) {
+    records.push_back({{row[0].integer()},
+                       row[1].text(),
+                       row[2].integer() != 0,
+                       row[3].text(),
+                       row[4].text(),
+                       row[5].integer(),
+                       row[6].time(),
+                       row[7].text(),
+                       row[8].json().AsStrings(),
+                       row[9].text(),
+                       row[10].integer(),
+                       row[11].time()});
+  }
+  return records;
+}
+
+void WriteBack::Save(const Record& record) {
+  ledger_.database.Execute(
+      "UPDATE catalog_incidents SET watched = ?, mode = ?, urn = ?, raises = ?, raised_at = ?, written = ?, "
+      "assets = ?, problem = ?, failures = ?, due = ? WHERE incident = ?",
+      {record.watched, record.mode, record.urn, record.raises, record.raised_at, record.written,
+       Json(record.assets).Dump(), record.problem, record.failures, record.due, record.incident});
+}
+
+// Incidents that were resolved before write-back was first switched on are left out.
+void WriteBack::EnrolChangedIncidents() {
+  store::Database& database = ledger_.database;
+  const store::Value cursor = database.QueryValue("SELECT event FROM catalog_cursor");
+  const int64_t last = ledger_.events.LastId();
+  if (!cursor.is_null() && cursor.integer() == last) return;
+  std::set<IncidentId> changed;
+  for (const control::Incident& incident : ledger_.incidents.Unresolved()) changed.insert(incident.id);
+  if (!cursor.is_null()) {
+    for (const control::Event& event : ledger_.events.After(cursor.integer(), last)) {
+      if (event.incident) changed.insert(event.incident);
+    }
+  }
+  database.Transaction([&] {
+    for (const IncidentId id : changed) {
+      database.Execute(
+          "INSERT INTO catalog_incidents (incident, marker, watched) VALUES (?, ?, 1) "
+          "ON CONFLICT (incident) DO UPDATE SET watched = 1",
+          {id, "weir-" + ToHex(RandomBytes(8))});
+    }
+    database.Execute("DELETE FROM catalog_cursor");
+    database.Execute("INSERT INTO catalog_cursor VALUES (?)", {last});
+  });
+}
+
+void WriteBack::Reconcile(bool all) {
+  const std::lock_guard lock(reconciling_);
+  if (!enabled()) return;
+  api_.reset();
+  EnrolChangedIncidents();
+  for (Record& record : Load("WHERE watched = 1 ORDER BY incident")) {
+    if (!all && clock_.Now() < record.due) continue;
+    const control::Incident incident = ledger_.incidents.Get(record.incident);
+    const CatalogNotice notice = NoticeOf(incident, record.assets, ledger_, atlas_);
+    if (notice.assets.empty()) {
+      ledger_.database.Execute("DELETE FROM catalog_incidents WHERE incident = ? AND mode IS NULL",
+                               {record.incident});
+      continue;
+    }
+    if (notice.Digest() == record.written && !notice.resolved) continue;
+    record.assets = notice.assets;
+    try {
+      if (notice.Digest() != record.written) Sync(record, notice);
+      record.written = notice.Digest();
+      record.watched = !notice.resolved;
+      record.problem.clear();
+      record.failures = 0;
+      Save(record);
+    } catch (const Error& error) {
+      NoteFailure(record, incident.feed, error.what());
+    }
+  }
+}
+
+void WriteBack::NoteFailure(Record& record, const std::string& feed, const std::string& problem) {
+  record.problem = problem;
+  record.written.clear();
+  record.due =
+      clock_.Now() + net::Backoff(++record.failures, std::chrono::seconds(2), std::chrono::minutes(5));
+  ledger_.database.Transaction([&] {
+    Save(record);
+    if (record.failures != kFailuresBeforeAlert) return;
+    ledger_.events.Add(
+        {.at = clock_.Now(),
+         .feed = feed,
+         .incident = record.incident,
+         .type = "write_back_failed",
+         .message = fmt::format("DataHub is behind on this incident ({}); Weir keeps trying.", problem)});
+  });
+}
+
+void WriteBack::Sync(Record& record, const CatalogNotice& notice) {
+  const lineage::DataHubOptions& datahub = *atlas_.options().datahub;
+  if (!api_) api_ = ProbeIncidentApi(datahub);
+  if (record.mode != kCompatibilityMode && record.raises == 0) {
+    const bool tags =
+        *api_ == IncidentApi::kNone || datahub.write_back == lineage::DataHubOptions::WriteBack::kTags;
+    record.mode = tags ? kCompatibilityMode : "incident";
+  }
+  if (record.mode != kCompatibilityMode)
+    return SyncNative(record, NativeIncident(datahub, *api_, notice, record.marker));
+
+  std::set<std::string> held_elsewhere;
+  for (const Record& other : Load("WHERE watched = 1")) {
+    if (ledger_.incidents.Get(other.incident).state == control::State::kResolved) continue;
+    held_elsewhere.insert(other.assets.begin(), other.assets.end());
+  }
+  Save(record);
+  WriteTagsAndSummary(datahub, notice, record.marker, held_elsewhere);
+}
+
+void WriteBack::SyncNative(Record& record, const NativeIncident& incident) {
+  if (record.urn.empty()) Raise(record, incident);
+  Save(record);
+  if (!incident.Update(record.urn)) {
+    record.urn.clear();
+    record.raises = 0;
+    Fail(ErrorCode::kUnavailable, "the incident was deleted in DataHub; Weir will raise it again");
+  }
+  if (record.raises < 2) return;
+  for (const std::string& urn : incident.FindRaised()) {
+    if (urn != record.urn) incident.CloseAsDuplicate(urn, record.urn);
+  }
+}
+
+// DataHub takes no key by which a repeated request could be recognised. So after a request with no reply,
+// Weir looks for its marker, and gives the index time before it raises again.
+void WriteBack::Raise(Record& record, const NativeIncident& incident) {
+  const auto adopt = [&] {
+    const std::vector<std::string> found = incident.FindRaised();
+    if (!found.empty()) record.urn = found.back();
+    return !found.empty();
+  };
+  if (record.raises > 0) {
+    if (adopt()) return;
+    if (clock_.Now() < record.raised_at + kIndexLag) {
+      Fail(ErrorCode::kUnavailable,
+           "DataHub did not confirm the new incident; unless it appears, Weir raises it again at {}",
+           FormatTime(record.raised_at + kIndexLag));
+    }
+  }
+  ++record.raises;
+  record.raised_at = clock_.Now();
+  Save(record);
+  try {
+    record.urn = incident.Raise();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kRefused) --record.raises;
+    if (error.code() == ErrorCode::kRefused || !adopt()) throw;
+  }
+}
+
+Json WriteBack::Status() {
+  Json list = Json::Array();
+  const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  for (const Record& record : Load("ORDER BY watched DESC, incident DESC LIMIT 50")) {
+    list.Push(Json::Object({{"incident", std::to_string(record.incident.value)},
+                            {"mode", text_or_null(record.mode)},
+                            {"urn", text_or_null(record.urn)},
+                            {"written", !record.written.empty()},
+                            {"problem", text_or_null(record.problem)}}));
+  }
+  return list;
+}
+
+}  // namespace weir::outbound

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "outbound/catalog/native_incident.h"
+
+namespace weir::outbound {
+
+// Keeps one DataHub incident in step with each of Weir's. The desired state is the ledger itself, so after
+// an outage DataHub gets the present state with the whole trail. Safe on any thread.
+class WriteBack {
+ public:
+  WriteBack(control::Ledger& ledger, const lineage::Atlas& atlas, const Clock& clock);
+
+  void Reconcile(bool all);  // `all` does not wait out the pause after a failure.
+  Json Status();             // [{incident, mode, urn, written, problem}], newest first.
+
+ private:
+  struct Record;
+
+  bool enabled() const;
+  void EnrolChangedIncidents();
+  std::vector<Record> Load(std::string_view condition);
+  void Save(const Record& record);
+  void Sync(Record& record, const CatalogNotice& notice);
+  void SyncNative(Record& record, const NativeIncident& incident);
+  void Raise(Record& record, const NativeIncident& incident);
+  void NoteFailure(Record& record, const std::string& feed, const std::string& problem);
+
+  control::Ledger& ledger_;
+  const lineage::Atlas& atlas_;
+  const Clock& clock_;
+  std::mutex reconciling_;
+  std::optional<IncidentApi> api_;
+};
+
+}  // namespace weir::outbound

@@ -1,0 +1,215 @@
+#include "outbound/gates/outside_gates.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "net/url.h"
+#include "outbound/gates/switch.h"
+
+namespace weir::outbound {
+namespace {
+
+constexpr const char* kOutsideGateTable = R"(
+  CREATE TABLE outside_gates (
+    gate TEXT PRIMARY KEY, desired TEXT NOT NULL, incident BIGINT NOT NULL, observed TEXT NOT NULL,
+    detail TEXT NOT NULL, observed_at BIGINT NOT NULL, ours BIGINT NOT NULL, confirmed BIGINT NOT NULL,
+    problem TEXT NOT NULL, failures BIGINT NOT NULL, overrides BIGINT NOT NULL, due BIGINT NOT NULL,
+    last_seen_paused BIGINT NOT NULL);
+)";
+
+// Kafka Connect takes a moment to act, so one miss is no news unless the request itself failed.
+constexpr int64_t kMissesBeforeAlert = 3;
+
+std::string KeyOfGate(const OutsideGateOptions& gate) {
+  return gate.server.url.empty() ? gate.Id() : gate.Id() + "@" + net::HostOf(gate.server.url);
+}
+
+}  // namespace
+
+struct OutsideGates::Record {
+  std::string desired = "running";
+  IncidentId incident;  // That last asked for a pause.
+  std::string observed = "unknown";
+  std::string detail;
+  Time observed_at;
+  bool ours = false;       // Weir may have paused it, and so must resume it. Stored before the request.
+  bool confirmed = false;  // It has been seen paused during this hold.
+  std::string problem;
+  int64_t failures = 0;
+  int64_t overrides = 0;  // Times that someone else resumed it during this hold.
+  Time due;
+  bool last_seen_paused = false;  // At the last reading that worked.
+
+  bool settled() const { return desired == "paused" ? observed == "paused" : !ours; }
+};
+
+OutsideGates::OutsideGates(const ByProduct& gates, control::Ledger& ledger, const Clock& clock)
+    : ledger_(ledger), clock_(clock) {
+  store::Migrate(ledger.database, "outside_gates", {kOutsideGateTable});
+  for (const auto& [product, list] : gates) {
+    for (const OutsideGateOptions& options : list) {
+      gates_.try_emplace(KeyOfGate(options), Gate{options, {}}).first->second.products.push_back(product);
+    }
+  }
+}
+
+OutsideGates::Record OutsideGates::Load(const std::string& key) {
+  const auto rows = ledger_.database.Query("SELECT * FROM outside_gates WHERE gate = ?", {key});
+  if (rows.empty()) return {};
+  const store::Row& row = rows[0];
+  return {row[1].text(),    {row[2].integer()},    row[3].text(),         row[4].text(),
+          row[5].time(),    row[6].integer() != 0, row[7].integer() != 0, row[8].text(),
+          row[9].integer(), row[10].integer(),     row[11].time(),        row[12].integer() != 0};
+}
+
+void OutsideGates::Save(const std::string& key, const Record& record) {
+  ledger_.database.Transaction([&] {
+    ledger_.database.Execute("DELETE FROM outside_gates WHERE gate = ?", {key});
+    ledger_.database.Execute("INSERT INTO outside_gates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                             {key, record.desired, record.incident, record.observed, record.detail,
+                              record.observed_at, record.ours, record.confirmed, record.problem,
+                              record.failures, record.overrides, record.due, record.last_seen_paused});
+  });
+}
+
+std::optional<control::Hold> OutsideGates::HoldOn(const Gate& gate) {
+  for (const std::string& product : gate.products) {
+    const auto holds = ledger_.incidents.EnforcedHolds(product);
+    if (!holds.empty()) return holds.front();
+  }
+  return std::nullopt;
+}
+
+void OutsideGates::Reconcile(bool all) {
+  const std::lock_guard lock(reconciling_);
+  for (const auto& [key, gate] : gates_) {
+    Record record = Load(key);
+    const auto hold = HoldOn(gate);
+    const std::string desired = hold ? "paused" : "running";
+    if (desired != record.desired) {
+      record.desired = desired;
+      record.confirmed = false;
+      record.failures = record.overrides = 0;
+    } else if (!all && clock_.Now() < record.due) {
+      continue;
+    }
+    if (hold) record.incident = hold->incident;
+    Drive(key, gate, std::move(record));
+  }
+}
+
+void OutsideGates::Observe(const Gate& gate, Record& record) {
+  record.observed_at = clock_.Now();
+  try {
+    ConsumerState seen = ObserveConsumer(gate.options);
+    record.observed = std::move(seen.state);
+    record.detail = std::move(seen.detail);
+    record.last_seen_paused = record.observed == "paused";
+  } catch (const Error& error) {
+    record.observed = "unknown";
+    record.detail = error.what();
+  }
+}
+
+void OutsideGates::Drive(const std::string& key, const Gate& gate, Record record) {
+  const Record before = record;
+  const bool pause = record.desired == "paused";
+  record.problem.clear();
+  Observe(gate, record);
+  if (pause && record.confirmed && record.observed == "running") {
+    record.confirmed = false;
+    ++record.overrides;
+    Tell(gate, record, "outside_gate_overridden",
+         "was resumed by someone else during the hold, so it may have read changed records; Weir pauses it "
+         "again");
+  }
+  // A resume is sent even if it looks to be running, because a pause may still be on its way.
+  if (!record.settled()) {
+    // One that cannot be read is paused blind. If someone else was last seen to have it paused, it stays
+    // theirs.
+    record.ours = record.ours || record.observed != "unknown" || !record.last_seen_paused;
+    Save(key, record);
+    try {
+      SwitchConsumer(gate.options, pause);
+    } catch (const Error& error) {
+      record.problem = error.what();
+    }
+    Observe(gate, record);
+    if (!pause && record.observed == "running" && record.problem.empty()) record.ours = false;
+  }
+  ledger_.database.Transaction([&] { Conclude(key, gate, before, record); });
+}
+
+void OutsideGates::Conclude(const std::string& key, const Gate& gate, const Record& before, Record& record) {
+  const bool pause = record.desired == "paused";
+  if (record.settled()) {
+    if (pause && !record.confirmed) {
+      Tell(gate, record, "outside_gate_paused",
+           record.ours ? "is paused" : "was already paused; Weir will not resume it");
+    }
+    if (!pause && before.ours) Tell(gate, record, "outside_gate_resumed", "is running again");
+    record.confirmed = pause;
+    record.problem.clear();
+    record.failures = 0;
+    record.due = clock_.Now() + gate.options.every;
+    return Save(key, record);
+  }
+  const bool refused = !record.problem.empty();
+  if (!refused) {
+    record.problem = fmt::format("the request was accepted, but it is {}{}{}", record.observed,
+                                 record.detail.empty() ? "" : ": ", record.detail);
+  }
+  record.failures = std::max(record.failures + 1, refused ? kMissesBeforeAlert : 0);
+  if (record.failures == kMissesBeforeAlert) {
+    Tell(gate, record, "outside_gate_failed",
+         fmt::format("should be {} and is not known to be ({}); Weir keeps trying", record.desired,
+                     record.problem));
+  }
+  record.due = clock_.Now() + std::min(gate.options.every,
+                                       net::Backoff(record.failures, Duration(500), std::chrono::minutes(1)));
+  Save(key, record);
+}
+
+void OutsideGates::Tell(const Gate& gate, const Record& record, const char* type,
+                        const std::string& message) {
+  ledger_.events.Add(
+      {.at = clock_.Now(),
+       .feed = ledger_.incidents.Get(record.incident).feed,
+       .incident = record.incident,
+       .type = type,
+       .message = fmt::format("{} of {} {}.", gate.options.Id(), ListInWords(gate.products), message),
+       .detail = Json::Object({{"gate", gate.options.Id()}, {"products", gate.products}})});
+}
+
+Json OutsideGates::Status() {
+  Json list = Json::Array();
+  const auto add = [&](const std::string& name, const std::vector<std::string>& products,
+                       const Record& record) {
+    const bool seen = record.observed_at != Time();
+    list.Push(Json::Object({{"gate", name},
+                            {"products", products},
+                            {"desired", record.desired},
+                            {"observed", record.observed},
+                            {"observed_at", seen ? Json(FormatTime(record.observed_at)) : Json()},
+                            {"detail", record.detail},
+                            {"settled", record.settled() && record.problem.empty()},
+                            {"paused_by_weir", record.ours},
+                            {"overrides", record.overrides},
+                            {"problem", record.problem.empty() ? Json() : Json(record.problem)}}));
+  };
+  for (const auto& [key, gate] : gates_) {
+    Record record = Load(key);
+    record.desired = HoldOn(gate) ? "paused" : "running";
+    add(gate.options.Id(), gate.products, record);
+  }
+  for (const store::Row& row :
+       ledger_.database.Query("SELECT gate FROM outside_gates WHERE ours = 1 ORDER BY gate")) {
+    if (gates_.contains(row[0].text())) continue;
+    Record record = Load(row[0].text());
+    record.problem =
+        "it left the configuration while paused; list it again, and Weir resumes it once nothing holds it";
+    add(row[0].text(), {}, record);
+  }
+  return list;
+}
+
+}  // namespace weir::outbound

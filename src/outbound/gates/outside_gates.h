@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "control/ledger.h"
+#include "outbound/gates/options.h"
+
+namespace weir::outbound {
+
+// Keeps outside consumers paused while a product that lists them is held. The desired state is the
+// ledger's holds; the observed state is only ever what was read back. Safe on any thread.
+class OutsideGates {
+ public:
+  using ByProduct = std::map<std::string, std::vector<OutsideGateOptions>>;
+
+  OutsideGates(const ByProduct& gates, control::Ledger& ledger, const Clock& clock);
+
+  void Reconcile(bool all);  // Those that are due, or all of them.
+  Json Status();             // docs/outside-gates.md shows it.
+
+ private:
+  struct Gate {
+    OutsideGateOptions options;
+    std::vector<std::string> products;
+  };
+  struct Record;
+
+  std::optional<control::Hold> HoldOn(const Gate& gate);
+  Record Load(const std::string& key);
+  void Save(const std::string& key, const Record& record);
+  void Observe(const Gate& gate, Record& record);
+  void Drive(const std::string& key, const Gate& gate, Record record);
+  void Conclude(const std::string& key, const Gate& gate, const Record& before, Record& record);
+  void Tell(const Gate& gate, const Record& record, const char* type, const std::string& message);
+
+  std::map<std::string, Gate> gates_;
+  control::Ledger& ledger_;
+  const Clock& clock_;
+  std::mutex reconciling_;
+};
+
+}  // namespace weir::outbound

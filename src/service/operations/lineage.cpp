@@ -1,0 +1,188 @@
+#include "base/error.h"
+#include "base/text.h"
+#include "flow/holds.h"
+#include "service/outcome.h"
+#include "service/task.h"
+#include "service/workspace.h"
+
+namespace weir::service {
+namespace {
+
+constexpr size_t kMaxLineageEventBytes = 32 << 20;
+
+Json ShowImpact(const Call& call) {
+  Workspace& workspace = call.workspace;
+  const flow::Options& options = workspace.engine().options;
+  const std::string& feed = options.Feed(call.Text("feed")).name;
+  const FieldPath field = FieldPath::Parse(call.Text("field"));
+  if (workspace.lock() && !workspace.Part<Serving>().on) workspace.atlas().Refresh(false);
+  Json impact = workspace.atlas().Explain(feed, field);
+  for (Json& product : impact.Find("products")->items()) {
+    std::vector<std::string> owners = product["owners"].AsStrings();
+    const std::string& owner = options.Product(product["name"].text()).owner;
+    std::erase(owners, owner);
+    if (!owner.empty()) owners.insert(owners.begin(), owner);
+    product.Set("owners", owners);
+  }
+  return impact;
+}
+
+std::vector<std::string> ProductsOnHold(flow::Engine& engine) {
+  std::vector<std::string> held;
+  for (const flow::ProductOptions& product : engine.options.products) {
+    if (!engine.ledger.incidents.EnforcedHolds(product.name).empty()) held.push_back(product.name);
+  }
+  return held;
+}
+
+// Reviews the holds after `change`, delivers, and says who that cleared and who is held.
+Json AfterLineageChange(Workspace& workspace, const std::function<void()>& change) {
+  std::vector<std::string> cleared = ProductsOnHold(workspace.engine());
+  change();
+  flow::ReviewHolds(workspace.engine());
+  const std::vector<std::string> held = ProductsOnHold(workspace.engine());
+  for (const std::string& product : held) std::erase(cleared, product);
+  Json result =
+      Json::Object({{"sources", workspace.atlas().Sources()}, {"cleared", cleared}, {"held", held}});
+  AdvanceInto(result, workspace);
+  return result;
+}
+
+void RebaseUnknownHolds(flow::Engine& engine, const control::Incident& incident, const std::string& by) {
+  std::vector<std::string> products;
+  for (control::Hold& hold : engine.ledger.incidents.Holds(incident.id)) {
+    const flow::ProductOptions* product = engine.options.FindProduct(hold.product);
+    if (!hold.unknown || product == nullptr || !product->Reads(incident.feed)) continue;
+    const std::string declared = flow::DeclaredUse(engine, *product, incident.feed);
+    if (hold.declared == declared) continue;
+    hold.declared = declared;
+    engine.ledger.incidents.SaveHold(hold);
+    products.push_back(hold.product);
+  }
+  if (products.empty()) return;
+  engine.Record({.feed = incident.feed,
+                 .incident = incident.id,
+                 .type = "lineage_confirmed",
+                 .actor = by,
+                 .message = fmt::format("Confirmed the edited lineage of {}", ListInWords(products)),
+                 .detail = Json::Object({{"products", products}, {"basis", engine.lineage->Basis()}})});
+}
+
+Json ConfirmLineage(const Call& call) {
+  flow::Engine& engine = call.workspace.engine();
+  return AfterLineageChange(call.workspace, [&] {
+    call.workspace.atlas().Refresh(false);
+    const std::scoped_lock lock(engine.mutex);
+    engine.ledger.database.Transaction([&] {
+      for (const control::Incident& incident : engine.ledger.incidents.Unresolved()) {
+        if (IsOpen(incident.state)) RebaseUnknownHolds(engine, incident, call.caller.name);
+      }
+    });
+  });
+}
+
+Json ForgetJob(const Call& call) {
+  return AfterLineageChange(call.workspace, [&] {
+    const std::string& job = call.Text("job");
+    call.workspace.database().Transaction([&] {
+      if (!call.workspace.atlas().Forget(job)) {
+        Fail(ErrorCode::kNotFound, "no event was posted for '{}'; a job is named job:NAMESPACE/NAME", job);
+      }
+      call.workspace.engine().Record({.type = "lineage_forgotten",
+                                      .actor = call.caller.name,
+                                      .message = "Dropped the lineage of " + job});
+    });
+  });
+}
+
+Json ReadLineageBody(const Call& call) {
+  std::string text;
+  char buffer[16384];
+  while (const size_t size = call.body->Read(buffer, sizeof buffer)) {
+    text.append(buffer, size);
+    if (text.size() > kMaxLineageEventBytes)
+      Fail(ErrorCode::kInvalid, "send at most 32 MiB of events at a time");
+  }
+  return Json::Parse(text);
+}
+
+Json RecordLineageBatch(const Call& call) {
+  const Json batch = ReadLineageBody(call);
+  if (!batch.is_array()) Fail(ErrorCode::kInvalid, "a batch is a JSON array of events");
+  const size_t received = batch.items().size();
+  std::vector<Json> failed;
+  call.workspace.database().Transaction([&] {
+    for (size_t index = 0; index < received; ++index) {
+      try {
+        call.workspace.atlas().Record(batch.At(index));
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kInvalid) throw;
+        failed.push_back(Json::Object({{"index", index}, {"reason", error.what()}, {"retriable", false}}));
+      }
+    }
+  });
+  return Json::Object({{"status", failed.empty() ? "success" : "partial_success"},
+                       {"summary", Json::Object({{"received", received},
+                                                 {"successful", received - failed.size()},
+                                                 {"failed", failed.size()}})},
+                       {"failed_events", failed}});
+}
+
+const OperationRegistration kLineageOperations{
+    {.name = "impact",
+     .summary = "Who a change of one field would affect, by which path, and who owns them",
+     .role = Role::kRead,
+     .route = "GET /v1/feeds/{feed}/impact",
+     .parameters = {{"feed", "The feed", Parameter::Type::kText, true},
+                    {"field", "The field; after a rename, its old name", Parameter::Type::kText, true}},
+     .run = ShowImpact},
+    {.name = "lineage.refresh",
+     .summary = "Read every source of lineage now, and resume the products that it clears",
+     .role = Role::kOperate,
+     .route = "POST /v1/lineage/refresh",
+     .run =
+         [](const Call& call) {
+           return AfterLineageChange(call.workspace, [&] { call.workspace.atlas().Refresh(true); });
+         }},
+    {.name = "lineage.confirm",
+     .summary = "Let edited bindings and field lists decide the holds for unknown lineage that began before "
+                "the edit",
+     .role = Role::kApprove,
+     .route = "POST /v1/lineage/confirm",
+     .run = ConfirmLineage},
+    {.name = "lineage.forget",
+     .summary = "Drop the lineage that a retired OpenLineage job posted",
+     .role = Role::kApprove,
+     .route = "POST /v1/lineage/forget",
+     .parameters = {{"job", "As in job:NAMESPACE/NAME", Parameter::Type::kText, true}},
+     .run = ForgetJob},
+    {.name = "lineage.event",
+     .summary = "Take one OpenLineage event",
+     .role = Role::kIngest,
+     .route = "POST /api/v1/lineage",
+     .run =
+         [](const Call& call) {
+           call.workspace.atlas().Record(ReadLineageBody(call));
+           return Json::Object({{"status", "success"}});
+         },
+     .takes_body = true},
+    {.name = "lineage.batch",
+     .summary = "Take an array of OpenLineage events",
+     .role = Role::kIngest,
+     .route = "POST /api/v1/lineage/batch",
+     .run = RecordLineageBatch,
+     .takes_body = true},
+};
+
+// Holds are reviewed even when nothing was read, since events arrive and snapshots age meanwhile.
+const TaskRegistration kLineageTask({.name = "lineage",
+                                     .phase = Task::Phase::kPrepare,
+                                     .pause = std::chrono::seconds(2),
+                                     .run = [](const TaskRun& run) {
+                                       if (run.workspace.atlas().options().feeds.empty()) return;
+                                       run.workspace.atlas().Refresh(false, &run.stop);
+                                       flow::ReviewHolds(run.workspace.engine());
+                                     }});
+
+}  // namespace
+}  // namespace weir::service

@@ -1,0 +1,152 @@
+"""Lineage from a stand-in for DataHub, through GraphQL and through the real mcp-server-datahub."""
+
+import pytest
+
+from lineage import shop
+from lineage.datahub_stand_in import dataset
+from lineage.shop import ORDERS, REFERENCE_VERDICTS, STAGED, TABLES
+
+
+def test_reference_incident_through_the_real_mcp_server_with_every_reply_to_a_write_lost(weir, hub):
+    hub.drop_replies = True
+    shop.configure(weir, shop.through_datahub(hub, "mcp", write_back=True))
+    incident = shop.break_feed(weir)
+    assert weir.held() == ["category_sales"]
+    assert len(weir.delivered("revenue", "orders")) == 120
+    assert shop.verdicts(weir) == REFERENCE_VERDICTS
+
+    proof = shop.prove_repair(weir, incident)
+    assert shop.approve(weir, incident, proof)["state"] == "resolved"
+    assert weir.delivered("category_sales", "orders")[80:] == shop.orders(3)
+    (written,) = hub.incidents.values()
+    assert (written["status"]["state"], written["status"]["stage"]) == ("RESOLVED", "FIXED")
+    assert written["incidentType"] == "DATA_SCHEMA"
+    assert written["resourceUrns"] == [ORDERS, TABLES["category_sales"]]
+    assert written["assigneeUrns"] == ["urn:li:corpuser:ana", "urn:li:corpuser:olga"]
+    assert proof["sha256"] in written["description"] and "[replayed 40]" in written["description"]
+
+
+def empty(hub):
+    for asset in hub.assets.values():
+        asset.reads, asset.columns = [], []
+
+
+def stale(hub):
+    hub.assets[TABLES["revenue"]].age_days = 30
+
+
+def truncated(hub):
+    hub.row_cap = 1
+
+
+def incomplete(hub):
+    hub.assets[STAGED].columns = []
+
+
+def unreachable(hub):
+    hub.down = True
+
+
+def unbound(hub):
+    hub.add(dataset("snowflake", "export"), reads={STAGED: {"c": "cat"}})
+
+
+@pytest.mark.parametrize(
+    ("spoil", "held"),
+    [
+        (empty, ["category_sales", "revenue", "stock"]),
+        (stale, ["category_sales", "revenue"]),
+        (truncated, ["category_sales", "revenue", "stock"]),
+        (incomplete, ["category_sales", "revenue"]),
+        (unreachable, ["category_sales", "revenue", "stock"]),
+        (unbound, ["category_sales", "revenue", "stock"]),
+    ],
+)
+def test_bad_lineage_holds_the_products_in_doubt_until_good_lineage_returns(weir, hub, spoil, held):
+    spoil(hub)
+    shop.configure(weir, shop.through_datahub(hub))
+    incident = shop.break_feed(weir)
+    assert weir.held() == held
+    assert f"its lineage is {spoil.__name__}" in weir.run("incident", "show", incident).stdout
+    assert len(weir.delivered("revenue", "orders")) == 80
+
+    hub.assets, hub.down, hub.row_cap = {}, False, 100
+    shop.stock_catalog(hub)
+    weir.run("lineage", "refresh")
+    assert weir.held() == ["category_sales"]
+    assert len(weir.delivered("revenue", "orders")) == 120
+
+
+@pytest.mark.parametrize("via", ["graphql", "mcp"])
+def test_45_downstreams_behind_has_more_false(weir, hub, via):
+    """The MCP tool says hasMore: false after 30 rows, and the one path that matters is the 45th."""
+    last = hub.assets.pop(TABLES["stock"])
+    for n in range(43):
+        hub.add(dataset("snowflake", f"copy_{n}"), reads={ORDERS: {"id": "id"}})
+    hub.assets[TABLES["stock"]] = last
+    last.columns.append((ORDERS, shop.avro_path("category_code"), TABLES["stock"], "shelf"))
+    shop.configure(weir, shop.through_datahub(hub, via, page_size=30))
+    shop.break_feed(weir)
+    assert weir.held() == ["category_sales", "stock"]
+    assert shop.verdicts(weir)["stock"] == "affected"
+
+    hub.row_cap = 30
+    weir.run("lineage", "refresh")
+    assert weir.held() == ["category_sales", "revenue", "stock"]
+    assert "DataHub counts 45 but returned 30" in weir.run("impact", "orders", "category_code").stdout
+
+
+def test_an_edit_of_the_bindings_releases_nothing_until_a_person_confirms_it(weir, hub):
+    unbound(hub)
+    lineage = shop.through_datahub(hub)
+    shop.configure(weir, lineage)
+    incident = shop.break_feed(weir)
+    shop.configure(weir, lineage | {"ignore": dataset("snowflake", "export")})
+    weir.run("reconcile")
+    assert len(weir.held()) == 3
+    assert weir.json("lineage", "confirm")["cleared"] == ["revenue", "stock"]
+    assert weir.held() == ["category_sales"]
+    assert "lineage_confirmed" in shop.incident_text(weir, incident)
+
+
+def test_columns_are_followed_through_jobs_and_into_charts(weir, hub):
+    flow = "urn:li:dataFlow:(airflow,nightly,prod)"
+    job = hub.add(f"urn:li:dataJob:({flow},load)", reads={ORDERS: {}})
+    hub.add(TABLES["stock"], ["item"], reads={job: {}})
+    hub.assets[job].columns = [(ORDERS, "sku", TABLES["stock"], "item")]
+    chart = hub.add("urn:li:chart:(looker,7)", reads={STAGED: {"x": "amt"}})
+    hub.assets[TABLES["revenue"]].removed = True
+    lineage = shop.through_datahub(hub)
+    lineage["products"] |= {"revenue": chart, "stock": job}
+    shop.configure(weir, lineage)
+    assert shop.verdicts(weir) == REFERENCE_VERDICTS
+    assert shop.verdicts(weir, "amount") == dict.fromkeys(TABLES, "affected") | {"stock": "unaffected"}
+    assert shop.verdicts(weir, "sku") == dict.fromkeys(TABLES, "unaffected") | {"stock": "affected"}
+
+
+def test_a_column_of_unnamed_origin_a_wrong_urn_and_a_wrong_token_are_doubts(weir, hub):
+    hub.assets[TABLES["stock"]].columns.insert(0, (None, None, TABLES["stock"], "derived"))
+    lineage = shop.through_datahub(hub)
+    shop.configure(weir, lineage)
+    assert shop.verdicts(weir) == REFERENCE_VERDICTS | {"stock": "incomplete"}
+    shop.configure(weir, lineage | {"feeds": {"orders": dataset("kafka", "Orders")}})
+    assert set(shop.verdicts(weir).values()) == {"empty"}
+    shop.configure(weir, shop.through_datahub(hub, token="wrong"))
+    assert "check lineage.datahub.token" in weir.run("lineage", "refresh", status=1).stdout
+
+
+def test_impact_shows_paths_and_owners_as_text_and_mermaid(weir, hub):
+    hub.assets[STAGED].columns[0] = (ORDERS, "category_code", STAGED, 'c"] --> <x>')
+    hub.assets[STAGED].fields[0] = 'c"] --> <x>'
+    hub.assets[TABLES["category_sales"]].columns[0] = (
+        STAGED,
+        'c"] --> <x>',
+        TABLES["category_sales"],
+        "category",
+    )
+    shop.configure(weir, shop.through_datahub(hub))
+    text = weir.run("impact", "orders", "category_code").stdout
+    assert "ana@example.com" in text and "snowflake stg_orders" in text
+    diagram = weir.run("impact", "orders", "category_code", "--format", "mermaid").stdout
+    assert diagram.startswith("flowchart LR") and diagram.count("-->") == 3 and "<x>" not in diagram
+    assert "orders" in weir.run("impact", "order", "id", status=2).stderr

@@ -1,0 +1,92 @@
+"""What Weir leaves in the stand-in for DataHub."""
+
+import pytest
+
+from lineage import shop
+from lineage.shop import ORDERS, TABLES
+
+TAG = "urn:li:tag:weir-incident"
+
+
+@pytest.fixture(autouse=True)
+def _write_back(weir, hub):
+    shop.configure(weir, shop.through_datahub(hub, write_back=True))
+
+
+def stages(hub):
+    steps = [status["message"].partition(".")[0] for status in hub.history]
+    return [step for before, step in zip([None, *steps], steps, strict=False) if step != before]
+
+
+def test_one_incident_is_carried_through_every_state_and_keeps_what_people_set(weir, hub):
+    incident = shop.break_feed(weir)
+    (written,) = hub.incidents.values()
+    written["priority"] = "CRITICAL"
+    written["assigneeUrns"].append("urn:li:corpuser:zoe")
+    proof = shop.prove_repair(weir, incident)
+    shop.approve(weir, incident, proof, "--no-replay")
+    weir.run("resume", incident)
+    weir.run("repair", "rollback", proof["sha256"], "--reason", "wrong", status=None)
+    assert stages(hub) == [
+        "Contained",
+        "Awaiting approval",
+        "Approved and replaying",
+        "Resolved and verified",
+        "Reopened and contained",
+    ]
+    assert len(hub.incidents) == 1 and written["status"]["state"] == "ACTIVE"
+    assert written["priority"] == "CRITICAL" and "urn:li:corpuser:zoe" in written["assigneeUrns"]
+
+
+def test_a_lost_reply_and_a_lagging_index_raise_no_second_incident(weir, hub):
+    hub.drop_replies = hub.index_lags = True
+    incident = shop.break_feed(weir)
+    weir.run("accept", incident, "--reason", "planned")
+    assert "did not confirm" in weir.json("reconcile", status=1)["write_back"][0]["problem"]
+    hub.indexed.update(hub.incidents)
+    (row,) = weir.json("reconcile")["write_back"]
+    (written,) = hub.incidents.values()
+    assert (row["urn"], row["written"]) == (written["urn"], True)
+    assert (written["status"]["state"], written["status"]["stage"]) == ("RESOLVED", "NO_ACTION_REQUIRED")
+
+
+def test_a_refusal_is_shown_and_does_not_select_compatibility_mode(weir, hub):
+    hub.forbidden = True
+    incident = shop.break_feed(weir)
+    for _ in range(2):
+        assert "Unauthorized" in weir.run("reconcile", status=1).stdout
+    assert "write_back_failed" in shop.incident_text(weir, incident)
+    hub.forbidden = False
+    assert weir.json("reconcile")["write_back"][0]["mode"] == "incident"
+    assert len(hub.incidents) == 1 and not hub.tags
+
+
+def test_a_server_without_update_gets_the_evidence_in_the_status(weir, hub):
+    hub.level = "status"
+    incident = shop.break_feed(weir)
+    proof = shop.prove_repair(weir, incident)
+    shop.approve(weir, incident, proof)
+    (written,) = hub.incidents.values()
+    assert written["status"]["state"] == "RESOLVED" and proof["sha256"] in written["status"]["message"]
+
+
+def test_compatibility_mode_never_overwrites_what_people_wrote(weir, hub):
+    hub.level, hub.drop_replies = "none", True
+    feed = hub.assets[ORDERS]
+    feed.description = "Orders, from the shop."
+    incident = shop.break_feed(weir)
+    assert feed.edited.startswith("Orders, from the shop.\n\n**Weir, in compatibility mode")
+    assert [urn for urn, asset in hub.assets.items() if TAG in asset.tags] == [
+        ORDERS,
+        TABLES["category_sales"],
+    ]
+    assert "compatibility mode" in weir.run("outside").stdout
+
+    feed.edited += "\n\nAsk Olga first."
+    proof = shop.prove_repair(weir, incident)
+    assert feed.edited.count("**Weir") == 1 and "Awaiting approval" in feed.edited
+    feed.edited = feed.edited.replace("Findings:", "Findings (Raj agrees):")
+    shop.approve(weir, incident, proof)
+    for text in ("Orders, from the shop.", "Ask Olga first.", "Raj agrees", "Resolved and verified"):
+        assert text in feed.edited
+    assert not hub.incidents and not any(asset.tags for asset in hub.assets.values())
