@@ -1,0 +1,146 @@
+#include "service/scan.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <thread>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/reports/reports.h"
+
+namespace weir::cli {
+namespace {
+
+constexpr int64_t kMostScanThreads = 256;
+
+// Redraws one line of a terminal's standard error, and wipes it at the end.
+class ScanProgressBar {
+ public:
+  ScanProgressBar() = default;
+  ScanProgressBar(const ScanProgressBar&) = delete;
+  ScanProgressBar& operator=(const ScanProgressBar&) = delete;
+  ~ScanProgressBar() {
+    if (drawn_at_) std::fputs("\r\033[K", stderr);
+  }
+
+  void Draw(const service::ScanProgress& progress) {
+    constexpr size_t kWidth = 24;
+    const Time now = SystemClock().Now();
+    if (drawn_at_ && now - *drawn_at_ < Duration(100)) return;
+    drawn_at_ = now;
+    const size_t done = kWidth * progress.files_done / progress.files;
+    const std::string bar = progress.files == 1 ? ""
+                                                : fmt::format("[{}{}] {}/{}  ", std::string(done, '#'),
+                                                              std::string(kWidth - done, '.'),
+                                                              progress.files_done, progress.files);
+    const std::string line =
+        fmt::format("\r\033[K{}{}  {}", bar, Count(static_cast<int64_t>(progress.records), "record"),
+                    Shorten(Printable(progress.name), 20));
+    std::fputs(line.c_str(), stderr);
+  }
+
+ private:
+  std::optional<Time> drawn_at_;
+};
+
+service::ScanRequest ScanRequestOf(const Json& arguments) {
+  const int64_t threads = arguments["threads"].IntOr(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+  if (threads < 1 || threads > kMostScanThreads)
+    Fail(ErrorCode::kInvalid, "--threads must be from 1 to {}", kMostScanThreads);
+  service::ScanRequest request{.paths = arguments["path"].AsStrings(),
+                               .threads = static_cast<size_t>(threads),
+                               .series = !arguments["report"].is_null()};
+  if (request.paths.empty()) {
+    if (isatty(STDIN_FILENO) != 0)
+      Fail(ErrorCode::kInvalid, "name the files or folders to scan, or pipe records in: weir scan PATH...");
+    request.paths = {"-"};
+  }
+  for (const std::string& field : Split(arguments["sensitive"].text(), ',')) {
+    if (!Trim(field).empty()) request.sensitive.push_back(FieldPath::Parse(Trim(field)));
+  }
+  return request;
+}
+
+int64_t CountOfSeverity(const Json& scan, detect::Severity severity) {
+  const std::vector<Json>& findings = scan["findings"].items();
+  return std::count_if(findings.begin(), findings.end(),
+                       [&](const Json& one) { return one["severity"].text() == Name(severity); });
+}
+
+void PrintScan(const Json& scan) {
+  for (const Json& finding : scan["findings"].items()) PrintFinding(finding);
+  const bool quiet = scan["findings"].items().empty();
+  if (!quiet) PrintLine();
+  const std::string counts =
+      fmt::format("{} breaking, {}, {} info", CountOfSeverity(scan, detect::Severity::kBreaking),
+                  Count(CountOfSeverity(scan, detect::Severity::kWarning), "warning"),
+                  CountOfSeverity(scan, detect::Severity::kInfo));
+  Say("Read {} with {} in {}: {}.", Count(scan["records"].AsInt(), "record"),
+      Count(scan["fields"].AsInt(), "field"), Count(scan["batches"].AsInt(), "batch", "batches"),
+      quiet ? "no changes" : counts);
+  if (scan["timeline"].items().size() < 2) {
+    Say("There was nothing to compare it with. Give several batches of one feed, or one longer file.");
+  } else if (!scan["learning"].items().empty()) {
+    Say("There was too little history to judge {}; that takes more than 5 batches.",
+        ListInWords(scan["learning"].AsStrings()));
+  }
+}
+
+int RunScan(const Invocation& invocation) {
+  const std::string fail_name =
+      invocation.arguments["fail_on"].is_null() ? "breaking" : invocation.arguments["fail_on"].text();
+  const std::optional<detect::Severity> fail_on = detect::ParseSeverity(fail_name);
+  if (!fail_on && fail_name != "never")
+    Fail(ErrorCode::kInvalid, "--fail-on must be breaking, warning, info or never, not '{}'", fail_name);
+  service::ScanRequest request = ScanRequestOf(invocation.arguments);
+  Json scan;
+  {
+    ScanProgressBar bar;
+    if (isatty(STDERR_FILENO) != 0)
+      request.progress = [&](const service::ScanProgress& progress) { bar.Draw(progress); };
+    scan = service::Scan(SystemFiles(), request);
+  }
+  if (request.series) {
+    const std::string& path = invocation.arguments["report"].text();
+    WriteFile(SystemFiles(), path, HtmlReport(scan));
+    PrintNote("Wrote " + path);
+    scan.Erase("series");
+  }
+  if (invocation.json()) {
+    PrintJson(scan);
+  } else if (invocation.format == "junit") {
+    PrintVerbatim(JunitReport(scan, fail_on.value_or(detect::Severity::kBreaking)));
+  } else if (invocation.format == "github") {
+    PrintVerbatim(GithubReport(scan));
+  } else {
+    PrintScan(scan);
+  }
+  const std::vector<Json>& findings = scan["findings"].items();
+  const auto fails = [&](const Json& one) {
+    return fail_on && detect::ParseSeverity(one["severity"].text()) >= fail_on;
+  };
+  return std::any_of(findings.begin(), findings.end(), fails) ? kExitNo : kExitFine;
+}
+
+const CommandRegistration kScanCommand({
+    .words = "scan",
+    .help = "Find the changes in a feed's files, with no configuration and no state",
+    .arguments = {{"PATH", "Files or folders of one feed; - or nothing for standard input",
+                   Argument::Type::kList},
+                  {"--threads", "How many threads read; the findings are the same for any number",
+                   Argument::Type::kInteger},
+                  {"--report", "Also write one self-contained HTML page to this file"},
+                  {"--fail-on",
+                   "Exit 1 from this severity up: breaking (the default), warning, info or never"},
+                  {"--sensitive", "Fields whose values are never shown, with commas between"}},
+    .extra_formats = {"junit", "github"},
+    .run = RunScan,
+});
+
+}  // namespace
+}  // namespace weir::cli

@@ -1,0 +1,168 @@
+#include "service/scan.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "detect/baseline.h"
+#include "detect/statistics.h"
+#include "profile/profiler.h"
+#include "record/batch_files.h"
+#include "service/scan_pipeline.h"
+
+namespace weir::service {
+namespace {
+
+// Windows start small, so that a short file has enough of them to compare, and grow with the file.
+constexpr uint64_t kFirstWindowRecords = 200;
+constexpr uint64_t kLargestWindowRecords = 16384;
+constexpr uint64_t kLargestWindowBytes = 4 << 20;
+constexpr uint64_t kWindowsBehind = 8;
+// What the readers of later files assume is settled this often, so that threads cannot change it.
+constexpr size_t kFilesBetweenSettlements = 64;
+
+uint64_t WindowAfter(uint64_t records) {
+  return std::clamp(records / kWindowsBehind, kFirstWindowRecords, kLargestWindowRecords);
+}
+
+class Scanner {
+ public:
+  Scanner(FileSystem& files, const ScanRequest& request)
+      : files_(files),
+        request_(request),
+        batches_(record::ListBatchFiles(files, request.paths)),
+        baseline_({.sensitive = request.sensitive}),
+        pipeline_(request.threads) {}
+
+  Json Run() {
+    if (batches_.empty())
+      Fail(ErrorCode::kNotFound, "there are no files to scan in {}", ListInWords(request_.paths));
+    if (batches_.size() == 1) {
+      ReadInWindows();
+    } else {
+      ReadBatches();
+    }
+    pipeline_.Finish();
+    const Json known = baseline_.Describe();
+    Json result = Json::Object({{"batches", batches_.size()},
+                                {"records", records_},
+                                {"unreadable", unreadable_},
+                                {"fields", known["fields"].items().size()}});
+    Json& learning = result.Set("learning", Json::Array());
+    for (const Json& check : known["learning"].items()) {
+      if (check.text() != "cadence" && (check.text() != "volume" || batches_.size() > 1))
+        learning.Push(check);
+    }
+    result.Set("findings", std::move(findings_));
+    result.Set("timeline", std::move(timeline_));
+    if (request_.series) result.Set("series", TakeSeries());
+    return result;
+  }
+
+ private:
+  void ReadBatches() {
+    record::ReadOptions options;
+    for (size_t i = 0; i < batches_.size(); ++i) {
+      if (i == 1 || i % kFilesBetweenSettlements == 0) {
+        pipeline_.Finish();
+        options = baseline_.Prepare({});
+      }
+      pipeline_.Add(
+          [this, i, options] {
+            return profile::ProfileRecords(
+                *record::OpenReader(record::OpenBatchFile(files_, batches_[i]), batches_[i].name, options));
+          },
+          [this, i](profile::Profile profile) { Take(i, std::move(profile), false); });
+    }
+  }
+
+  void ReadInWindows() {
+    const std::unique_ptr<record::Reader> reader =
+        record::OpenReader(record::OpenBatchFile(files_, batches_[0]), batches_[0].name);
+    const auto take = [this](profile::Profile profile) { Take(0, std::move(profile), true); };
+    profile::Profile window = profile::ProfileRecords(*reader, kFirstWindowRecords);
+    const uint64_t record_bytes =
+        std::max<uint64_t>(window.bytes / std::max<uint64_t>(window.records, 1), 1) + 1;
+    for (; window.records + window.unreadable != 0;
+         window = profile::ProfileRecords(*reader, WindowAfter(records_))) {
+      take(std::move(window));
+      if (reader->splittable()) break;
+    }
+    record::Chunk chunk;
+    for (uint64_t records = kFirstWindowRecords;
+         reader->splittable() &&
+         reader->NextChunk(chunk, std::min(WindowAfter(records) * record_bytes, kLargestWindowBytes));
+         records += WindowAfter(records)) {
+      const std::shared_ptr<record::Reader> part = reader->OpenChunk(std::move(chunk));
+      pipeline_.Add([part] { return profile::ProfileRecords(*part); }, take);
+      chunk = {};
+    }
+  }
+
+  void Take(size_t index, profile::Profile profile, bool window) {
+    const record::BatchFile& file = batches_[index];
+    const uint64_t line = profile.first_line;
+    const detect::Inspection inspection =
+        baseline_.Learn({.name = file.name, .date = file.date}, std::move(profile), window);
+    records_ += inspection.records;
+    unreadable_ += inspection.unreadable;
+    for (const detect::Finding& finding : inspection.findings) {
+      Json& json = findings_.Push(ToJson(finding));
+      if (window && finding.line == 0 && line != 0) json.Set("line", line);
+      json.Set("path", file.path);
+      json.Set("at", timeline_.items().size());
+    }
+    if (request_.series) NoteSeries(*inspection.profile);
+    timeline_.Push(Json::Object({{"name", file.name},
+                                 {"path", file.path},
+                                 {"time", file.date ? Json(FormatTime(*file.date)) : Json()},
+                                 {"line", window ? line : 0},
+                                 {"records", inspection.records}}));
+    if (request_.progress) request_.progress({window ? 0 : index + 1, batches_.size(), records_, file.name});
+  }
+
+  void NoteSeries(const profile::Profile& profile) {
+    for (const auto& [path, field] : profile.fields) {
+      const bool hidden = std::any_of(request_.sensitive.begin(), request_.sensitive.end(),
+                                      [&](const FieldPath& one) { return one.Covers(path); });
+      const bool numbers = field.numbers() != 0;
+      const auto note = [&](const char* key, Json value) {
+        Json* course = series_[path].Find(key);
+        if (course == nullptr) course = &series_[path].Set(key, Json::Array());
+        course->items().resize(timeline_.items().size());
+        course->Push(std::move(value));
+      };
+      note("filled", detect::Ratio(field.filled(), field.slots));
+      note("zero", numbers ? Json(detect::Ratio(field.zeros.count, field.numbers())) : Json());
+      note("median", numbers && !hidden ? Json(detect::Quantile(field.SortedNumbers(), 0.5)) : Json());
+      note("distinct", field.Distinct());
+    }
+  }
+
+  Json TakeSeries() {
+    Json all = Json::Array();
+    for (auto& [path, courses] : series_) {
+      for (Json::Member& course : courses.members()) course.value.items().resize(timeline_.items().size());
+      all.Push(std::move(courses)).Set("field", path.str());
+    }
+    return all;
+  }
+
+  FileSystem& files_;
+  const ScanRequest& request_;
+  const std::vector<record::BatchFile> batches_;
+  detect::Baseline baseline_;
+  uint64_t records_ = 0;
+  uint64_t unreadable_ = 0;
+  Json findings_ = Json::Array();
+  Json timeline_ = Json::Array();
+  std::map<FieldPath, Json> series_;
+  ScanPipeline pipeline_;  // Last, so that its threads end first.
+};
+
+}  // namespace
+
+Json Scan(FileSystem& files, const ScanRequest& request) { return Scanner(files, request).Run(); }
+
+}  // namespace weir::service

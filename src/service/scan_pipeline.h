@@ -1,0 +1,44 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "profile/profile.h"
+
+namespace weir::service {
+
+// Builds profiles on several threads and hands them over in the order in which they were asked for.
+// The thread that owns it is one of them.
+class ScanPipeline {
+ public:
+  using Work = std::function<profile::Profile()>;
+  using Then = std::function<void(profile::Profile)>;
+
+  explicit ScanPipeline(size_t threads);
+  ~ScanPipeline();
+
+  // `then` runs on the calling thread, in this or a later call, which also throws what `work` threw.
+  void Add(Work work, Then then);
+  void Finish();
+
+ private:
+  using Task = std::packaged_task<profile::Profile()>;
+
+  void Serve();
+  bool RunOne();
+  void HandOverFirst();
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<Task> waiting_;
+  bool stopping_ = false;
+  std::deque<std::pair<std::future<profile::Profile>, Then>> results_;
+  std::vector<std::thread> workers_;
+};
+
+}  // namespace weir::service
