@@ -46,7 +46,7 @@ void Collect(FileSystem& files, const std::string& path, const std::string& belo
     Fail(ErrorCode::kInvalid, "{}: folders are nested more than {} deep", path, depth);
   for (const std::string& name : files.List(path)) {
     if (!IsHiddenOrTemporary(name))
-      Collect(files, JoinPath(path, name), below + '/' + name, depth + 1, found);
+      Collect(files, JoinPath(path, name), JoinPath(below, name), depth + 1, found);
   }
 }
 

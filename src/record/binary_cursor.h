@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
+
 #include <string>
 #include <string_view>
 
@@ -24,7 +24,7 @@ class BinaryCursor {
   template <typename T>
   T Fixed() {
     T value;
-    std::memcpy(&value, Take(sizeof value).data(), sizeof value);
+    Take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   uint32_t BigEndian32() { return __builtin_bswap32(Fixed<uint32_t>()); }

@@ -91,7 +91,7 @@ class CsvReader final : public BatchReader {
   }
 
   std::unique_ptr<Reader> OpenChunk(Chunk chunk) const override {
-    if (!chunk.problem.empty()) return OpenUnreadable(std::move(chunk), layout_);
+    if (!chunk.problem.empty()) return Reader::OpenChunk(std::move(chunk));
     return Continue(std::make_unique<CsvReader>(std::move(chunk.bytes), *this), chunk.first_line);
   }
 
@@ -181,9 +181,10 @@ class CsvReader final : public BatchReader {
       if ((style == NumberStyle::kPointOrGroups && !column.grouped) ||
           (style == NumberStyle::kCommaOrGroups && dialect_.comma_in_doubt)) {
         Unreadable(row_.raw(),
-                   fmt::format("`{}` in column `{}` can be a fraction or a whole number with its "
+                   fmt::format("a number like {} in column `{}` can be a fraction or a whole number with its "
                                "thousands marked; set `read: {{decimal: comma}}` or `{{decimal: point}}`",
-                               cell.text, Printable(layout_.columns[cell.field - 1])));
+                               style == NumberStyle::kPointOrGroups ? "1.234" : "1,234",
+                               Printable(layout_.columns[cell.field - 1])));
         return;
       }
       const size_t offset = numbers_.size();

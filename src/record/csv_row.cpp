@@ -43,7 +43,7 @@ bool CsvRow::SplitPlain(std::string_view text) {
   }
   if (start[-1] != line_end) return false;
   width_ = cell - cells_.data();
-  raw_ = {text.data(), start - 1};
+  raw_ = text.substr(0, start - 1 - text.begin());
   size_ = raw_.size() + 1;
   lines_ = 1;
   if (raw_.ends_with('\r')) {
@@ -83,7 +83,7 @@ CsvRow::Status CsvRow::SplitAny(std::string_view text, bool final) {
   }
   if (at == end && !final) return Status::kNeedsMore;
   width_ = width;
-  raw_ = {text.data(), at};
+  raw_ = text.substr(0, at - text.begin());
   size_ = raw_.size() + (at != end);
   if (raw_.ends_with('\r')) raw_.remove_suffix(1);
   return Status::kWhole;

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/text.h"
+
 #include "record/batch_reader.h"
 #include "record/byte_search.h"
 #include "record/json_flattener.h"
@@ -120,10 +120,9 @@ class JsonDocumentReader final : public BatchReader {
     if (ReportDamage()) return true;
     try {
       Json::Parse(fmt::format("{}[]{}", envelope_->before, after));
-    } catch (const Error& error) {
+    } catch (const Error&) {
       envelope_->wrapper.clear();
-      return Rest(
-          fmt::format("the document around the records is cut short or malformed ({})", error.what()));
+      return Unreadable(after, "bad JSON: the document around the records is cut short or malformed");
     }
     if (envelope_->after.empty()) envelope_->after = after;
     return false;
@@ -140,8 +139,7 @@ class JsonDocumentReader final : public BatchReader {
   bool Rest(std::string_view cause) {
     place_ = Place::kDone;
     const std::string_view rest = input_->Want(kExcerptBytes).substr(0, kExcerptBytes);
-    return Unreadable(
-        rest, fmt::format("{}, so the rest cannot be read: `{}`", cause, Printable(Shorten(rest, 24))));
+    return Unreadable(rest, fmt::format("{}, so the rest cannot be read", cause));
   }
 
   bool SkipSpace() {

@@ -39,11 +39,15 @@ bool ReadUnicodeEscape(const char* at, uint32_t& code) {
   return at[0] == '\\' && at[1] == 'u' && std::from_chars(at + 2, at + 6, code, 16).ptr == at + 6;
 }
 
+// Messages quote no more than this of a record, which may hold sensitive values.
+std::string FirstCharacter(std::string_view text) {
+  return Printable(text.substr(0, std::max<size_t>(text.empty() ? 0 : Utf8Length(text), 1)));
+}
+
 std::string NotAnObject(std::string_view text) {
   if (text.starts_with('[')) return "a record must be a JSON object, and this is an array";
   if (text.starts_with('<')) return "this is HTML or XML, not JSON; the source may have sent an error page";
-  return fmt::format("a record must be a JSON object, and this starts with `{}`",
-                     Printable(Shorten(text, 24)));
+  return fmt::format("a record must be a JSON object, and this starts with `{}`", FirstCharacter(text));
 }
 
 }  // namespace
@@ -72,7 +76,7 @@ const char* JsonFlattener::Root(bool alone) {
   cell_count_ = 0;
   keys_.clear();
   unescaped_.clear();
-  const char* at = Space(text_.data());
+  const char* at = Space(text_.begin());
   if (*at != '{') {
     problem_ = NotAnObject(text_.substr(at - text_.data()));
     return nullptr;
@@ -370,12 +374,12 @@ void JsonFlattener::ResetGuesses(size_t field_count) {
 
 const char* JsonFlattener::Expected(const char* at, std::string_view what) {
   if (at >= text_.end()) return Refuse(at, fmt::format("the record ends where {} should follow", what));
-  std::string_view found(at, text_.end());
+  const std::string_view found(at, text_.end());
   if (found.starts_with("NaN") || found.starts_with("Infinity") || found.starts_with("-Infinity")) {
     return Refuse(at, "JSON has no NaN or Infinity; the producer should write null");
   }
-  found = found.substr(0, found.find_first_of("\r\n"));
-  return Refuse(at, fmt::format("expected {}, found `{}`", what, Printable(Shorten(found, 16))));
+
+  return Refuse(at, fmt::format("expected {}, found `{}`", what, FirstCharacter(found)));
 }
 
 const char* JsonFlattener::Refuse(const char* at, std::string_view cause) {

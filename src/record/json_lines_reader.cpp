@@ -20,7 +20,7 @@ class JsonLinesReader final : public BatchReader {
   }
 
   std::unique_ptr<Reader> OpenChunk(Chunk chunk) const override {
-    if (!chunk.problem.empty()) return OpenUnreadable(std::move(chunk), layout_);
+    if (!chunk.problem.empty()) return Reader::OpenChunk(std::move(chunk));
     return Continue(
         std::make_unique<JsonLinesReader>(std::make_unique<Input>(std::move(chunk.bytes)), layout_),
         chunk.first_line);

@@ -21,8 +21,9 @@ size_t JsonSkipper::Feed(std::string_view text) {
       in_string_ = true;
     } else if (byte == '{' || byte == '[') {
       ++depth_;
-    } else if ((byte == '}' || byte == ']') && (depth_ == 0 || --depth_ == 0)) {
-      return at + 1;
+    } else if (byte == '}' || byte == ']') {
+      if (depth_ <= 1) return at + 1;
+      --depth_;
     }
   }
   return std::string_view::npos;

@@ -44,11 +44,11 @@ WireValue ReadWireValue(BinaryCursor& in, int depth) {
     WireValue inner;
     while (inner.wire != WireType::kEndGroup) inner = ReadWireValue(in, depth + 1);
     if (inner.number != value.number) throw BadData("a group ends with another field's number");
-    value.content = {content, inner.whole.data()};
+    value.content = {content, inner.whole.begin()};
   } else if (value.wire != WireType::kEndGroup) {
     value.bits = ReadBits(in, value.wire);
   }
-  value.whole = {start, in.rest().data()};
+  value.whole = {start, in.rest().begin()};
   return value;
 }
 

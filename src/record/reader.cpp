@@ -113,6 +113,11 @@ std::unique_ptr<Reader> OpenFormat(std::unique_ptr<Input> input, Layout layout, 
 
 }  // namespace
 
+std::unique_ptr<Reader> Reader::OpenChunk(Chunk chunk) const {
+  WEIR_CHECK(!chunk.problem.empty());
+  return OpenUnreadable(std::move(chunk), layout());
+}
+
 std::unique_ptr<Reader> OpenReader(std::unique_ptr<ByteSource> bytes, std::string_view name,
                                    const ReadOptions& options) {
   auto input = std::make_unique<Input>(std::move(bytes));

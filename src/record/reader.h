@@ -83,7 +83,7 @@ class Reader {
   virtual bool NextChunk(Chunk& /*chunk*/, size_t /*bytes*/) { return false; }
   // Gives the records that Next would have given, with their lines; Record::index starts again at 0.
   // The result has a FieldTable of its own and may move to any thread. Call this on the cutting thread.
-  virtual std::unique_ptr<Reader> OpenChunk(Chunk /*chunk*/) const { return nullptr; }
+  virtual std::unique_ptr<Reader> OpenChunk(Chunk chunk) const;
 };
 
 // `name` is the batch's, and hints at its format. Never null.

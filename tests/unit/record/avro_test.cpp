@@ -95,7 +95,8 @@ TEST(Avro, DecimalsOfAnySizeKeepTheirDigits) {
   RandomData random(1);
   for (int round = 0; round < 2000; ++round) {
     std::string digits = fmt::format("{}{}", random.Pick({"", "-"}), 1 + random.Below(300));
-    for (size_t more = random.Below(3) * random.Below(30); more > 0; --more) digits += '0' + random.Below(10);
+    for (size_t more = random.Below(3) * random.Below(30); more > 0; --more)
+      digits += std::to_string(random.Below(10));
     ASSERT_EQ(DecimalFromBytes(BytesFromInteger(digits), 0), digits);
   }
 }

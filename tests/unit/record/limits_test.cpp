@@ -36,7 +36,7 @@ using ::testing::IsEmpty;
 TEST(Limits, ThousandsOfFieldsWork) {
   for (const std::string& line :
        {ObjectOfKeys("f", 0, kMaxFields), "{\"x\":" + ObjectOfKeys("f", 0, 5000) + "}"}) {
-    const auto reader = OpenReader(StringSource(line + "\n" + line), "f.jsonl");
+    const auto reader = OpenReader(StringSource(Repeat(line + "\n", 2)), "f.jsonl");
     ReadBack read;
     Drain(*reader, read);
     EXPECT_TRUE(read.records == Lines(2, line));

@@ -64,7 +64,7 @@ TEST(ReaderProperty, AgreesWithSimdjsonOnWhatIsAnObject) {
       expected.resize(1);
     }
     accepted += expected.size() - 1;
-    ASSERT_EQ(ReadBatch(sound + "\n" + line, "f.jsonl").records, expected)
+    ASSERT_EQ(ReadBatch(Join({sound, line}, "\n"), "f.jsonl").records, expected)
         << "seed " << seed << ": " << Printable(line);
   }
   EXPECT_GT(accepted, kSeeds);
