@@ -13,6 +13,7 @@
 namespace weir::flow {
 namespace {
 
+constexpr Duration kBetweenRefusals = std::chrono::minutes(1);
 constexpr Duration kLongestUnfinished = std::chrono::hours(1);
 
 std::string SignatureOf(const std::optional<FileInfo>& info) {
@@ -60,6 +61,9 @@ std::vector<record::BatchFile> WatchedFiles(const DirectorySourceOptions& option
     return fnmatch(options.pattern.c_str(), file.name.c_str(), 0) != 0 ||
            (!options.marker.empty() && file.name.ends_with(options.marker));
   });
+  // Files in different subfolders often share a name.
+  for (record::BatchFile& file : found)
+    file.name = ReplaceAll(file.path.substr(JoinPath(options.path, "x").size() - 1), "/", "-");
   return found;
 }
 
@@ -93,6 +97,10 @@ class DirectoryPass {
     if (entry["signature"].text() != SignatureOf(info)) {
       entry = Json::Object({{"signature", SignatureOf(info)}, {"waiting", ToMillis(now_)}});
     }
+    // A person may have offered it as a resend since, which makes it a repeat.
+    if (entry.Find("refused") != nullptr &&
+        now_ - FromMillis(entry["refused_at"].AsInt()) >= kBetweenRefusals)
+      Land(file, entry);
     if (entry.Find("waiting") != nullptr) Offer(file, *info, entry);
     if (entry.Find("refused") != nullptr) notices_.push_back({file.name, entry["refused"].text()});
     return entry;
@@ -121,9 +129,11 @@ class DirectoryPass {
     UnchangedFile bytes(context_.files, file.path, entry["signature"].text());
     try {
       intake_.Land(file.name, bytes, nullptr);
+      entry.Erase("refused");
     } catch (const Error& error) {
       if (bytes.changed()) return false;
       if (error.code() != ErrorCode::kInvalid) throw;
+      entry.Set("refused_at", ToMillis(now_));
       entry.Set("refused", fmt::format("{} was not taken in: {}", file.path, error.what()));
     }
     return true;

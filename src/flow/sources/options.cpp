@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/files.h"
 #include "flow/sources/cursor.h"
 
 namespace weir::flow {
@@ -9,7 +10,7 @@ namespace {
 
 DirectorySourceOptions ParseDirectorySource(const Setting& source) {
   source.AllowKeys({"directory", "every", "pattern", "marker", "settle"});
-  DirectorySourceOptions options{.path = source.Require("directory").AsPath()};
+  DirectorySourceOptions options{.path = AbsolutePath(source.Require("directory").AsPath())};
   if (source["pattern"]) options.pattern = source["pattern"].AsString();
   if (source["marker"]) options.marker = source["marker"].AsString();
   if (source["settle"]) options.settle = source["settle"].AsDuration();

@@ -70,8 +70,8 @@ std::vector<std::string> Alerter::Run(Time now, bool once, const std::atomic<boo
   return problems;
 }
 
+// Without the engine's mutex, so that a long inspection or shadow run delays no alert.
 void Alerter::Reconcile(Time now) {
-  const std::scoped_lock lock(engine_.mutex);
   engine_.ledger.database.Transaction([&] {
     FollowEvents(now);
     for (Message& told : notifier_.OpenThreads("warning-")) {

@@ -1,12 +1,32 @@
 #include "service/connections/side_by_side.h"
 
+#include <algorithm>
 #include <exception>
 #include <thread>
 
 namespace weir::service {
 
+namespace {
+
+// A job that is costly even when idle, such as looking through a large folder, rests for longer.
+void RepeatJob(const TaskRun& run, const std::function<void()>& job, const std::atomic<bool>& failed) {
+  using Steady = std::chrono::steady_clock;
+  constexpr Duration kShortestRest{250};
+  constexpr Duration kLongestRest{2000};
+  do {
+    const Steady::time_point began = Steady::now();
+    job();
+    if (run.once) return;
+    const Steady::time_point ended = Steady::now();
+    const Steady::time_point next =
+        ended + std::clamp<Steady::duration>(10 * (ended - began), kShortestRest, kLongestRest);
+    while (Steady::now() < next && !run.stop) std::this_thread::sleep_for(Duration(50));
+  } while (!run.stop && !failed);
+}
+
+}  // namespace
+
 void RunSideBySide(const TaskRun& run, const std::vector<std::function<void()>>& jobs) {
-  constexpr Duration kPauseBetweenRuns{250};
   std::atomic<bool> failed = false;
   std::exception_ptr first_error;
   {
@@ -15,8 +35,7 @@ void RunSideBySide(const TaskRun& run, const std::vector<std::function<void()>>&
     for (const auto& job : jobs) {
       threads.emplace_back([&] {
         try {
-          for (job(); !run.once && !run.stop && !failed; job())
-            std::this_thread::sleep_for(kPauseBetweenRuns);
+          RepeatJob(run, job, failed);
         } catch (...) {
           if (!failed.exchange(true)) first_error = std::current_exception();
         }

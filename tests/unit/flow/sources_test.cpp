@@ -79,6 +79,15 @@ TEST_F(Sources, DirectoryTakesEachFinishedFileOnceInDateOrder) {
   EXPECT_THAT(Run("{directory: ., pattern: '*.csv*', settle: 0s}"), ElementsAre());
 }
 
+TEST_F(Sources, DirectoryNamesAFileAfterItsSubfolders) {
+  for (const std::string day : {"01", "02"}) {
+    MakeDirectories(SystemFiles(), folder_ / ("in/2026/01/" + day));
+    Put("in/2026/01/" + day + "/part.csv", day);
+  }
+  EXPECT_THAT(Run("{directory: in/, settle: 0s}"),
+              ElementsAre("2026-01-01-part.csv 01", "2026-01-02-part.csv 02"));
+}
+
 TEST_F(Sources, DirectoryWaitsForAMarkerAndKeepsLaterDaysBehind) {
   Put("2026-01-01.csv", "1");
   Put("2026-01-02.csv", "2");
