@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "http/remote.h"
 #include "service/operation.h"
 #include "service/task.h"
 #include "service/workspace.h"
@@ -32,6 +33,21 @@ Duration LockPatience() {
   return *patience;
 }
 
+std::string VariableOrEmpty(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// The server would read its own standard input, or its own descriptors.
+void RefusePipes(const Json& paths) {
+  for (const Json& path : paths.items()) {
+    if (path.text() != "-" && !path.text().starts_with("/dev/") && !path.text().starts_with("/proc/"))
+      continue;
+    Fail(ErrorCode::kInvalid, "the running `weir serve` cannot read {}; save it to a file first",
+         path.text());
+  }
+}
+
 }  // namespace
 
 Session::Session(const Invocation& invocation) : invocation_(invocation) {}
@@ -45,11 +61,19 @@ Session::~Session() {
 }
 
 void Session::Open(bool writes) {
-  if (workspace_ && (workspace_->lock() || !writes)) return;
+  if (remote_ || (workspace_ && (workspace_->lock() || !writes))) return;
+  if (!local()) {
+    remote_ =
+        http::Remote::At(invocation_.server, VariableOrEmpty("WEIR_TOKEN"), VariableOrEmpty("WEIR_CA_FILE"));
+    return;
+  }
   const service::Config config = service::LoadConfig(SystemFiles(), invocation_.config_path);
   constexpr Duration kPause(20);
   std::shared_ptr<FileLock> lock = service::Workspace::TryLock(config);
-  for (Duration waited(0); !lock && writes; waited += kPause) {
+  for (Duration waited(0); !lock; waited += kPause) {
+    remote_ = http::Remote::Owner(config.flow.state, UserName());
+    if (remote_) return;
+    if (!writes) break;
     if (waited >= LockPatience()) {
       Fail(ErrorCode::kBusy,
            "another weir is writing to {}, so nothing was done. Try again, or wait longer with "
@@ -65,12 +89,23 @@ void Session::Open(bool writes) {
 }
 
 Json Session::Call(std::string_view operation, const Json& arguments, ByteSource* body) {
-  if (!local()) Fail(ErrorCode::kInvalid, "this build cannot reach a server");
   const bool writes = service::FindOperation(operation).writes();
   Open(writes);
+  if (remote_) {
+    RefusePipes(arguments["paths"]);
+    return remote_->Call(operation, arguments, body);
+  }
   wrote_ |= writes;
   return service::Run(*workspace_, operation, arguments, {.name = UserName(), .may_run_programs = true},
                       body);
+}
+
+Json Session::Reload() {
+  Open(false);
+  if (!remote_)
+    Fail(ErrorCode::kNotFound,
+         "no `weir serve` is running on this state folder; other commands read the configuration each time");
+  return remote_->Reload();
 }
 
 std::string Session::Command(std::string_view command) const {

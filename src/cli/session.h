@@ -9,10 +9,15 @@ namespace weir::service {
 class Workspace;
 }
 
+namespace weir::http {
+class Remote;
+}
+
 namespace weir::cli {
 
-// A command's way to the operations: on the state folder directly, which it opens at the first call.
-// A writer waits for another to finish; a reader never waits.
+// A command's way to the operations: through --server, through the `weir serve` that owns the state
+// folder, or on that folder directly, which it opens at the first call. There a writer waits for another to
+// finish; a reader never waits.
 class Session {
  public:
   explicit Session(const Invocation& invocation);
@@ -21,6 +26,7 @@ class Session {
 
   Json Call(std::string_view operation, const Json& arguments, ByteSource* body = nullptr);
   Json Call(std::string_view operation) { return Call(operation, invocation_.arguments); }
+  Json Reload();  // Has the server read its configuration again.
 
   // A `weir ...` command from a result, with the options that reach this same state.
   std::string Command(std::string_view command) const;
@@ -32,6 +38,7 @@ class Session {
 
   const Invocation& invocation_;
   std::unique_ptr<service::Workspace> workspace_;
+  std::unique_ptr<http::Remote> remote_;
   bool wrote_ = false;
 };
 

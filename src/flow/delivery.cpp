@@ -100,6 +100,7 @@ std::vector<Parcel> NextParcels(Engine& engine, const ProductOptions& product, i
   for (size_t i = 0; i < parcels.size(); ++i) {
     try {
       parcels[i].view = engine.views.Get(parcels[i].batch, chains[i]);
+      RequireAsInspected(parcels[i].batch, parcels[i].view);
       // What is compared with the approved digest is measured, not copied.
       if (parcels[i].verify) parcels[i].view.sha256 = Sha256Hex(*parcels[i].view.open());
     } catch (const Error&) {
@@ -147,7 +148,7 @@ Delivered DeliverParcels(Engine& engine, const std::string& name, Sink* sink, co
   const Sequence until = std::min(options.until, engine.ledger.batches.End().sequence);
   try {
     PublishStaged(engine, name);
-    while (!delivered.failure) {
+    while (!delivered.failure && (options.stop == nullptr || !*options.stop)) {
       const std::vector<Parcel> parcels = next(kParcelsPerCommit, until);
       if (parcels.empty()) break;
       const std::vector<Receipt> receipts = WriteParcels(engine, sink, parcels, delivered.failure);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "base/error.h"
@@ -10,7 +11,8 @@ namespace weir::flow {
 
 struct DeliveryOptions {
   Sequence until = control::kEndOfLog;
-  bool wait_for_retry = false;  // Leaves a failing sink alone until its back-off is over.
+  bool wait_for_retry = false;              // Leaves a failing sink alone until its back-off is over.
+  const std::atomic<bool>* stop = nullptr;  // Once it is true, no further group of parcels starts.
 };
 
 struct Delivered {

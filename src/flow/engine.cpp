@@ -1,5 +1,6 @@
 #include "flow/engine.h"
 
+#include "flow/erase/journal.h"
 #include "flow/holds.h"
 
 namespace weir::flow {
@@ -35,6 +36,7 @@ void Engine::Recover() {
   const std::scoped_lock lock(mutex);
   RemoveTree(files, folder.scratch());
   intake.WithLog([](log::Log&) {});
+  FinishErasure(*this);
   ledger.database.Transaction([&] {
     for (const ProductOptions& product : options.products) RegisterProduct(ledger, product);
     ReviewHolds(*this);

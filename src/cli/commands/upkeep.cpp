@@ -1,0 +1,80 @@
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "flow/backup.h"
+#include "service/config.h"
+
+namespace weir::cli {
+namespace {
+
+flow::StateFolder StateFolderOnThisMachine(const Invocation& invocation) {
+  if (!invocation.server.empty())
+    Fail(ErrorCode::kInvalid, "run this where the state folder is, without --server");
+  return {service::LoadConfig(SystemFiles(), invocation.config_path).flow.state};
+}
+
+int RunBackup(const Invocation& invocation) {
+  const std::string& folder = invocation.arguments["folder"].text();
+  const Json result =
+      flow::BackUp(StateFolderOnThisMachine(invocation), AbsolutePath(folder), SystemClock().Now());
+  PrintResult(invocation, result, [&] {
+    Say("Backed up the control state and {} to {}, and read them back.",
+        Count(result["batches"].AsInt(), "batch", "batches"), folder);
+    Say("Keep {} with it. To restore: {}", invocation.config_path,
+        Session(invocation).Command("weir restore " + ShellQuote(folder)));
+  });
+  return kExitFine;
+}
+
+int RunRestore(const Invocation& invocation) {
+  const Json result = flow::Restore(AbsolutePath(invocation.arguments["folder"].text()),
+                                    StateFolderOnThisMachine(invocation), SystemClock().Now());
+  PrintResult(invocation, result, [&] {
+    Say("Restored {} as of {}, with {}.", result["path"].text(), result["at"].text(),
+        Count(result["batches"].AsInt(), "batch", "batches"));
+    Say("Send again what landed after that, and repeat any erasure or token revocation made since.");
+    Say("Next: {}", Session(invocation).Command("weir status"));
+  });
+  return kExitFine;
+}
+
+void PrintErasureReceipt(const Json& receipt, const Session&) {
+  Say("{} {} of the {} of {}, in {}.", receipt["dry_run"].AsBool() ? "Would erase" : "Erased",
+      receipt["records"].text(), Count(receipt["searched"].AsInt(), "retained record"),
+      receipt["feed"].text(), Count(std::ssize(receipt["batches"].items()), "batch", "batches"));
+  if (const int64_t dropped = receipt["unreadable_dropped"].IntOr(0); dropped > 0) {
+    Say("{} of those batches could not be written back, and went too.", Count(dropped, "unreadable record"));
+  }
+  Say("Copies that Weir cannot reach:");
+  for (const Json& copy : receipt["unreached"].items()) Say("  {}", copy["message"].text());
+}
+
+const CommandRegistration kBackupCommand({
+    .words = "backup",
+    .help = "Copy the state as of one moment, also while the server runs",
+    .arguments = {{"FOLDER", "A new folder", Argument::Type::kText, true}},
+    .run = RunBackup,
+});
+
+const CommandRegistration kRestoreCommand({
+    .words = "restore",
+    .help = "Check a backup and make it the state folder, which must be missing or empty",
+    .arguments = {{"FOLDER", "The backup", Argument::Type::kText, true}},
+    .run = RunRestore,
+});
+
+const CommandRegistration kEraseCommand({
+    .words = "erase",
+    .help = "Remove records from the log, side streams and stored samples, for good",
+    .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
+                  {"--where", "A SQL condition, such as \"email = 'a@example.com'\"", Argument::Type::kText,
+                   true},
+                  {"--unreadable-with", "Also erase the unreadable records that contain this text"},
+                  {"--reason", "For the audit trail, such as a ticket's number"},
+                  {"--dry-run", "Only count", Argument::Type::kFlag}},
+    .run = CallAndPrint("erase", PrintErasureReceipt),
+});
+
+}  // namespace
+}  // namespace weir::cli

@@ -1,0 +1,190 @@
+#include "flow/backup.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "control/ledger.h"
+
+namespace weir::flow {
+namespace {
+
+constexpr int64_t kBackupVersion = 1;
+constexpr std::string_view kBackupManifest =
+    "backup.json";  // Written last, so a backup that has it is whole.
+constexpr std::string_view kBackupList = "backups.json";
+
+// More than any feed sustains, so that a restored log never repeats a sequence of its original.
+constexpr int64_t kSequencesSkippedPerSecond = 10'000;
+constexpr int64_t kMostSequencesSkipped = 10'000'000'000;
+
+Json ReadVersioned(FileSystem& files, const std::string& path) {
+  Json json = Json::Parse(ReadFile(files, path));
+  if (json["version"].IntOr(0) != kBackupVersion) {
+    Fail(ErrorCode::kCorrupt, "{} has format {}, and this Weir reads format {}; upgrade Weir", path,
+         json["version"].Dump(), kBackupVersion);
+  }
+  return json;
+}
+
+void RememberBackups(FileSystem& files, const StateFolder& state, const Json& backups) {
+  WriteFile(files, JoinPath(state.root, kBackupList),
+            Json::Object({{"version", kBackupVersion}, {"backups", backups}}).Pretty());
+}
+
+// Skips what a running writer removes meanwhile, which is only ever scratch.
+void CopyTree(FileSystem& files, const std::string& from, const std::string& to) {
+  try {
+    if (files.Stat(from).value_or(FileInfo()).is_directory) {
+      MakeDirectories(files, to);
+      for (const std::string& name : files.List(from))
+        CopyTree(files, JoinPath(from, name), JoinPath(to, name));
+      files.SyncDirectory(to);
+      return;
+    }
+    const std::unique_ptr<ByteSource> source = OpenSource(files, from);
+    FileSink copy(files, to);
+    Copy(*source, copy);
+    copy.Close();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotFound) throw;
+  }
+}
+
+// Copies what the control state in `to` refers to, and reads every batch back against its digest.
+Json CopyAndCheckData(FileSystem& files, const StateFolder& from, const StateFolder& to,
+                      control::Ledger& ledger) {
+  log::CopyLog(files, from.log(), to.log(), ledger.batches.End());
+  CopyTree(files, DirectoryName(from.programs({})), DirectoryName(to.programs({})));
+  int64_t batches = 0;
+  int64_t bytes = 0;
+  for (Sequence at;; ++batches) {
+    at = {ledger.database
+              .QueryValue("SELECT min(sequence) FROM batches WHERE sequence > ? AND expired = 0", {at})
+              .integer()};
+    if (!at) return Json::Object({{"batches", batches}, {"bytes", bytes}});
+    const control::Batch batch = ledger.batches.Get(at);
+    if (Sha256Hex(*log::ReadEntry(files, to.log(), at, batch.location)) != batch.sha256) {
+      Fail(ErrorCode::kCorrupt, "batch {} of {} in {} does not match its digest", batch.name, batch.feed,
+           from.log());
+    }
+    bytes += batch.bytes;
+  }
+}
+
+// Lets `fill` build a folder beside `path`, and renames it into place once it is whole.
+void BuildFolder(FileSystem& files, const std::string& path,
+                 const std::function<void(const StateFolder&)>& fill) {
+  const StateFolder partial{fmt::format("{}.partial-{}", path, ToHex(RandomBytes(4)))};
+  MakeDirectories(files, partial.root);
+  try {
+    fill(partial);
+    files.SyncDirectory(partial.root);
+    files.Rename(partial.root, path);
+  } catch (...) {
+    RemoveTree(files, partial.root);
+    throw;
+  }
+  files.SyncDirectory(DirectoryName(path));
+}
+
+bool IsMissingOrEmpty(FileSystem& files, const std::string& path) {
+  const std::optional<FileInfo> info = files.Stat(path);
+  return !info || (info->is_directory && files.List(path).empty());
+}
+
+}  // namespace
+
+std::unique_ptr<FileLock> TryMaintenanceLock(FileSystem& files, const StateFolder& folder) {
+  return files.TryLock(JoinPath(folder.root, "maintenance.lock"));
+}
+
+std::unique_ptr<FileLock> TakeMaintenanceLock(FileSystem& files, const StateFolder& folder) {
+  for (int attempt = 0; attempt < 100; ++attempt) {  // Retention has it for a moment now and then.
+    if (auto lock = TryMaintenanceLock(files, folder)) return lock;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  Fail(ErrorCode::kBusy, "a backup or an erasure of {} is running; try again when it has ended", folder.root);
+}
+
+Json KnownBackups(FileSystem& files, const StateFolder& state) {
+  const std::string path = JoinPath(state.root, kBackupList);
+  return files.Stat(path) ? ReadVersioned(files, path)["backups"] : Json::Array();
+}
+
+Json BackUp(const StateFolder& state, const std::string& target, Time now) {
+  FileSystem& files = SystemFiles();
+  if (!files.Stat(state.database()))
+    Fail(ErrorCode::kNotFound, "{} holds no state yet, so there is nothing to back up", state.root);
+  if (!IsMissingOrEmpty(files, target))
+    Fail(ErrorCode::kInvalid, "{} exists already; name a new folder for each backup", target);
+  if (target.starts_with(state.root + "/"))
+    Fail(ErrorCode::kInvalid, "{} is inside the state folder; name a folder elsewhere", target);
+  const std::unique_ptr<FileLock> maintenance = TakeMaintenanceLock(files, state);
+
+  Json backups = KnownBackups(files, state);
+  backups.Push(Json::Object({{"path", target}, {"at", FormatTime(now)}}));
+  Json summary;
+  BuildFolder(files, target, [&](const StateFolder& copy) {
+    store::OpenSqlite({.path = state.database()})->Execute("VACUUM INTO ?", {copy.database()});
+    {
+      const std::unique_ptr<store::Database> database = store::OpenSqlite({.path = copy.database()});
+      control::Ledger ledger(*database);
+      summary = CopyAndCheckData(files, state, copy, ledger);
+    }
+    files.Open(copy.database(), FileSystem::Mode::kUpdate)->Sync();
+    summary.Set("at", FormatTime(now));
+    const Json manifest = Json::Object({{"version", kBackupVersion},
+                                        {"at", FormatTime(now)},
+                                        {"control_sha256", Sha256Hex(*OpenSource(files, copy.database()))},
+                                        {"backups", backups}});
+    WriteFile(files, JoinPath(copy.root, kBackupManifest), manifest.Pretty());
+  });
+  RememberBackups(files, state, backups);
+  summary.Set("path", target);
+  return summary;
+}
+
+Json Restore(const std::string& backup, const StateFolder& state, Time now) {
+  FileSystem& files = SystemFiles();
+  const StateFolder source{backup};
+  if (!files.Stat(JoinPath(backup, kBackupManifest))) {
+    Fail(ErrorCode::kNotFound, "{} is not a whole backup: it has no {}", backup, kBackupManifest);
+  }
+  const Json manifest = ReadVersioned(files, JoinPath(backup, kBackupManifest));
+  if (!IsMissingOrEmpty(files, state.root)) {
+    Fail(ErrorCode::kInvalid,
+         "{} is not empty, and a restore overwrites nothing. Stop Weir and move that folder away first",
+         state.root);
+  }
+  if (Sha256Hex(*OpenSource(files, source.database())) != manifest["control_sha256"].text()) {
+    Fail(ErrorCode::kCorrupt, "{} has changed since the backup was taken", source.database());
+  }
+
+  Json summary;
+  BuildFolder(files, state.root, [&](const StateFolder& copy) {
+    CopyTree(files, source.database(), copy.database());
+    const std::unique_ptr<store::Database> database = store::OpenSqlite({.path = copy.database()});
+    control::Ledger ledger(*database);
+    summary = CopyAndCheckData(files, source, copy, ledger);
+
+    const log::Mark end = ledger.batches.End();
+    const Time since = end.sequence ? ledger.batches.Get(end.sequence).arrived
+                                    : ParseTime(manifest["at"].text()).value_or(now);
+    const int64_t seconds =
+        std::max<int64_t>(std::chrono::ceil<std::chrono::seconds>(now - since).count(), 1);
+    std::vector<log::Entry> none;
+    log::Log::Open(files, copy.log(), {}, end, none)
+        ->Skip(std::min(seconds * kSequencesSkippedPerSecond, kMostSequencesSkipped));
+    ledger.events.Add({.at = now,
+                       .type = "restored",
+                       .message = fmt::format("Restored from the backup of {}", manifest["at"].text())});
+    RememberBackups(files, copy, manifest["backups"]);
+  });
+  summary.Set("at", manifest["at"]);
+  summary.Set("path", state.root);
+  return summary;
+}
+
+}  // namespace weir::flow

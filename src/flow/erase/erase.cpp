@@ -1,0 +1,127 @@
+#include "flow/erase/erase.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "flow/backup.h"
+#include "flow/erase/journal.h"
+#include "flow/erase/scrub.h"
+#include "flow/release.h"
+#include "flow/sink.h"
+
+namespace weir::flow {
+namespace {
+
+Json Unreached(std::string_view kind, const std::string& name, const std::string& message) {
+  return Json::Object({{"kind", kind}, {"name", name}, {"message", message}});
+}
+
+void ListDeliveredCopies(Engine& engine, const std::string& feed, const ErasureSearch& search, Json& copies) {
+  for (const ProductOptions* product : engine.options.Readers(feed)) {
+    const control::Product position = engine.ledger.products.Get(product->name);
+    // An earlier generation, a fallback or a delivery that was never confirmed may be ahead of the
+    // checkpoint.
+    const bool maybe_more = position.generation > 1 || !position.sink_error.empty() ||
+                            product->setting.Has("fallback") || (product->sink && product->sink->IsPulled());
+    int64_t delivered = 0;
+    for (const BatchMatches& matches : search.matches) {
+      if (matches.batch.from <= position.At(feed)) delivered += std::ssize(matches.indexes);
+    }
+    if (delivered == 0 && !maybe_more) continue;
+    const std::string place = product->sink ? product->sink->ExclusivePlace() : "";
+    copies.Push(Unreached(
+        "product", product->name,
+        fmt::format("{} may have {} of them{}", product->name, maybe_more ? search.records : delivered,
+                    place.empty() ? "" : ", in " + JoinPath(place, feed))));
+  }
+}
+
+Json UnreachedCopies(Engine& engine, const std::string& feed, const ErasureSearch& search) {
+  Json copies = Json::Array();
+  if (search.unreadable > 0) {
+    copies.Push(Unreached(
+        "unreadable", feed,
+        Count(search.unreadable, "unreadable record") +
+            " in the log could not be tested; --unreadable-with TEXT erases those that contain a text"));
+  }
+  if (search.records > 0) ListDeliveredCopies(engine, feed, search, copies);
+  const Json backups = KnownBackups(engine.files, engine.folder);
+  for (const Json& backup : backups.items()) {
+    copies.Push(Unreached("backup", backup["path"].text(),
+                          fmt::format("the backup of {} in {}; after restoring it, erase again",
+                                      backup["at"].text(), backup["path"].text())));
+  }
+  copies.Push(
+      Unreached("source", feed,
+                "the producer's own data and the files it sent; records that it sends anew land again"));
+  copies.Push(Unreached("alerts", feed, "alerts and reports that were already sent, if they quoted a value"));
+  return copies;
+}
+
+void RecordErasure(Engine& engine, const Erasure& erasure, const Json& receipt) {
+  const std::string because = erasure.reason.empty() ? "" : ": " + erasure.reason;
+  engine.ledger.database.Transaction([&] {
+    VoidPasses(engine, erasure.feed);
+    engine.Record({.feed = erasure.feed,
+                   .type = "erased",
+                   .actor = erasure.by,
+                   .message = fmt::format("Erasing {} of {}{}", Count(receipt["records"].AsInt(), "record"),
+                                          erasure.feed, because),
+                   .detail = receipt});
+  });
+}
+
+}  // namespace
+
+Json Erase(Engine& engine, const Erasure& erasure) {
+  const std::string& feed = engine.options.Feed(erasure.feed).name;
+  const std::unique_ptr<FileLock> maintenance = TakeMaintenanceLock(engine.files, engine.folder);
+  std::vector<std::unique_lock<std::mutex>> deliveries;
+  for (const ProductOptions* product : engine.options.Readers(feed))
+    deliveries.emplace_back(engine.DeliveryLock(product->name));
+  const std::scoped_lock lock(engine.mutex);
+  FinishErasure(engine);
+
+  const ErasureSearch search = SearchFeed(engine, erasure);
+  Json batches = Json::Array();
+  for (const BatchMatches& matches : search.matches) {
+    batches.Push(Json::Object({{"name", matches.batch.name}, {"records", matches.indexes.size()}}));
+  }
+  // The condition names the person, so only its digest is kept.
+  Json receipt = Json::Object({{"feed", feed},
+                               {"at", FormatTime(engine.clock.Now())},
+                               {"by", erasure.by},
+                               {"where_sha256", Sha256Hex(erasure.where)},
+                               {"dry_run", erasure.dry_run},
+                               {"searched", search.searched},
+                               {"records", search.records},
+                               {"batches", batches},
+                               {"unreached", UnreachedCopies(engine, feed, search)}});
+  if (erasure.dry_run) return receipt;
+
+  int64_t unreadable_dropped = 0;
+  if (search.records > 0) {
+    // The trail and the quotes go first: once the records are gone, a second run could not find either.
+    RecordErasure(engine, erasure, receipt);
+    if (!ScrubQuotes(engine, feed, search)) {
+      receipt.Find("unreached")
+          ->Push(Unreached(
+              "baseline", feed,
+              fmt::format(
+                  "the baseline still holds some of their values; `weir learn {} --reset` builds it anew",
+                  feed)));
+    }
+    for (const BatchMatches& matches : search.matches) unreadable_dropped += RewriteWithout(engine, matches);
+  }
+  engine.views.ClearCache();
+  // Old pages stay in SQLite's write-ahead log until it is emptied.
+  if (engine.ledger.database.QueryValue("PRAGMA wal_checkpoint(TRUNCATE)").integer() != 0) {
+    receipt.Find("unreached")
+        ->Push(Unreached("control_state", feed,
+                         "another process is reading the control state, so old pages remain; erase again"));
+  }
+  receipt.Set("unreadable_dropped", unreadable_dropped);
+  return receipt;
+}
+
+}  // namespace weir::flow

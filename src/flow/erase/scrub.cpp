@@ -1,0 +1,113 @@
+#include "flow/erase/scrub.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "base/error.h"
+
+namespace weir::flow {
+namespace {
+
+using ErasedValues = std::set<std::string, std::less<>>;
+
+// A column that may quote feed values, as text or inside JSON.
+struct QuotingColumn {
+  std::string_view table;
+  std::string_view column;
+  bool json;
+};
+
+constexpr std::array<QuotingColumn, 8> kQuotingColumns{{{"findings", "finding", true},
+                                                        {"trials", "report", true},
+                                                        {"events", "message", false},
+                                                        {"events", "detail", true},
+                                                        {"strays", "reason", false},
+                                                        {"feeds", "stalled", false},
+                                                        {"alert_threads", "message", true},
+                                                        {"alert_outbox", "message", true}}};
+
+// The members of a stored JSON value that Weir finds things by, which must stay as they are.
+const std::set<std::string_view> kStructuralKeys{
+    "kind", "severity", "field", "to", "related", "batch", "sha256", "feed", "product", "thread", "id"};
+
+// The length of the longest erased value that `text` starts with, or 0.
+size_t ErasedPrefix(std::string_view text, const ErasedValues& values) {
+  while (text.size() >= kShortestErasedValue) {
+    auto before = values.upper_bound(text);
+    if (before == values.begin()) break;
+    const std::string& value = *--before;
+    const auto common = static_cast<size_t>(std::ranges::mismatch(value, text).in1 - value.begin());
+    if (common == value.size()) return common;
+    text = text.substr(0, common);
+  }
+  return 0;
+}
+
+// Only whole words count: "user12" is no quote of "user1".
+std::string ScrubbedText(std::string_view text, const ErasedValues& values) {
+  const auto inside_word = [&](size_t at) {
+    return at > 0 && at < text.size() && std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0 &&
+           std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  std::string scrubbed;
+  for (size_t at = 0; at < text.size();) {
+    const size_t length = inside_word(at) ? 0 : ErasedPrefix(text.substr(at), values);
+    const bool quoted = length > 0 && !inside_word(at + length);
+    scrubbed += quoted ? "[erased]" : text.substr(at, 1);
+    at += quoted ? length : 1;
+  }
+  return scrubbed;
+}
+
+Json ScrubbedJson(Json json, const ErasedValues& values) {
+  if (json.is_string()) return ScrubbedText(json.text(), values);
+  for (Json& item : json.items()) item = ScrubbedJson(std::move(item), values);
+  for (Json::Member& member : json.members()) {
+    if (!kStructuralKeys.contains(member.key)) member.value = ScrubbedJson(std::move(member.value), values);
+  }
+  return json;
+}
+
+void ScrubColumn(store::Database& database, const QuotingColumn& place, const ErasedValues& values) {
+  if (database.Query("SELECT 1 FROM sqlite_master WHERE name = ?", {place.table}).empty()) return;
+  for (const store::Row& row :
+       database.Query(fmt::format("SELECT rowid, {} FROM {}", place.column, place.table))) {
+    const std::string& stored = row[1].text();
+    if (stored.empty()) continue;
+    const std::string scrubbed =
+        place.json ? ScrubbedJson(row[1].json(), values).Dump() : ScrubbedText(stored, values);
+    if (scrubbed == stored) continue;
+    database.Execute(fmt::format("UPDATE {} SET {} = ? WHERE rowid = ?", place.table, place.column),
+                     {scrubbed, row[0]});
+  }
+}
+
+// They are whole records, so they go whether or not they match.
+void DropShadowSamples(store::Database& database, const std::string& feed) {
+  for (const store::Row& row : database.Query(
+           "SELECT id, report FROM trials WHERE incident IN (SELECT id FROM incidents WHERE feed = ?)",
+           {feed})) {
+    Json report = row[1].json();
+    report.Set("samples", Json::Array());
+    database.Execute("UPDATE trials SET report = ? WHERE id = ?", {report.Dump(), row[0]});
+  }
+}
+
+}  // namespace
+
+bool ScrubQuotes(Engine& engine, const std::string& feed, const ErasureSearch& search) {
+  store::Database& database = engine.ledger.database;
+  const auto quotes = [&](std::string_view text) { return ScrubbedText(text, search.values) != text; };
+  engine.WithBaseline(feed, [&](detect::Baseline& baseline) {
+    baseline.EraseValues(quotes);
+    database.Transaction([&] {
+      engine.SaveBaseline(feed, baseline);
+      DropShadowSamples(database, feed);
+      for (const QuotingColumn& place : kQuotingColumns) ScrubColumn(database, place, search.values);
+    });
+  });
+  return !quotes(engine.ledger.feeds.Baseline(feed));
+}
+
+}  // namespace weir::flow

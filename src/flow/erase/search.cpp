@@ -1,0 +1,104 @@
+#include "flow/erase/search.h"
+
+#include "base/error.h"
+#include "expr/expression.h"
+#include "flow/shadow/difference.h"
+
+namespace weir::flow {
+namespace {
+
+constexpr size_t kShortestErasedNumber = 6;  // Shorter ones are as likely to be a count or a year.
+
+using RowVisitor = std::function<void(const repair::Row& landed, const repair::Row& repaired)>;
+
+void VisitRows(Engine& engine, const control::Batch& batch, const RowVisitor& visit) {
+  const Chain chain = engine.views.ChainFor(batch);
+  const std::unique_ptr<repair::Rows> landed = engine.views.Rows(batch, {});
+  const std::unique_ptr<repair::Rows> repaired = chain.empty() ? nullptr : engine.views.Rows(batch, chain);
+  repair::Row after;
+  for (repair::Row before; landed->Next(before);)
+    visit(before, repaired && repaired->Next(after) ? after : before);
+}
+
+void VisitValues(const Json& value, const std::function<void(const std::string&)>& visit) {
+  for (const Json& item : value.items()) VisitValues(item, visit);
+  for (const Json::Member& member : value.members()) {
+    visit(member.key);  // A map's keys are data. Other keys stay, because other records have them too.
+    VisitValues(member.value, visit);
+  }
+  if (!value.is_bool()) visit(value.text());
+}
+
+std::vector<Sequence> RetainedBatches(Engine& engine, const std::string& feed) {
+  std::vector<Sequence> sequences;
+  for (const store::Row& row : engine.ledger.database.Query(
+           "SELECT sequence FROM batches WHERE feed = ? AND expired = 0 ORDER BY sequence", {feed})) {
+    sequences.push_back({row[0].integer()});
+  }
+  return sequences;
+}
+
+void KeepOnlyUniqueValues(Engine& engine, const std::vector<Sequence>& sequences, ErasureSearch& search) {
+  const auto shared = [&](const std::string& value) { search.values.erase(value); };
+  auto matches = search.matches.begin();
+  for (const Sequence sequence : sequences) {
+    if (search.values.empty()) return;
+    const bool touched = matches != search.matches.end() && matches->batch.sequence == sequence;
+    VisitRows(engine, engine.ledger.batches.Get(sequence),
+              [&](const repair::Row& landed, const repair::Row& repaired) {
+                if (touched && matches->indexes.contains(landed.index)) return;
+                VisitValues(landed.value, shared);
+                VisitValues(repaired.value, shared);
+              });
+    if (touched) ++matches;
+  }
+}
+
+}  // namespace
+
+ErasureSearch SearchFeed(Engine& engine, const Erasure& erasure) {
+  expr::Expression condition = expr::Expression::Compile(erasure.where);
+  std::vector<FieldPath> unseen = condition.fields();
+  const auto is_match = [&](const Json& record) {
+    std::erase_if(unseen, [&](const FieldPath& field) { return !ValuesAt(record, field).empty(); });
+    return condition.Test(record).value_or(false);
+  };
+
+  ErasureSearch search;
+  const auto remember = [&](const std::string& value) {
+    if (value.size() >= (IsJsonNumber(value) ? kShortestErasedNumber : kShortestErasedValue))
+      search.values.insert(value);
+  };
+  const std::vector<Sequence> sequences = RetainedBatches(engine, erasure.feed);
+  for (const Sequence sequence : sequences) {
+    BatchMatches matches{.batch = engine.ledger.batches.Get(sequence)};
+    VisitRows(engine, matches.batch, [&](const repair::Row& landed, const repair::Row& repaired) {
+      if (landed.aside == kUnreadableStream) {
+        const bool goes =
+            !erasure.unreadable_with.empty() && landed.raw.find(erasure.unreadable_with) != std::string::npos;
+        if (goes) matches.indexes.insert(landed.index);
+        if (goes) remember(erasure.unreadable_with);
+        search.unreadable += goes ? 0 : 1;
+        return;
+      }
+      ++search.searched;
+      if (!is_match(landed.value) && (&repaired == &landed || !is_match(repaired.value))) return;
+      matches.indexes.insert(landed.index);
+      matches.deliverable += repaired.aside.empty() ? 1 : 0;
+      VisitValues(landed.value, remember);
+      VisitValues(repaired.value, remember);
+    });
+    search.records += std::ssize(matches.indexes);
+    if (!matches.indexes.empty()) search.matches.push_back(std::move(matches));
+  }
+  if (!unseen.empty() && search.searched > 0) {
+    Fail(ErrorCode::kInvalid,
+         "no record of {} in the log has a value in '{}'; nothing was erased. Check its spelling, and put "
+         "text in 'single quotes'",
+         erasure.feed, unseen.front().str());
+  }
+  KeepOnlyUniqueValues(engine, sequences, search);
+  return search;
+}
+
+}  // namespace weir::flow

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "flow/engine.h"
+
+namespace weir::flow {
+
+// With neither limit, the log is kept for ever.
+struct RetentionOptions {
+  std::optional<Duration> age;
+  std::optional<uint64_t> size_bytes;
+  double warn_below = 0.05;  // The share of the disk that should stay free.
+};
+
+// From the `retention:` key.
+RetentionOptions ParseRetentionOptions(const Setting& retention);
+
+struct Retained {
+  int64_t removed_batches = 0;
+  uint64_t removed_bytes = 0;
+  uint64_t log_bytes = 0;
+  std::string blocked_by;  // Why something past a limit stays; empty if nothing does.
+};
+
+// Removes the oldest segments that are past a limit and that no product, inspection or incident still
+// needs. Does nothing while a backup or an erasure runs.
+Retained ApplyRetention(Engine& engine, const RetentionOptions& options);
+
+// Adds `disk_low` to the audit trail when the state folder's disk runs short, and `disk_recovered` after.
+void WatchDisk(Engine& engine, const RetentionOptions& options);
+
+}  // namespace weir::flow

@@ -1,0 +1,115 @@
+import gzip
+import json
+import shutil
+
+import pytest
+import served_shop as shop
+from serving import Server, lines
+
+WHERE = "email = 'mara@example.com'"
+PEOPLE = """
+    feeds: {people: {}}
+    products: {all: {inputs: {people: [id]}, sink: {directory: out/all}, mode: observe}}
+"""
+
+
+def traces(weir, text="mara@example.com"):
+    return [
+        path.name
+        for path in (weir.folder / ".weir").rglob("*")
+        if path.is_file() and text.encode() in path.read_bytes()
+    ]
+
+
+def replayed(weir):
+    shutil.rmtree(weir.folder / "out")
+    weir.run("replay", "all", "--from", "start")
+    return b"".join(path.read_bytes() for path in sorted((weir.folder / "out/all/people").iterdir()))
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "gone", "after"),
+    [
+        (
+            "a.jsonl",
+            b'{"id": 1.50, "email": "x"}\n',
+            b'{"id": 2, "email": "mara@example.com"}\n',
+            b'{"id":3,"email":""}\n',
+        ),
+        ("a.csv", b'id,email\r\n1,"x\r\ny"\r\n', b"2,mara@example.com\r\n", b"3,z\r\n"),
+        ("a.csv.gz", b"id;email\n", b"2;mara@example.com\n", b"3;z\n"),
+        ("a.csv", b"id,email\n", b"2,mara@example.com\n", b""),
+    ],
+)
+def test_the_other_records_keep_their_bytes(weir, name, before, gone, after):
+    pack, unpack = (gzip.compress, gzip.decompress) if name.endswith(".gz") else (bytes, bytes)
+    weir.write("weir.yaml", PEOPLE)
+    weir.run("ingest", "people", weir.write(name, pack(before + gone + after)))
+    assert weir.json("erase", "people", "--where", WHERE)["records"] == 1
+    assert not traces(weir)
+    assert weir.json("ingest", "people", name)["repeated"]
+    assert unpack(replayed(weir)) == before + after
+
+
+def test_a_wrapped_document_stays_one(weir):
+    weir.write("weir.yaml", PEOPLE)
+    people = [{"id": 1, "email": "mara@example.com"}, {"id": 2, "email": "bo@example.com"}]
+    weir.run("ingest", "people", weir.write("a.json", json.dumps({"run": 7, "data": people})))
+    weir.run("erase", "people", "--where", WHERE)
+    assert json.loads(replayed(weir))["data"] == people[1:]
+
+
+def test_the_receipt_names_what_is_out_of_reach_and_a_dry_run_or_a_typo_changes_nothing(weir):
+    weir.write("weir.yaml", PEOPLE)
+    people = lines([{"id": 1, "email": "mara@example.com"}, {"id": 2, "email": "bo@example.com"}])
+    weir.run("ingest", "people", weir.write("a.jsonl", people + b'{"email": "mara@example.com", \n{"bad\n'))
+    weir.run("backup", "saved")
+    assert "spelling" in weir.run("erase", "people", "--where", "emial is null", status=2).stderr
+    receipt = weir.json("erase", "people", "--where", WHERE, "--dry-run")
+    assert receipt["batches"] == [{"name": "a.jsonl", "records": 1}]
+    assert {copy["kind"] for copy in receipt["unreached"]} == {
+        "unreadable",
+        "product",
+        "backup",
+        "source",
+        "alerts",
+    }
+    assert b"mara" in replayed(weir)
+
+    weir.run(
+        "erase", "people", "--where", WHERE, "--unreadable-with", "mara@example.com", "--reason", "ticket 7"
+    )
+    assert not traces(weir)
+    assert [record["raw"] for record in weir.json("aside", "people")["records"]] == ['{"bad']
+    assert [event["message"] for event in weir.json("audit")["events"] if event["type"] == "erased"] == [
+        "Erasing 2 records of people: ticket 7"
+    ]
+
+
+def test_long_ids_are_told_apart(weir):
+    weir.write("weir.yaml", PEOPLE)
+    weir.run("ingest", "people", weir.write("a.jsonl", [{"id": 9007199254740992}, {"id": 9007199254740993}]))
+    weir.run("erase", "people", "--where", "id = 9007199254740993")
+    assert json.loads(replayed(weir)) == {"id": 9007199254740992}
+
+
+def test_a_held_record_leaves_samples_and_program_output_and_is_never_replayed(weir):
+    shop.configure(weir)
+    shop.learn(weir)
+    shop.ingest_change(weir)
+    program = "import json, sys\nfor line in sys.stdin:\n    r = json.loads(line)\n"
+    program += "    r['category_code'] = r.pop('category')['code']\n    print(json.dumps(r))\n"
+    weir.write("fix.yaml", shop.program_repair(weir, program))
+    with Server(weir):
+        digest = weir.json("repair", "test", "1", "fix.yaml")["sha256"]
+        assert len(traces(weir, "o000001")) >= 3
+        weir.run("erase", "orders", "--where", "id = 'o000001'")
+        assert not traces(weir, "o000001")
+        weir.run("approve", "1", "--sha256", digest, "--budget", 9, status=1)
+        assert weir.json("repair", "test", "1", "fix.yaml")["backlog"] == 6
+        assert weir.json("approve", "1", "--sha256", digest, "--budget", 6)["state"] == "resolved"
+        assert shop.ids(weir, "margins") == ["o000000", "o000002"]
+
+        # The condition may speak of records as products know them.
+        assert weir.json("erase", "orders", "--where", "category_code = 'garden'")["records"] == 1
+        assert not traces(weir, "o000002")

@@ -1,0 +1,151 @@
+// One incident from first batch to replay. Each of its I/O calls is made to fail in turn; then Weir
+// recovers, the step that was not acknowledged is tried again, and the sinks are checked.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "machine.h"
+
+namespace weir::simulation {
+namespace {
+
+struct Step {
+  enum class Kind { kLand, kAdvance, kShadow, kApprove } kind;
+  std::string feed;
+  int day = 0;
+};
+
+const std::vector<Step> kStory = {{Step::Kind::kLand, "orders", 1},
+                                  {Step::Kind::kLand, "orders", 2},
+                                  {Step::Kind::kAdvance},
+                                  {Step::Kind::kLand, "orders", 3},
+                                  {Step::Kind::kLand, "customers", 3},
+                                  {Step::Kind::kAdvance},
+                                  {Step::Kind::kShadow},
+                                  {Step::Kind::kApprove},
+                                  {Step::Kind::kLand, "orders", 4},
+                                  {Step::Kind::kAdvance}};
+constexpr size_t kApprovalStep = 7;
+
+void Perform(Machine& machine, const Step& step) {
+  switch (step.kind) {
+    case Step::Kind::kLand:
+      return machine.Ingest(step.feed, step.day);
+    case Step::Kind::kAdvance:
+      return machine.Advance();
+    case Step::Kind::kShadow:
+      return machine.TestRepair();
+    case Step::Kind::kApprove:
+      return machine.Approve();
+  }
+}
+
+// What a product is owed once `steps` of the story are done. It knows nothing of the engine.
+std::vector<std::string> Owed(const std::string& product, size_t steps) {
+  std::vector<std::string> owed;
+  for (size_t i = 0; i < steps; ++i) {
+    const Step& step = kStory[i];
+    if (step.kind != Step::Kind::kLand || (step.feed == "customers" && product != "joined")) continue;
+    if (product != "totals" && step.day >= kDayOfChange && steps <= kApprovalStep) break;
+    // `totals` was never held, so it got the changed batch before there was a repair.
+    const bool repaired = product != "totals" || i > kApprovalStep;
+    for (int number = 0; number < kRecordsPerBatch; ++number)
+      owed.push_back(MakeRecord(step.feed, step.day, number, repaired).Dump());
+  }
+  return owed;
+}
+
+// With `complete`, each sink must hold exactly what is owed. Otherwise it may lack some of that.
+void CheckSinks(const SimulatedDisk& disk, size_t steps, bool complete) {
+  for (const std::string product : {"sales", "joined", "totals"}) {
+    std::vector<std::string> received;
+    for (const Json& record : Received(disk, product)) received.push_back(record.Dump());
+    std::vector<std::string> owed = Owed(product, steps);
+    if (!complete)
+      std::erase_if(owed,
+                    [&](const std::string& record) { return std::ranges::count(received, record) == 0; });
+    ASSERT_EQ(received, owed) << product;
+  }
+}
+
+enum class Aftermath { kCarryOn, kKill, kPowerCut, kTornPowerCut };
+
+struct Trouble {
+  std::string name;
+  Fault fault;
+  Aftermath aftermath;
+};
+
+void PrintTo(const Trouble& trouble, std::ostream* out) { *out << trouble.name; }
+
+// Runs the story from step `first` with one call of that step failing. False if it makes fewer calls.
+bool RunWithTrouble(const SimulatedDisk& start, size_t first, const Trouble& trouble, int call) {
+  Machine machine(start.Clone());
+  if (first > 0) machine.engine();
+  machine.disk().Plan(trouble.fault, call);
+  size_t next = first;
+  try {
+    Perform(machine, kStory[first]);
+    ++next;
+  } catch (const Error& error) {
+    EXPECT_TRUE(machine.disk().struck()) << error.what();
+  }
+  if (!machine.disk().struck()) return false;
+  SCOPED_TRACE(fmt::format("step {}, call {}: {}", first, call, machine.disk().struck_call()));
+
+  machine.disk().Heal();
+  if (trouble.aftermath == Aftermath::kKill) machine.Kill();
+  if (trouble.aftermath == Aftermath::kPowerCut) machine.CutPower(0);
+  if (trouble.aftermath == Aftermath::kTornPowerCut) machine.CutPower(first * 1000 + call);
+  CheckSinks(machine.disk(), first + 1, false);
+
+  // As far as the next delivery. What was acknowledged is never repeated, so if it is lost that shows.
+  try {
+    for (; next == first || kStory[next - 1].kind != Step::Kind::kAdvance; ++next)
+      Perform(machine, kStory[next]);
+    machine.CutPower(0);
+    CheckSinks(machine.disk(), next, true);
+    const std::vector<control::Incident> incidents = machine.engine().ledger.incidents.Latest(10);
+    EXPECT_EQ(incidents.size(), next > 3 ? 1U : 0U);
+    for (const control::Incident& incident : incidents) {
+      EXPECT_EQ(Name(incident.state), next == kStory.size() ? "resolved" : "contained");
+    }
+    machine.Advance();
+    CheckSinks(machine.disk(), next, true);
+  } catch (const Error& error) {
+    ADD_FAILURE() << "Weir did not recover: " << error.what();
+  }
+  return true;
+}
+
+class Incident : public ::testing::TestWithParam<Trouble> {};
+
+TEST_P(Incident, NothingAcknowledgedIsLostDoubledOrReordered) {
+  auto start = std::make_unique<SimulatedDisk>();
+  int runs = 0;
+  for (size_t step = 0; step < kStory.size(); ++step) {
+    for (int call = 1; RunWithTrouble(*start, step, GetParam(), call); ++call, ++runs) {
+      if (HasFailure()) return;
+    }
+    Machine machine(std::move(start));
+    Perform(machine, kStory[step]);
+    machine.Kill();
+    start = machine.disk().Clone();
+  }
+  CheckSinks(*start, kStory.size(), true);
+  EXPECT_GT(runs, 100);
+  RecordProperty("runs", runs);
+}
+
+INSTANTIATE_TEST_SUITE_P(EveryCall, Incident,
+                         ::testing::Values(Trouble{"PowerCut", Fault::kStop, Aftermath::kPowerCut},
+                                           Trouble{"TornPowerCut", Fault::kStop, Aftermath::kTornPowerCut},
+                                           Trouble{"Kill", Fault::kStop, Aftermath::kKill},
+                                           Trouble{"OneError", Fault::kErrorOnce, Aftermath::kCarryOn},
+                                           Trouble{"LastingErrors", Fault::kErrorLasting, Aftermath::kKill},
+                                           Trouble{"FullDisk", Fault::kFull, Aftermath::kCarryOn}),
+                         [](const auto& test) { return test.param.name; });
+
+}  // namespace
+}  // namespace weir::simulation

@@ -1,0 +1,114 @@
+#include "machine.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "flow/advance.h"
+#include "flow/release.h"
+#include "flow/shadow/shadow.h"
+
+namespace weir::simulation {
+namespace {
+
+constexpr std::string_view kConfiguration = R"(
+state: /state
+feeds: {orders: {}, customers: {}}
+products:
+  sales: {inputs: {orders: [category_code]}, sink: {directory: /out/sales}}
+  joined: {inputs: {orders: [category_code], customers: [region]}, sink: {directory: /out/joined, format: jsonl}}
+  totals: {inputs: {orders: [amount]}, sink: {directory: /out/totals}}
+)";
+constexpr const char* kRepair = "steps:\n  - move: {from: category.code, to: category_code}\n";
+constexpr IncidentId kIncident{1};
+
+void RequireDelivered(const flow::Deliveries& deliveries) {
+  for (const auto& [product, delivered] : deliveries) {
+    if (delivered.failure) throw Error(*delivered.failure);
+  }
+}
+
+}  // namespace
+
+flow::Engine& Machine::engine() {
+  if (engine_) return *engine_;
+  flow::Options options = flow::ParseOptions(Setting::Parse(kConfiguration, "/weir.yaml"), "/");
+  options.log = {.segment_bytes = 900, .frame_bytes = 160};
+  database_.reset();
+  MakeDirectories(*disk_, options.state);
+  database_ = store::OpenSqlite({.path = flow::StateFolder{options.state}.database(), .vfs = sqlite_.name()});
+  auto engine = std::make_unique<flow::Engine>(*disk_, clock, std::move(options), *database_);
+  engine->Recover();
+  engine_ = std::move(engine);
+  return *engine_;
+}
+
+// The disk stops first, so that no destructor can tidy up.
+void Machine::Stop() {
+  disk_->Plan(Fault::kStop, 1);
+  engine_.reset();
+  database_.reset();
+}
+
+void Machine::Kill() {
+  Stop();
+  disk_->Restart();
+}
+
+void Machine::CutPower(uint64_t seed) {
+  Stop();
+  disk_->CutPower(seed);
+}
+
+void Machine::Ingest(const std::string& feed, int day) {
+  std::string lines;
+  for (int number = 0; number < kRecordsPerBatch; ++number)
+    lines += MakeRecord(feed, day, number, false).Dump() + "\n";
+  const auto bytes = StringSource(lines);
+  engine().intake.Land(
+      {{.feed = feed, .name = fmt::format("2026-01-{:02}.jsonl", day), .bytes = bytes.get()}});
+}
+
+void Machine::Advance() { RequireDelivered(flow::Advance(engine())); }
+
+void Machine::TestRepair() {
+  const repair::Repair repair = repair::Repair::Parse(kRepair, "fix.yaml", nullptr);
+  const Json report = flow::Shadow(engine(), kIncident, {repair.sha256(), repair}, "ana");
+  if (!report["passed"].AsBool()) Fail(ErrorCode::kRefused, "shadow failed: {}", report["problems"].Dump());
+}
+
+void Machine::Approve() {
+  if (engine().ledger.incidents.Get(kIncident).state == control::State::kResolved) return;
+  flow::Approve(engine(), {kIncident, Sha256Hex(kRepair), 100, "ana"});
+}
+
+Json MakeRecord(const std::string& feed, int day, int number, bool as_expected) {
+  Json record = Json::Object({{"id", fmt::format("{}-{}-{}", feed, day, number)}});
+  if (feed == "customers") {
+    record.Set("region", number == 0 ? "north" : "south");
+    return record;
+  }
+  const std::string code = fmt::format("C{}", number);
+  record.Set("amount", 10 + day + number);
+  if (as_expected || day < kDayOfChange) {
+    record.Set("category_code", code);
+  } else {
+    record.Set("category", Json::Object({{"code", code}}));
+  }
+  return record;
+}
+
+std::vector<Json> Received(const SimulatedDisk& disk, const std::string& product) {
+  std::multimap<std::string, std::string> by_name;
+  for (const auto& [path, bytes] : disk.Contents()) {
+    if (path.starts_with("/out/" + product + "/") && !BaseName(path).starts_with('.'))
+      by_name.emplace(BaseName(path), bytes);
+  }
+  std::vector<Json> records;
+  for (const auto& [name, bytes] : by_name) {
+    for (const std::string& line : Split(bytes, '\n')) {
+      if (!line.empty()) records.push_back(Json::Parse(line));
+    }
+  }
+  return records;
+}
+
+}  // namespace weir::simulation
