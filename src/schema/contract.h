@@ -19,7 +19,7 @@ struct ContractField {
   FieldPath path;
   Type type = Type::kAny;
   bool required = false;  // Neither absent nor null, wherever its parent is there.
-  bool expected = false;  // May be null but not absent: its parent lists it under `required`.
+  bool expected = false;  // May be null but not absent.
   bool sensitive = false;
 
   SizeRange size;  // Characters, items or properties.
@@ -86,6 +86,7 @@ struct Contract {
 std::vector<std::string> ContractObjects(std::string_view text, const std::string& file);
 // `object` is a schema object's name or physical name, and may be empty if there is at most one.
 Contract ParseContract(std::string_view text, const std::string& file, const std::string& object);
+std::vector<Contract> ParseEveryObject(std::string_view text, const std::string& file);  // At least one.
 
 // {file, object, owners, enforced: [{field, clause}], unenforced: [{line, what, why}]}
 Json ToJson(const Contract& contract);

@@ -26,20 +26,6 @@ bool LooksLikeAvro(const Json& json) {
   return std::ranges::count(kAvroOnly, type) > 0 || json.Find("logicalType") != nullptr;
 }
 
-Language GuessLanguage(const std::string& path, const std::string& text) {
-  const std::string name = ToLower(path);
-  if (name.ends_with(".avsc")) return Language::kAvro;
-  for (const char* ending : {".proto", ".desc", ".binpb", ".pb", ".protoset"}) {
-    if (name.ends_with(ending)) return Language::kProtobuf;
-  }
-  if (!name.ends_with(".json") && Trim(text).find_first_of("{[\"") != 0) return Language::kProtobuf;
-  try {
-    return LooksLikeAvro(Json::Parse(text)) ? Language::kAvro : Language::kJsonSchema;
-  } catch (const Error& error) {
-    Fail(ErrorCode::kInvalid, "{} is not valid JSON: {}", path, error.what());
-  }
-}
-
 void CollectRefFiles(const Json& json, std::vector<std::string>& found) {
   const std::string& target = json["$ref"].text();
   if (std::string file = target.substr(0, target.find('#')); !file.empty()) found.push_back(std::move(file));
@@ -125,6 +111,20 @@ std::optional<Language> ParseLanguage(std::string_view name) {
     if (lower == Name(language)) return language;
   }
   return lower == "json" ? std::optional(Language::kJsonSchema) : std::nullopt;
+}
+
+Language GuessLanguage(const std::string& file_name, const std::string& text) {
+  const std::string name = ToLower(file_name);
+  if (name.ends_with(".avsc")) return Language::kAvro;
+  for (const char* ending : {".proto", ".desc", ".binpb", ".pb", ".protoset"}) {
+    if (name.ends_with(ending)) return Language::kProtobuf;
+  }
+  if (!name.ends_with(".json") && Trim(text).find_first_of("{[\"") != 0) return Language::kProtobuf;
+  try {
+    return LooksLikeAvro(Json::Parse(text)) ? Language::kAvro : Language::kJsonSchema;
+  } catch (const Error& error) {
+    Fail(ErrorCode::kInvalid, "{} is not valid JSON: {}", file_name, error.what());
+  }
 }
 
 std::string ReferencedName(Language language, const std::string& from, const std::string& name) {

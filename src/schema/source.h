@@ -32,6 +32,8 @@ struct Source {
 // What `name` refers to when it stands in the reference `from`: a `$ref` is relative, an import is not.
 std::string ReferencedName(Language language, const std::string& from, const std::string& name);
 
+Language GuessLanguage(const std::string& file_name, const std::string& text);
+
 // Reads a schema file and the files that it imports or refers to, which are looked for beside it and
 // then in `include_folders`; an Avro type is in NAME.avsc. Without `language`, the file's name and content
 // decide.

@@ -4,32 +4,28 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/reports/gate_output.h"
+#include "cli/session.h"
 #include "service/schemas/compat_report.h"
 
 namespace weir::cli {
 namespace {
 
-service::CompatRequest CompatRequestOf(const Json& arguments) {
-  service::CompatRequest request{.paths = arguments["schema"].AsStrings(),
-                                 .subject = arguments["subject"].text(),
-                                 .include_folders = arguments["include"].AsStrings(),
-                                 .message = arguments["message"].text()};
-  if (!arguments["mode"].is_null()) request.mode = schema::ParseMode(arguments["mode"].text());
-  if (!arguments["type"].is_null()) request.language = schema::ParseLanguage(arguments["type"].text());
-  return request;
+std::string ProductsAndOwners(const Json& users) {
+  std::vector<std::string> products;
+  for (const Json& product : users.items()) {
+    products.push_back(fmt::format("{} ({}{})", product["name"].text(),
+                                   product["owner"].is_null() ? "no owner" : product["owner"].text(),
+                                   product["certain"].AsBool() ? "" : "; its fields are unknown"));
+  }
+  return ListInWords(products);
 }
 
 void PrintSchemaChange(const Json& change, bool several_old) {
   const std::string against =
       several_old ? " (against " + ListInWords(change["against"].AsStrings()) + ")" : "";
   Say("  {:<13}{}{}", change["verdict"].text(), change["message"].text(), against);
-  std::vector<std::string> products;
-  for (const Json& product : change["products"].items()) {
-    products.push_back(fmt::format("{} ({}{})", product["name"].text(),
-                                   product["owner"].is_null() ? "no owner" : product["owner"].text(),
-                                   product["certain"].AsBool() ? "" : "; its fields are unknown"));
-  }
-  if (!products.empty()) Say("  {:<13}Hits: {}", "", ListInWords(products));
+  if (!change["products"].items().empty()) Say("  {:<13}Hits: {}", "", ProductsAndOwners(change["products"]));
   if (!change["safe_way"].is_null()) Say("  {:<13}Safe way: {}", "", change["safe_way"].text());
 }
 
@@ -57,15 +53,59 @@ void PrintCompatReport(const Json& report) {
       mode == "NONE" ? "means that" : "asks that", report["guarantee"].text());
 }
 
-int RunCompat(const Invocation& call) {
-  const service::CompatRequest request = CompatRequestOf(call.arguments);
-  const Json report = CompatReport(request, GatherSources(request, SystemFiles()), {});
-  if (call.json())
-    PrintJson(report);
-  else
-    PrintCompatReport(report);
-  return report["compatible"].BoolOr(false) ? kExitFine : kExitNo;
+Json ChangesAsFindings(const Json& report) {
+  Json findings = Json::Array();
+  for (const Json& change : report["changes"].items()) {
+    std::string message = change["message"].text();
+    if (!change["products"].items().empty())
+      message += " Hits: " + ProductsAndOwners(change["products"]) + ".";
+    if (!change["safe_way"].is_null()) message += " Safe way: " + change["safe_way"].text();
+    findings.Push(Json::Object({{"kind", change["kind"]},
+                                {"severity", change["severity"]},
+                                {"field", change["field"]},
+                                {"batch", change["schema"]},
+                                {"path", change["schema"]},
+                                {"message", message}}));
+  }
+  return findings;
 }
+
+int RunCompat(const Invocation& call) {
+  FileSystem& files = SystemFiles();
+  const service::CompatRequest request = service::ReadCompatRequest(call.arguments, files, call.config_path);
+  const service::CompatSources sources = GatherSources(request, files);
+  Session session(call);
+  std::vector<service::FeedReaders> feeds;
+  if (call.config_given || !session.local() || !call.arguments["feed"].is_null() ||
+      files.Stat(call.config_path)) {
+    feeds = service::AskFeedReaders(
+        [&](std::string_view operation, const Json& arguments) { return session.Call(operation, arguments); },
+        call.arguments["feed"]);
+  }
+  const Json report = CompatReport(request, sources, feeds);
+  return FinishGate(call, "weir compat", report, ChangesAsFindings(report),
+                    [&] { PrintCompatReport(report); });
+}
+
+void PrintDeprecated(const Json& result, const Session& /*session*/) {
+  std::vector<std::vector<std::string>> rows = {{"FEED", "FIELD", "STILL USED BY", "NOTE"}};
+  for (const Json& entry : result["deprecated"].items()) {
+    rows.push_back(
+        {entry["feed"].text(), entry["field"].text(),
+         entry["removable"].AsBool() ? "nobody: it can be removed" : ProductsAndOwners(entry["products"]),
+         entry["note"].text()});
+  }
+  if (rows.size() == 1)
+    return PrintLine("No field is deprecated. List one under a feed's `deprecated:` in weir.yaml.");
+  PrintTable(rows);
+}
+
+const CommandRegistration kDeprecatedCommand({
+    .words = "deprecated",
+    .help = "List the deprecated fields, and the products that still use each",
+    .arguments = {{"FEED", "Only this feed's"}},
+    .run = CallAndPrint("deprecated", PrintDeprecated),
+});
 
 const CommandRegistration kCompatCommand({
     .words = "compat",

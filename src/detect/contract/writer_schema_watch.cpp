@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/error.h"
@@ -38,6 +39,25 @@ std::optional<std::pair<Kind, Severity>> FindingKindFor(const schema::Change& ch
     default:
       return std::nullopt;
   }
+}
+
+// What a repair is drafted from. Times since 1970 show by their size which unit they are in.
+Json TimeUnitDetail(const schema::Change& change, const schema::Outline& outline) {
+  const std::map<std::string, double> per_second = {
+      {"seconds", 1}, {"milliseconds", 1e3}, {"microseconds", 1e6}, {"nanoseconds", 1e9}};
+  if (!per_second.contains(change.before) || !per_second.contains(change.after)) return {};
+  const double before = per_second.at(change.before);
+  const double after = per_second.at(change.after);
+  Json detail = Json::Object({{"factor", after / before},
+                              {"expected_unit", change.before},
+                              {"observed_unit", change.after},
+                              {"decimals", 0}});
+  for (const schema::Outline* field : outline.Flatten()) {
+    if (field->path != change.path || field->logical.find("timestamp") == std::string::npos) continue;
+    detail.Set("threshold", 1e11 * std::min(before, after));
+    detail.Set("changed", after > before ? "above" : "below");
+  }
+  return detail;
 }
 
 std::optional<Finding> ZeroIsUnsetNote(const schema::Outline& outline) {
@@ -199,6 +219,8 @@ class WriterSchemaCheck final : public Watch {
                                    .message = fmt::format("In {}, {}.", writer.label, WhatChanged(change)),
                                    .expected = change.before,
                                    .observed = change.after.empty() ? "absent" : change.after});
+      if (kind->first == Kind::kUnitChanged)
+        sighting.findings.back().detail = TimeUnitDetail(change, outline);
     }
     return sighting;
   }

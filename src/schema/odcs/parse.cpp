@@ -59,13 +59,13 @@ void ReadAgreement(const Setting& agreement, const Setting& root, const Setting&
   const Setting element = agreement["element"] ? agreement["element"] : root["slaDefaultElement"];
   const std::vector<std::string> steps =
       element ? Split(element.AsString(), '.') : std::vector<std::string>();
-  const auto named = [&](const Setting& other) { return steps.size() > 1 && GoesBy(other, steps[0]); };
+  const auto named = [&](const Setting& other) { return !steps.empty() && GoesBy(other, steps[0]); };
   if (object && !named(object) && std::ranges::any_of(root["schema"].Items(), named))
     return list("it is about " + steps[0]);
   std::optional<Duration>& kept = frequency ? contract.frequency : contract.latency;
   if (kept && *kept <= *duration) return list("a stricter one is checked instead");
   kept = duration;
-  if (frequency || steps.empty()) return;
+  if (frequency || steps.empty() || (steps.size() == 1 && object && named(object))) return;
   const ContractField* field = contract.Find(PropertyPath(object, {}, steps.back()));
   if (field != nullptr && field->temporal() && field->type != ContractField::Type::kTime) {
     contract.latency_field = field->path;
@@ -91,7 +91,7 @@ std::vector<std::string> ReadOwners(const Setting& team) {
 }
 
 void ReadObject(const Setting& object, Contract& contract) {
-  contract.object = object["name"].AsString();
+  contract.object = object.Require("name").AsString();
   ListUnknownKeys(
       object, {},
       "id name physicalName physicalType logicalType description businessName tags customProperties "
@@ -103,6 +103,23 @@ void ReadObject(const Setting& object, Contract& contract) {
     contract.unenforced.push_back({object.line(), "the fields of " + contract.object,
                                    "it lists no properties, and Weir follows no links"});
   }
+}
+
+Contract ReadContract(const Setting& root, const Setting& described, Contract contract) {
+  contract.owners = ReadOwners(root["team"]);
+  ListUnknownKeys(
+      root, {},
+      "apiVersion kind id name version status tenant tags domain dataProduct description servers schema "
+      "support price team roles slaDefaultElement slaProperties authoritativeDefinitions customProperties "
+      "contractCreatedTs",
+      contract);
+  if (described) ReadObject(described, contract);
+  for (const Setting& agreement : root["slaProperties"].Items())
+    ReadAgreement(agreement, root, described, contract);
+  if (!root["roles"].Items().empty())
+    ListUnenforced(root["roles"], {}, "Weir does not grant access to data", contract);
+  std::ranges::stable_sort(contract.unenforced, {}, &Unenforced::line);
+  return contract;
 }
 
 }  // namespace
@@ -153,22 +170,17 @@ Contract ParseContract(std::string_view text, const std::string& file, const std
          objects.empty() ? "no object" : Shorten(ListInWords(ContractObjects(text, file)), 300),
          object.empty() ? "" : ", not " + object);
   }
-  const Setting described = chosen == objects.end() ? Setting() : *chosen;
+  return ReadContract(root, chosen == objects.end() ? Setting() : *chosen,
+                      {.file = file, .digest = Sha256Hex(text)});
+}
 
-  Contract contract{.file = file, .digest = Sha256Hex(text), .owners = ReadOwners(root["team"])};
-  ListUnknownKeys(
-      root, {},
-      "apiVersion kind id name version status tenant tags domain dataProduct description servers schema "
-      "support price team roles slaDefaultElement slaProperties authoritativeDefinitions customProperties "
-      "contractCreatedTs",
-      contract);
-  if (described) ReadObject(described, contract);
-  for (const Setting& agreement : root["slaProperties"].Items())
-    ReadAgreement(agreement, root, described, contract);
-  if (!root["roles"].Items().empty())
-    ListUnenforced(root["roles"], {}, "Weir does not grant access to data", contract);
-  std::ranges::stable_sort(contract.unenforced, {}, &Unenforced::line);
-  return contract;
+std::vector<Contract> ParseEveryObject(std::string_view text, const std::string& file) {
+  const Setting root = OpenContract(text, file);
+  const Contract blank{.file = file, .digest = Sha256Hex(text)};
+  std::vector<Contract> contracts;
+  for (const Setting& object : root["schema"].Items()) contracts.push_back(ReadContract(root, object, blank));
+  if (contracts.empty()) contracts.push_back(ReadContract(root, Setting(), blank));
+  return contracts;
 }
 
 }  // namespace weir::schema

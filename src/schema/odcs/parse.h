@@ -5,6 +5,9 @@
 // The parts of ParseContract. Each adds to the contract what it enforces, and lists what it does not.
 namespace weir::schema {
 
+// A custom property, because the standard can't say of a record's own key that it may be null but not absent.
+inline constexpr std::string_view kAlwaysPresent = "alwaysPresent";
+
 void ReadProperties(const Setting& owner, const FieldPath& path, Contract& contract);
 void ReadTypeOptions(const Setting& options, ContractField& field, Contract& contract);
 // `owner` is a property at `path`, or the schema object.

@@ -71,6 +71,9 @@ void ReadProperty(const Setting& property, const FieldPath& path, Contract& cont
   if (property["physicalType"] && field.type != ContractField::Type::kAny)
     ListPhysicalType(property["physicalType"], contract);
   ReadTypeOptions(property["logicalTypeOptions"], field, contract);
+  for (const Setting& custom : property["customProperties"].Items()) {
+    if (custom["property"].AsJson().text() == kAlwaysPresent) field.expected = Flag(custom["value"]);
+  }
   const bool object = field.type == ContractField::Type::kObject;
   contract.fields.push_back(std::move(field));
 

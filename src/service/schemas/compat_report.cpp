@@ -12,12 +12,8 @@ using SchemaVerdict = schema::Change::Verdict;
 
 // How many of the schema's fields the configuration names for this feed.
 size_t FieldsInCommon(const FeedReaders& feed, const schema::Comparison& comparison) {
-  std::vector<FieldPath> named;
-  for (const auto& product : feed.products)
-    named.insert(named.end(), product.use.fields.begin(), product.use.fields.end());
-  for (const auto& deprecation : feed.declared.deprecated) named.push_back(deprecation.field);
-  return std::ranges::count_if(comparison.fields,
-                               [&](const FieldPath& field) { return std::ranges::count(named, field) > 0; });
+  return std::ranges::count_if(
+      comparison.fields, [&](const FieldPath& field) { return std::ranges::count(feed.named, field) > 0; });
 }
 
 std::vector<const FeedReaders*> FeedsOfSchema(const std::vector<FeedReaders>& feeds,
@@ -26,9 +22,7 @@ std::vector<const FeedReaders*> FeedsOfSchema(const std::vector<FeedReaders>& fe
   std::vector<const FeedReaders*> chosen;
   size_t best = feeds.size() == 1 ? 0 : 1;
   for (const FeedReaders& feed : feeds) {
-    const std::string& own_subject =
-        feed.declared.subject.empty() ? feed.feed + "-value" : feed.declared.subject;
-    const size_t score = own_subject == subject ? SIZE_MAX : FieldsInCommon(feed, comparison);
+    const size_t score = feed.subject == subject ? SIZE_MAX : FieldsInCommon(feed, comparison);
     if (score > best) chosen.clear();
     if (score >= best) chosen.push_back(&feed);
     best = std::max(best, score);
@@ -39,7 +33,7 @@ std::vector<const FeedReaders*> FeedsOfSchema(const std::vector<FeedReaders>& fe
 Json UsersIn(const std::vector<const FeedReaders*>& feeds, const FieldPath& field) {
   Json all = Json::Array();
   for (const FeedReaders* feed : feeds) {
-    Json users = feed->Users({field});
+    Json users = feed->users(field);
     for (Json& user : users.items()) {
       if (std::ranges::none_of(all.items(), [&](const Json& other) { return other["name"] == user["name"]; }))
         all.Push(std::move(user));
@@ -51,7 +45,7 @@ Json UsersIn(const std::vector<const FeedReaders*>& feeds, const FieldPath& fiel
 void RefuseEarlyRemovals(const std::vector<const FeedReaders*>& feeds, schema::Comparison& comparison) {
   std::vector<FieldPath> deprecated = comparison.deprecated;
   for (const FeedReaders* feed : feeds) {
-    for (const auto& deprecation : feed->declared.deprecated) deprecated.push_back(deprecation.field);
+    deprecated.insert(deprecated.end(), feed->deprecated.begin(), feed->deprecated.end());
   }
   std::vector<schema::Change> refusals;
   for (const FieldPath& field : comparison.dropped) {

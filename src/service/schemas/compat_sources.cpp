@@ -95,7 +95,45 @@ std::vector<schema::Source> GatherSubject(const CompatRequest& request, FileSyst
   return lineup;
 }
 
+// The configured credentials go only to the configured registry.
+std::optional<schema::RegistryOptions> ChooseRegistry(const std::string& url, FileSystem& files,
+                                                      const std::string& config_path) {
+  std::optional<schema::RegistryOptions> configured;
+  const Setting::Environment environment = ProcessEnvironment();
+  if (files.Stat(config_path)) {
+    configured = schema::ParseRegistryOptions(
+        Setting::Parse(ReadFile(files, config_path), config_path, environment)["registry"]);
+  }
+  if (url.empty() || (configured && configured->url == url)) return configured;
+  if (!url.starts_with("http://") && !url.starts_with("https://"))
+    Fail(ErrorCode::kInvalid, "--registry must start with http:// or https://");
+  return schema::RegistryOptions{.url = url,
+                                 .user = environment("WEIR_REGISTRY_USER").value_or(""),
+                                 .password = environment("WEIR_REGISTRY_PASSWORD").value_or(""),
+                                 .token = environment("WEIR_REGISTRY_TOKEN").value_or("")};
+}
+
 }  // namespace
+
+std::optional<schema::Language> LanguageArgument(const Json& type) {
+  const auto language = schema::ParseLanguage(type.text());
+  if (!language && !type.is_null())
+    Fail(ErrorCode::kInvalid, "the type is avro, protobuf or json-schema, not \"{}\"", type.text());
+  return language;
+}
+
+CompatRequest ReadCompatRequest(const Json& arguments, FileSystem& files, const std::string& config_path) {
+  CompatRequest request{.paths = arguments["schema"].AsStrings(),
+                        .subject = arguments["subject"].text(),
+                        .language = LanguageArgument(arguments["type"]),
+                        .include_folders = arguments["include"].AsStrings(),
+                        .message = arguments["message"].text()};
+  if (!arguments["mode"].is_null()) request.mode = schema::ParseMode(arguments["mode"].text());
+  const std::string& url = arguments["registry"].text();
+  if (request.subject.empty() && !url.empty()) Fail(ErrorCode::kInvalid, "--registry needs --subject");
+  if (!request.subject.empty()) request.registry = ChooseRegistry(url, files, config_path);
+  return request;
+}
 
 CompatSources GatherSources(const CompatRequest& request, FileSystem& files) {
   CompatSources sources{.mode = request.mode.value_or(schema::Mode())};

@@ -20,6 +20,10 @@ struct CompatRequest {
   std::string message;
 };
 
+// From the arguments of `weir compat`. `config_path` is read, if it exists, for the registry.
+CompatRequest ReadCompatRequest(const Json& arguments, FileSystem& files, const std::string& config_path);
+std::optional<schema::Language> LanguageArgument(const Json& type);  // Nothing for null.
+
 // What a request compares.
 struct CompatSources {
   schema::Mode mode;

@@ -1,29 +1,26 @@
 #include "service/schemas/feed_readers.h"
 
-#include "base/text.h"
-
 namespace weir::service {
 
-Json FeedReaders::Users(const std::vector<FieldPath>& fields) const {
-  Json users = Json::Array();
-  for (const Product& product : products) {
-    lineage::Impact worst{lineage::Verdict::kUnaffected};
-    for (const FieldPath& field : fields) {
-      lineage::Impact impact = field.is_root()
-                                   ? lineage::Impact{lineage::Verdict::kAffected, "it reads " + feed}
-                                   : lineage->Assess(product.name, feed, field);
-      if (impact.verdict != lineage::Verdict::kUnaffected && worst.verdict != lineage::Verdict::kAffected)
-        worst = std::move(impact);
-    }
-    if (worst.verdict == lineage::Verdict::kUnaffected) continue;
-    const std::string owner =
-        product.owner.empty() ? Join(lineage->Owners(product.name), ", ") : product.owner;
-    users.Push(Json::Object({{"name", product.name},
-                             {"owner", owner.empty() ? Json() : Json(owner)},
-                             {"certain", worst.verdict == lineage::Verdict::kAffected},
-                             {"reason", worst.reason}}));
+std::vector<FeedReaders> AskFeedReaders(const AskOperation& ask, const Json& feed) {
+  const auto paths = [](const Json& list) {
+    std::vector<FieldPath> parsed;
+    for (const Json& path : list.items()) parsed.push_back(FieldPath::Parse(path.text()));
+    return parsed;
+  };
+  const Json listed = ask("compat.feeds", feed.is_null() ? Json::Object() : Json::Object({{"feed", feed}}));
+  std::vector<FeedReaders> feeds;
+  for (const Json& entry : listed["feeds"].items()) {
+    const std::string& name = entry["name"].text();
+    const auto users = [ask, name](const FieldPath& field) {
+      Json arguments = Json::Object({{"feed", name}});
+      if (!field.is_root()) arguments.Set("field", field.str());
+      return Json(ask("compat.users", arguments)["products"]);
+    };
+    feeds.push_back(
+        {name, entry["subject"].text(), paths(entry["named"]), paths(entry["deprecated"]), users});
   }
-  return users;
+  return feeds;
 }
 
 }  // namespace weir::service

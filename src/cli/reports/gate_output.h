@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "cli/command.h"
+
+namespace weir::cli {
+
+// Ends a command that gates a build. Prints `result` as JSON or through `print_text`, or `findings` for
+// a CI system, and returns the exit status that --fail-on asks for.
+int FinishGate(const Invocation& call, std::string_view suite, const Json& result, const Json& findings,
+               const std::function<void()>& print_text);
+
+}  // namespace weir::cli
