@@ -46,8 +46,10 @@ Inverse InvertTimeFormat(const detect::Finding& finding, const std::vector<Json>
   const std::string to = ReplaceAll(finding.detail["expected_format"].text(), "epoch_", "unix_");
   if (from.empty() || to.empty()) return {.note = "one of the time formats is not known"};
   const auto has_point = [](const Json& value) { return value.text().find('.') != std::string::npos; };
-  if (from == to || std::any_of(values.begin(), values.end(), has_point))
-    from = ReplaceAll(from, "%S", "%S%.f");
+  if (from.find("%S.") != std::string::npos || std::any_of(values.begin(), values.end(), has_point)) {
+    // Many producers leave out a fraction that is zero.
+    from = ReplaceAll(ReplaceAll(ReplaceAll(from, "%S.%3f", "%S"), "%S.%6f", "%S"), "%S", "%S%.f");
+  }
   Inverse inverse;
   inverse.steps.push_back({fmt::format(
       "reformat_time: {{field: {}, from: {}, to: {}}}", YamlQuote(finding.field->str()), YamlQuote(from),

@@ -15,6 +15,7 @@ constexpr size_t kProposalColumns = 32;
 constexpr size_t kSuggestingRecords = 500;
 constexpr size_t kMaxCandidates = 2000;
 constexpr size_t kMaxProposals = 8;
+constexpr ptrdiff_t kMaxZeroRules = 6;
 constexpr uint64_t kEnoughSupport = 30;
 
 // A field's name as part of a rule's.
@@ -36,7 +37,11 @@ bool RuleProposer::Obeys(Candidate& candidate, const Numbers& numbers) {
   const double left = numbers[candidate.columns[0]];
   double right = numbers[candidate.columns[1]];
   if (candidate.form == Candidate::Form::kAtMost) {
-    candidate.telling += left == right && std::abs(left) > 1 ? 1 : 0;
+    std::vector<double>& ties = candidate.ties;
+    if (left == right && ties.size() < kEnoughSupport &&
+        std::find(ties.begin(), ties.end(), left) == ties.end())
+      ties.push_back(left);
+    candidate.telling += left == right ? 1 : 0;
     candidate.others += left < right ? 1 : 0;
     return left <= right;
   }
@@ -63,8 +68,8 @@ bool RuleProposer::IsConvincing(const Candidate& candidate) {
     return candidate.telling >= kEnoughSupport;
   }
   if (candidate.others < kEnoughSupport) return false;
-  // A bound is real when values often reach it and still never pass it.
-  if (candidate.form == Candidate::Form::kAtMost) return candidate.telling >= kEnoughSupport;
+  // A bound is real when many different values reach it and still none passes it.
+  if (candidate.form == Candidate::Form::kAtMost) return candidate.ties.size() == kEnoughSupport;
   // The chance that the left side would be zero by itself in every record where the right is.
   const double zero_share =
       1 - static_cast<double>(candidate.others) / static_cast<double>(candidate.checked);
@@ -157,6 +162,12 @@ std::vector<ProposedRule> RuleProposer::Finish() {
   std::stable_sort(candidates_.begin(), candidates_.end(), [](const Candidate& a, const Candidate& b) {
     return std::pair(a.form, a.columns.size()) < std::pair(b.form, b.columns.size());
   });
+  // When many fields are zero together, that is a trait of some kind of row and no law between two of them.
+  const auto is_zero_rule = [](const Candidate& candidate) {
+    return candidate.form == Candidate::Form::kZeroWith && IsConvincing(candidate);
+  };
+  if (std::count_if(candidates_.begin(), candidates_.end(), is_zero_rule) > kMaxZeroRules)
+    std::erase_if(candidates_, is_zero_rule);
   std::vector<ProposedRule> rules;
   std::set<std::string> names;
   std::set<std::pair<size_t, size_t>> related;  // Two fields that an identity ties need no weaker rule.

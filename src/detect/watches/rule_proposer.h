@@ -31,6 +31,7 @@ class RuleProposer {
     uint64_t telling = 0;         // Records for which it was not trivially true.
     uint64_t others = 0;          // kAtMost: strictly less. kZeroWith: the left side is not zero.
     uint64_t checked = 0;
+    std::vector<double> ties;  // kAtMost: the first different values at which the sides were equal.
   };
 
   static bool Obeys(Candidate& candidate, const Numbers& numbers);

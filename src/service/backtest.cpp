@@ -1,0 +1,118 @@
+#include "service/backtest.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "detect/baseline.h"
+#include "flow/holds.h"
+#include "flow/state_folder.h"
+#include "record/batch_files.h"
+#include "service/outcome.h"
+#include "service/workspace.h"
+
+namespace weir::service {
+namespace {
+
+class Backtester {
+ public:
+  Backtester(const flow::Options& options, const flow::FeedOptions& feed, const lineage::Lineage& lineage)
+      : feed_(feed), readers_(options.Readers(feed.name)), lineage_(lineage), baseline_(feed.detect) {}
+
+  void Add(FileSystem& files, const record::BatchFile& file) {
+    // Without a date in its name, the best guess at a past file's arrival is when it was written.
+    const std::optional<FileInfo> info = file.path == "-" ? std::nullopt : files.Stat(file.path);
+    const Time arrived = file.date.value_or(info ? info->modified : SystemClock().Now());
+    const detect::BatchRef batch{
+        .sequence = {++batches_}, .name = file.name, .date = file.date, .arrived = arrived};
+    const auto reader = record::OpenReader(record::OpenBatchFile(files, file), file.name, feed_.read);
+    const detect::Inspection inspection = baseline_.Learn(batch, *reader);
+    records_ += inspection.records;
+
+    std::vector<detect::Finding> grave;
+    for (const detect::Finding& finding : inspection.findings) {
+      findings_.Push(ToJson(finding));
+      const bool holds =
+          std::any_of(readers_.begin(), readers_.end(),
+                      [&](const flow::ProductOptions* product) { return Holds(*product, finding); });
+      if (holds || finding.severity == detect::Severity::kBreaking) {
+        grave.push_back(finding);
+      } else if (finding.severity == detect::Severity::kWarning) {
+        warnings_.Push(ToJson(finding));
+      }
+    }
+    if (!grave.empty()) OpenIncident(batch, grave);
+  }
+
+  Json Finish() const {
+    Json products = Json::Array();
+    for (const flow::ProductOptions* product : readers_) {
+      products.Push(Json::Object({{"name", product->name}, {"holds", holds_.count(product->name)}}));
+    }
+    return Json::Object({{"feed", feed_.name},
+                         {"batches", batches_},
+                         {"records", records_},
+                         {"findings", findings_},
+                         {"incidents", incidents_},
+                         {"warnings", warnings_},
+                         {"alerts", incidents_.items().size() + warnings_.items().size()},
+                         {"products", products}});
+  }
+
+ private:
+  bool Holds(const flow::ProductOptions& product, const detect::Finding& finding) const {
+    return flow::ImpactOn(lineage_, product, feed_.name, finding).verdict != lineage::Verdict::kUnaffected;
+  }
+
+  void OpenIncident(const detect::BatchRef& batch, const std::vector<detect::Finding>& findings) {
+    std::vector<std::string> held;
+    std::vector<std::string> running;
+    for (const flow::ProductOptions* product : readers_) {
+      const bool holds = std::any_of(findings.begin(), findings.end(), [&](const detect::Finding& finding) {
+        return Holds(*product, finding);
+      });
+      (holds ? held : running).push_back(product->name);
+    }
+    holds_.insert(held.begin(), held.end());
+    incidents_.Push(
+        Json::Object({{"batch", batch.name},
+                      {"findings", FindingsJson(findings)},
+                      {"held", held},
+                      {"running", running},
+                      {"metrics", baseline_.Distortion(findings, batch.sequence, batch.sequence)}}));
+  }
+
+  const flow::FeedOptions& feed_;
+  std::vector<const flow::ProductOptions*> readers_;
+  const lineage::Lineage& lineage_;
+  detect::Baseline baseline_;
+
+  int64_t batches_ = 0;
+  uint64_t records_ = 0;
+  Json findings_ = Json::Array();
+  Json incidents_ = Json::Array();
+  Json warnings_ = Json::Array();
+  std::multiset<std::string> holds_;
+};
+
+}  // namespace
+
+Json Backtest(FileSystem& files, const Config& config, const std::string& feed,
+              const std::vector<std::string>& paths) {
+  const flow::FeedOptions& options = config.flow.Feed(feed);
+  const std::vector<record::BatchFile> history = record::ListBatchFiles(files, paths);
+  if (history.empty()) Fail(ErrorCode::kInvalid, "there is no file to test in {}", ListInWords(paths));
+
+  // Lineage from catalogs lives in the state folder, which is read without its lock if there is one.
+  const std::unique_ptr<lineage::Lineage> declared = lineage::DeclaredLineage(config.flow.Declarations());
+  std::optional<Workspace> workspace;
+  if (config.root["lineage"] && files.Stat(flow::StateFolder{config.flow.state}.database())) {
+    workspace.emplace(config, nullptr, Surroundings{.files = &files});
+  }
+  Backtester backtester(config.flow, options, workspace ? *workspace->engine().lineage : *declared);
+  for (const record::BatchFile& file : history) backtester.Add(files, file);
+  return backtester.Finish();
+}
+
+}  // namespace weir::service

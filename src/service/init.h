@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "flow/options.h"
+#include "record/batch_files.h"
+
+namespace weir::service {
+
+struct InitRequest {
+  std::string config_path;
+  std::vector<std::string> paths;
+  std::string feed;  // If set, every sample is of this feed.
+  bool overwrite = false;
+};
+
+// Writes a commented configuration, in observe mode, from sample files. It touches no state. Gives
+// {config, feeds: [{name, files, fields, proposed_rules, learn}], skipped}, where `learn` is
+// the command to run next and `skipped` lists files without a readable record.
+Json Init(FileSystem& files, const InitRequest& request);
+
+// [{name, sql, support, yaml}]: the rules that these files obey, apart from those that the feed has.
+Json ProposeRules(FileSystem& files, const std::vector<record::BatchFile>& history,
+                  const flow::FeedOptions& feed);
+
+}  // namespace weir::service
