@@ -30,7 +30,8 @@ std::optional<control::Hold> WantedHold(Engine& engine, const control::Incident&
                      .unknown = true,
                      .declared = DeclaredUse(engine, product, incident.feed)};
   for (const control::StoredFinding& stored : findings) {
-    const lineage::Impact impact = ImpactOn(*engine.lineage, product, incident.feed, stored.finding);
+    const lineage::Impact impact =
+        ImpactOn(*engine.lineage, product, incident.feed, stored.finding, stored.at);
     if (impact.verdict == Verdict::kUnaffected) continue;
     if (hold.reason.empty() || (hold.unknown && impact.verdict == Verdict::kAffected))
       hold.reason = impact.reason;
@@ -84,13 +85,14 @@ std::string DeclaredUse(Engine& engine, const ProductOptions& product, const std
 }
 
 lineage::Impact ImpactOn(const lineage::Lineage& lineage, const ProductOptions& product,
-                         const std::string& feed, const detect::Finding& finding) {
+                         const std::string& feed, const detect::Finding& finding, std::optional<Time> found) {
   lineage::Impact worst{Verdict::kUnaffected, ""};
   if (finding.ended || SeverityFor(product, feed, finding) != detect::Severity::kBreaking) return worst;
   const std::vector<FieldPath> fields = finding.Fields();
   if (fields.empty()) return {Verdict::kAffected, "the change concerns the whole batch"};
   for (const FieldPath& field : fields) {
-    lineage::Impact impact = lineage.Assess(product.name, feed, field);
+    lineage::Impact impact = found ? lineage.AssessAsOf(*found, product.name, feed, field)
+                                   : lineage.Assess(product.name, feed, field);
     if (impact.verdict == Verdict::kAffected) return impact;
     if (impact.verdict == Verdict::kUnknown) worst = std::move(impact);
   }

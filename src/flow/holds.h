@@ -6,7 +6,8 @@ namespace weir::flow {
 
 // What one finding means for one reader of its feed: unaffected unless it is breaking for that product.
 lineage::Impact ImpactOn(const lineage::Lineage& lineage, const ProductOptions& product,
-                         const std::string& feed, const detect::Finding& finding);
+                         const std::string& feed, const detect::Finding& finding,
+                         std::optional<Time> found = {});
 bool HoldsAnyReader(Engine& engine, const std::string& feed, const detect::Finding& finding);
 
 // All that the configuration contributes to a product's lineage. A hold for unknown lineage clears

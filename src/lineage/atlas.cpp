@@ -53,11 +53,12 @@ std::shared_ptr<const MergedGraph> Atlas::Current() const {
 }
 
 // Asked before the graph is, so that a reading which ends in between cannot vouch for the graph before it.
-std::map<std::string, Doubt> Atlas::FailingSources() const {
+std::map<std::string, Doubt> Atlas::FailingSources(Time as_of) const {
+  const Time oldest = std::max(as_of, clock_.Now() - options_.max_age) - options_.max_snapshot_age;
   std::map<std::string, Doubt> failing;
   for (const Source& source : sources_) {
     const Reading reading = snapshots_.ReadingOf(source.name, source.settings);
-    if (const auto doubt = DoubtOfReading(source.name, reading, clock_.Now() - options_.max_snapshot_age)) {
+    if (const auto doubt = DoubtOfReading(source.name, reading, oldest)) {
       failing[source.name] = *doubt;
     }
   }
@@ -65,15 +66,20 @@ std::map<std::string, Doubt> Atlas::FailingSources() const {
 }
 
 Impact Atlas::Assess(const std::string& product, const std::string& feed, const FieldPath& field) const {
+  return AssessAsOf(clock_.Now(), product, feed, field);
+}
+
+Impact Atlas::AssessAsOf(Time found, const std::string& product, const std::string& feed,
+                         const FieldPath& field) const {
   const Use* use = FindUse(declarations_, product, feed);
   if (options_.feeds.empty()) return AssessDeclared(use, feed, field);
-  const auto failing = FailingSources();
+  const auto failing = FailingSources(found);
   const auto graph = Current();
   return Assessment(*graph, options_, feed, field, failing, clock_.Now()).For(product, use).impact;
 }
 
 Json Atlas::Explain(const std::string& feed, const FieldPath& field) const {
-  const auto failing = FailingSources();
+  const auto failing = FailingSources(clock_.Now());
   const auto graph = Current();
   const Assessment assessment(*graph, options_, feed, field, failing, clock_.Now());
   Json products = Json::Array();
@@ -149,7 +155,7 @@ bool Atlas::Refresh(bool all, const std::atomic<bool>* stop) {
 }
 
 Json Atlas::Sources() const {
-  const auto failing = FailingSources();
+  const auto failing = FailingSources(clock_.Now());
   Json sources = Json::Array();
   for (const Source& source : sources_) {
     const Reading reading = snapshots_.ReadingOf(source.name, source.settings);

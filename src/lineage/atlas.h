@@ -22,6 +22,8 @@ class Atlas final : public Lineage {
   Impact Assess(const std::string& product, const std::string& feed, const FieldPath& field) const override;
   std::vector<std::string> Owners(const std::string& product) const override;
   std::string Basis() const override;
+  Impact AssessAsOf(Time found, const std::string& product, const std::string& feed,
+                    const FieldPath& field) const override;
 
   // The verdict for every reader of the feed, with paths and owners; docs/lineage.md shows it.
   Json Explain(const std::string& feed, const FieldPath& field) const;
@@ -40,7 +42,7 @@ class Atlas final : public Lineage {
 
  private:
   std::shared_ptr<const MergedGraph> Current() const;
-  std::map<std::string, Doubt> FailingSources() const;
+  std::map<std::string, Doubt> FailingSources(Time as_of) const;
 
   Options options_;
   Declarations declarations_;

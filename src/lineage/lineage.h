@@ -36,6 +36,11 @@ class Lineage {
   virtual ~Lineage() = default;
   virtual Impact Assess(const std::string& product, const std::string& feed,
                         const FieldPath& field) const = 0;
+  // For a change that was found earlier: a snapshot that was fresh then does not go stale by waiting.
+  virtual Impact AssessAsOf(Time /*found*/, const std::string& product, const std::string& feed,
+                            const FieldPath& field) const {
+    return Assess(product, feed, field);
+  }
   // Whom a catalog names as owners of the product's assets: e-mail addresses where it has them.
   virtual std::vector<std::string> Owners(const std::string& /*product*/) const { return {}; }
   // A digest of the settings, other than declarations, by which an edit could clear a product.

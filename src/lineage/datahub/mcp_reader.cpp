@@ -112,7 +112,7 @@ class McpReader final : public CatalogReader {
       distinct.insert(row["entity"]["urn"].text() + row["lineageColumns"].Dump());
       described_.try_emplace(row["entity"]["urn"].text(), row["entity"]);
     }
-    if (std::ssize(distinct) < total)
+    if (cut.empty() && std::ssize(distinct) < total)
       cut = fmt::format("DataHub counts {} but returned {}", total, distinct.size());
     return rows;
   }

@@ -117,7 +117,7 @@ CatalogNotice NoticeOf(const control::Incident& incident, const std::vector<std:
   }
   std::vector<std::string> trail;
   for (const control::Event& event : ledger.events.Of(incident.id)) {
-    if (event.type != "write_back_failed") trail.push_back(LineOfEvent(event));
+    trail.push_back(LineOfEvent(event));
   }
 
   const auto [stage, words] = StageAndWordsOf(incident);

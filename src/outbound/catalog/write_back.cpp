@@ -137,12 +137,13 @@ void WriteBack::NoteFailure(Record& record, const std::string& feed, const std::
   ledger_.database.Transaction([&] {
     Save(record);
     if (record.failures != kFailuresBeforeAlert) return;
-    ledger_.events.Add(
-        {.at = clock_.Now(),
-         .feed = feed,
-         .incident = record.incident,
-         .type = "write_back_failed",
-         .message = fmt::format("DataHub is behind on this incident ({}); Weir keeps trying.", problem)});
+    ledger_.events.Add({.at = clock_.Now(),
+                        .feed = feed,
+                        .incident = record.incident,
+                        .type = "warning",
+                        .message = fmt::format(
+                            "DataHub is behind on incident {} ({}); Weir keeps trying. See `weir outside`.",
+                            record.incident.value, problem)});
   });
 }
 

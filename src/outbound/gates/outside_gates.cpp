@@ -118,7 +118,7 @@ void OutsideGates::Drive(const std::string& key, const Gate& gate, Record record
   if (pause && record.confirmed && record.observed == "running") {
     record.confirmed = false;
     ++record.overrides;
-    Tell(gate, record, "outside_gate_overridden",
+    Tell(gate, record, "warning",
          "was resumed by someone else during the hold, so it may have read changed records; Weir pauses it "
          "again");
   }
@@ -128,13 +128,16 @@ void OutsideGates::Drive(const std::string& key, const Gate& gate, Record record
     // theirs.
     record.ours = record.ours || record.observed != "unknown" || !record.last_seen_paused;
     Save(key, record);
+    const bool was_paused = record.last_seen_paused;
     try {
       SwitchConsumer(gate.options, pause);
     } catch (const Error& error) {
       record.problem = error.what();
     }
     Observe(gate, record);
-    if (!pause && record.observed == "running" && record.problem.empty()) record.ours = false;
+    const bool no_pause_pending =
+        record.problem.empty() || was_paused || record.failures >= kMissesBeforeAlert;
+    if (!pause && record.observed == "running" && no_pause_pending) record.ours = false;
   }
   ledger_.database.Transaction([&] { Conclude(key, gate, before, record); });
 }
@@ -160,7 +163,7 @@ void OutsideGates::Conclude(const std::string& key, const Gate& gate, const Reco
   }
   record.failures = std::max(record.failures + 1, refused ? kMissesBeforeAlert : 0);
   if (record.failures == kMissesBeforeAlert) {
-    Tell(gate, record, "outside_gate_failed",
+    Tell(gate, record, "warning",
          fmt::format("should be {} and is not known to be ({}); Weir keeps trying", record.desired,
                      record.problem));
   }

@@ -1,9 +1,11 @@
 """Lineage from a stand-in for DataHub, through GraphQL and through the real mcp-server-datahub."""
 
 import pytest
+from serving import until
 
 from lineage import shop
 from lineage.datahub_stand_in import dataset
+from lineage.loopback import JsonServer
 from lineage.shop import ORDERS, REFERENCE_VERDICTS, STAGED, TABLES
 
 
@@ -94,6 +96,37 @@ def test_45_downstreams_behind_has_more_false(weir, hub, via):
     weir.run("lineage", "refresh")
     assert weir.held() == ["category_sales", "revenue", "stock"]
     assert "DataHub counts 45 but returned 30" in weir.run("impact", "orders", "category_code").stdout
+
+
+def test_a_snapshot_that_ages_while_a_repair_waits_holds_nobody_new(weir, hub):
+    shop.configure(weir, shop.through_datahub(hub) | {"refresh": "0s", "max_snapshot_age": "3s"})
+    incident = shop.break_feed(weir)
+    weir.run("lineage", "refresh")
+    proof = shop.prove_repair(weir, incident)
+    until(lambda: weir.json("outside")["sources"][0]["state"] == "stale")
+    assert weir.held() == ["category_sales"]
+    assert shop.approve(weir, incident, proof)["replayed"] == 40
+
+
+def test_owners_from_the_catalog_get_the_alert(weir, hub):
+    class Hook(JsonServer):
+        def answer(self, method, path, headers, body):
+            alerts.append(str(body))
+            return 200, {}
+
+    alerts = []
+    with Hook() as hook:
+        shop.configure(weir, shop.through_datahub(hub), alerts=[{"webhook": hook.url}])
+        shop.break_feed(weir)
+    (alert,) = alerts
+    assert "ana@example.com" in alert and "raj@example.com" not in alert
+
+
+def test_doctor_finds_a_binding_that_the_catalog_does_not_know(weir, hub):
+    lineage = shop.through_datahub(hub)
+    lineage["products"]["stock"] = dataset("snowflake", "stok")
+    shop.configure(weir, lineage)
+    assert "stok,PROD), to which stock is bound" in weir.run("doctor", status=1).stdout
 
 
 def test_an_edit_of_the_bindings_releases_nothing_until_a_person_confirms_it(weir, hub):

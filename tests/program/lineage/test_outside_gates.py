@@ -17,8 +17,12 @@ class Consumers(JsonServer):
         self.loses_replies = False
         self.down = False
         self.writes = 0
+        self.alerts = []
 
     def answer(self, method, path, headers, body):
+        if path == "/alerts":
+            self.alerts.append(str(body))
+            return 200, {}
         if self.down:
             return 503, None
         if path.startswith("/api/") and headers.get("Authorization") != "Bearer airflow-token":
@@ -48,7 +52,9 @@ def outside(weir):
             {"kafka_connect": {"url": server.url, "connector": "sales sink"}},
             {"airflow": {"url": server.url, "dag": "nightly", "token": "airflow-token"}},
         ]
-        shop.configure(weir, products={"category_sales": {"gates": gates}})
+        shop.configure(
+            weir, products={"category_sales": {"gates": gates}}, alerts=[{"webhook": server.url + "/alerts"}]
+        )
         yield server
 
 
@@ -73,7 +79,7 @@ def test_a_200_and_a_half_applied_pause_prove_nothing(weir, outside):
     outside.ignores_writes, outside.stuck_task = False, True
     assert states(weir, "reconcile", 1) == [("paused", "paused"), ("paused", "mixed")]
     assert "task 1 is RUNNING" in weir.run("reconcile", status=1).stdout
-    assert "outside_gate_failed" in shop.incident_text(weir, incident)
+    assert "should be paused and is not known to be" in shop.incident_text(weir, incident)
     outside.stuck_task = False
     assert states(weir, "reconcile") == [("paused", "paused")] * 2
 
@@ -86,6 +92,7 @@ def test_a_resume_by_hand_is_undone_and_recorded(weir, outside):
     assert weir.json("reconcile")["gates"][0]["overrides"] == 1
     assert outside.dag_paused
     assert "resumed by someone else" in shop.incident_text(weir, incident)
+    assert any("resumed by someone else" in alert for alert in outside.alerts)
 
 
 def test_weir_resumes_only_what_it_paused(weir, outside):

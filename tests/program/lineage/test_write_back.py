@@ -55,7 +55,7 @@ def test_a_refusal_is_shown_and_does_not_select_compatibility_mode(weir, hub):
     incident = shop.break_feed(weir)
     for _ in range(2):
         assert "Unauthorized" in weir.run("reconcile", status=1).stdout
-    assert "write_back_failed" in shop.incident_text(weir, incident)
+    assert "DataHub is behind" in shop.incident_text(weir, incident)
     hub.forbidden = False
     assert weir.json("reconcile")["write_back"][0]["mode"] == "incident"
     assert len(hub.incidents) == 1 and not hub.tags
