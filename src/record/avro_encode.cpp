@@ -42,11 +42,12 @@ std::optional<std::string> BytesFromDefault(const Json& value) {
 std::optional<std::string> BytesFromUuid(const Json& value) {
   const std::string hex = ReplaceAll(value.text(), "-", "");
   if (!value.is_string() || hex.size() != 32) return std::nullopt;
-  std::string bytes;
-  for (const char* at = hex.data(); bytes.size() < 16; at += 2) {
+  std::string bytes(16, '\0');
+  for (size_t index = 0; index < bytes.size(); ++index) {
+    const char* at = hex.data() + 2 * index;
     uint8_t byte = 0;
     if (std::from_chars(at, at + 2, byte, 16).ptr != at + 2) return std::nullopt;
-    bytes += static_cast<char>(byte);
+    bytes[index] = static_cast<char>(byte);
   }
   return bytes;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -24,7 +25,7 @@ class BinaryCursor {
   template <typename T>
   T Fixed() {
     T value;
-    Take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+    std::memcpy(&value, Take(sizeof value).begin(), sizeof value);
     return value;
   }
   uint32_t BigEndian32() { return __builtin_bswap32(Fixed<uint32_t>()); }

@@ -142,7 +142,7 @@ struct ColumnEvidence {
   bool grouped = false;
 
   void Add(std::string_view text) {
-    if (text.empty() || (text.size() <= 4 && SpellingOfNull(text) != NullSpelling::kNo)) return;
+    if (text.empty() || SpellingOfNull(text) != NullSpelling::kNo) return;
     const NumberStyle style = StyleOfNumber(text);
     ++values;
     numbers += style != NumberStyle::kNone;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "base/error.h"
@@ -14,23 +13,6 @@
 
 namespace weir::record {
 namespace {
-
-// The bytes that a built-in spelling of null can start with.
-constexpr std::array<bool, 256> kStartsNull = [] {
-  std::array<bool, 256> starts{};
-  for (const uint8_t byte : std::string_view("Nn#\\<-.?")) starts[byte] = true;
-  return starts;
-}();
-
-// Cells differ in length from row to row, so this avoids branching on it. A cell is always followed by
-// a readable byte.
-inline bool MayBeNull(std::string_view text) {
-  const char* bytes = text.data();
-  const bool starts = kStartsNull[static_cast<uint8_t>(bytes[0])];
-  const bool negative = static_cast<uint8_t>(bytes[!text.empty()] - '0') < 10;
-  return (static_cast<int>(starts) & static_cast<int>(!negative) & static_cast<int>(text.size() - 1 < 4)) !=
-         0;
-}
 
 class CsvReader final : public BatchReader {
  public:

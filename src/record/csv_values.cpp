@@ -1,5 +1,7 @@
 #include "record/csv_values.h"
 
+#include <algorithm>
+
 #include "record/byte_search.h"
 
 namespace weir::record {
@@ -70,15 +72,14 @@ void AppendWithPoint(std::string_view number, std::string& out) {
 }
 
 NullSpelling SpellingOfNull(std::string_view text) {
+  static constexpr std::string_view kAlways[] = {"NULL", "null", "N/A", "n/a", "#N/A",
+                                                 "NaN",  "nan",  "\\N", "<NA>"};
+  static constexpr std::string_view kAmongNumbers[] = {"None", "none", "Null", "nil", "na",
+                                                       "n.a.", "-",    "--",   ".",   "?"};
+  if (!MayBeNull(text)) return NullSpelling::kNo;
   if (text == "NA") return NullSpelling::kUnlessCode;
-  for (const std::string_view spelling :
-       {"NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan", "\\N", "<NA>"}) {
-    if (text == spelling) return NullSpelling::kAlways;
-  }
-  for (const std::string_view spelling : {"None", "none", "Null", "nil", "na", "n.a.", "-", "--", ".", "?"}) {
-    if (text == spelling) return NullSpelling::kAmongNumbers;
-  }
-  return NullSpelling::kNo;
+  if (std::ranges::count(kAlways, text) > 0) return NullSpelling::kAlways;
+  return std::ranges::count(kAmongNumbers, text) > 0 ? NullSpelling::kAmongNumbers : NullSpelling::kNo;
 }
 
 }  // namespace weir::record

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -27,6 +29,23 @@ enum class NullSpelling {
   kUnlessCode,    // NA, which is also Namibia and North America.
   kAmongNumbers,  // None and a dash, which are fine values in a column of words.
 };
+
+// The bytes that a built-in spelling of null can start with.
+inline constexpr std::array<bool, 256> kStartsNull = [] {
+  std::array<bool, 256> starts{};
+  for (const uint8_t byte : std::string_view("Nn#\\<-.?")) starts[byte] = true;
+  return starts;
+}();
+
+// A quick first test. Cells differ in length from row to row, so it avoids branching on that. A cell is
+// always followed by a readable byte.
+inline bool MayBeNull(std::string_view text) {
+  const char* bytes = text.data();
+  const bool starts = kStartsNull[static_cast<uint8_t>(bytes[0])];
+  const bool negative = static_cast<uint8_t>(bytes[!text.empty()] - '0') < 10;
+  return (static_cast<int>(starts) & static_cast<int>(!negative) & static_cast<int>(text.size() - 1 < 4)) !=
+         0;
+}
 
 NullSpelling SpellingOfNull(std::string_view text);
 
