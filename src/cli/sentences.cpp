@@ -1,5 +1,7 @@
 #include "cli/sentences.h"
 
+#include <map>
+
 #include "base/text.h"
 #include "cli/output.h"
 
@@ -7,6 +9,23 @@ namespace weir::cli {
 namespace {
 
 constexpr size_t kRecordBytesShown = 600;
+
+// A message that goes in the middle of a sentence.
+std::string_view Unstopped(std::string_view message) { return message.substr(0, message.find_last_not_of('.') + 1); }
+
+// "4 records to a; 3 records each to b and c", from {product: records}.
+std::string RecordsTo(const Json& counts) {
+  constexpr size_t kNamesShown = 10;
+  std::map<int64_t, std::vector<std::string>, std::greater<>> by_count;
+  for (const auto& [product, records] : counts.members()) by_count[records.AsInt()].push_back(product);
+  std::vector<std::string> parts;
+  parts.reserve(by_count.size());
+  for (const auto& [records, products] : by_count) {
+    parts.push_back(fmt::format("{} {}to {}", Count(records, "record"), products.size() > 1 ? "each " : "",
+                                products.size() > kNamesShown ? Count(std::ssize(products), "product") : ListInWords(products)));
+  }
+  return Join(parts, "; ");
+}
 
 void PrintRepairEffect(const Json& report) {
   for (const Json& step : report["steps"].items()) Say("  step: {}", step.text());
@@ -59,10 +78,7 @@ void PrintIncidentLines(const Json& incident, const Session& session) {
 }
 
 void PrintDelivered(const Json& result) {
-  std::vector<std::string> parts;
-  for (const auto& [product, records] : result["delivered"].members())
-    parts.push_back(fmt::format("{} to {}", records.text(), product));
-  if (!parts.empty()) Say("Delivered {}.", ListInWords(parts));
+  if (!result["delivered"].members().empty()) Say("Delivered {}.", RecordsTo(result["delivered"]));
 }
 
 int ReportTrouble(const Json& result) {
@@ -71,11 +87,11 @@ int ReportTrouble(const Json& result) {
   for (const Json& failure : result["failures"].items()) {
     PrintNote(
         fmt::format("weir: delivery to {} failed: {}. Its records wait in the log; `weir check` tries again",
-                    failure["product"].text(), failure["error"].text()));
+                    failure["product"].text(), Unstopped(failure["error"].text())));
     if (failure["local"].AsBool()) status = kExitCouldNotRun;
   }
   if (result["stalled"].is_null()) return status;
-  PrintNote(fmt::format("weir: {}. `weir check` tries again", result["stalled"].text()));
+  PrintNote(fmt::format("weir: {}. `weir check` tries again", Unstopped(result["stalled"].text())));
   return kExitCouldNotRun;
 }
 
@@ -96,12 +112,10 @@ void PrintShadow(const Json& report, const Session& session) {
               session);
     return;
   }
-  std::vector<std::string> parts;
-  for (const auto& [product, records] : report["backlog_by_product"].members())
-    parts.push_back(fmt::format("{} to {}", records.text(), product));
+  const std::string owed = RecordsTo(report["backlog_by_product"]);
   Say("  sha256   {}", report["sha256"].text());
   Say("  backlog  {}{}", Count(report["backlog"].AsInt(), "delivery", "deliveries"),
-      parts.empty() ? "" : ": " + ListInWords(parts));
+      owed.empty() ? "" : ": " + owed);
   PrintNext(report["next"], session);
 }
 

@@ -12,6 +12,15 @@ std::string LearningNote(const Json& feed) {
   return "still learning: " + Join(feed["learning"].AsStrings(), ", ");
 }
 
+bool IsBehind(const Json& outside) {
+  for (const char* part : {"sources", "gates", "write_back"}) {
+    for (const Json& row : outside[part].items()) {
+      if (!row["problem"].is_null() || !row["settled"].BoolOr(true)) return true;
+    }
+  }
+  return false;
+}
+
 void PrintStatus(const Json& status, const Session& session) {
   std::vector<std::vector<std::string>> rows = {{"PRODUCT", "GATE", "BACKLOG", "HAS THROUGH"}};
   for (const Json& product : status["products"].items()) {
@@ -38,6 +47,7 @@ void PrintStatus(const Json& status, const Session& session) {
     Say("Delivery to {} is failing: {}. `weir check` tries again.", product["name"].text(),
         product["sink_error"].text());
   }
+  if (IsBehind(status["outside"])) Say("Lineage, an outside gate or DataHub is behind; see `weir outside`.");
   bool any_open = false;
   for (const Json& incident : status["incidents"].items()) {
     if (incident["state"].text() == "resolved") continue;

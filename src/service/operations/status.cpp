@@ -48,6 +48,12 @@ Json Gate(const Call& call) {
   return report;
 }
 
+Json Status(const Call& call) {
+  Json status = flow::StatusReport(call.workspace.engine());
+  status.Set("outside", Run(call.workspace, "outside", Json::Object(), call.caller));
+  return status;
+}
+
 Json ShowFeed(const Call& call) {
   flow::Engine& engine = call.workspace.engine();
   const flow::FeedOptions& feed = engine.options.Feed(call.Text("feed"));
@@ -89,7 +95,7 @@ const OperationRegistration kStatusOperations{
      .summary = "Gates, backlogs, incidents and feeds",
      .role = Role::kRead,
      .route = "GET /v1/status",
-     .run = [](const Call& call) { return flow::StatusReport(call.workspace.engine()); }},
+     .run = Status},
     {.name = "gate",
      .summary = "Whether a product may run",
      .role = Role::kRead,

@@ -171,7 +171,7 @@ def test_damage_to_an_acknowledged_batch_is_reported_not_delivered(shop, weir):
     [segment] = [path for path in (weir.folder / ".weir/log").iterdir() if b"category" in path.read_bytes()]
     last = json.dumps(moved(shop.orders[-1])).encode()
     segment.write_bytes(segment.read_bytes().replace(last, last.replace(b"o-", b"x-")))
-    assert "damaged" in weir.run("accept", "1", "--reason", "fine", status=2).stderr
+    assert "fails its checksum" in weir.run("accept", "1", "--reason", "fine", status=2).stderr
     assert shop.got("recommendations") == shop.orders[:3]
 
 

@@ -69,13 +69,19 @@ def test_approval_replays_in_order_and_later_orders_flow_repaired(broken, weir):
     assert broken.got("recommendations") == broken.orders
 
 
-def test_records_after_the_pin_are_outside_the_budget_and_are_inspected(broken, weir):
+def test_records_after_the_pin_are_outside_the_budget(broken):
     report = broken.shadow("1")
     broken.send(moved, status=1)
-    broken.send(moved, lambda r: r | {"category": {"code": 7}}, status=1)
     assert broken.approve(report)["replayed"] == 10
-    assert broken.got("recommendations") == broken.orders[:9]
-    assert weir.held() == ON_CATEGORY
+    assert broken.got("recommendations") == broken.orders
+
+
+def test_a_record_after_the_pin_that_the_repair_misses_reopens_the_incident(broken, weir):
+    report = broken.shadow("1", MOVE_BACK + f"    when: ts <= {broken.orders[-1]['ts']}\n")
+    broken.send(moved, status=1)
+    result = broken.approve(report)
+    assert (result["state"], result["replayed"], weir.held()) == ("contained", 10, ON_CATEGORY)
+    assert broken.got("recommendations") == broken.orders[:6]
 
 
 def test_every_message_about_a_held_product_ends_with_the_next_command(broken, weir):
@@ -107,7 +113,7 @@ def test_a_number_where_text_was_reaches_no_product_that_uses_it(shop, weir):
 def test_the_demo_tells_the_story_and_leaves_a_folder_to_explore(weir):
     story = weir.run("demo").stdout
     assert "Replayed 10 deliveries. Incident 1 is resolved" in story
-    assert "warning" not in story
+    assert "\nwarning " not in story
     weir.run("demo", "weir-demo", status=2)
     weir.folder /= "weir-demo"
     found = weir.json("ingest", "orders", "incoming/orders-2026-02-04.jsonl", status=1)

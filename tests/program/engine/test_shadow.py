@@ -13,7 +13,7 @@ BAD_REPAIRS = {
     "after the repair": "steps:\n  - copy: {from: customer_id, to: category_code}\n" + DROP,
     "a step failed": MOVE_BACK + "  - cast: {field: category_code, to: number}\n",
     "`categroy_code`": MOVE_BACK + "    when: categroy_code is null\n",
-    "example": MOVE_BACK + "examples:\n  - before: {category: {code: a}}\n    after: {category_code: b}\n",
+    "example": MOVE_BACK + "examples:\n  - in: {category: {code: a}}\n    out: {category_code: b}\n",
 }
 PROGRAM = """\
 import json, os, sys, time
