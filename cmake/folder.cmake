@@ -8,6 +8,8 @@ function(weir_tune target hot)
   endif()
   if(NOT WEIR_DEV)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+    # GCC takes a joined source for a header, and misreads std::optional below -O2.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-maybe-uninitialized>)
   endif()
 endfunction()
 

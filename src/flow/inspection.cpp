@@ -27,12 +27,12 @@ void TraceStrays(Engine& engine, const Batch& batch, std::vector<detect::Stray>&
   }
 }
 
-struct Verdict {
+struct BatchResult {
   detect::Inspection inspection;
   Json schema;  // The one that the batch came with, unless it was repaired.
 };
 
-Verdict InspectBatch(Engine& engine, detect::Baseline& baseline, const Batch& batch) {
+BatchResult InspectBatch(Engine& engine, detect::Baseline& baseline, const Batch& batch) {
   const View view = engine.views.Current(batch);
   const std::unique_ptr<record::Reader> reader = view.Read();
   const detect::BatchRef ref = RefOf(batch, view);
@@ -52,26 +52,26 @@ detect::Finding StallFinding(const Batch& batch, std::string message) {
           .message = std::move(message)};
 }
 
-// Judges the batches, then commits verdicts and baseline together. `judged` says how far it got.
+// Judges the batches, then commits results and baseline together. `judged` says how far it got.
 void InspectGroup(Engine& engine, const std::vector<Batch>& batches, size_t& judged,
                   std::vector<detect::Finding>& found) {
   const std::string& feed = batches.front().feed;
   control::Ledger& ledger = engine.ledger;
   engine.WithBaseline(feed, [&](detect::Baseline& baseline) {
-    std::vector<Verdict> verdicts;
+    std::vector<BatchResult> results;
     for (; judged < batches.size(); ++judged)
-      verdicts.push_back(InspectBatch(engine, baseline, batches[judged]));
+      results.push_back(InspectBatch(engine, baseline, batches[judged]));
     ledger.database.Transaction([&] {
       for (size_t i = 0; i < batches.size(); ++i) {
-        const detect::Inspection& inspection = verdicts[i].inspection;
+        const detect::Inspection& inspection = results[i].inspection;
         ledger.batches.MarkInspected(batches[i].sequence, inspection);
         ledger.batches.AddStrays(batches[i].sequence, inspection.strays);
         ledger.batches.SetRecords(batches[i].sequence,
                                   static_cast<int64_t>(inspection.records - inspection.strays.size()));
         for (detect::Finding& finding : Contain(engine, feed, batches[i].from, inspection))
           found.push_back(std::move(finding));
-        if (!verdicts[i].schema.is_null() && ledger.incidents.Open(feed).empty())
-          ledger.feeds.SetUsualSchema(feed, verdicts[i].schema);
+        if (!results[i].schema.is_null() && ledger.incidents.Open(feed).empty())
+          ledger.feeds.SetUsualSchema(feed, results[i].schema);
       }
       engine.SaveBaseline(feed, baseline);
       ledger.feeds.SetInspected(feed, engine.clock.Now());

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "http/serve.h"
 #include "net/subprocess.h"
 #include "service/demo_data.h"
 
@@ -114,10 +115,26 @@ void TellTheRecovery(Storyteller& story) {
                   story.folder(), ShellQuote(story.folder()), ShellQuote(OwnProgram())));
 }
 
+void ServeTheBreak(const Storyteller& story, const Invocation& invocation) {
+  const std::string token = story.Ask("token create demo --role read --role operate --role approve")["token"].text();
+  http::Serve(JoinPath(story.folder(), "weir.yaml"), invocation.arguments["listen"].text(), [&](const std::string& url) {
+    const std::string link = fmt::format("{}/#/incidents/1?token={}", url, token);
+    story.Tell(fmt::format("Finish the incident in the console, and stop the server with Ctrl-C:\n  {}", link));
+    if (invocation.json()) {
+      PrintVerbatim(Json::Object({{"folder", AbsolutePath(story.folder())}, {"url", url}, {"link", link}}).Dump() + "\n");
+    }
+    std::fflush(stdout);
+  });
+}
+
 int RunDemo(const Invocation& invocation) {
   Storyteller story(service::WriteDemoFolder(SystemFiles(), invocation.arguments["folder"].text()),
                     invocation.json());
   TellTheBreak(story);
+  if (invocation.arguments["serve"].BoolOr(false)) {
+ ServeTheBreak(story, invocation);
+ return kExitFine;
+}
   TellTheRecovery(story);
   if (invocation.json()) {
     PrintJson(Json::Object({{"folder", AbsolutePath(story.folder())},
@@ -130,7 +147,9 @@ int RunDemo(const Invocation& invocation) {
 const CommandRegistration kDemoCommand({
     .words = "demo",
     .help = "Catch, hold, repair and replay one incident, in a new folder to explore",
-    .arguments = {{"FOLDER", "A new or empty folder (default: ./weir-demo)"}},
+    .arguments = {{"FOLDER", "A new or empty folder (default: ./weir-demo)"},
+{"--serve", "Stop at the hold, and serve the console", Argument::Type::kFlag},
+{"--listen", "With --serve: HOST:PORT (default: 127.0.0.1:8470)"}},
     .run = RunDemo,
 });
 

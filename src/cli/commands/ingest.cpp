@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/reports/proposed_rules.h"
 #include "cli/sentences.h"
 #include "record/batch_files.h"
 
@@ -83,7 +84,8 @@ int RunLearn(const Invocation& invocation) {
     if (!result["findings"].items().empty()) Say("The history itself changes; the baseline is how it ends:");
     for (const Json& finding : result["findings"].items()) PrintFinding(finding, "  ");
     if (!result["learning"].items().empty()) Say("Still learning: {}.", Names(result["learning"]));
-    PrintNext(fmt::format("weir ingest {} NEW_FILE", result["feed"].text()), session);
+    PrintProposedRules(result["proposed_rules"]);
+PrintNext(fmt::format("weir ingest {} NEW_FILE", result["feed"].text()), session);
   });
   return kExitFine;
 }

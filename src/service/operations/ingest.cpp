@@ -3,6 +3,7 @@
 #include "flow/reports.h"
 #include "flow/shadow/shadow.h"
 #include "service/as_of.h"
+#include "service/init.h"
 #include "service/outcome.h"
 #include "service/task.h"
 #include "service/workspace.h"
@@ -115,7 +116,8 @@ Json LearnHistory(const Call& call) {
                        {"records", learned.records},
                        {"skipped", learned.skipped},
                        {"findings", FindingsJson(learned.findings)},
-                       {"learning", engine.ledger.feeds.Get(feed).summary["learning"]}});
+                       {"proposed_rules", ProposeRules(engine.files, history, engine.options.Feed(feed))},
+{"learning", engine.ledger.feeds.Get(feed).summary["learning"]}});
 }
 
 const OperationRegistration kIngestOperations{
