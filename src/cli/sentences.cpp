@@ -11,7 +11,9 @@ namespace {
 constexpr size_t kRecordBytesShown = 600;
 
 // A message that goes in the middle of a sentence.
-std::string_view Unstopped(std::string_view message) { return message.substr(0, message.find_last_not_of('.') + 1); }
+std::string_view Unstopped(std::string_view message) {
+  return message.substr(0, message.find_last_not_of('.') + 1);
+}
 
 // "4 records to a; 3 records each to b and c", from {product: records}.
 std::string RecordsTo(const Json& counts) {
@@ -21,8 +23,9 @@ std::string RecordsTo(const Json& counts) {
   std::vector<std::string> parts;
   parts.reserve(by_count.size());
   for (const auto& [records, products] : by_count) {
-    parts.push_back(fmt::format("{} {}to {}", Count(records, "record"), products.size() > 1 ? "each " : "",
-                                products.size() > kNamesShown ? Count(std::ssize(products), "product") : ListInWords(products)));
+    parts.push_back(fmt::format(
+        "{} {}to {}", Count(records, "record"), products.size() > 1 ? "each " : "",
+        products.size() > kNamesShown ? Count(std::ssize(products), "product") : ListInWords(products)));
   }
   return Join(parts, "; ");
 }

@@ -51,7 +51,8 @@ FeedOptions ParseFeed(const Setting& entry, bool observe) {
                    .read = record::ParseReadOptions(entry["read"]),
                    .detect = detect::ParseOptions(entry),
                    .setting = entry};
-  if (const auto team = feed.detect.declared.Owners(); feed.owner.empty() && !team.empty()) feed.owner = team.front();
+  if (const auto team = feed.detect.declared.Owners(); feed.owner.empty() && !team.empty())
+    feed.owner = team.front();
   const Setting hold_back = entry["hold_back"];
   hold_back.AllowKeys({"records", "time"});
   if (hold_back["records"]) feed.hold_back.records = hold_back["records"].AsInt();

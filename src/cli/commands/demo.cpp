@@ -116,15 +116,21 @@ void TellTheRecovery(Storyteller& story) {
 }
 
 void ServeTheBreak(const Storyteller& story, const Invocation& invocation) {
-  const std::string token = story.Ask("token create demo --role read --role operate --role approve")["token"].text();
-  http::Serve(JoinPath(story.folder(), "weir.yaml"), invocation.arguments["listen"].text(), [&](const std::string& url) {
-    const std::string link = fmt::format("{}/#/incidents/1?token={}", url, token);
-    story.Tell(fmt::format("Finish the incident in the console, and stop the server with Ctrl-C:\n  {}", link));
-    if (invocation.json()) {
-      PrintVerbatim(Json::Object({{"folder", AbsolutePath(story.folder())}, {"url", url}, {"link", link}}).Dump() + "\n");
-    }
-    std::fflush(stdout);
-  });
+  const std::string token =
+      story.Ask("token create demo --role read --role operate --role approve")["token"].text();
+  http::Serve(
+      JoinPath(story.folder(), "weir.yaml"), invocation.arguments["listen"].text(),
+      [&](const std::string& url) {
+        const std::string link = fmt::format("{}/#/incidents/1?token={}", url, token);
+        story.Tell(
+            fmt::format("Finish the incident in the console, and stop the server with Ctrl-C:\n  {}", link));
+        if (invocation.json()) {
+          PrintVerbatim(
+              Json::Object({{"folder", AbsolutePath(story.folder())}, {"url", url}, {"link", link}}).Dump() +
+              "\n");
+        }
+        std::fflush(stdout);
+      });
 }
 
 int RunDemo(const Invocation& invocation) {
@@ -132,9 +138,9 @@ int RunDemo(const Invocation& invocation) {
                     invocation.json());
   TellTheBreak(story);
   if (invocation.arguments["serve"].BoolOr(false)) {
- ServeTheBreak(story, invocation);
- return kExitFine;
-}
+    ServeTheBreak(story, invocation);
+    return kExitFine;
+  }
   TellTheRecovery(story);
   if (invocation.json()) {
     PrintJson(Json::Object({{"folder", AbsolutePath(story.folder())},
@@ -148,8 +154,8 @@ const CommandRegistration kDemoCommand({
     .words = "demo",
     .help = "Catch, hold, repair and replay one incident, in a new folder to explore",
     .arguments = {{"FOLDER", "A new or empty folder (default: ./weir-demo)"},
-{"--serve", "Stop at the hold, and serve the console", Argument::Type::kFlag},
-{"--listen", "With --serve: HOST:PORT (default: 127.0.0.1:8470)"}},
+                  {"--serve", "Stop at the hold, and serve the console", Argument::Type::kFlag},
+                  {"--listen", "With --serve: HOST:PORT (default: 127.0.0.1:8470)"}},
     .run = RunDemo,
 });
 

@@ -85,7 +85,7 @@ int RunLearn(const Invocation& invocation) {
     for (const Json& finding : result["findings"].items()) PrintFinding(finding, "  ");
     if (!result["learning"].items().empty()) Say("Still learning: {}.", Names(result["learning"]));
     PrintProposedRules(result["proposed_rules"]);
-PrintNext(fmt::format("weir ingest {} NEW_FILE", result["feed"].text()), session);
+    PrintNext(fmt::format("weir ingest {} NEW_FILE", result["feed"].text()), session);
   });
   return kExitFine;
 }

@@ -117,7 +117,7 @@ Json LearnHistory(const Call& call) {
                        {"skipped", learned.skipped},
                        {"findings", FindingsJson(learned.findings)},
                        {"proposed_rules", ProposeRules(engine.files, history, engine.options.Feed(feed))},
-{"learning", engine.ledger.feeds.Get(feed).summary["learning"]}});
+                       {"learning", engine.ledger.feeds.Get(feed).summary["learning"]}});
 }
 
 const OperationRegistration kIngestOperations{

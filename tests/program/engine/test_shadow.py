@@ -155,7 +155,11 @@ def test_a_replay_that_differs_from_what_was_approved_reopens_the_incident(shop,
     shop.send(moved, status=1)
     report = shop.shadow("1", program_repair(weir))
     weir.run("approve", "1", "--sha256", report["sha256"], "--budget", report["backlog"], "--no-replay")
-    [output] = [path for path in (weir.folder / ".weir/programs").rglob("*") if path.is_file() and b"books" in path.read_bytes()]
+    [output] = [
+        path
+        for path in (weir.folder / ".weir/programs").rglob("*")
+        if path.is_file() and b"books" in path.read_bytes()
+    ]
     output.write_bytes(output.read_bytes().replace(b"books", b"boots"))
     assert weir.json("resume", "1")["state"] == "contained"
     assert "Verification failed" in weir.json("incident", "show", "1")["audit"][-1]["message"]
