@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/hash.h"
@@ -17,6 +18,22 @@ const control::Event* LastOfType(const std::vector<control::Event>& events, std:
   const auto found = std::find_if(events.rbegin(), events.rend(),
                                   [&](const control::Event& event) { return event.type == type; });
   return found == events.rend() ? nullptr : &*found;
+}
+
+void AddDistortion(flow::Engine& engine, const control::Incident& incident, Message& message) {
+  Message::Section section{"Metrics"};
+  try {
+    const Json& metrics = message.data.Set("metrics", flow::IncidentReport(engine, incident)["metrics"]);
+    for (const Json& metric : metrics.items()) {
+      const double percent = metric["distortion_percent"].DoubleOr(0);
+      if (std::abs(percent) < 0.05) continue;
+      section.lines.push_back(fmt::format("{} is about {:.1f}% too {}", metric["name"].text(),
+                                          std::abs(percent), percent < 0 ? "low" : "high"));
+    }
+  } catch (const Error& error) {
+    section.lines = {fmt::format("cannot be estimated: {}", error.what())};  // The alert must still go out.
+  }
+  if (!section.lines.empty()) message.sections.insert(message.sections.end() - 1, std::move(section));
 }
 
 // Puts one incident into words.
@@ -49,7 +66,7 @@ class IncidentStory {
         fmt::format("{} {} {} {} {} {}", incident_.episode, message.event, findings_.size(),
                     Join(products_.held, ","), Join(products_.would_hold, ","), next_);
     return {.message = std::move(message),
-            .revision = resolved() ? "resolved" : std::to_string(Hash64(facts + Marks())),
+            .revision = resolved() ? "resolved" : fmt::format("{} {}", Event(), Hash64(facts + Marks())),
             .needs_person = IsOpen(incident_.state) && acknowledged_ == nullptr};
   }
 
@@ -139,7 +156,10 @@ class IncidentStory {
     if (!IsOpen(incident_.state) && !events_.empty()) {
       std::vector<std::string> outcome;
       for (const char* type : {"approved", "accepted", "resolved"}) {
-        if (const control::Event* event = LastOfType(events_, type)) outcome.push_back(event->message);
+        if (const control::Event* event = LastOfType(events_, type)) {
+          outcome.push_back(event->actor.empty() ? event->message
+                                                 : fmt::format("{} (by {})", event->message, event->actor));
+        }
       }
       add("Outcome", outcome);
       if (const auto released = ProductsEverHeld(events_); !released.empty())
@@ -180,7 +200,12 @@ class IncidentStory {
 }  // namespace
 
 Topic IncidentTopic(flow::Engine& engine, const control::Incident& incident, const std::string& url) {
-  return IncidentStory(engine, incident).Tell(url);
+  Topic topic = IncidentStory(engine, incident).Tell(url);
+  const flow::FeedOptions* feed = engine.options.FindFeed(incident.feed);
+  if (IsOpen(incident.state) && feed != nullptr && !feed->detect.metrics.empty()) {
+    topic.complete = [&engine, incident](Message& message) { AddDistortion(engine, incident, message); };
+  }
+  return topic;
 }
 
 std::vector<control::Event> EventsOfEpisode(flow::Engine& engine, IncidentId incident) {

@@ -73,10 +73,12 @@ void Notifier::TellOne(const Destination& destination, const Topic& topic, Time 
           fmt::format("Still open after {}. {}", FormatDuration(now - message.started), message.title);
     }
   } else if (open && !ends &&
-             (message.event == "opened" || message.event == "reopened" || message.event == "warning")) {
+             (message.event == "opened" || message.event == "reopened" ||
+              told[0][0].text().starts_with(message.event + " "))) {
     message.event = "updated";
     message.title = "Update. " + message.title;
   }
+  if (topic.complete) topic.complete(message);
   outbox_.Add(destination.name, message, told.empty());
   database_.Execute("DELETE FROM alert_told WHERE destination = ? AND thread = ?",
                     {destination.name, message.thread});

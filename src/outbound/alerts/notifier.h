@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ struct Topic {
   std::string revision;       // They are told again when this changes.
   bool needs_person = false;  // It is repeated until that stops being so.
   bool quiet = false;         // Only for receivers that keep an alert open until they hear of its end.
+  std::function<void(Message&)> complete;  // Adds what is too costly to work out unless it is sent.
 };
 
 // Remembers what each destination was last told about each thread, and queues the difference.

@@ -1,6 +1,7 @@
 #include "service/connections/side_by_side.h"
 
 #include <algorithm>
+#include <ctime>
 #include <exception>
 #include <thread>
 
@@ -8,18 +9,25 @@ namespace weir::service {
 
 namespace {
 
+std::chrono::nanoseconds ThreadCpuTime() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
+}
+
 // A job that is costly even when idle, such as looking through a large folder, rests for longer.
 void RepeatJob(const TaskRun& run, const std::function<void()>& job, const std::atomic<bool>& failed) {
   using Steady = std::chrono::steady_clock;
   constexpr Duration kShortestRest{250};
   constexpr Duration kLongestRest{2000};
   do {
-    const Steady::time_point began = Steady::now();
+    const auto used_before = ThreadCpuTime();
     job();
     if (run.once) return;
-    const Steady::time_point ended = Steady::now();
+
     const Steady::time_point next =
-        ended + std::clamp<Steady::duration>(10 * (ended - began), kShortestRest, kLongestRest);
+        Steady::now() +
+        std::clamp<Steady::duration>(20 * (ThreadCpuTime() - used_before), kShortestRest, kLongestRest);
     while (Steady::now() < next && !run.stop) std::this_thread::sleep_for(Duration(50));
   } while (!run.stop && !failed);
 }

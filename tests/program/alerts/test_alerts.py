@@ -12,7 +12,7 @@ PRODUCTS = """
 url: https://weir.example.com/
 feeds: {orders: {every: 52w}}
 products:
-  by_category: {owner: ana@example.com, inputs: {orders: [category, amount]}, sink: {directory: out/by_category}}
+  by_category: {owner: ana@example.com, inputs: {orders: [category, amount]}}
   revenue: {owner: finn@example.com, inputs: {orders: [amount]}}
 """
 KEY = "0123456789abcdef0123456789abcdef"

@@ -11,7 +11,8 @@ alerts: [{{email: ops@example.com, from: weir@example.com, smtp: "{url}", {keys}
 
 def test_mail_goes_over_verified_tls_or_not_at_all(weir, tmp_path):
     certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test "
+    make += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True)
     with (
         MailServer(tmp_path / "tls", "--tlscert", certificate, "--tlskey", key) as secure,

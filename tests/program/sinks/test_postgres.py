@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from peers import Postgres, eventually
+from peers import Postgres
 from shop import ingest, orders
 
 
@@ -30,7 +30,8 @@ def test_rows_are_upserted_by_key_and_values_arrive_as_they_are(weir, postgres):
         """table: 'shop."Order s"', key: id, columns: {code: category.code}, record_column: raw""",
     )
     note = r"it's \\N\t\"é\"\n"
-    line = '{"id": %s, "Note": %s, "price": 12345678901234567890.10, "category": {"code": "c"}, "tags": ["a,\\"b", null]}\n'
+    line = '{"id": %s, "Note": %s, "price": 12345678901234567890.10, '
+    line += '"category": {"code": "c"}, "tags": ["a,\\"b", null]}\n'
     weir.run(
         "ingest",
         "orders",
@@ -38,7 +39,8 @@ def test_rows_are_upserted_by_key_and_values_arrive_as_they_are(weir, postgres):
     )
     weir.run("ingest", "orders", weir.write("b.jsonl", line % ("1.0", f'"{note}"') + line % (3, "null")))
     rows = postgres.rows(
-        """select id, note, price::text, code, tags, raw#>>'{category,code}' raw, loaded from shop."Order s" order by id"""
+        """select id, note, price::text, code, tags, raw#>>'{category,code}' raw, loaded
+        from shop."Order s" order by id"""
     )
     same = {
         "price": "12345678901234567890.10",
@@ -99,7 +101,8 @@ def test_psql_brings_new_late_and_changed_rows_once(weir, postgres):
           payments:
             every: 52w
             source:
-              command: [psql, "${DATABASE}", -X, --csv, -c, "select * from payments where updated_at >= '{cursor}' order by id"]
+              command: [psql, "${DATABASE}", -X, --csv, -c,
+                        "select * from payments where updated_at >= '{cursor}' order by id"]
               every: 1ms
               cursor: {field: updated_at, start: 2020-01-01 00:00:00+00, lookback: 1h}
         products:
@@ -115,7 +118,8 @@ def test_psql_brings_new_late_and_changed_rows_once(weir, postgres):
     rows = [("1", "1.10"), ("2", "2.00")]
     assert (
         after(
-            "insert into payments values (1, 1.10, '2020-05-01 08:00'), (2, 2.00, '2020-05-01 10:00:00.123456')"
+            "insert into payments values (1, 1.10, '2020-05-01 08:00'), "
+            "(2, 2.00, '2020-05-01 10:00:00.123456')"
         )
         == rows
     )
@@ -129,6 +133,6 @@ def test_psql_brings_new_late_and_changed_rows_once(weir, postgres):
     assert after("select 1") == rows
 
     postgres.sql("alter table payments rename to gone")
-    [finding] = eventually(lambda: weir.json("check", status=None)["findings"])
+    [finding] = weir.json("check", status=None)["findings"]
     assert finding["kind"] == "source_failed"
     assert 'relation "payments" does not exist' in finding["message"]
