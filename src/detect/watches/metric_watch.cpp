@@ -178,6 +178,18 @@ Json MetricWatch::Estimate(const std::vector<Finding>& findings, Sequence from, 
                        {"breaks", breaks_}});
 }
 
+void MetricWatch::EraseValues(const ErasedText& erased) {
+  const auto scrub = [&](std::vector<expr::Tally>& tallies) {
+    for (expr::Tally& tally : tallies) {
+      if (erased(tally.extreme.text())) tally.extreme = Json();
+    }
+  };
+  for (Span& span : spans_) {
+    scrub(span.totals.seen);
+    std::for_each(span.totals.without.begin(), span.totals.without.end(), scrub);
+  }
+}
+
 Json MetricWatch::Save() const {
   Json spans = Json::Array();
   for (const Span& span : spans_) {

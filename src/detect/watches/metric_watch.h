@@ -3,6 +3,7 @@
 #include "detect/options.h"
 #include "detect/watch.h"
 #include "detect/watches/distortion.h"
+#include "detect/watches/watch_support.h"
 
 namespace weir::detect {
 
@@ -24,6 +25,7 @@ class MetricWatch final : public Watch {
   void Load(const Json& saved) override;
 
   Json Estimate(const std::vector<Finding>& findings, Sequence from, Sequence through);
+  void EraseValues(const ErasedText& erased);
   const Json& breaks() const { return breaks_; }
 
  private:

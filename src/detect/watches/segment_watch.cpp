@@ -267,6 +267,12 @@ void SegmentWatch::Accept(const std::vector<Finding>& findings) {
   }
 }
 
+void SegmentWatch::EraseValues(const ErasedText& erased) {
+  std::erase_if(segments_, [&](const auto& entry) { return erased(entry.first); });
+  std::erase_if(window_, [&](const auto& entry) { return erased(entry.first); });
+  std::erase_if(standing_, [&](const Finding& finding) { return erased(ToJson(finding).Dump()); });
+}
+
 Json SegmentWatch::Save() const {
   Json saved = Json::Object({{"period", period_}, {"last_sequence", last_sequence_}, {"hashed", sensitive_}});
   Json& segments = saved.Set("segments", Json::Array());

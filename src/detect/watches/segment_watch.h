@@ -7,6 +7,7 @@
 #include "detect/watch.h"
 #include "detect/watches/segment_counter.h"
 #include "detect/watches/segment_history.h"
+#include "detect/watches/watch_support.h"
 
 namespace weir::detect {
 
@@ -29,6 +30,7 @@ class SegmentWatch final : public Watch {
 
   // Whether it added the segments to a finding about a column that went dark.
   bool Explain(Finding& finding) const;
+  void EraseValues(const ErasedText& erased);
 
  private:
   using Names = std::vector<std::string>;

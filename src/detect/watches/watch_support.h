@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "detect/inspection.h"
@@ -9,6 +10,8 @@ namespace weir::detect {
 
 // A stream's pieces are too small to judge as batches, so watches gather this many records first.
 inline constexpr uint64_t kWatchWindowRecords = 1000;
+
+using ErasedText = std::function<bool(std::string_view)>;
 
 bool AnyOverlap(const std::vector<FieldPath>& some, const std::vector<FieldPath>& others);
 

@@ -100,6 +100,11 @@ Json MetricBreaks(const Watches& watches) {
   return breaks;
 }
 
+void EraseWatchedValues(const Watches& watches, const ErasedText& erased) {
+  for (SegmentWatch* segments : WatchesOfType<SegmentWatch>(watches)) segments->EraseValues(erased);
+  for (MetricWatch* metric : WatchesOfType<MetricWatch>(watches)) metric->EraseValues(erased);
+}
+
 Json SqlUsersOf(const Options& options, const FieldPath& field) {
   return Json::Object(
       {{"rules", NamesThatRead(options.rules, field)}, {"metrics", NamesThatRead(options.metrics, field)}});

@@ -6,6 +6,7 @@
 #include "base/setting.h"
 #include "detect/options.h"
 #include "detect/watch.h"
+#include "detect/watches/watch_support.h"
 
 namespace weir::detect {
 
@@ -31,6 +32,9 @@ Json Distortion(const Watches& watches, const std::vector<Finding>& findings, Se
 
 // [{metric, field, batch, kind}]: accepted changes after which a metric no longer means what it did.
 Json MetricBreaks(const Watches& watches);
+
+// Forgets the segments, and the metrics' least and greatest values, that are spelt as erased text.
+void EraseWatchedValues(const Watches& watches, const ErasedText& erased);
 
 // {rules: [names], metrics: [names]} that read the field.
 Json SqlUsersOf(const Options& options, const FieldPath& field);

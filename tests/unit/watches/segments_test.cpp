@@ -95,6 +95,13 @@ TEST(Segments, SensitiveNamesAreNeitherShownNorStored) {
   EXPECT_THAT(shown + feed.watches()[0]->Save().Dump(), ::testing::Not(HasSubstr("secret")));
 }
 
+TEST(Segments, AnErasedValueIsForgotten) {
+  const WatchedFeed feed = ByAccount("zoe,1\nb,1\n", {.metrics = {{"last", "length(max(account))"}}});
+  EraseWatchedValues(feed.watches(), [](std::string_view text) { return text == "zoe"; });
+  for (const auto& watch : feed.watches())
+    EXPECT_THAT(watch->Save().Dump(), ::testing::Not(HasSubstr("zoe")));
+}
+
 TEST(Segments, TooManyIsReported) {
   std::string csv = "account,spend\n";
   for (int i = 0; i < 2001; ++i) csv += fmt::format("a{},1\n", i);
