@@ -74,4 +74,7 @@ def test_rows_go_from_a_command_into_postgres_once_across_kills(weir):
                 server.kill()
                 server.start()
             eventually(lambda: postgres.sql("select max(id) from copy") == "400")
+            assert "source_failed" not in [
+                finding["kind"] for finding in server.call("GET", "/v1/findings")["findings"]
+            ]
         assert postgres.sql("select id from copy order by arrival").split() == [str(n) for n in range(1, 401)]
