@@ -34,14 +34,17 @@ double VarietyOf(const profile::FieldProfile& field) {
 }
 
 void SummarizeNumbers(const profile::FieldProfile& field, Snapshot& snapshot) {
-  const std::vector<double> sorted = field.SortedNumbers();
+  const std::vector<double>& sorted = field.SortedNumbers();
   for (size_t i = 0; i < kQuantiles.size(); ++i) snapshot.quantiles[i] = Quantile(sorted, kQuantiles[i]);
   double count = 0;
   double sum = 0;
   double squares = 0;
+  double previous = 0;
+  double size = 0;
   for (const double value : sorted) {
     if (value == 0) continue;
-    const double size = std::log10(std::fabs(value));
+    if (value != previous) size = std::log10(std::fabs(value));
+    previous = value;
     count += 1;
     sum += size;
     squares += size * size;
@@ -132,6 +135,7 @@ void FieldHistory::Learn(const profile::FieldProfile& field, Snapshot snapshot) 
 
 void FieldHistory::LearnCounts(const profile::FieldProfile& field) {
   all.MergeCounts(field);
+  all.sorted.reset();
   std::vector<profile::Sample> added = field.sample;
   profile::Thin(added, kLatestValues);
   // One batch of a fair size stands for the latest values by itself.
@@ -165,8 +169,15 @@ double Drift(const FieldHistory& past, const profile::FieldProfile& now) {
   if (past.all.MainClass() != profile::kText && past.all.MainClass() != profile::kBool) {
     return KolmogorovDistance(past.all.SortedNumbers(), now.SortedNumbers());
   }
+  if (!past.all.many_values && !now.many_values) {
+    uint64_t unseen = 0;
+    for (const profile::Value& value : now.values)
+      unseen += past.all.FindValue(value.hash) == nullptr ? value.tally.count : 0;
+    return Ratio(unseen, now.scalars());
+  }
   std::vector<uint32_t> latest;
-  for (const profile::Sample& one : past.all.sample) latest.push_back(one.hash);
+  for (size_t i = 0; past.all.many_values && i < past.all.sample.size(); ++i)
+    latest.push_back(past.all.sample[i].hash);
   std::sort(latest.begin(), latest.end());
   const auto unseen = std::count_if(now.sample.begin(), now.sample.end(), [&](const profile::Sample& one) {
     return past.all.FindValue(one.hash) == nullptr &&

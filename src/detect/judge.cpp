@@ -72,7 +72,7 @@ void JudgeAgainstCandidates(const FieldCase& c, const std::vector<Change>& chang
       for (const Finding& finding : further) {
         const bool news = finding.severity == Severity::kBreaking && finding.kind != change.latest.kind &&
                           !IsAboutPresence(finding);
-        if (news && !presence && !HasKey(found, finding.Key())) found.push_back(finding);
+        if (news && !presence && change.breaking() && !HasKey(found, finding.Key())) found.push_back(finding);
       }
       continue;
     }

@@ -40,7 +40,7 @@ void Ledger::Learn(const Verdict& verdict, const Occasion& occasion) {
   Change* withheld = nullptr;
   for (Change& change : changes) {
     if (!change.shown) continue;
-    change.sightings += MakesSnapshot(verdict, occasion) ? 1 : 0;
+    change.sightings += MakesSnapshot(verdict, occasion) || verdict.series == kHourSeries ? 1 : 0;
     if (change.breaking() && !change.latest.field && !occasion.learning) withheld = &change;
   }
   LearnBatch(verdict, occasion);

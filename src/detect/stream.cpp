@@ -42,8 +42,8 @@ Verdict Stream::Judge(const Ledger& ledger, const profile::Profile& piece, uint6
   window_.Merge(piece);
   const bool glance = before != 0 && piece.records < kGlanceRecords &&
                       before / kGlanceRecords != window_.records / kGlanceRecords;
+  JudgeVolume(ledger.memory, occasion, period, verdict);
   if (Full(ledger.memory) || glance) JudgeWindow(ledger, occasion.context, verdict);
-  if (!verdict.batch) JudgeVolume(ledger.memory, occasion, period, verdict);
   period_records_ += piece.records;
   if (piece.records == 0) pieces_.pop_back();
   return verdict;
@@ -54,7 +54,7 @@ void Stream::JudgeWindow(const Ledger& ledger, Context context, Verdict& verdict
   if (!statistics && pieces_.size() == 1) return;
   if (statistics) context.extent = Extent::kWindow;
   std::vector<Finding> found = JudgeFields(ledger.memory, ledger.changes, window_, context).found;
-  if (statistics) {
+  if (statistics && !verdict.batch) {
     const BatchHistory& past = ledger.memory.series[kWindowSeries];
     verdict.batch = Summarize(window_, "", latest_, past);
     for (Finding& finding : JudgeBatch(past, *verdict.batch, kWindowSeries))

@@ -65,7 +65,8 @@ class FieldCounter {
       field_.spelt_null.Add(1, line);
     } else {
       last_filled = ordinal;
-      if (scalars_++ == next_sample_) TakeSample(cell, line);
+      if (scalars_++ == next_sample_) [[unlikely]]
+        TakeSample(cell, line);
       if (field_.many_values || !CountDistinct(cell, line)) Examine(cell.text, cell.type, 1, line);
     }
   }
@@ -133,7 +134,7 @@ class FieldCounter {
     }
   }
 
-  void CountNumber(const Number& number, uint64_t count, uint64_t line) {
+  [[gnu::always_inline]] void CountNumber(const Number& number, uint64_t count, uint64_t line) {
     field_.decimals.Add(number.decimals);
     if (number.padded) field_.padded.Add(count, line);
     if (number.digits == 0) {

@@ -47,6 +47,7 @@ bool MergeValues(std::vector<Value>& into, const std::vector<Value>& from) {
     const auto at = std::lower_bound(into.begin(), into.begin() + known, value, by_hash);
     if (at != into.begin() + known && at->hash == value.hash) {
       at->tally.Merge(value.tally);
+      if (at->text.empty()) at->text = value.text;
     } else {
       into.push_back(value);
     }
@@ -96,18 +97,19 @@ const Value* FieldProfile::FindValue(uint32_t hash) const {
 
 size_t FieldProfile::Distinct() const { return many_values ? kMaxValues + 1 : values.size(); }
 
-std::vector<double> FieldProfile::SortedNumbers() const {
-  std::vector<double> sorted;
-  sorted.reserve(sample.size());
+const std::vector<double>& FieldProfile::SortedNumbers() const {
+  if (sorted) return *sorted;
+  sorted.emplace().reserve(sample.size());
   for (const Sample& one : sample) {
-    if (!std::isnan(one.number)) sorted.push_back(one.number);
+    if (!std::isnan(one.number)) sorted->push_back(one.number);
   }
-  std::sort(sorted.begin(), sorted.end());
-  return sorted;
+  std::sort(sorted->begin(), sorted->end());
+  return *sorted;
 }
 
 void FieldProfile::Merge(const FieldProfile& later) {
   const uint64_t before = scalars();
+  sorted.reset();
   std::vector<Sample> added = later.sample;
   if (sample.size() + added.size() > kMaxSample) {
     const size_t kept = kMaxSample * before / std::max<uint64_t>(before + later.scalars(), 1);

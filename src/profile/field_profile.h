@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -142,8 +143,9 @@ struct FieldProfile {
   const Value* FindValue(uint32_t hash) const;
   // Exact up to kMaxValues; beyond that, a lower bound.
   size_t Distinct() const;
-  // The sampled numbers, or times, in rising order.
-  std::vector<double> SortedNumbers() const;
+  // The sampled numbers, or times, in rising order. The first call sorts, so it is not thread-safe.
+  const std::vector<double>& SortedNumbers() const;
+  mutable std::optional<std::vector<double>> sorted;  // Its result. Reset it when `sample` changes.
 
   // As if `later` had been read in the same pass.
   void Merge(const FieldProfile& later);

@@ -30,7 +30,7 @@ inline bool IsDigit(char c) { return static_cast<unsigned char>(c - '0') < 10; }
 bool ReadLongNumber(std::string_view text, Number& number);
 
 // Whether all of `text` is a number. It runs for most values of a feed, so it is inline.
-inline bool ReadNumber(std::string_view text, Number& number) {
+[[gnu::always_inline]] inline bool ReadNumber(std::string_view text, Number& number) {
   static constexpr std::array<double, 19> kPowers = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
                                                      1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
   const char* at = text.data();

@@ -18,6 +18,7 @@ bool FieldCounter::AddDistinct(const record::Cell& cell, uint64_t hash, size_t s
     field_.many_values = true;
     return false;
   }
+  if (distinct_.size() == 4) distinct_.reserve(kMaxValues / 4);
   distinct_.push_back({hash,
                        {1, line},
                        static_cast<uint32_t>(texts_.size()),
@@ -82,7 +83,7 @@ void FieldCounter::TakeSample(const record::Cell& cell, uint64_t line) {
   sample.line = line;
   sample.rank = next_sample_;
   // Uneven gaps of the right mean, so that no rhythm of the records is favoured.
-  next_sample_ += 1 + XXH3_64bits(&sample.rank, sizeof sample.rank) % (2 * sample_gap_ - 1);
+  next_sample_ += 1 + ((XXH3_64bits(&sample.rank, sizeof sample.rank) >> 32) * (2 * sample_gap_ - 1) >> 32);
 }
 
 FieldProfile FieldCounter::Finish() {

@@ -26,6 +26,13 @@ uint64_t WindowAfter(uint64_t records) {
   return std::clamp(records / kWindowsBehind, kFirstWindowRecords, kLargestWindowRecords);
 }
 
+// Sorts the samples too, while it is still on a thread of its own.
+profile::Profile ProfileForJudging(record::Reader& reader) {
+  profile::Profile profile = profile::ProfileRecords(reader);
+  for (const auto& entry : profile.fields) entry.second.SortedNumbers();
+  return profile;
+}
+
 class Scanner {
  public:
   Scanner(FileSystem& files, const ScanRequest& request)
@@ -66,11 +73,11 @@ class Scanner {
     for (size_t i = 0; i < batches_.size(); ++i) {
       if (i == 1 || i % kFilesBetweenSettlements == 0) {
         pipeline_.Finish();
-        options = baseline_.Prepare({});
+        options = baseline_.Prepare(request_.read);
       }
       pipeline_.Add(
           [this, i, options] {
-            return profile::ProfileRecords(
+            return ProfileForJudging(
                 *record::OpenReader(record::OpenBatchFile(files_, batches_[i]), batches_[i].name, options));
           },
           [this, i](profile::Profile profile) { Take(i, std::move(profile), false); });
@@ -79,7 +86,7 @@ class Scanner {
 
   void ReadInWindows() {
     const std::unique_ptr<record::Reader> reader =
-        record::OpenReader(record::OpenBatchFile(files_, batches_[0]), batches_[0].name);
+        record::OpenReader(record::OpenBatchFile(files_, batches_[0]), batches_[0].name, request_.read);
     const auto take = [this](profile::Profile profile) { Take(0, std::move(profile), true); };
     profile::Profile window = profile::ProfileRecords(*reader, kFirstWindowRecords);
     const uint64_t record_bytes =
@@ -95,7 +102,7 @@ class Scanner {
          reader->NextChunk(chunk, std::min(WindowAfter(records) * record_bytes, kLargestWindowBytes));
          records += WindowAfter(records)) {
       const std::shared_ptr<record::Reader> part = reader->OpenChunk(std::move(chunk));
-      pipeline_.Add([part] { return profile::ProfileRecords(*part); }, take);
+      pipeline_.Add([part] { return ProfileForJudging(*part); }, take);
       chunk = {};
     }
   }

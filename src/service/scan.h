@@ -7,6 +7,7 @@
 #include "base/field_path.h"
 #include "base/file_system.h"
 #include "base/json.h"
+#include "record/reader.h"
 
 namespace weir::service {
 
@@ -22,6 +23,7 @@ struct ScanRequest {
   size_t threads = 1;              // The findings are the same for any number.
   bool series = false;             // Also give each field's course, for a report.
   std::vector<FieldPath> sensitive;
+  record::ReadOptions read;
   std::function<void(const ScanProgress&)> progress;
 };
 

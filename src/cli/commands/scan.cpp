@@ -63,6 +63,8 @@ service::ScanRequest ScanRequestOf(const Json& arguments) {
   for (const std::string& field : Split(arguments["sensitive"].text(), ',')) {
     if (!Trim(field).empty()) request.sensitive.push_back(FieldPath::Parse(Trim(field)));
   }
+  if (!arguments["read"].is_null())
+    request.read = record::ParseReadOptions(Setting::Parse(arguments["read"].text(), "--read"));
   return request;
 }
 
@@ -130,14 +132,14 @@ int RunScan(const Invocation& invocation) {
 const CommandRegistration kScanCommand({
     .words = "scan",
     .help = "Find the changes in a feed's files, with no configuration and no state",
-    .arguments = {{"PATH", "Files or folders of one feed; - or nothing for standard input",
-                   Argument::Type::kList},
-                  {"--threads", "How many threads read; the findings are the same for any number",
-                   Argument::Type::kInteger},
-                  {"--report", "Also write one self-contained HTML page to this file"},
-                  {"--fail-on",
-                   "Exit 1 from this severity up: breaking (the default), warning, info or never"},
-                  {"--sensitive", "Fields whose values are never shown, with commas between"}},
+    .arguments =
+        {{"PATH", "Files or folders of one feed; - or nothing for standard input", Argument::Type::kList},
+         {"--threads", "How many threads read; the findings are the same for any number",
+          Argument::Type::kInteger},
+         {"--report", "Also write one self-contained HTML page to this file"},
+         {"--fail-on", "Exit 1 from this severity up: breaking (the default), warning, info or never"},
+         {"--read", "How to read the files, as under a feed's `read:` key, such as '{delimiter: \";\"}'"},
+         {"--sensitive", "Fields whose values are never shown, with commas between"}},
     .extra_formats = {"junit", "github"},
     .run = RunScan,
 });

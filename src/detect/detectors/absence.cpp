@@ -24,6 +24,7 @@ MaybeFinding OptionalFieldGone(const FieldCase& c) {
   if (c.context.extent == Extent::kPiece && c.now.slots < kAbsentRun) return std::nullopt;
   if (std::any_of(usual.begin(), usual.end(), [](const Snapshot* one) { return one->present() == 0; }))
     return std::nullopt;
+  if (ComesInEveryBatch(c, &Snapshot::present)) return RemovedField(c, Severity::kBreaking);
   const RateBand band =
       c.Band([](const Snapshot& one) { return RateOf(one.slots - one.present(), one.slots); });
   const double surprise = band.Surprise(RateOf(c.now.slots, c.now.slots));

@@ -6,7 +6,7 @@
 namespace weir::detect {
 namespace {
 
-// Variety can be measured only up to the number of pairs in the sample.
+// Variety can be measured only while a fair number of the sample's pairs are equal.
 double PairsIn(const Snapshot& one) {
   const double size = one.distinct > profile::kMaxValues
                           ? std::min<double>(one.scalars(), 0.75 * profile::kMaxSample)
@@ -21,12 +21,13 @@ MaybeFinding DetectCardinality(const FieldCase& c) {
       c.all.zeros.count * 2 > c.all.scalars())
     return std::nullopt;
   const Snapshot& now = c.summary();
+  if (std::fabs(std::log(now.variety / c.usual().back()->variety)) < std::log(2.0)) return std::nullopt;
   std::vector<double> series;
   double ceiling = PairsIn(now);
   for (const Snapshot* one : c.usual()) {
     if (one->scalars() >= 10) ceiling = std::min(ceiling, PairsIn(*one));
   }
-  ceiling /= 4;
+  ceiling /= 20;
   for (const Snapshot* one : c.usual()) {
     if (one->scalars() >= 10) series.push_back(std::log(std::min<double>(one->variety, ceiling)));
   }
@@ -35,10 +36,8 @@ MaybeFinding DetectCardinality(const FieldCase& c) {
   const double variety = std::log(std::min<double>(now.variety, ceiling));
   if (forecast.Beyond(variety) < std::max(std::log(2.5), forecast.high - forecast.low)) return std::nullopt;
   if (std::fabs(variety - forecast.center) < (c.context.bar + 4) * forecast.spread) return std::nullopt;
-  // The records of a burst share their moment.
-  const bool clock = c.all.MainClass() == profile::kTime ||
-                     (!c.all.magnitudes.empty() && profile::EpochExponent(c.all.magnitudes.back().high));
-  if (clock) return std::nullopt;
+  // The records of a burst share their moment, and measures with decimals tie when they reach a cap.
+  if (IsClock(c.all) || (c.all.decimals.high != 0 && variety > std::log(10.0))) return std::nullopt;
 
   const auto words = [](uint64_t distinct) {
     return distinct > profile::kMaxValues ? fmt::format("over {} distinct values", profile::kMaxValues)

@@ -116,6 +116,15 @@ std::optional<SizeRange> NarrowRange(const profile::FieldProfile& all);
 // Whether so many records have all had the field that one without it is a fault.
 bool IsRequired(const FieldHistory& history);
 
+// Whether every batch has had about the same count of something, as a total row or one special account
+// gives. Then a batch with none is no chance, however small the count.
+bool ComesInEveryBatch(const FieldCase& c, uint64_t (Snapshot::*count)() const);
+// Whether a field that was long blank, by this rate, has only just come to life, so that a blank batch is a
+// relapse.
+bool FallsBack(const FieldCase& c, Rate (*blank)(const Snapshot&));
+// Whether the field holds times, as text or as numbers.
+bool IsClock(const profile::FieldProfile& all);
+
 // How unlike a field's history some values are, beyond what its batches differ by: 0 is alike, 1 is nothing
 // alike.
 double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now);

@@ -22,9 +22,8 @@ std::vector<const Snapshot*> MeasuredBatches(const FieldCase& c, uint64_t least_
       drifts.push_back(one->drift - 1 / std::sqrt(static_cast<double>(one->numbers())));
     distinct.push_back(Ratio(one->distinct, std::min<uint64_t>(one->numbers(), 3)));
   }
-  const bool clock =
-      !c.all.magnitudes.empty() && profile::EpochExponent(c.all.magnitudes.back().high) && NarrowRange(c.all);
-  if (clock || Median(drifts) > 0.5 || Median(distinct) < 1 || c.all.zeros.count * 10 > c.all.numbers() * 8)
+  if (IsClock(c.all) || Median(drifts) > 0.5 || Median(distinct) < 1 ||
+      c.all.zeros.count * 10 > c.all.numbers() * 8)
     return {};
   return past;
 }
@@ -39,28 +38,50 @@ Forecast PredictFrom(const std::vector<const Snapshot*>& past, F value_of) {
 
 double WidthOf(const Snapshot& one) { return one.quantiles.back() - one.quantiles.front(); }
 
+// A quick look that spares most batches the forecasts.
+bool QuantileMoved(const Snapshot& now, const Snapshot& last) {
+  for (size_t i = 0; i < kQuantiles.size(); ++i) {
+    if (std::fabs(now.quantiles[i] - last.quantiles[i]) > 0.25 * std::min(WidthOf(last), WidthOf(now)))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 MaybeFinding DetectDistribution(const FieldCase& c) {
   static constexpr std::array<const char*, kQuantiles.size()> kNames = {
       "10th percentile", "lower quartile", "median", "upper quartile", "90th percentile"};
+  if (c.now.numbers() == 0 || !QuantileMoved(c.summary(), *c.usual().back())) return std::nullopt;
   const std::vector<const Snapshot*> past = MeasuredBatches(c, kValuesForQuantiles);
   if (past.empty() || IsCategory(c.history)) return std::nullopt;
   const Snapshot& now = c.summary();
-  const Forecast width = PredictFrom(past, WidthOf);
-  if (width.center <= 0) return std::nullopt;
-  const double luck = width.center / std::sqrt(std::min<double>(now.numbers(), profile::kMaxSample));
+  const double width = PredictFrom(past, WidthOf).center;
+  if (width <= 0) return std::nullopt;
+  std::array<Forecast, kQuantiles.size()> forecasts;
+  for (size_t i = 0; i < forecasts.size(); ++i)
+    forecasts[i] = PredictFrom(past, [&](const Snapshot& one) { return one.quantiles[i]; });
+  const double skew = (forecasts.back().center - forecasts[2].center) / width;
+  const double luck = width / std::sqrt(std::min<double>(now.numbers(), profile::kMaxSample));
   for (const size_t i : {2, 1, 3, 0, 4}) {
-    const Forecast forecast = PredictFrom(past, [&](const Snapshot& one) { return one.quantiles[i]; });
     // The long tail of a skewed field is where the world shows first.
-    const double middle = PredictFrom(past, [](const Snapshot& one) { return one.quantiles[2]; }).center;
-    const double top = PredictFrom(past, [](const Snapshot& one) { return one.quantiles.back(); }).center;
-    const double skew = (top - middle) / width.center;
-    if ((i > 2 && skew > 0.65) || (i < 2 && skew < 0.35)) continue;
-    const double gap = std::fabs(now.quantiles[i] - forecast.center);
-    const double beyond = forecast.Beyond(now.quantiles[i]);
-    if (gap < (c.context.bar + 4) * std::max(forecast.spread, 0.5 * luck)) continue;
-    if (beyond < 0.3 * width.center || beyond < forecast.high - forecast.low) continue;
+    if ((i > 2 && skew > 0.62) || (i < 2 && skew < 0.38)) continue;
+    const Forecast& forecast = forecasts[i];
+    if (std::fabs(now.quantiles[i] - forecast.center) <
+        (c.context.bar + 4) * std::max(forecast.spread, 0.5 * luck))
+      continue;
+    // In a field with clusters, an outer quantile leaps when a few values change sides. The next one must
+    // agree.
+    const size_t inner = std::clamp<size_t>(i, 1, 3);
+    if (std::fabs(now.quantiles[inner] - forecasts[inner].center) <
+        std::max(3 * forecasts[inner].spread, 0.1 * width))
+      continue;
+    // What swings between batches by more than sampling explains has heavy tails, and must go twice as far.
+    const double swing = std::max(forecast.high - forecast.low, forecasts[2].high - forecasts[2].low);
+    const bool calm = swing < 3 * luck;
+    if (forecast.Beyond(now.quantiles[i]) <
+        std::max((calm ? 0.3 : 0.6) * width, i == 2 && !calm ? 2 * swing : swing))
+      continue;
     return Worded(c.Found(Kind::kDistributionChanged, Severity::kWarning, 0),
                   fmt::format("the {} of {} went from about {} to {}", kNames[i], c.name(),
                               AsFigure(forecast.center), AsFigure(now.quantiles[i])),
@@ -74,19 +95,27 @@ MaybeFinding DetectSum(const FieldCase& c) {
   if (c.context.extent != Extent::kBatch || !c.context.usual_volume ||
       c.all.negatives.count * 20 > c.all.numbers())
     return std::nullopt;
-  std::vector<const Snapshot*> past = MeasuredBatches(c, 1);
+  const Snapshot& last = *c.usual().back();
+  const double step = Ratio(Ratio(c.now.sum, c.now.numbers()), Ratio(last.sum, last.numbers()));
+  if ((step > 0.85 && step < 1.25) || IsCategory(c.history) || c.now.numbers() * 10 < last.numbers() * 7)
+    return std::nullopt;
+  const std::vector<const Snapshot*> past = MeasuredBatches(c, 1);
   if (past.size() < 2 * kBatchesToLearn || c.now.sum <= 0) return std::nullopt;
   if (std::any_of(past.begin(), past.end(), [](const Snapshot* one) { return one->sum <= 0; }))
+    return std::nullopt;
+  // A few values make a steady sum only if they are the same few every time, such as one for each account.
+  if (c.now.numbers() < kValuesForQuantiles &&
+      std::any_of(past.begin(), past.end(),
+                  [&](const Snapshot* one) { return one->numbers() != c.now.numbers(); }))
     return std::nullopt;
   // By the value, so that neither the number of rows nor that of empties moves it.
   const Forecast forecast =
       PredictFrom(past, [](const Snapshot& one) { return std::log(one.sum / one.numbers()); });
   const double now = std::log(c.now.sum / c.now.numbers());
   const double ratio = std::exp(now - forecast.center);
-  const double luck = 2 * past.back()->scatter / std::sqrt(c.now.numbers()) *
-                      (c.now.numbers() * 2 < past.back()->numbers() ? 1 : 0);
+
   if (ratio > 0.75 && ratio < 1.5) return std::nullopt;
-  if (std::fabs(now - forecast.center) < (c.context.bar + 2) * std::max({forecast.spread, luck, 0.01}))
+  if (std::fabs(now - forecast.center) < (c.context.bar + 2) * std::max(forecast.spread, 0.01))
     return std::nullopt;
   if (forecast.Beyond(now) < std::max(0.2, 0.5 * (forecast.high - forecast.low))) return std::nullopt;
   // A rise is told better by the quantile that moved, and a few large values can make one in a skewed field.

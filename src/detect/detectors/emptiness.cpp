@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kDaysToBeDaily = 7;
 constexpr uint64_t kEmptyRun = 100;
-constexpr uint64_t kValuesToBeAlwaysFilled = 300;
+constexpr uint64_t kValuesToBeAlwaysFilled = 400;
 constexpr uint64_t kStreamValuesToBeAlwaysFilled = 5000;
 constexpr double kSmallestRateChange = 0.1;
 
@@ -21,6 +21,15 @@ bool HasDaysOff(const FieldCase& c) {
          std::any_of(c.history.recent.begin(), c.history.recent.end(), [&](const Snapshot& one) {
            return one.slots != 0 && one.filled() == 0 && one.at.Weekday() == c.context.at.Weekday();
          });
+}
+
+double LargestStep(const FieldCase& c) {
+  double largest = c.usual().size() < kBatchesToLearn ? 1 : 0;
+  for (size_t i = 1; i < c.usual().size(); ++i) {
+    largest = std::max(largest,
+                       std::abs(MissingRate(*c.usual()[i]).share() - MissingRate(*c.usual()[i - 1]).share()));
+  }
+  return largest;
 }
 
 Finding EmptiedField(const FieldCase& c, Severity severity, double usually_missing) {
@@ -42,9 +51,15 @@ Finding EmptiedField(const FieldCase& c, Severity severity, double usually_missi
 MaybeFinding DetectEmptiness(const FieldCase& c) {
   if (c.now.missing() == 0 || c.now.present() == 0 || c.all.filled() == 0) return std::nullopt;
   const double usually_missing = Ratio(c.all.missing(), c.all.slots);
+  const uint64_t run = c.all.missing() == 0 ? kEmptyRun / 5 : kEmptyRun;
   const bool in_tail =
-      c.context.extent != Extent::kBatch && c.now.missing_tail.count >= kEmptyRun && usually_missing < 0.5;
-  if ((!in_tail && c.now.filled() * 20 > c.now.slots) || HasDaysOff(c)) return std::nullopt;
+      c.context.extent != Extent::kBatch && c.now.missing_tail.count >= run && usually_missing < 0.5;
+  if (!in_tail && c.now.filled() * 20 > c.now.slots) return std::nullopt;
+  if (HasDaysOff(c)) {
+    const bool relapse = c.now.filled() * 20 <= c.now.slots && FallsBack(c, MissingRate);
+    return relapse ? MaybeFinding(EmptiedField(c, Severity::kInfo, MissingRate(*c.usual().back()).share()))
+                   : std::nullopt;
+  }
 
   const RateBand band = c.Band(MissingRate);
   if (c.all.missing() == 0 || (band.total > 0 && band.usual == 0)) {
@@ -56,18 +71,25 @@ MaybeFinding DetectEmptiness(const FieldCase& c) {
     return EmptiedField(c, Severity::kBreaking, 0);
   }
   if (!in_tail && Ratio(c.now.filled(), c.now.slots) > 0.05 * (1 - band.usual)) return std::nullopt;
+  if (c.now.filled() == 0 && ComesInEveryBatch(c, &Snapshot::filled))
+    return EmptiedField(c, Severity::kBreaking, band.usual);
   const double surprise =
       band.Surprise(in_tail ? RateOf(kEmptyRun, kEmptyRun) : RateOf(c.now.missing(), c.now.slots));
   const bool mostly_filled =
       band.total >= 30 && band.usual <= 0.12 && c.now.slots >= 10 && c.now.filled() == 0;
   if (!mostly_filled && surprise < c.context.bar) return std::nullopt;
   // A rate that swings from batch to batch may be the world's doing even when it swings all the way.
-  const bool sure = mostly_filled || (band.swing < 0.04 && surprise >= c.context.bar + 1);
+  const bool sure =
+      mostly_filled || ((band.swing < 0.04 || LargestStep(c) <= 0.15) && surprise >= c.context.bar + 1);
   return EmptiedField(c, BreakingIf(sure), band.usual);
 }
 
 MaybeFinding DetectNullRate(const FieldCase& c) {
   const Rate now = RateOf(c.now.missing(), c.now.slots);
+  // A run of empties at the end of a stream may be the start of a field going dark. The next records tell.
+  if (c.context.extent != Extent::kBatch && now.hits > 1 &&
+      c.now.missing_tail.count * 10 >= c.now.missing() * 8)
+    return std::nullopt;
   const auto found = [&](double usual, uint64_t line) {
     Finding finding = c.Found(Kind::kNullRateChanged, Severity::kWarning, line, now.share());
     finding.detail.Set("expected_rate", usual);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "detect/detectors/detectors.h"
 
@@ -51,6 +52,36 @@ Finding Worded(Finding finding, std::string message, std::string expected, std::
   finding.expected = std::move(expected);
   finding.observed = std::move(observed);
   return finding;
+}
+
+bool ComesInEveryBatch(const FieldCase& c, uint64_t (Snapshot::*count)() const) {
+  constexpr size_t kBatchesToTell = 7;
+  if (c.context.extent != Extent::kBatch || c.usual().size() < kBatchesToTell) return false;
+  if (c.now.slots * 10 < c.usual().back()->slots * 8) return false;
+  double steps = 0;
+  double total = 0;
+  for (size_t i = 0; i < c.usual().size(); ++i) {
+    const auto now = static_cast<double>((c.usual()[i]->*count)());
+    if (now == 0) return false;
+    total += now;
+    if (i != 0) steps += std::pow(now - static_cast<double>((c.usual()[i - 1]->*count)()), 2) / 2;
+  }
+  // A count that came by chance would vary as much as its mean.
+  return steps <= 0.15 * total;
+}
+
+bool FallsBack(const FieldCase& c, Rate (*blank)(const Snapshot&)) {
+  const std::vector<const Snapshot*>& past = c.usual();
+  const auto alive = [&](const Snapshot* one) { return blank(*one).share() < 0.5; };
+  const auto first = std::find_if(past.begin(), past.end(), alive);
+  return c.context.extent == Extent::kBatch && c.now.slots >= 20 && first != past.end() &&
+         std::all_of(first, past.end(), alive);
+}
+
+bool IsClock(const profile::FieldProfile& all) {
+  if (all.MainClass() == profile::kTime) return true;
+  return !all.magnitudes.empty() && profile::EpochExponent(all.magnitudes.back().high) &&
+         profile::EpochExponent(all.magnitudes.front().low);
 }
 
 bool IsAboutPresence(const Finding& finding) {

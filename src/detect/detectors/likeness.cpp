@@ -33,6 +33,20 @@ double UnlikeText(const profile::FieldProfile& all, const profile::FieldProfile&
   return largest - luck;
 }
 
+// Ids that count up, and clocks, never have their old values again.
+bool Rises(const profile::FieldProfile& all) {
+  size_t rises = 0;
+  for (size_t i = 1; i < all.sample.size(); ++i)
+    rises += all.sample[i].number > all.sample[i - 1].number ? 1 : 0;
+  return rises >= 2 && rises * 10 >= (all.sample.size() - 1) * 9;
+}
+
+bool GoesOnCounting(const profile::FieldProfile& all, const profile::FieldProfile& now) {
+  if (!Rises(all) || now.SortedNumbers().empty() || all.decimals.high != now.decimals.high) return false;
+  return now.SortedNumbers().front() > all.SortedNumbers().back() &&
+         now.SortedNumbers().front() <= 10 * all.SortedNumbers().back();
+}
+
 }  // namespace
 
 double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now) {
@@ -42,6 +56,8 @@ double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now)
   const uint64_t kin = family == profile::kNumber ? all.numbers() : all.count(family);
   if (family != FamilyOf(all)) return kin * 20 >= all.filled() ? 0.35 : 1;
   if (family >= profile::kArray) return 0;
+  if (history.recent.size() <= 3 && (GoesOnCounting(all, now) || (IsClock(all) && family == profile::kTime)))
+    return 0.02;
 
   const double luck =
       std::sqrt(1.0 / std::max<size_t>(now.sample.size(), 1) + 1.0 / std::max<size_t>(all.sample.size(), 1));
@@ -59,7 +75,9 @@ double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now)
     usual = std::max(usual, family == profile::kText ? ChanceOfNewValue(all) + 0.5 * luck : 1.2 * luck);
   }
   double unlike = Drift(history, now) - usual;
-  if (family == profile::kText) unlike = std::max(unlike, UnlikeText(all, now, luck / 2));
+  // Known values need no second opinion, whatever their mix.
+  if (family == profile::kText && Drift(history, now) > 0.2)
+    unlike = std::max(unlike, UnlikeText(all, now, luck / 2));
   if (family == profile::kNumber) {
     const double scatter = history.recent.empty() ? 0.5 : history.recent.back().scatter;
     unlike = std::max(unlike, std::fabs(MeanLogSize(all) - MeanLogSize(now)) - 0.1 -

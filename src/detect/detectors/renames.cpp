@@ -15,8 +15,9 @@ constexpr size_t kMostPairs = 250000;
 struct Vanished {
   const FieldPath* path = nullptr;
   const FieldHistory* history = nullptr;
-  double lost = 0;    // How many of its occurrences are missing.
-  bool sure = false;  // More than chance would take from an optional field.
+  double lost = 0;     // How many of its occurrences are missing.
+  bool plain = false;  // It was always there, or is not there at all.
+  bool sure = false;   // More than chance would take from an optional field.
 };
 
 struct Pairing {
@@ -70,7 +71,7 @@ std::vector<Vanished> FindVanished(const FieldHistories& known, const profile::P
     const double rate = Ratio(history.all.present(), history.all.slots);
     const double slots = there != nullptr ? there->slots : now.Of(path).slots;
     const double present = there != nullptr ? there->present() : 0;
-    Vanished one{&path, &history, slots * rate - present};
+    Vanished one{&path, &history, slots * rate - present, rate == 1 || present == 0};
     one.sure = one.lost > 0 && (rate == 1 || slots * Divergence(present / slots, rate) > 6);
     const auto parent = std::find_if(vanished.rbegin(), vanished.rend(), [&](const Vanished& v) {
       return v.path->steps().size() + 1 == path.steps().size() && v.path->Covers(path);
@@ -172,7 +173,7 @@ std::vector<Finding> DetectRenames(const FieldHistories& known, const profile::P
     }
   }
   const auto old_leaves = std::count_if(vanished.begin(), vanished.end(), [&](const Vanished& one) {
-    return one.sure && one.history->all.MainClass() < profile::kArray &&
+    return one.sure && one.plain && one.history->all.MainClass() < profile::kArray &&
            !IsTaken(renames, *one.path, *one.path);
   });
   const auto new_leaves = std::count_if(appeared.begin(), appeared.end(), [&](const FieldPath* path) {
@@ -183,7 +184,8 @@ std::vector<Finding> DetectRenames(const FieldHistories& known, const profile::P
   for (const Vanished& from : vanished) {
     for (const FieldPath* to : appeared) {
       if (by_name_only && ToLower(from.path->steps().back().key) != ToLower(to->steps().back().key)) continue;
-      if (const auto pairing = TryPair(known, from, now, *to, old_leaves == 1 && new_leaves == 1))
+      if (const auto pairing =
+              TryPair(known, from, now, *to, from.plain && old_leaves == 1 && new_leaves == 1))
         pairings.push_back(*pairing);
     }
   }

@@ -50,11 +50,17 @@ MaybeFinding DetectStale(const FieldCase& c) {
   const Moment& seen = (*last)->at;
 
   std::vector<Time> filled;
+  Rate fill;
   for (const Snapshot* one : past) {
-    if (one->filled() != 0) filled.push_back(one->at.time);
+    if (one->filled() == 0) continue;
+    filled.push_back(one->at.time);
+    fill = {fill.hits + one->filled(), fill.total + one->slots};
   }
   const bool by_day = c.context.at.dated && c.context.extent == Extent::kBatch;
-  const std::optional<WeekSchedule> schedule = by_day ? WeekSchedule::Learn(filled) : std::nullopt;
+  // A field that few records have may miss some batches by chance.
+  const bool sparse = fill.share() < 0.3 && fill.hits < 20 * static_cast<double>(filled.size());
+  const size_t pause = static_cast<size_t>(last - past.rbegin()) + 1 + c.unlearned_batches;
+  const std::optional<WeekSchedule> schedule = by_day && !sparse ? WeekSchedule::Learn(filled) : std::nullopt;
   std::optional<Severity> severity;
   if (schedule) {
     // A day's grace, for a value that comes a little late.
@@ -62,21 +68,21 @@ MaybeFinding DetectStale(const FieldCase& c) {
       severity = BreakingIf(schedule->Missed(seen.time, c.context.at.time) > 1);
     }
   } else {
-    severity =
-        JudgePause(PastPauses(past), static_cast<size_t>(last - past.rbegin()) + 1 + c.unlearned_batches);
+    severity = JudgePause(PastPauses(past), pause);
+    if (sparse && severity) severity = pause >= 3 ? std::optional(Severity::kWarning) : std::nullopt;
   }
   if (!severity) return std::nullopt;
 
   Finding finding = c.Found(Kind::kStale, *severity, 0);
-  finding.detail.Set("last", FormatTime(seen.time));
+  if (seen.time != Time()) finding.detail.Set("last", FormatTime(seen.time));
   const std::string usual = schedule
                                 ? schedule->Describe()
                                 : fmt::format("in {} of the last {} batches", filled.size(), past.size());
-  const std::string when = by_day ? FormatDate(seen.time) : FormatTime(seen.time);
-  return Worded(std::move(finding),
-                fmt::format("{} last had a value on {}, though rows keep coming; it had values {}", c.name(),
-                            when, usual),
-                "values " + usual, "none since " + when);
+  const std::string when = by_day ? "on " + FormatDate(seen.time) : fmt::format("{} batches ago", pause);
+  return Worded(
+      std::move(finding),
+      fmt::format("{} last had a value {}, though rows keep coming; it had values {}", c.name(), when, usual),
+      "values " + usual, "the last " + when);
 }
 
 }  // namespace weir::detect

@@ -11,8 +11,7 @@ MaybeFinding DetectStuck(const FieldCase& c) {
   if (c.now.values.size() != 1 || count < (c.context.extent == Extent::kBatch ? 5 : 30)) return std::nullopt;
   if (c.now.zeros.count != 0) return std::nullopt;
   // Times and other values that rise are shared by the records of one moment.
-  const bool clock = c.all.MainClass() == profile::kTime ||
-                     (!c.all.magnitudes.empty() && profile::EpochExponent(c.all.magnitudes.back().high));
+  const bool clock = IsClock(c.all);
   if (c.context.extent == Extent::kPiece && (clock || c.usual().size() < kBatchesToLearn))
     return std::nullopt;
 
@@ -27,7 +26,7 @@ MaybeFinding DetectStuck(const FieldCase& c) {
     sizes.push_back(static_cast<double>(one->scalars()));
     distinct.push_back(static_cast<double>(one->distinct));
   }
-  if (varieties.empty() || alike != 0) return std::nullopt;
+  if (varieties.empty() || alike != 0 || (clock && Median(varieties) < 2)) return std::nullopt;
   std::sort(varieties.begin(), varieties.end());
   // Values come in runs, so a batch counts for no more draws than a batch of its size has distinct values.
   const double expected = Median(distinct) * std::min(1.0, Ratio(count, Median(sizes)));

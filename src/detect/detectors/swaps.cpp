@@ -36,6 +36,7 @@ std::vector<Finding> DetectSwaps(const std::vector<FieldCase>& cases, const std:
     });
     if (!broken && (c.context.extent == Extent::kPiece || c.now.scalars() < 10 || c.all.scalars() < 20))
       continue;
+    if (!broken && Drift(c.history, c.now) < kUnlikeItself) continue;
     const double unlike = Unlikeness(c.history, c.now);
     if (unlike >= kUnlikeItself && suspects.size() < kMostSuspects) suspects.push_back({&c, unlike});
   }

@@ -65,6 +65,7 @@ MaybeFinding ChangedLength(const FieldCase& c) {
   // A counter in an id grows by one digit in time, so that much is allowed.
   if (!IsRigid(c.all) || (now.low >= before.low && now.high <= before.high + 1)) return std::nullopt;
   const bool whole = now.high < before.low || now.low > before.high;
+  if (!whole && c.all.count(profile::kText) < 30 * c.now.count(profile::kText)) return std::nullopt;
   Finding finding = c.Found(Kind::kFormatChanged, BreakingIf(whole && c.Witnesses() >= 10), 0,
                             whole ? 1 : Ratio(1, c.now.scalars()));
   finding.subject = "text";
@@ -98,7 +99,9 @@ MaybeFinding DetectTextFormat(const FieldCase& c) {
     const bool broken = rigid && BreaksRigidFormat(c, trait);
     // A format is what nearly all values have or lack. Other shares follow the content.
     const bool settled = before <= 0.1 || before >= 0.9;
-    if (!broken && (std::fabs(now - before) < (settled ? 0.25 : 0.6) || witnesses < 5)) continue;
+    if (!broken && (std::fabs(now - before) < (settled ? 0.25 : 0.6) ||
+                    witnesses < (std::fabs(now - before) < 0.75 ? 10 : 5)))
+      continue;
     const double draws = c.all.many_values ? c.all.count(profile::kText)
                                            : std::min(c.all.count(profile::kText), 10 * c.all.values.size());
     RateBand band = c.Band([&](const Snapshot& one) {

@@ -9,6 +9,7 @@ namespace weir::detect {
 namespace {
 
 constexpr uint64_t kValuesToKnowRange = 30;
+constexpr uint64_t kValuesToKnowWideRange = 1000;
 constexpr double kNarrow = 4;  // The most that the largest size of a narrow range is times the smallest.
 
 // Sizes far outside a narrow range that a power of ten brings back into it. One value is proof enough.
@@ -103,7 +104,8 @@ std::optional<SizeRange> NarrowRange(const profile::FieldProfile& all) {
   if (epoch && epoch == profile::EpochExponent(range.high)) return range;
   // A field of small counts that has so far been 1, 2 or 3 is not thereby bound to stay so.
   const bool known = all.numbers() - all.zeros.count >= kValuesToKnowRange && all.Distinct() >= 10;
-  return known && range.high <= kNarrow * range.low ? std::optional(range) : std::nullopt;
+  const double widest = all.numbers() >= kValuesToKnowWideRange ? kNarrow : 1.5;
+  return known && range.high <= widest * range.low ? std::optional(range) : std::nullopt;
 }
 
 std::optional<int> SizeRange::PowerOutside(double size) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "profile/number.h"
 
@@ -27,10 +28,15 @@ class MagnitudeModel {
     }
   }
 
+  double Seen(int decade, int digits) const {
+    const auto at = std::find_if(past_.begin(), past_.end(), [&](const auto& one) {
+      return one.decade == decade && one.digits == digits;
+    });
+    return at == past_.end() ? 0 : static_cast<double>(at->tally.count);
+  }
+
   double Chance(int decade, int digits) const {
-    double seen = 0;
-    for (const profile::Magnitude& one : past_)
-      seen += one.decade == decade && one.digits == digits ? one.tally.count : 0;
+    const double seen = Seen(decade, digits);
     // An unseen kind of number mostly ends at the usual place, and now and then is as round as the usual
     // ones.
     const double like_others = digits == profile::kManyDigits
@@ -72,6 +78,24 @@ bool HasForeignNumbers(const FieldCase& c, double sized, double sized_before) {
   return foreign >= 2 && foreign >= kSmallestShare * sized;
 }
 
+double ShareIn(const profile::FieldProfile& field, const std::set<int>& decades) {
+  uint64_t count = 0;
+  for (const profile::Magnitude& one : field.magnitudes)
+    count += decades.contains(one.decade) ? one.tally.count : 0;
+  return Ratio(count, field.numbers() - field.zeros.count);
+}
+
+// A field that grows has left the decades of its past behind.
+double LatestShareIn(const profile::FieldProfile& all, const std::set<int>& decades) {
+  Rate rate;
+  for (const double value : all.SortedNumbers()) {
+    if (value == 0) continue;
+    rate.total += 1;
+    rate.hits += decades.contains(static_cast<int>(std::floor(std::log10(std::fabs(value))))) ? 1 : 0;
+  }
+  return rate.share();
+}
+
 struct Weighed {
   UnitShift shift;
   double evidence = 0;
@@ -80,9 +104,11 @@ struct Weighed {
 Weighed WeighPower(const FieldCase& c, const MagnitudeModel& model, int power, double sized) {
   Weighed weighed{.shift = {.power = power}};
   double witnesses = 0;
+  std::set<int> decades;
   for (const profile::Magnitude& one : c.now.magnitudes) {
     const double odds = model.Chance(one.decade - power, one.digits) / model.Chance(one.decade, one.digits);
-    if (odds < 20) continue;
+    if (odds < 20 || model.Seen(one.decade - power, one.digits) == 0) continue;
+    decades.insert(one.decade);
     // Copies of one value may be one event.
     const double count =
         std::min<double>(one.tally.count, one.low == one.high ? 2 + std::log(one.tally.count) : 1e18);
@@ -91,6 +117,10 @@ Weighed WeighPower(const FieldCase& c, const MagnitudeModel& model, int power, d
     witnesses += count;
   }
   const double share = Ratio(weighed.shift.changed.count, sized);
+  // Numbers that were merely rounded have new digits too, but are no more in their decades than before.
+  if (ShareIn(c.now, decades) - std::max(ShareIn(c.all, decades), LatestShareIn(c.all, decades)) <
+      0.4 * share)
+    return {};
   weighed.evidence = share < kSmallestShare || witnesses < 2
                          ? 0
                          : weighed.evidence + witnesses * (std::log(share) - (1 - share));
@@ -159,6 +189,8 @@ std::optional<UnitShift> ShiftOfAll(const FieldCase& c) {
     // Or size alone moved, by just a power of ten, and the values kept their shape.
     shift.power = static_cast<int>(std::lround(level.size));
     const bool same_shape = std::fabs(now.scatter - scatter) <= 0.1 + scatter * (0.25 + 3 * luck);
+    // Whole numbers that kept their last digit's place have grown, not been multiplied by ten.
+    if (std::abs(shift.power) == 1 && std::fabs(grain.size) < 0.5 && scatter > 0.15) return std::nullopt;
     if (shift.power == 0 || now.distinct < (std::abs(shift.power) == 1 ? 5 : 2) || !same_shape)
       return std::nullopt;
     if (std::fabs(level.size - shift.power) > std::max(0.1, 3 * level.error)) return std::nullopt;

@@ -116,6 +116,8 @@ MaybeFinding ChangedMix(const FieldCase& c) {
     const RateBand band = BandOfValue(c, before.hash);
     // A mix that swings has heavy tails: it must leave its band by as much again.
     const double beyond = std::max(now.share() - band.high, band.low - now.share());
+    // In a long tail of rare values, one of them has its day now and then.
+    if (band.usual < 0.04 && beyond < 2 * kSmallestMixChange) continue;
     if (beyond < largest || beyond < 1.5 * (band.high - band.low) ||
         std::fabs(band.Surprise(now)) < c.context.bar + 1)
       continue;
@@ -152,7 +154,8 @@ bool IsCategory(const FieldHistory& history) {
   if (all.numbers() * 2 < all.scalars()) return varies || all.values.size() == 1;
   const auto moved = std::count_if(history.recent.begin(), history.recent.end(),
                                    [](const Snapshot& one) { return one.drift > 0.5; });
-  return varies && moved == 0 && all.values.size() <= kMostNumericCategories;
+  return varies && moved == 0 && (all.zeros.count * 10 < all.numbers() * 8 || all.values.size() == 2) &&
+         all.values.size() <= kMostNumericCategories;
 }
 
 MaybeFinding DetectValues(const FieldCase& c) {

@@ -63,6 +63,10 @@ MaybeFinding DetectZeros(const FieldCase& c) {
   const bool one_value = std::all_of(c.usual().begin(), c.usual().end(),
                                      [](const Snapshot* one) { return one->distinct <= 1; }) &&
                          !c.usual().empty() && c.all.scalars() > 2 * c.usual().size();
+  if (all_zero && c.all.zeros.count * 2 > c.all.numbers() && FallsBack(c, rate_of)) {
+    const double lately = rate_of(*c.usual().back()).share();
+    if (band.high >= 0.9 || band.usual >= 0.9) return ZeroedField(c, Severity::kInfo, false, lately);
+  }
   if (all_zero && band.usual < 0.9) {
     const bool known = std::any_of(c.usual().begin(), c.usual().end(),
                                    [&](const Snapshot* one) { return rate_of(*one).share() >= 0.98; });

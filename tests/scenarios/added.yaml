@@ -1,0 +1,3 @@
+# A new field harms nobody.
+change: r["gift"] = True
+expect: [info field_added gift]

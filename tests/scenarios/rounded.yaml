@@ -1,0 +1,3 @@
+# Fewer digits are not a new unit.
+change: r["weight"] = round(r["weight"], 1)
+expect: []

@@ -1,0 +1,3 @@
+# Named as copies, not as volume.
+batch: rows += rows
+expect: [breaking duplicates]

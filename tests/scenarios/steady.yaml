@@ -1,0 +1,3 @@
+# Nothing changes.
+change: pass
+expect: []

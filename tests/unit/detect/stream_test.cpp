@@ -1,0 +1,174 @@
+#include <charconv>
+
+#include "base/text.h"
+#include "unit/detect/test_feed.h"
+
+namespace weir::detect {
+namespace {
+
+TestFeed SteadyStream(unsigned seed, const TestFeed::Edit& edit = nullptr) {
+  TestFeed feed({}, seed);
+  feed.stream = true;
+  feed.reload = false;
+  EXPECT_EQ(feed.Days(100, 20, edit), Headlines{});
+  return feed;
+}
+
+// Sends pieces of `size` until there is a finding or 200 records have gone.
+std::vector<Finding> FirstFindings(TestFeed& feed, int size, const TestFeed::Edit& edit) {
+  for (int sent = 0; sent < 200; sent += size) {
+    Inspection inspection = feed.Send(feed.Orders(size, edit));
+    if (!inspection.findings.empty()) return inspection.findings;
+  }
+  return {};
+}
+
+TEST(Stream, HoldsAtTheFirstRecordInMilliseconds) {
+  for (const int history : {1, 7, 700}) {
+    TestFeed feed;
+    feed.stream = true;
+    feed.reload = history < 100;
+    feed.Days(history, 1);
+    const Inspection changed = feed.Send(feed.Orders(2) + feed.Orders(1, ToMilliseconds));
+    ASSERT_EQ(HeadlinesOf(changed.findings), Headlines{"breaking unit_changed ts"});
+    const Finding& finding = changed.findings[0];
+    EXPECT_EQ(std::pair(finding.sequence, finding.line), std::pair(feed.last.sequence, uint64_t{3}));
+    EXPECT_EQ(finding.detail["threshold"].AsDouble(), 1e11);
+    // Old and new producers take turns, and it stays one change.
+    for (int i = 0; i < 50; ++i)
+      ASSERT_EQ(feed.Day(1, i % 5 == 0 ? ToMilliseconds : TestFeed::Edit()), Headlines{});
+  }
+}
+
+TEST(Stream, StructureIsCheckedRecordByRecord) {
+  const std::vector<std::pair<TestFeed::Edit, std::string>> cases = {
+      {MoveCategory, "breaking field_renamed category_code -> category.code"},
+      {AmountToNumber, "breaking type_changed amount"},
+      {[](Json& order) { order.Erase("weight"); }, "breaking shape_changed weight"}};
+  for (const auto& [edit, headline] : cases) {
+    TestFeed feed = SteadyStream(1);
+    const Inspection first = feed.Send(feed.Orders(1, edit));
+    EXPECT_EQ(HeadlinesOf(first.findings), Headlines{headline});
+    EXPECT_EQ(feed.Days(60, 20, edit), Headlines{});
+    feed.baseline.Accept(first.findings);
+    EXPECT_EQ(feed.Days(60, 20, edit), Headlines{}) << headline;
+    EXPECT_EQ(feed.Send(feed.Orders(1, edit)).ongoing.size(), 0) << headline;
+  }
+}
+
+TEST(Stream, FindsAShiftInANullRateOrAMixWithin200Records) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    std::mt19937 random(seed);
+    const auto shifted = [&](unsigned nulls, unsigned web) {
+      return [&random, nulls, web](Json& order) {
+        if (random() % 100 < nulls) EmptyWeight(order);
+        order.Set("channel", random() % 100 < web ? "web" : random() % 2 == 0 ? "app" : "shop");
+      };
+    };
+    const bool mix = seed % 2 == 0;
+    const int size = std::array{1, 10, 100}[seed % 3];
+    TestFeed feed = SteadyStream(seed, shifted(2, 60));
+    const int64_t start = feed.last.sequence.value + 1;
+    const std::vector<Finding> found = FirstFindings(feed, size, mix ? shifted(2, 25) : shifted(20, 60));
+    ASSERT_EQ(HeadlinesOf(found),
+              Headlines{mix ? "warning values_changed channel" : "warning null_rate_changed weight"})
+        << seed;
+    EXPECT_NEAR(found[0].sequence.value, start, 1 + 60.0 / size) << seed;
+    EXPECT_EQ(feed.Days(50, 20, mix ? shifted(2, 25) : shifted(20, 60)), Headlines{}) << seed;
+  }
+}
+
+TEST(Stream, AGradualChangeIsDatedToItsStart) {
+  const std::vector<std::pair<TestFeed::Edit, std::string>> cases = {
+      {EmptyWeight, "breaking went_empty weight"},
+      {[](Json& order) { order.Set("weight", 0); }, "breaking went_zero weight"},
+      {[](Json& order) { order.Set("amount", ReplaceAll(order["amount"].text(), ".", "")); },
+       "breaking unit_changed amount"}};
+  for (const auto& [edit, headline] : cases) {
+    TestFeed feed = SteadyStream(1);
+    const Sequence start{feed.last.sequence.value + 1};
+    const std::vector<Finding> found = FirstFindings(feed, 1, edit);
+    ASSERT_EQ(HeadlinesOf(found), Headlines{headline});
+    EXPECT_EQ(found[0].sequence.value, start.value) << headline;
+  }
+}
+
+TEST(Stream, VolumeIsJudgedByTheHourNotByThePiece) {
+  TestFeed feed({.every = std::chrono::days(1)});
+  feed.stream = true;
+  feed.reload = false;
+  for (; feed.day < 12; ++feed.day)
+    EXPECT_EQ(feed.day % 2 == 0 ? feed.Days(10, 20) : feed.Days(2, 100), Headlines{});
+  feed.Day(40);
+  ++feed.day;
+  EXPECT_EQ(feed.Day(20), Headlines{"warning volume_changed"});
+}
+
+// Hands out steady records without text to parse, so that ten million take seconds.
+class SteadyReader final : public record::Reader {
+ public:
+  SteadyReader() {
+    for (const char* key : {"id", "ts", "amount", "country", "coupon"})
+      cells_.push_back({.field = fields_.Child(0, key)});
+  }
+
+  void StartPiece(int records) { left_ = records, line_ = 0; }
+
+  bool Next(record::Record& record) override {
+    static constexpr std::array<std::string_view, 8> kCountries = {"US", "US", "US", "US",
+                                                                   "DE", "DE", "FR", "BR"};
+    if (left_-- <= 0) return false;
+    const uint64_t luck = random_();
+    const std::array<uint64_t, 3> numbers = {++count_, TestFeed::kMonday + count_ / 10,
+                                             1 + (luck & 0xFF) * (luck >> 8 & 0xFF)};
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      char* const text = &digits_[i * 20];
+      cells_[i].type = Json::Type::kNumber;
+      cells_[i].text = {text, std::to_chars(text, text + 20, numbers[i]).ptr};
+    }
+    const bool coupon = (luck >> 24) % 50 != 0;
+    cells_[3] = {.field = cells_[3].field, .type = Json::Type::kString, .text = kCountries[luck >> 16 & 7]};
+    cells_[4] = {.field = cells_[4].field,
+                 .type = coupon ? Json::Type::kString : Json::Type::kNull,
+                 .text = coupon ? "SAVE" : ""};
+    record = {.index = line_, .line = line_ + 1, .raw = {digits_.data(), digits_.size()}, .cells = cells_};
+    ++line_;
+    return true;
+  }
+
+  Json Current() const override { return {}; }
+  const record::Layout& layout() const override { return layout_; }
+  record::FieldTable& fields() override { return fields_; }
+
+ private:
+  record::Layout layout_;
+  record::FieldTable fields_;
+  std::vector<record::Cell> cells_;
+  std::array<char, 60> digits_{};
+  std::mt19937_64 random_{1};
+  uint64_t count_ = 0;
+  uint64_t line_ = 0;
+  int left_ = 0;
+};
+
+TEST(Stream, TenMillionSteadyRecordsHoldNothingAndWarnAtMostOnce) {
+  Baseline baseline({});
+  SteadyReader reader;
+  std::vector<Finding> loud;
+  size_t early_size = 0;
+  for (int64_t piece = 1; piece <= 100000; ++piece) {
+    reader.StartPiece(100);
+    const BatchRef batch{
+        .sequence = {piece}, .name = "request", .arrived = FromMillis(piece * 10000), .stream = true};
+    for (Finding& finding : baseline.Inspect(batch, reader).findings) {
+      ASSERT_NE(finding.severity, Severity::kBreaking) << finding.message;
+      if (finding.severity == Severity::kWarning) loud.push_back(std::move(finding));
+    }
+    if (piece == 20000) early_size = baseline.Save().size();
+  }
+  EXPECT_LE(loud.size(), 1) << loud[1].message;
+  EXPECT_LT(baseline.Save().size(), early_size * 3 / 2);
+}
+
+}  // namespace
+}  // namespace weir::detect

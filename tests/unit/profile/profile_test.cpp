@@ -1,0 +1,128 @@
+#include "profile/profile.h"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+
+#include "profile/archive.h"
+#include "profile/number.h"
+#include "profile/profiler.h"
+
+namespace weir::profile {
+namespace {
+
+Profile ProfileOf(const std::string& text, std::string_view name = "a.jsonl") {
+  return ProfileRecords(*record::OpenReader(StringSource(text), name));
+}
+
+std::string Saved(Profile profile) {
+  Archive archive;
+  archive(profile);
+  return archive.Take();
+}
+
+TEST(Number, KnowsItsDecadeAndDigits) {
+  const std::vector<std::tuple<std::string, double, int, int>> cases = {
+      {"4700", 4700, 3, 2},
+      {"0.470", 0.47, -1, 2},
+      {"-47.05", -47.05, 1, 4},
+      {"1.0", 1, 0, 1},
+      {"007", 7, 0, 1},
+      {"1.5e3", 1500, 3, 2},
+      {"1760000000123456789", 1760000000123456789.0, 18, kManyDigits}};
+  for (const auto& [text, value, decade, digits] : cases) {
+    Number number;
+    ASSERT_TRUE(ReadNumber(text, number)) << text;
+    EXPECT_EQ(std::tuple(number.value(), number.decade, number.digits), std::tuple(value, decade, digits))
+        << text;
+  }
+  for (const char* text : {"", "-", "1.", "1.2.3", "12a", "12345e67", "1e999", "nan"}) {
+    Number number;
+    EXPECT_FALSE(ReadNumber(text, number)) << text;
+  }
+}
+
+TEST(TimeText, GivesThePatternThatWritesIt) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"2020-03-22", "%Y-%m-%d"},
+      {"2020-03-22T10:13:08.123+01:00", "%Y-%m-%dT%H:%M:%S.%3f%:z"},
+      {"3/22/20 3:45", "%-m/%-d/%y %-H:%M"},
+      {"22.03.2020", "%d.%m.%Y"},
+      {"Mar 22, 2020 11:05 PM", "%b %d, %Y %I:%M %p"},
+      {"Sun, 22 Mar 2020 10:13:08 GMT", "%a, %d %b %Y %H:%M:%S GMT"}};
+  for (const auto& [text, pattern] : cases) {
+    TimeText time;
+    ASSERT_TRUE(ReadTime(text, time)) << text;
+    EXPECT_EQ(SpellPattern(time.pattern, time.style, time.style.DayFirst().value_or(false)), pattern);
+    EXPECT_EQ(std::floor(time.seconds / 86400), 18343) << text;
+  }
+  for (const char* text :
+       {"1234-56-78", "10.11.12", "555-12-1234", "2020-03-22 and later", "Marble 22, 2020"}) {
+    TimeText time;
+    EXPECT_FALSE(ReadTime(text, time)) << text;
+  }
+}
+
+TEST(Profile, KeepsAbsentNullEmptyAndZeroApart) {
+  const Profile profile =
+      ProfileOf("{\"a\":1}\n{\"a\":null}\n{\"b\":1}\n{\"a\":\"\"}\n{\"a\":0}\n{\"a\":1.0}\n");
+  const FieldProfile& a = *profile.Find(FieldPath::Parse("a"));
+  EXPECT_EQ(std::tuple(a.absent(), a.count(kNull), a.count(kEmpty), a.zeros.count), std::tuple(1, 1, 1, 1));
+  EXPECT_EQ(std::tuple(a.absent_line, a.classes[kNull].line, a.zeros.line), std::tuple(3, 2, 5));
+  EXPECT_EQ(a.values.size(), 2) << "1 and 1.0 are one value";
+}
+
+std::string RandomRecords(std::mt19937& random, int count) {
+  std::string text;
+  for (int i = 0; i < count; ++i) {
+    const std::string inner =
+        random() % 3 == 0
+            ? "{}"
+            : fmt::format(R"({{"k{}":"v{}"}})", static_cast<char>('a' + random() % 4), random() % 5);
+    text += fmt::format(R"({{"n":{}.{},"o":{}}})"
+                        "\n",
+                        random() % 100000, random() % 10, random() % 4 == 0 ? "null" : inner);
+  }
+  return text;
+}
+
+TEST(Profile, MergesToTheCountsOfOnePass) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 50; ++round) {
+    const std::string first = RandomRecords(random, 1 + static_cast<int>(random() % (round < 25 ? 4 : 400)));
+    const std::string second = RandomRecords(random, 1 + static_cast<int>(random() % 400));
+    Profile merged = ProfileOf(first);
+    merged.Merge(ProfileOf(second));
+    const Profile whole = ProfileOf(first + second);
+    ASSERT_EQ(merged.fields.size(), whole.fields.size());
+    EXPECT_EQ(std::pair(merged.digest, merged.rows.back().hash),
+              std::pair(whole.digest, whole.rows.back().hash));
+    for (const auto& [path, field] : whole.fields) {
+      const auto counts = [](const FieldProfile& of) {
+        return std::tuple(of.slots, of.filled(), of.absent(), of.zeros.count, of.magnitudes.size(),
+                          of.traits[kHasDigit].count, of.missing_tail.count);
+      };
+      EXPECT_EQ(counts(*merged.Find(path)), counts(field)) << path.str();
+    }
+  }
+}
+
+TEST(Profile, DoesNotGrowWithTheRecords) {
+  std::mt19937 random(2);
+  const size_t small = Saved(ProfileOf(RandomRecords(random, 5000))).size();
+  EXPECT_LT(Saved(ProfileOf(RandomRecords(random, 100000))).size(), small * 2);
+}
+
+TEST(Profile, SamplesEvenly) {
+  std::string text = "n\n";
+  for (int i = 0; i < 50000; ++i) text += fmt::format("{}\n", i % 2 == 0 ? i : -i);
+  const Profile profile = ProfileOf(text, "a.csv");
+  const std::vector<double>& sorted = profile.fields.begin()->second.SortedNumbers();
+  EXPECT_NEAR(sorted[sorted.size() / 4], -25000, 7000);
+  EXPECT_NEAR(sorted[sorted.size() * 3 / 4], 25000, 7000);
+}
+
+}  // namespace
+}  // namespace weir::profile
