@@ -73,25 +73,36 @@ Json CopyAndCheckData(FileSystem& files, const StateFolder& from, const StateFol
   }
 }
 
-// Lets `fill` build a folder beside `path`, and renames it into place once it is whole.
-void BuildFolder(FileSystem& files, const std::string& path,
-                 const std::function<void(const StateFolder&)>& fill) {
-  const StateFolder partial{fmt::format("{}.partial-{}", path, ToHex(RandomBytes(4)))};
+// Lets `fill` build a folder under another name, and moves it to `path` once it is whole. A `path` that
+// exists may be a mount point, which nothing can be renamed onto, so it is filled from inside.
+void BuildFolder(FileSystem& files, const std::string& path, const std::function<void(const StateFolder&)>& fill) {
+  const bool exists = files.Stat(path).has_value();
+  const StateFolder partial{fmt::format("{}{}.partial-{}", path, exists ? "/" : "", ToHex(RandomBytes(4)))};
   MakeDirectories(files, partial.root);
   try {
     fill(partial);
     files.SyncDirectory(partial.root);
-    files.Rename(partial.root, path);
+    if (!exists) files.Rename(partial.root, path);
   } catch (...) {
     RemoveTree(files, partial.root);
     throw;
   }
-  files.SyncDirectory(DirectoryName(path));
+  if (exists) {
+    std::vector<std::string> names = files.List(partial.root);
+    std::ranges::partition(names, [](const std::string& name) { return name != kBackupManifest; });
+    for (const std::string& name : names) {
+      files.Rename(JoinPath(partial.root, name), JoinPath(path, name));
+      files.SyncDirectory(path);
+    }
+    files.Remove(partial.root);
+  }
+  files.SyncDirectory(exists ? path : DirectoryName(path));
 }
 
 bool IsMissingOrEmpty(FileSystem& files, const std::string& path) {
   const std::optional<FileInfo> info = files.Stat(path);
-  return !info || (info->is_directory && files.List(path).empty());
+  if (!info || !info->is_directory) return !info;
+  return std::ranges::all_of(files.List(path), [](const std::string& name) { return name == "lost+found"; });
 }
 
 }  // namespace

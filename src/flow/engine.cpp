@@ -34,6 +34,9 @@ Engine::Engine(FileSystem& files, const Clock& clock, Options options, store::Da
 
 void Engine::Recover() {
   const std::scoped_lock lock(mutex);
+  // SQLite takes up commits that the last writer wrote and never synced, or whose sync failed. Copying
+  // them into the database makes them durable before anything is built on them.
+  ledger.database.Query("PRAGMA wal_checkpoint(PASSIVE)");
   RemoveTree(files, folder.scratch());
   intake.WithLog([](log::Log&) {});
   FinishErasure(*this);

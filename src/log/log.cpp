@@ -196,8 +196,10 @@ std::unique_ptr<Log> Log::Open(FileSystem& files, const std::string& directory, 
 void CopyLog(FileSystem& files, const std::string& from, const std::string& to, const Mark& end) {
   MakeDirectories(files, to);
   if (!end.sequence) return;
+  const std::vector<int64_t> segments = ListSegments(files, from);
+  if (segments.empty()) Fail(ErrorCode::kCorrupt, "{} is missing.", SegmentPath(from, end.end.segment));
   // If retention has dropped the mark's segment, the next one's header carries the numbering on.
-  const int64_t oldest = ListSegments(files, from).at(0);
+  const int64_t oldest = segments.front();
   const Location limit = oldest > end.end.segment ? Location{oldest, kFileHeaderBytes} : end.end;
   std::string buffer(1 << 20, '\0');
   for (const std::string& name : files.List(from)) {

@@ -26,6 +26,7 @@ struct SimulatedDisk::Node {
   }
 
   bool is_directory = false;
+  bool renamed = false;
   std::string content;
   std::string durable_content;
   std::vector<Change> unsynced;
@@ -71,8 +72,9 @@ void LosePower(DiskNode& node, std::mt19937_64* random) {
   node.unsynced.clear();
   node.content = node.durable_content;
 
+  // A rename is atomic, so it never loses the old name while the new one may be lost too.
   std::erase_if(node.durable_entries,
-                [&](const auto& entry) { return !node.entries.contains(entry.first) && pick(2) == 1; });
+                [&](const auto& entry) { return !node.entries.contains(entry.first) && !entry.second->renamed && pick(2) == 1; });
   for (const auto& [name, child] : node.entries) {
     if (pick(2) == 1) node.durable_entries[name] = child;
   }
@@ -176,7 +178,7 @@ std::unique_ptr<SimulatedDisk> SimulatedDisk::Clone() const {
 void SimulatedDisk::Plan(Fault fault, int64_t call) {
   const std::lock_guard lock(mutex_);
   fault_ = fault;
-  fault_at_ = calls_ + call;
+  calls_to_fault_ = call;
   struck_call_.clear();
 }
 
@@ -221,9 +223,11 @@ std::map<std::string, std::string> SimulatedDisk::Contents() const {
 void SimulatedDisk::Enter(std::string_view call, const std::string& path, bool grows,
                           const std::function<void()>& partly) {
   ++calls_;
-  if (!fault_ || calls_ < fault_at_) return;
+  if (!fault_) return;
   const Fault fault = *fault_;
-  if (fault == Fault::kFull && !grows) return;
+  const bool only_looks = call == "ReadAt" || call == "Size" || call == "Stat" || call == "List" || call == "OpenToRead";
+  if ((fault == Fault::kFull && !grows) || (fault == Fault::kStop && only_looks && !struck())) return;
+  if (--calls_to_fault_ > 0) return;
   if (fault == Fault::kErrorOnce) fault_.reset();
   if (!struck()) {
     struck_call_ = fmt::format("{} {}", call, path);
@@ -251,7 +255,7 @@ SimulatedDisk::Node& SimulatedDisk::RequireDirectory(const std::string& path) co
 std::unique_ptr<File> SimulatedDisk::Open(const std::string& path, Mode mode) {
   const std::lock_guard lock(mutex_);
   auto node = Find(path);
-  Enter("Open", path, !node && mode != Mode::kRead);
+  Enter(mode == Mode::kRead ? "OpenToRead" : "Open", path, !node && mode != Mode::kRead);
   if (!node) {
     if (mode == Mode::kRead) Fail(ErrorCode::kNotFound, "{}: no such file", path);
     node = RequireDirectory(DirectoryName(path)).entries[BaseName(path)] = std::make_shared<Node>();
@@ -294,6 +298,7 @@ void SimulatedDisk::Rename(const std::string& from, const std::string& to) {
   Node& target = RequireDirectory(DirectoryName(to));
   RequireDirectory(DirectoryName(from)).entries.erase(BaseName(from));
   target.entries[BaseName(to)] = node;
+  node->renamed = true;
 }
 
 void SimulatedDisk::Remove(const std::string& path) {
@@ -303,6 +308,7 @@ void SimulatedDisk::Remove(const std::string& path) {
   if (!node) return;
   if (!node->entries.empty()) Fail(ErrorCode::kIo, "{}: the folder is not empty", path);
   RequireDirectory(DirectoryName(path)).entries.erase(BaseName(path));
+  node->renamed = false;
 }
 
 void SimulatedDisk::SyncDirectory(const std::string& path) {
@@ -316,7 +322,7 @@ DiskSpace SimulatedDisk::Space(const std::string& path) {
   const std::lock_guard lock(mutex_);
   Enter("Space", path);
   constexpr uint64_t kTotal = uint64_t{1} << 40;
-  const bool full = fault_ == Fault::kFull && calls_ >= fault_at_;
+  const bool full = fault_ == Fault::kFull && struck();
   return {.total_bytes = kTotal, .free_bytes = full ? 0 : kTotal};
 }
 

@@ -25,7 +25,8 @@ class SimulatedDisk final : public FileSystem {
   // Another disk with the same content, synced and not, and no fault.
   std::unique_ptr<SimulatedDisk> Clone() const;
 
-  // `call` counts from 1, starting now.
+  // `call` counts from 1, starting now. Calls that would give nothing new do not count: for kFull
+  // those that grow nothing, and for kStop those that only read.
   void Plan(Fault fault, int64_t call);
   void Heal();
   bool struck() const;              // Whether a call has failed since Plan.
@@ -71,7 +72,7 @@ class SimulatedDisk final : public FileSystem {
   int64_t life_ = 0;  // Handles and locks of an earlier life are dead.
   int64_t calls_ = 0;
   std::optional<Fault> fault_;
-  int64_t fault_at_ = 0;
+  int64_t calls_to_fault_ = 0;
   std::string struck_call_;
 };
 

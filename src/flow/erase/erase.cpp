@@ -58,17 +58,23 @@ Json UnreachedCopies(Engine& engine, const std::string& feed, const ErasureSearc
   return copies;
 }
 
-void RecordErasure(Engine& engine, const Erasure& erasure, const Json& receipt) {
-  const std::string because = erasure.reason.empty() ? "" : ": " + erasure.reason;
-  engine.ledger.database.Transaction([&] {
-    VoidPasses(engine, erasure.feed);
-    engine.Record({.feed = erasure.feed,
-                   .type = "erased",
-                   .actor = erasure.by,
-                   .message = fmt::format("Erasing {} of {}{}", Count(receipt["records"].AsInt(), "record"),
-                                          erasure.feed, because),
-                   .detail = receipt});
-  });
+// Shadow runs leave what their programs printed in folders there. Files are other threads' work in progress.
+void ClearShadowScratch(Engine& engine) {
+  const std::string scratch = engine.folder.scratch();
+  if (!engine.files.Stat(scratch)) return;
+  for (const std::string& name : engine.files.List(scratch)) {
+    const std::string path = JoinPath(scratch, name);
+    if (engine.files.Stat(path).value_or(FileInfo()).is_directory) RemoveTree(engine.files, path);
+  }
+}
+
+void RecordErasure(Engine& engine, const Erasure& erasure, const Json& receipt, bool done) {
+  engine.Record({.feed = erasure.feed,
+                 .type = done ? "erased" : "erasure_begun",
+                 .actor = erasure.by,
+                 .message = fmt::format("{} {} of {}{}", done ? "Erased" : "Erasing", Count(receipt["records"].AsInt(), "record"), erasure.feed,
+                                        erasure.reason.empty() ? "" : ": " + erasure.reason),
+                 .detail = receipt});
 }
 
 }  // namespace
@@ -102,7 +108,10 @@ Json Erase(Engine& engine, const Erasure& erasure) {
   int64_t unreadable_dropped = 0;
   if (search.records > 0) {
     // The trail and the quotes go first: once the records are gone, a second run could not find either.
-    RecordErasure(engine, erasure, receipt);
+    engine.ledger.database.Transaction([&] {
+ VoidPasses(engine, feed);
+ RecordErasure(engine, erasure, receipt, false);
+ });
     if (!ScrubQuotes(engine, feed, search)) {
       receipt.Find("unreached")
           ->Push(Unreached(
@@ -114,6 +123,7 @@ Json Erase(Engine& engine, const Erasure& erasure) {
     for (const BatchMatches& matches : search.matches) unreadable_dropped += RewriteWithout(engine, matches);
   }
   engine.views.ClearCache();
+  ClearShadowScratch(engine);
   // Old pages stay in SQLite's write-ahead log until it is emptied.
   if (engine.ledger.database.QueryValue("PRAGMA wal_checkpoint(TRUNCATE)").integer() != 0) {
     receipt.Find("unreached")
@@ -121,6 +131,7 @@ Json Erase(Engine& engine, const Erasure& erasure) {
                          "another process is reading the control state, so old pages remain; erase again"));
   }
   receipt.Set("unreadable_dropped", unreadable_dropped);
+  RecordErasure(engine, erasure, receipt, true);  // Its commit also syncs the emptied write-ahead log.
   return receipt;
 }
 

@@ -87,6 +87,7 @@ def test_commands_apply_retention_up_to_a_hold_and_replay_names_the_gap(weir):
     assert not [path for path in (weir.folder / ".weir/log").iterdir() if b"amount" in path.read_bytes()]
     assert weir.json("backup", "saved")["batches"] == 0
     shutil.rmtree(weir.folder / ".weir")
+    (weir.folder / ".weir/lost+found").mkdir(parents=True)  # As on a new volume.
     weir.run("restore", "saved")
     weir.run(
         "ingest", "orders", weir.write("2026-01-04.jsonl", [shop.order(n, moved=True) for n in range(20, 23)])

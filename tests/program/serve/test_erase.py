@@ -82,7 +82,7 @@ def test_the_receipt_names_what_is_out_of_reach_and_a_dry_run_or_a_typo_changes_
     assert not traces(weir)
     assert [record["raw"] for record in weir.json("aside", "people")["records"]] == ['{"bad']
     assert [event["message"] for event in weir.json("audit")["events"] if event["type"] == "erased"] == [
-        "Erasing 2 records of people: ticket 7"
+        "Erased 2 records of people: ticket 7"
     ]
 
 

@@ -97,7 +97,7 @@ def test_an_agent_over_mcp_has_its_tokens_role(weir):
 
         assert (shadow(None).status, shadow("ingest").status) == (401, 403)
         assert "role operate" in shadow("read").json["result"]["content"][0]["text"]
-        assert shadow("operate").json["result"]["structuredContent"]["passed"]
+        assert shadow("operate").json["result"]["structuredContent"]["untrusted_data"]["passed"]
 
 
 def test_no_other_address_without_tokens(weir):

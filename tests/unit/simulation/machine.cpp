@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "flow/advance.h"
+#include "flow/inspection.h"
 #include "flow/release.h"
 #include "flow/shadow/shadow.h"
 
@@ -31,7 +32,7 @@ void RequireDelivered(const flow::Deliveries& deliveries) {
 flow::Engine& Machine::engine() {
   if (engine_) return *engine_;
   flow::Options options = flow::ParseOptions(Setting::Parse(kConfiguration, "/weir.yaml"), "/");
-  options.log = {.segment_bytes = 900, .frame_bytes = 160};
+  options.log = {.segment_bytes = 800, .frame_bytes = 160};
   database_.reset();
   MakeDirectories(*disk_, options.state);
   database_ = store::OpenSqlite({.path = flow::StateFolder{options.state}.database(), .vfs = sqlite_.name()});
@@ -67,7 +68,10 @@ void Machine::Ingest(const std::string& feed, int day) {
       {{.feed = feed, .name = fmt::format("2026-01-{:02}.jsonl", day), .bytes = bytes.get()}});
 }
 
-void Machine::Advance() { RequireDelivered(flow::Advance(engine())); }
+void Machine::Advance() {
+  flow::InspectPending(engine());
+  RequireDelivered(flow::DeliverTo(engine(), {"sales", "joined", "totals"}));
+}
 
 void Machine::TestRepair() {
   const repair::Repair repair = repair::Repair::Parse(kRepair, "fix.yaml", nullptr);

@@ -47,7 +47,6 @@ void CutPowerDuring(const SimulatedDisk& start, const std::function<void(Machine
       ASSERT_TRUE(machine.disk().struck()) << error.what();
     }
     const std::string struck = machine.disk().struck_call();
-    if (struck.starts_with("ReadAt") || struck.starts_with("Stat")) continue;
     SCOPED_TRACE(fmt::format("call {}: {}", call, struck));
     machine.CutPower(call % 2 * call);
     check(machine);
