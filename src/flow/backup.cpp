@@ -75,7 +75,8 @@ Json CopyAndCheckData(FileSystem& files, const StateFolder& from, const StateFol
 
 // Lets `fill` build a folder under another name, and moves it to `path` once it is whole. A `path` that
 // exists may be a mount point, which nothing can be renamed onto, so it is filled from inside.
-void BuildFolder(FileSystem& files, const std::string& path, const std::function<void(const StateFolder&)>& fill) {
+void BuildFolder(FileSystem& files, const std::string& path,
+                 const std::function<void(const StateFolder&)>& fill) {
   const bool exists = files.Stat(path).has_value();
   const StateFolder partial{fmt::format("{}{}.partial-{}", path, exists ? "/" : "", ToHex(RandomBytes(4)))};
   MakeDirectories(files, partial.root);

@@ -73,8 +73,9 @@ void LosePower(DiskNode& node, std::mt19937_64* random) {
   node.content = node.durable_content;
 
   // A rename is atomic, so it never loses the old name while the new one may be lost too.
-  std::erase_if(node.durable_entries,
-                [&](const auto& entry) { return !node.entries.contains(entry.first) && !entry.second->renamed && pick(2) == 1; });
+  std::erase_if(node.durable_entries, [&](const auto& entry) {
+    return !node.entries.contains(entry.first) && !entry.second->renamed && pick(2) == 1;
+  });
   for (const auto& [name, child] : node.entries) {
     if (pick(2) == 1) node.durable_entries[name] = child;
   }
@@ -225,7 +226,8 @@ void SimulatedDisk::Enter(std::string_view call, const std::string& path, bool g
   ++calls_;
   if (!fault_) return;
   const Fault fault = *fault_;
-  const bool only_looks = call == "ReadAt" || call == "Size" || call == "Stat" || call == "List" || call == "OpenToRead";
+  const bool only_looks =
+      call == "ReadAt" || call == "Size" || call == "Stat" || call == "List" || call == "OpenToRead";
   if ((fault == Fault::kFull && !grows) || (fault == Fault::kStop && only_looks && !struck())) return;
   if (--calls_to_fault_ > 0) return;
   if (fault == Fault::kErrorOnce) fault_.reset();

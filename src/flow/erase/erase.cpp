@@ -72,7 +72,8 @@ void RecordErasure(Engine& engine, const Erasure& erasure, const Json& receipt, 
   engine.Record({.feed = erasure.feed,
                  .type = done ? "erased" : "erasure_begun",
                  .actor = erasure.by,
-                 .message = fmt::format("{} {} of {}{}", done ? "Erased" : "Erasing", Count(receipt["records"].AsInt(), "record"), erasure.feed,
+                 .message = fmt::format("{} {} of {}{}", done ? "Erased" : "Erasing",
+                                        Count(receipt["records"].AsInt(), "record"), erasure.feed,
                                         erasure.reason.empty() ? "" : ": " + erasure.reason),
                  .detail = receipt});
 }
@@ -109,9 +110,9 @@ Json Erase(Engine& engine, const Erasure& erasure) {
   if (search.records > 0) {
     // The trail and the quotes go first: once the records are gone, a second run could not find either.
     engine.ledger.database.Transaction([&] {
- VoidPasses(engine, feed);
- RecordErasure(engine, erasure, receipt, false);
- });
+      VoidPasses(engine, feed);
+      RecordErasure(engine, erasure, receipt, false);
+    });
     if (!ScrubQuotes(engine, feed, search)) {
       receipt.Find("unreached")
           ->Push(Unreached(
