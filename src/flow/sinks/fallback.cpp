@@ -170,6 +170,7 @@ std::vector<Parcel> NextDegradedParcels(Engine& engine, const ProductOptions& pr
   lock.unlock();
 
   std::vector<Parcel> parcels;
+  parcels.reserve(batches.size());
   for (size_t i = 0; i < batches.size(); ++i) {
     parcels.push_back(
         {FallbackName(product.name), position.generation, batches[i],

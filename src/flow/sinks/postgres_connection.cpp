@@ -31,6 +31,14 @@ PostgresResult Checked(PGconn* connection, PGresult* raw) {
        line == std::string::npos ? "" : fmt::format(" (record {})", context.substr(line + 7)));
 }
 
+// libpq would take a piece of such a password for the host or the port, and quote it.
+bool HasBarePasswordDelimiter(std::string_view connection) {
+  if (!connection.starts_with("postgres://") && !connection.starts_with("postgresql://")) return false;
+  const std::string_view rest = connection.substr(connection.find("://") + 3);
+  const size_t last = rest.substr(0, rest.find('?')).rfind('@');
+  return last != std::string_view::npos && rest.find_first_of("@/") < last;
+}
+
 class CopyStream final : public ByteSink {
  public:
   explicit CopyStream(PGconn* connection) : connection_(connection) {}
@@ -53,6 +61,10 @@ PostgresConnection::PostgresConnection(const std::string& connection) {
          "the sink's `postgres` is neither a URL (postgresql://USER@HOST/DATABASE) nor key=value pairs");
   }
   PQconninfoFree(parsed);
+  if (HasBarePasswordDelimiter(connection)) {
+    Fail(ErrorCode::kInvalid,
+         "in the sink's `postgres` URL, write an @ of the password as %40 and a / as %2F");
+  }
 
   // What the user's string says overrides the settings before it.
   const std::array<const char*, 7> keys = {"connect_timeout",

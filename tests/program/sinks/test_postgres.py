@@ -82,6 +82,7 @@ def test_doctor_names_what_is_wrong_with_a_table_and_never_the_password(weir, po
         ("table: unkeyed, key: id", postgres.url, "no unique or exclusion constraint"),
         ("table: unkeyed, key: ib", postgres.url, "no column 'ib'"),
         ("table: unkeyed", postgres.url.replace("s3cret", "s3cret2"), "authentication failed"),
+        ("table: unkeyed", postgres.url.replace("s3cret", "s3cret/x"), "as %2F"),
         ("table: unkeyed", "s3cret", "neither a URL"),
     ]:
         configure(weir, postgres, keys)

@@ -41,6 +41,7 @@ TEST(AlertOptions, NamesDestinationsAndAppliesDefaults) {
       {pagerduty: 0123456789abcdef0123456789abcdef}, {alertmanager: ["http://c.example", "http://d.example/"]},
       {heartbeat: "http://e.example/", every: 5m}])");
   std::vector<std::string> names;
+  names.reserve(options.destinations.size());
   for (const Destination& destination : options.destinations) names.push_back(destination.name);
   EXPECT_THAT(names, ElementsAre("webhook", "webhook-2", "pagerduty", "alertmanager", "alertmanager-2"));
   EXPECT_EQ(options.destinations[0].remind, std::chrono::hours(4));
