@@ -11,16 +11,16 @@
 
 namespace weir::lineage {
 
-Assessment::Assessment(const MergedGraph& graph, const Options& options, std::string feed, FieldPath field,
-                       const std::map<std::string, Doubt>& failing, Time now)
-    : graph_(graph), options_(options), feed_(std::move(feed)), field_(std::move(field)), failing_(failing) {
+Assessment::Assessment(std::shared_ptr<const MergedGraph> graph, const Options& options, std::string feed,
+                       FieldPath field, Time now)
+    : graph_(std::move(graph)), options_(options), feed_(std::move(feed)), field_(std::move(field)) {
   const auto bound = options.feeds.find(feed_);
   if (bound == options.feeds.end()) return;
-  trace_ = Follow(graph, bound->second.front(), Dotted(field_), now - options.max_age);
-  downstream_ = graph.Downstream(bound->second.front());
+  trace_ = Follow(*graph_, bound->second.front(), Dotted(field_), now - options.max_age);
+  downstream_ = graph_->Downstream(bound->second.front());
 }
 
-Assessment::Result Assessment::For(const std::string& product, const Use* use) const {
+Assessment::Result Assessment::For(const std::string& product, const Use* use, const Failing& failing) const {
   const Impact declared = AssessDeclared(use, feed_, field_);
   if (use == nullptr || declared.verdict == Verdict::kAffected) return {declared};
   // A path in the catalog counts against a list of fields too, since lists fall behind.
@@ -30,7 +30,7 @@ Assessment::Result Assessment::For(const std::string& product, const Use* use) c
   if (declared.verdict == Verdict::kUnaffected) return {declared};
 
   const Hop* hop = NearestHop(product, false);
-  std::optional<Doubt> doubt = DoubtOfSources(product);
+  std::optional<Doubt> doubt = DoubtOfSources(product, failing);
   if (!doubt && hop != nullptr) doubt = hop->doubt;
   if (!doubt && !trace_.doubts.empty()) doubt = trace_.doubts.front();
   if (!doubt) doubt = DoubtOfBinding(product);
@@ -42,21 +42,22 @@ Assessment::Result Assessment::For(const std::string& product, const Use* use) c
 const Hop* Assessment::NearestHop(const std::string& product, bool certain) const {
   for (const Hop& hop : trace_.hops) {
     if (hop.doubt.has_value() == certain) continue;
-    if (graph_.IsPartOf(hop.asset, product) || graph_.IsPartOf(hop.job, product)) return &hop;
+    if (graph_->IsPartOf(hop.asset, product) || graph_->IsPartOf(hop.job, product)) return &hop;
   }
   return nullptr;
 }
 
 // A failing source matters when it is the one that would know of an asset between feed and product.
-std::optional<Doubt> Assessment::DoubtOfSources(const std::string& product) const {
+std::optional<Doubt> Assessment::DoubtOfSources(const std::string& product, const Failing& failing) const {
+  if (failing.empty()) return std::nullopt;
   std::set<std::string> assets = downstream_;
   if (const auto bound = options_.products.find(product); bound != options_.products.end()) {
     assets.insert(bound->second.begin(), bound->second.end());
   }
   for (const std::string& asset : assets) {
-    for (const std::string& name : graph_.NamesOf(asset)) {
-      const auto found = failing_.find(std::string(SourceOfAsset(name)));
-      if (found != failing_.end()) return found->second;
+    for (const std::string& name : graph_->NamesOf(asset)) {
+      const auto found = failing.find(std::string(SourceOfAsset(name)));
+      if (found != failing.end()) return found->second;
     }
   }
   return std::nullopt;
@@ -73,14 +74,14 @@ std::optional<Doubt> Assessment::DoubtOfBinding(const std::string& product) cons
     return Doubt{Doubt::Kind::kUnbound, fmt::format("lineage.products ties {} to no catalog asset", product)};
   }
   for (const std::string& asset : bound->second) {
-    if (graph_.Find(asset) == nullptr) {
+    if (graph_->Find(asset) == nullptr) {
       return Doubt{Doubt::Kind::kUnbound, fmt::format("no source of lineage knows {}", asset)};
     }
   }
   if (std::none_of(downstream_.begin(), downstream_.end(),
-                   [&](const std::string& id) { return graph_.IsPartOf(id, product); })) {
+                   [&](const std::string& id) { return graph_->IsPartOf(id, product); })) {
     return Doubt{Doubt::Kind::kIncomplete,
-                 fmt::format("it shows no path from {} to {}", feed_, graph_.Label(bound->second.front()))};
+                 fmt::format("it shows no path from {} to {}", feed_, graph_->Label(bound->second.front()))};
   }
   return std::nullopt;
 }
@@ -88,7 +89,7 @@ std::optional<Doubt> Assessment::DoubtOfBinding(const std::string& product) cons
 std::string Assessment::DescribeUse(const Hop& hop) const {
   std::vector<std::string> steps;
   for (const Hop* step : trace_.PathTo(hop)) {
-    const std::string label = graph_.Label(step->asset);
+    const std::string label = graph_->Label(step->asset);
     steps.push_back(step->steers           ? "a filter or join of " + label
                     : step->column.empty() ? label
                                            : fmt::format("{} of {}", step->column, label));
@@ -101,7 +102,7 @@ Json Assessment::PathTo(const Hop* hop) const {
   if (hop == nullptr) return path;
   for (const Hop* step : trace_.PathTo(*hop)) {
     path.Push(Json::Object({{"asset", step->asset},
-                            {"name", graph_.Label(step->asset)},
+                            {"name", graph_->Label(step->asset)},
                             {"column", step->column.empty() ? Json() : Json(step->column)},
                             {"job", step->job.empty() ? Json() : Json(step->job)},
                             {"filter_or_join", step->steers},
@@ -117,11 +118,11 @@ Json Assessment::ReachedAssets() const {
     for (const Hop& hop : trace_.hops) {
       if (hop.parent < 0 || hop.doubt.has_value() == certain || !listed.insert(hop.asset).second) continue;
       std::vector<std::string> owners;
-      for (const Owner& owner : graph_.Find(hop.asset)->owners) owners.push_back(owner.Contact());
+      for (const Owner& owner : graph_->Find(hop.asset)->owners) owners.push_back(owner.Contact());
       assets.Push(Json::Object({{"asset", hop.asset},
-                                {"name", graph_.Label(hop.asset)},
+                                {"name", graph_->Label(hop.asset)},
                                 {"certain", certain},
-                                {"products", graph_.ProductsOf(hop.asset)},
+                                {"products", graph_->ProductsOf(hop.asset)},
                                 {"owners", owners},
                                 {"path", PathTo(&hop)}}));
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -19,26 +20,27 @@ class Assessment {
     const Hop* hop = nullptr;  // Where the change reaches the product, or may.
   };
 
-  // `failing` holds, by name, the sources whose snapshots cannot be trusted now.
-  Assessment(const MergedGraph& graph, const Options& options, std::string feed, FieldPath field,
-             const std::map<std::string, Doubt>& failing, Time now);
+  // By name, the sources whose snapshots cannot be trusted.
+  using Failing = std::map<std::string, Doubt>;
 
-  Result For(const std::string& product, const Use* use) const;
+  Assessment(std::shared_ptr<const MergedGraph> graph, const Options& options, std::string feed,
+             FieldPath field, Time now);
+
+  Result For(const std::string& product, const Use* use, const Failing& failing) const;
 
   Json PathTo(const Hop* hop) const;
   Json ReachedAssets() const;
 
  private:
   const Hop* NearestHop(const std::string& product, bool certain) const;
-  std::optional<Doubt> DoubtOfSources(const std::string& product) const;
+  std::optional<Doubt> DoubtOfSources(const std::string& product, const Failing& failing) const;
   std::optional<Doubt> DoubtOfBinding(const std::string& product) const;
   std::string DescribeUse(const Hop& hop) const;
 
-  const MergedGraph& graph_;
+  std::shared_ptr<const MergedGraph> graph_;
   const Options& options_;
   std::string feed_;
   FieldPath field_;
-  std::map<std::string, Doubt> failing_;
   Trace trace_;
   std::set<std::string> downstream_;  // Of the feed, by any column.
 };

@@ -11,6 +11,7 @@ namespace weir::lineage {
 namespace {
 
 constexpr Duration kRetryAfterFailure = std::chrono::seconds(30);
+constexpr Duration kLongestAssessment = std::chrono::minutes(1);
 
 std::optional<Doubt> DoubtOfReading(const std::string& source, const Reading& reading, Time oldest) {
   if (!reading.error.empty()) {
@@ -49,7 +50,21 @@ std::shared_ptr<const MergedGraph> Atlas::Current() const {
   auto graph = std::make_shared<const MergedGraph>(graphs, options_);
   const std::lock_guard lock(mutex_);
   revision_ = revision;
+  assessments_.clear();
   return graph_ = std::move(graph);
+}
+
+std::shared_ptr<const Assessment> Atlas::AssessmentOf(const std::string& feed, const FieldPath& field) const {
+  Current();
+  const Time now = clock_.Now();
+  const std::lock_guard lock(mutex_);
+  if (now - assessed_at_ >= kLongestAssessment) {
+    assessments_.clear();
+    assessed_at_ = now;
+  }
+  auto& assessment = assessments_[{feed, field}];
+  if (!assessment) assessment = std::make_shared<const Assessment>(graph_, options_, feed, field, now);
+  return assessment;
 }
 
 // Asked before the graph is, so that a reading which ends in between cannot vouch for the graph before it.
@@ -74,30 +89,28 @@ Impact Atlas::AssessAsOf(Time found, const std::string& product, const std::stri
   const Use* use = FindUse(declarations_, product, feed);
   if (options_.feeds.empty()) return AssessDeclared(use, feed, field);
   const auto failing = FailingSources(found);
-  const auto graph = Current();
-  return Assessment(*graph, options_, feed, field, failing, clock_.Now()).For(product, use).impact;
+  return AssessmentOf(feed, field)->For(product, use, failing).impact;
 }
 
 Json Atlas::Explain(const std::string& feed, const FieldPath& field) const {
   const auto failing = FailingSources(clock_.Now());
-  const auto graph = Current();
-  const Assessment assessment(*graph, options_, feed, field, failing, clock_.Now());
+  const auto assessment = AssessmentOf(feed, field);
   Json products = Json::Array();
   for (const auto& [product, inputs] : declarations_) {
     const Use* use = FindUse(declarations_, product, feed);
     if (use == nullptr) continue;
-    const Assessment::Result result = assessment.For(product, use);
+    const Assessment::Result result = assessment->For(product, use, failing);
     products.Push(Json::Object({{"name", product},
                                 {"verdict", NameOfVerdict(result.impact.verdict)},
                                 {"doubt", result.doubt ? Json(Name(*result.doubt)) : Json()},
                                 {"reason", result.impact.reason},
                                 {"owners", Owners(product)},
-                                {"path", assessment.PathTo(result.hop)}}));
+                                {"path", assessment->PathTo(result.hop)}}));
   }
   return Json::Object({{"feed", feed},
                        {"field", field.str()},
                        {"products", products},
-                       {"assets", assessment.ReachedAssets()},
+                       {"assets", assessment->ReachedAssets()},
                        {"sources", Sources()}});
 }
 

@@ -11,6 +11,7 @@
 namespace weir::lineage {
 
 class MergedGraph;
+class Assessment;
 struct Doubt;
 
 // Declarations, catalogs and events together. Questions are answered from the snapshot in the database;
@@ -42,6 +43,7 @@ class Atlas final : public Lineage {
 
  private:
   std::shared_ptr<const MergedGraph> Current() const;
+  std::shared_ptr<const Assessment> AssessmentOf(const std::string& feed, const FieldPath& field) const;
   std::map<std::string, Doubt> FailingSources(Time as_of) const;
 
   Options options_;
@@ -51,9 +53,12 @@ class Atlas final : public Lineage {
   std::vector<Source> sources_;
 
   std::mutex refreshing_;
-  mutable std::mutex mutex_;  // Guards the two below. Never held while the database is called.
+  mutable std::mutex mutex_;  // Guards those below. Never held while the database is called.
   mutable std::shared_ptr<const MergedGraph> graph_;
   mutable int64_t revision_ = 0;
+  // Of `graph_`, by feed and field, since each product is asked about in turn. Links age, so these do.
+  mutable std::map<std::pair<std::string, FieldPath>, std::shared_ptr<const Assessment>> assessments_;
+  mutable Time assessed_at_;
 };
 
 }  // namespace weir::lineage

@@ -16,8 +16,7 @@ void AppendNew(std::vector<T>& to, const std::vector<T>& more) {
 
 }  // namespace
 
-MergedGraph::MergedGraph(const std::vector<Graph>& graphs, const Options& options)
-    : products_(options.products), ignore_(options.ignore) {
+MergedGraph::MergedGraph(const std::vector<Graph>& graphs, const Options& options) : ignore_(options.ignore) {
   for (const auto& [feed, names] : options.feeds) JoinNames(names);
   for (const auto& names : options.aliases) JoinNames(names);
   for (const Graph& graph : graphs) {
@@ -31,8 +30,8 @@ MergedGraph::MergedGraph(const std::vector<Graph>& graphs, const Options& option
   }
   for (const Link& link : options.links) AddLink(link);
   DropOutlinesOfDescribedLinks();
-  for (auto& [product, assets] : products_) {
-    for (std::string& id : assets) id = Canonical(id);
+  for (const auto& [product, assets] : options.products) {
+    for (const std::string& id : assets) AppendNew(products_[Canonical(id)], {product});
   }
 }
 
@@ -129,16 +128,15 @@ std::set<std::string> MergedGraph::Downstream(const std::string& id) const {
 }
 
 bool MergedGraph::IsPartOf(const std::string& id, const std::string& product) const {
-  const auto bound = products_.find(product);
-  return bound != products_.end() &&
-         std::any_of(bound->second.begin(), bound->second.end(),
-                     [&](const std::string& asset) { return asset == id || IsJobOfFlow(id, asset); });
+  const std::vector<std::string> products = ProductsOf(id);
+  return std::find(products.begin(), products.end(), product) != products.end();
 }
 
 std::vector<std::string> MergedGraph::ProductsOf(const std::string& id) const {
   std::vector<std::string> products;
-  for (const auto& [product, assets] : products_) {
-    if (IsPartOf(id, product)) products.push_back(product);
+  for (const std::string& asset : {id, FlowOfJob(id)}) {
+    if (const auto bound = products_.find(asset); bound != products_.end())
+      AppendNew(products, bound->second);
   }
   return products;
 }

@@ -41,7 +41,7 @@ class MergedGraph {
   std::map<std::string, std::vector<std::string>> names_;  // By canonical id, where there are several.
   std::map<std::string, Asset> assets_;
   std::map<std::string, std::vector<Link>> links_;
-  Bindings products_;
+  std::map<std::string, std::vector<std::string>> products_;  // By asset.
   std::vector<std::string> ignore_;
 };
 

@@ -30,10 +30,10 @@ bool IsWholeUrn(std::string_view urn) {
   return std::count(urn.begin(), urn.end(), '(') == std::count(urn.begin(), urn.end(), ')');
 }
 
-bool IsJobOfFlow(std::string_view job, std::string_view flow) {
-  if (!IsJobUrn(job)) return false;
-  const auto parts = TupleOf(job);
-  return !parts.empty() && parts[0] == flow;
+std::string FlowOfJob(std::string_view id) {
+  if (!IsJobUrn(id)) return "";
+  const auto parts = TupleOf(id);
+  return parts.empty() ? "" : std::string(parts[0]);
 }
 
 std::string DecodeUrnPart(std::string_view part) {

@@ -11,8 +11,8 @@ inline bool IsUrn(std::string_view id) { return id.starts_with("urn:li:"); }
 inline bool IsDatasetUrn(std::string_view id) { return id.starts_with("urn:li:dataset:"); }
 inline bool IsJobUrn(std::string_view id) { return id.starts_with("urn:li:dataJob:"); }
 
-bool IsWholeUrn(std::string_view urn);  // Its parentheses pair up.
-bool IsJobOfFlow(std::string_view job, std::string_view flow);
+bool IsWholeUrn(std::string_view urn);       // Its parentheses pair up.
+std::string FlowOfJob(std::string_view id);  // Empty unless it is a job's URN.
 
 // Undoes the four escapes that a URN's component can hold, and no others.
 std::string DecodeUrnPart(std::string_view part);

@@ -17,7 +17,12 @@ from harness import shared
 from lineage.loopback import HANG_UP, JsonServer
 
 TOKEN = "catalog-token"
-KINDS = {"dataset": ("Dataset", "DATASET"), "dataJob": ("DataJob", "DATA_JOB"), "chart": ("Chart", "CHART")}
+KINDS = {
+    "dataFlow": ("DataFlow", "DATA_FLOW"),
+    "dataset": ("Dataset", "DATASET"),
+    "dataJob": ("DataJob", "DATA_JOB"),
+    "chart": ("Chart", "CHART"),
+}
 
 
 def dataset(platform, name):

@@ -33,7 +33,7 @@ def run_job(source, table, made_from, filters=()):
     run = Run(str(uuid.uuid4()))
     for state, datasets in (
         (RunState.START, {"inputs": [InputDataset(*source)]}),
-        (RunState.COMPLETE, {"outputs": [OutputDataset(STAGED[0], table, facets)]}),
+        (RunState.COMPLETE, {"outputs": [OutputDataset(STAGED[0], table, facets=facets)]}),
     ):
         now = datetime.now(UTC).isoformat()
         client.emit(RunEvent(eventType=state, eventTime=now, run=run, job=Job("etl", table), **datasets))

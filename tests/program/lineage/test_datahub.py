@@ -1,11 +1,13 @@
 """Lineage from a stand-in for DataHub, through GraphQL and through the real mcp-server-datahub."""
 
+import os
+
 import pytest
-from serving import until
+from harness import python_env
+from peers import Daemon, Receiver, eventually
 
 from lineage import shop
 from lineage.datahub_stand_in import dataset
-from lineage.loopback import JsonServer
 from lineage.shop import ORDERS, REFERENCE_VERDICTS, STAGED, TABLES
 
 
@@ -79,15 +81,37 @@ def test_bad_lineage_holds_the_products_in_doubt_until_good_lineage_returns(weir
     assert len(weir.delivered("revenue", "orders")) == 120
 
 
-@pytest.mark.parametrize("via", ["graphql", "mcp"])
-def test_45_downstreams_behind_has_more_false(weir, hub, via):
+class McpServerOnHttp(Daemon):
+    def command(self):
+        return [python_env("datahub") / "mcp-server-datahub-http"]
+
+
+@pytest.fixture(params=["graphql", "mcp over http"])
+def interface(request, hub):
+    if request.param == "graphql":
+        yield {}
+        return
+    with McpServerOnHttp() as server:
+        settings = {
+            "DATAHUB_GMS_URL": hub.url,
+            "DATAHUB_TELEMETRY_ENABLED": "false",
+            "FASTMCP_CHECK_FOR_UPDATES": "off",
+            "DATAHUB_MCP_DOCUMENT_TOOLS_DISABLED": "true",
+            "FASTMCP_HOST": "127.0.0.1",
+            "FASTMCP_PORT": str(server.port),
+        }
+        server.start(env=os.environ | settings)
+        yield {"mcp": {"url": f"http://127.0.0.1:{server.port}/mcp"}}
+
+
+def test_45_downstreams_behind_has_more_false(weir, hub, interface):
     """The MCP tool says hasMore: false after 30 rows, and the one path that matters is the 45th."""
     last = hub.assets.pop(TABLES["stock"])
     for n in range(43):
         hub.add(dataset("snowflake", f"copy_{n}"), reads={ORDERS: {"id": "id"}})
     hub.assets[TABLES["stock"]] = last
     last.columns.append((ORDERS, shop.avro_path("category_code"), TABLES["stock"], "shelf"))
-    shop.configure(weir, shop.through_datahub(hub, via, page_size=30))
+    shop.configure(weir, shop.through_datahub(hub, page_size=30, **interface))
     shop.break_feed(weir)
     assert weir.held() == ["category_sales", "stock"]
     assert shop.verdicts(weir)["stock"] == "affected"
@@ -103,22 +127,16 @@ def test_a_snapshot_that_ages_while_a_repair_waits_holds_nobody_new(weir, hub):
     incident = shop.break_feed(weir)
     weir.run("lineage", "refresh")
     proof = shop.prove_repair(weir, incident)
-    until(lambda: weir.json("outside")["sources"][0]["state"] == "stale")
+    eventually(lambda: weir.json("outside")["sources"][0]["state"] == "stale")
     assert weir.held() == ["category_sales"]
     assert shop.approve(weir, incident, proof)["replayed"] == 40
 
 
 def test_owners_from_the_catalog_get_the_alert(weir, hub):
-    class Hook(JsonServer):
-        def answer(self, method, path, headers, body):
-            alerts.append(str(body))
-            return 200, {}
-
-    alerts = []
-    with Hook() as hook:
-        shop.configure(weir, shop.through_datahub(hub), alerts=[{"webhook": hook.url}])
+    with Receiver() as hook:
+        shop.configure(weir, shop.through_datahub(hub), alerts=[{"webhook": hook.url + "/alerts"}])
         shop.break_feed(weir)
-    (alert,) = alerts
+    (alert,) = map(str, hook.bodies("/alerts"))
     assert "ana@example.com" in alert and "raj@example.com" not in alert
 
 
@@ -150,7 +168,7 @@ def test_columns_are_followed_through_jobs_and_into_charts(weir, hub):
     chart = hub.add("urn:li:chart:(looker,7)", reads={STAGED: {"x": "amt"}})
     hub.assets[TABLES["revenue"]].removed = True
     lineage = shop.through_datahub(hub)
-    lineage["products"] |= {"revenue": chart, "stock": job}
+    lineage["products"] |= {"revenue": chart, "stock": hub.add(flow)}
     shop.configure(weir, lineage)
     assert shop.verdicts(weir) == REFERENCE_VERDICTS
     assert shop.verdicts(weir, "amount") == dict.fromkeys(TABLES, "affected") | {"stock": "unaffected"}

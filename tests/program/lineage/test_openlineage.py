@@ -7,7 +7,8 @@ from pathlib import Path
 import jsonschema
 import yaml
 from harness import python_env, shared
-from serving import Server, until
+from peers import eventually
+from serving import Server
 
 from lineage import shop
 
@@ -25,8 +26,8 @@ def test_events_give_the_same_verdicts_and_a_filter_holds(weir):
     with Server(weir) as server:
         script = Path(__file__).with_name("emit_openlineage.py")
         subprocess.run([python_env("agents") / "python", script, server.url], check=True)
-        until(lambda: weir.held() == ["book_revenue", "category_sales"])
-        until(lambda: len(weir.delivered("revenue", "orders")) == 120)
+        eventually(lambda: weir.held() == ["book_revenue", "category_sales"])
+        eventually(lambda: len(weir.delivered("revenue", "orders")) == 120)
     assert shop.verdicts(weir) == shop.REFERENCE_VERDICTS | {"book_revenue": "affected"}
     filtering = weir.json("impact", "orders", "category_code")["products"][0]
     assert filtering["path"][-1]["filter_or_join"] and filtering["owners"] == ["book_revenue@example.com"]

@@ -1,5 +1,8 @@
 """What Weir leaves in the stand-in for DataHub."""
 
+import contextlib
+import sqlite3
+
 import pytest
 
 from lineage import shop
@@ -48,6 +51,31 @@ def test_a_lost_reply_and_a_lagging_index_raise_no_second_incident(weir, hub):
     (written,) = hub.incidents.values()
     assert (row["urn"], row["written"]) == (written["urn"], True)
     assert (written["status"]["state"], written["status"]["stage"]) == ("RESOLVED", "NO_ACTION_REQUIRED")
+
+
+def test_an_incident_that_surfaces_after_weir_gave_up_on_it_is_closed_as_a_duplicate(weir, hub):
+    hub.drop_replies = hub.index_lags = True
+    incident = shop.break_feed(weir)
+    (path,) = weir.folder.glob(".weir/*.db")
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE catalog_incidents SET raised_at = raised_at - 600000")
+    hub.drop_replies = False
+    weir.run("reconcile")
+    hub.indexed.update(hub.incidents)
+    shop.prove_repair(weir, incident)
+    lost, kept = hub.incidents.values()
+    assert lost["status"] == {"state": "RESOLVED", "message": f"A duplicate of {kept['urn']}"}
+    assert kept["status"]["state"] == "ACTIVE"
+
+
+def test_the_type_follows_the_finding(weir, hub):
+    feed = {"every": "1d", "severity": [{"kind": "stale", "severity": "breaking"}]}
+    shop.configure(weir, shop.through_datahub(hub, write_back=True), feeds={"orders": feed})
+    shop.ingest(weir, 1)
+    weir.run("incident", "contain", "orders", "sku", "--reason", "odd codes", status=None)
+    weir.run("accept", "1", "--reason", "fine")
+    weir.run("check", "--now", "2100-01-01", status=None)
+    assert [written["incidentType"] for written in hub.incidents.values()] == ["FIELD", "FRESHNESS"]
 
 
 def test_a_refusal_is_shown_and_does_not_select_compatibility_mode(weir, hub):
