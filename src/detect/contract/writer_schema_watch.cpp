@@ -204,6 +204,7 @@ class WriterSchemaCheck final : public Watch {
 
     if (auto note = ZeroIsUnsetNote(outline)) sighting.findings.push_back(std::move(*note));
     const Json* reference = references_.Find(outline.type);
+    const bool first_batch = reference == nullptr;
     for (const Known& earlier : sightings_) {
       if (reference == nullptr && earlier.type == outline.type && !earlier.outline.is_null())
         reference = &earlier.outline;
@@ -211,7 +212,8 @@ class WriterSchemaCheck final : public Watch {
     if (reference == nullptr) return sighting;
     for (const schema::Change& change : CompareOutlines(schema::OutlineFromJson(*reference), outline)) {
       const auto kind = FindingKindFor(change);
-      if (!kind || change.path.is_root()) continue;
+      // Of two schemas that a feed starts with, the one that lacks a field may well be the older.
+      if (!kind || change.path.is_root() || (first_batch && kind->first == Kind::kFieldRemoved)) continue;
       sighting.findings.push_back({.kind = kind->first,
                                    .severity = kind->second,
                                    .field = change.path,

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -71,7 +70,7 @@ class JsonCompiler {
       at_ = std::move(at);
       Fill(*at_.json, *node);
     }
-    for (const JsonNode& node : nodes_) CheckGuarded(node, 0);
+    for (const JsonNode& node : nodes_) CountInPlace(node, 0);
   }
 
  private:
@@ -198,17 +197,21 @@ class JsonCompiler {
     }
   }
 
-  // A schema that refers to itself without going into the value has no meaning.
-  void CheckGuarded(const JsonNode& node, int depth) {
+  // How many subschemas apply to the very value that `node` does. A schema that is among its own has no
+  // meaning, and one with too many could not be checked in any time.
+  size_t CountInPlace(const JsonNode& node, int depth) {
     constexpr int kMaxDepth = 200;
-    if (guarded_.contains(&node)) return;
+    constexpr size_t kMaxInPlace = 50'000;
+    if (const auto known = in_place_.find(&node); known != in_place_.end()) return known->second;
     if (depth > kMaxDepth)
       Fail(ErrorCode::kInvalid, "a $ref leads back to itself without describing a property or an item");
+    size_t count = 1 + (node.negated != nullptr ? CountInPlace(*node.negated, depth + 1) : 0);
     for (const auto* list : {&node.all_of, &node.any_of, &node.one_of}) {
-      for (const JsonNode* part : *list) CheckGuarded(*part, depth + 1);
+      for (const JsonNode* part : *list) count += CountInPlace(*part, depth + 1);
     }
-    if (node.negated != nullptr) CheckGuarded(*node.negated, depth + 1);
-    guarded_.insert(&node);
+    if (count > kMaxInPlace)
+      Fail(ErrorCode::kInvalid, "more than {} subschemas apply to one value", kMaxInPlace);
+    return in_place_[&node] = count;
   }
 
   std::deque<JsonNode>& nodes_;
@@ -216,7 +219,7 @@ class JsonCompiler {
   std::map<const Json*, JsonNode*> compiled_;
   std::vector<std::pair<JsonNode*, JsonLocation>> wanted_;
   JsonLocation at_;
-  std::set<const JsonNode*> guarded_;
+  std::map<const JsonNode*, size_t> in_place_;
 };
 
 }  // namespace

@@ -31,7 +31,21 @@ struct Goal {
 
 constexpr size_t kMaxSuspects = 6;
 
-void AppendDoubts(Doubts more, Doubts& doubts) { std::ranges::move(more, std::back_inserter(doubts)); }
+// The ways to satisfy a writer often share a doubt. It is kept once, with the first few suspects.
+void AppendDoubts(Doubts more, Doubts& doubts) {
+  for (Doubt& doubt : more) {
+    const auto same = std::ranges::find_if(doubts, [&](const Doubt& other) {
+      const Obstacle& found = doubt.obstacle;
+      return other.obstacle.kind == found.kind && other.obstacle.place.reader == found.place.reader &&
+             other.obstacle.reader == found.reader && other.obstacle.detail == found.detail;
+    });
+    if (same == doubts.end()) {
+      doubts.push_back(std::move(doubt));
+    } else if (same->suspects.size() < kMaxSuspects) {
+      std::ranges::move(doubt.suspects, std::back_inserter(same->suspects));
+    }
+  }
+}
 
 std::vector<Json> RefusedBy(const JsonNode& reader, std::vector<Json> values) {
   std::erase_if(values, [&](const Json& value) { return Validate(reader, value) != Validity::kInvalid; });
@@ -43,16 +57,49 @@ class Prover {
  public:
   Doubts Prove(const JsonNodes& writer, const JsonNode& reader, const Place& place,
                unsigned kinds = kJsonAny) {
-    auto claim = std::tuple(writer, &reader, kinds);
-    if (std::ranges::count(assumed_, claim) > 0) return {};
-    assumed_.push_back(std::move(claim));
+    if (std::ranges::any_of(writer, [&](const JsonNode* node) { return same_(*node, reader); })) return {};
+    const Claim claim(writer, &reader, kinds);
+    if (std::ranges::count(assumed_, claim) > 0) {
+      ++assumptions_used_;
+      return {};
+    }
+    const auto key = std::tuple(claim, quiet_ > 0 ? std::nullopt : std::optional(place.reader.str()));
+    if (const auto known = settled_.find(key); known != settled_.end()) return known->second;
+    if (!Spend(1) || assumed_.size() > kMaxDepth) return {TooInvolved()};
+
+    const size_t assumptions_before = assumptions_used_;
+    assumed_.push_back(claim);
+    Doubts doubts = ProveEachShape(writer, reader, place, kinds);
+    assumed_.pop_back();
+    // A proof that rests on a claim which is still open may yet fall with it.
+    if (!doubts.empty() || assumptions_used_ == assumptions_before) settled_.emplace(key, doubts);
+    return doubts;
+  }
+
+ private:
+  using Claim = std::tuple<JsonNodes, const JsonNode*, unsigned>;
+  static constexpr size_t kMaxDepth = 60;
+
+  // Work is counted, not timed, so that a verdict is the same on every machine.
+  bool Spend(size_t steps) { return (steps_left_ -= static_cast<int64_t>(steps)) > 0; }
+  bool MaySample(const Shape& shape) {
+    return quiet_ == 0 && (samples_left_ -= std::ssize(shape.nodes) + std::ssize(shape.required)) > 0;
+  }
+  bool Decided(const Doubts& doubts) const { return quiet_ > 0 && !doubts.empty(); }
+
+  static Doubt TooInvolved() {
+    return {{.kind = Change::Kind::kConstraintChanged,
+             .detail = "the schemas are too involved to follow to the end"}};
+  }
+
+  Doubts ProveEachShape(const JsonNodes& writer, const JsonNode& reader, const Place& place, unsigned kinds) {
     Doubts doubts;
     for (const Shape& shape : ShapesOf(writer)) {
       for (const unsigned kind : EachKind(shape.kinds & kinds)) {
-        if (!Empty(shape, kind, 0)) AppendDoubts(Meet({shape, kind, reader, place}), doubts);
+        if (!Decided(doubts) && !Empty(shape, kind, 0))
+          AppendDoubts(Meet({shape, kind, reader, place}), doubts);
       }
     }
-    assumed_.pop_back();
     for (Doubt& doubt : doubts) {
       if (doubt.obstacle.kind != Change::Kind::kTypeChanged || doubt.obstacle.place.reader != place.reader)
         continue;
@@ -62,16 +109,11 @@ class Prover {
     return doubts;
   }
 
- private:
-  static constexpr int kMaxSteps = 200'000;
-  static constexpr size_t kMaxDepth = 60;
-
   Doubt Doubted(const Goal& goal, Change::Kind kind, std::string reader = {}, std::string writer = {}) {
     std::string detail = fmt::format("it has no proof that {} holds, and no document that breaks it",
                                      reader.empty() ? "their rule" : reader);
     Doubt doubt{{kind, goal.place, std::move(reader), std::move(writer), std::move(detail)}};
-    if (quiet_ > 0) return doubt;
-    steps_ += 20;
+    if (!MaySample(goal.writer)) return doubt;
     doubt.suspects = RefusedBy(goal.reader, Samples(goal.writer, goal.kind, goal.reader));
     return doubt;
   }
@@ -88,11 +130,7 @@ class Prover {
     const JsonNode& reader = goal.reader;
     if (std::ranges::any_of(goal.writer.nodes, [&](const JsonNode* node) { return same_(*node, reader); }))
       return {};
-    if (++steps_ > kMaxSteps || assumed_.size() > kMaxDepth) {
-      return {{{.kind = kConstraintChanged,
-                .place = goal.place,
-                .detail = "the schemas are too involved to follow"}}};
-    }
+    if (!Spend(goal.writer.nodes.size() + 1)) return {TooInvolved()};
     if (const auto values = goal.writer.Enumerate(goal.kind)) return MeetEach(goal, *values);
     if ((KindsOf({&reader}) & goal.kind) == 0) return {Doubted(goal, kTypeChanged)};
     if (reader.values)
@@ -109,7 +147,9 @@ class Prover {
     }
     if (goal.kind == kJsonArray) MeetItems(goal, doubts);
     if (goal.kind == kJsonObject) MeetProperties(goal, doubts);
-    for (const JsonNode* part : reader.all_of) AppendDoubts(Meet(goal.With(*part)), doubts);
+    for (const JsonNode* part : reader.all_of) {
+      if (!Decided(doubts)) AppendDoubts(Meet(goal.With(*part)), doubts);
+    }
     if (!reader.any_of.empty() || !reader.one_of.empty()) AppendDoubts(MeetBranches(goal), doubts);
     if (reader.negated != nullptr && !Disjoint(goal.With(*reader.negated)))
       doubts.push_back(Doubted(goal, kConstraintChanged));
@@ -169,7 +209,7 @@ class Prover {
     for (size_t i = 0; i <= last && i < goal.writer.item_count.max; ++i) {
       if (goal.reader.Item(i) == nullptr) continue;
       for (Doubt& doubt : Prove(goal.writer.Item(i), *goal.reader.Item(i), goal.place.Items())) {
-        Wrap(doubt, [&](const Json& inner) { return ArrayWith(goal.writer, i, inner); });
+        Wrap(goal.writer, doubt, [&](const Json& inner) { return ArrayWith(goal.writer, i, inner); });
         doubts.push_back(std::move(doubt));
       }
     }
@@ -189,6 +229,7 @@ class Prover {
     const std::set<std::string> written = names;
     for (const auto& property : goal.reader.properties) names.insert(property.first);
     for (const std::string& name : names) {
+      if (Decided(doubts)) return;
       Doubts found = MeetProperty(goal, name, goal.place.Key(name));
       const bool added = !written.contains(name);
       if (!found.empty() &&
@@ -215,7 +256,7 @@ class Prover {
     for (const JsonNode* sub : goal.reader.Property(name, sure))
       AppendDoubts(Prove(written, *sub, place), doubts);
     for (Doubt& doubt : doubts)
-      Wrap(doubt, [&](const Json& inner) { return ObjectWith(goal.writer, name, inner); });
+      Wrap(goal.writer, doubt, [&](const Json& inner) { return ObjectWith(goal.writer, name, inner); });
     if (!sure)
       doubts.push_back({{.kind = Change::Kind::kConstraintChanged,
                          .place = place,
@@ -269,7 +310,9 @@ class Prover {
     for (const std::string& name : names) {
       if (quiet_ == 0 && !declared.contains(name)) AppendDoubts(MeetProperty(goal, name, goal.place), found);
     }
-    return Summary(found, found[0].obstacle);
+    const Obstacle obstacle = found[0].obstacle;
+    std::ranges::reverse(found);  // A value with such a property shows the change best.
+    return Summary(found, obstacle);
   }
 
   static Doubt Summary(const Doubts& doubts, Obstacle obstacle) {
@@ -280,10 +323,10 @@ class Prover {
   }
 
   template <typename Enclose>
-  void Wrap(Doubt& doubt, Enclose enclose) {
+  void Wrap(const Shape& shape, Doubt& doubt, Enclose enclose) {
     std::vector<Json> wrapped;
     for (const Json& inner : doubt.suspects) {
-      if (wrapped.size() == kMaxSuspects) break;
+      if (wrapped.size() == kMaxSuspects || !MaySample(shape)) break;
       if (auto outer = enclose(inner)) wrapped.push_back(std::move(*outer));
     }
     doubt.suspects = std::move(wrapped);
@@ -309,7 +352,7 @@ class Prover {
     const SizeRange size =
         kind == kJsonString ? shape.length : (kind == kJsonArray ? shape.item_count : shape.property_count);
     if ((kind & kJsonNumber) == 0 && size.min > size.max) return true;
-    if (depth > 2 || ++steps_ > kMaxSteps) return false;
+    if (depth > 2 || !Spend(shape.nodes.size() + 1)) return false;
     const auto impossible = [&](const std::string& name) {
       return Empty(shape.Property(name), kJsonAny, depth + 1);
     };
@@ -325,8 +368,11 @@ class Prover {
   }
 
   Sameness same_;
-  std::vector<std::tuple<JsonNodes, const JsonNode*, unsigned>> assumed_;  // For smaller values.
-  int steps_ = 0;
+  std::vector<Claim> assumed_;  // For smaller values.
+  size_t assumptions_used_ = 0;
+  std::map<std::tuple<Claim, std::optional<std::string>>, Doubts> settled_;  // By place, unless quiet.
+  int64_t steps_left_ = 300'000;
+  int64_t samples_left_ = 15'000;
   int quiet_ = 0;  // Above zero while only the answer matters, and no suspects are needed.
   int negations_ = 0;
 };

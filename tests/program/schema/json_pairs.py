@@ -110,7 +110,7 @@ class Maker:
         if kind == "array":
             size = self.random.randint(0, 4) * (depth > 0)
             return [self.document(schema.get("items"), root, depth - 1) for _ in range(size)]
-        wanted = {
+        wanted: dict[str, list[type]] = {
             "null": [type(None)],
             "boolean": [bool],
             "integer": [int],

@@ -20,11 +20,11 @@ CONTRACT = """
       - name: orders
         properties:
           - {name: id, logicalType: integer, primaryKey: true, required: true}
-          - {name: email, logicalType: string, logicalTypeOptions: {format: email}, classification: restricted}
+          - {name: email, logicalType: string, logicalTypeOptions: {format: email}, classification: secret}
           - name: state
             logicalType: string
             quality:
-              - {metric: invalidValues, arguments: {validValues: [new, paid]}, mustBeLessThan: 10, unit: percent}
+              - {metric: invalidValues, arguments: {validValues: [new]}, mustBeLessThan: 10, unit: percent}
               - {metric: missingValues, mustBe: 0, severity: warning}
               - {type: sql, query: select 1, mustBe: 1}
           - {name: at, logicalType: timestamp}

@@ -134,6 +134,10 @@ def test_a_producer_checks_its_change_against_a_consumers_needs(weir):
     assert broken_by("a.jsonl", without("state")) == []
     assert broken_by("a.jsonl", without("note")) == ["note"]
     assert broken_by("a.jsonl", "") == [None]
-    proto = 'syntax = "proto3"; message Order { %s amount = 1; string note = 2; repeated Item items = 3; } message Item { string %s = 1; }'
+    proto = """
+        syntax = "proto3";
+        message Order { %s amount = 1; string note = 2; repeated Item items = 3; }
+        message Item { string %s = 1; }
+        """
     assert broken_by("a.proto", proto % ("double", "sku")) == []
     assert broken_by("a.proto", proto % ("string", "code")) == ["amount", "items[].sku"]

@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter, defaultdict
 
+from harness import shared
 from jsonschema.validators import validator_for
 from schema.json_pairs import pair
 
@@ -40,3 +41,12 @@ def test_no_document_contradicts_a_verdict(weir):
     assert seen["documents"] > 10 * PAIRS
     assert min(seen["compatible"], seen["incompatible"]) > PAIRS / 4
     assert seen["undecided"] < PAIRS / 10
+
+
+def test_two_versions_of_a_large_real_schema(weir):
+    paths = [shared(f"specs/odcs/odcs-json-schema-v{version}.json") for version in ("3.0.2", "3.1.0")]
+    old, new = (validator_for(schema)(schema) for schema in (json.loads(path.read_text()) for path in paths))
+    changes = weir.json("compat", *paths, status=1)["changes"]
+    examples = [change["example"] for change in changes if change["verdict"] == "incompatible"]
+    assert examples
+    assert all(old.is_valid(example) and not new.is_valid(example) for example in examples)

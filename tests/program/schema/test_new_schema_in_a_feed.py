@@ -53,7 +53,9 @@ def ingest(weir, day, messages, status=0):
 
 
 def summary(findings):
-    return [(f["kind"], f["field"], f["severity"], f["line"]) for f in findings if f["severity"] != "info"]
+    return [
+        (f["kind"], f["field"], f["severity"], f.get("line")) for f in findings if f["severity"] != "info"
+    ]
 
 
 def test_a_unit_that_no_value_reveals_holds_its_readers_until_accepted(weir, registry):
@@ -79,6 +81,14 @@ def test_a_changed_unit_is_repaired(weir, registry):
     shadow = weir.json("repair", "test", incident, "repair.yaml")
     weir.run("approve", incident, "--sha256", shadow["sha256"], "--budget", shadow["backlog"])
     assert [each["took"] for each in weir.delivered("timeline", "orders")] == [NOON, NOON + 1, NOON + 2]
+
+
+def test_old_and_new_producers_may_share_a_feed_from_the_start(weir, registry):
+    old = registry.register("orders-value", record(n="int"))
+    new = registry.register("orders-value", record(n="int", took="long"))
+    for day in (1, 2):
+        ingest(weir, day, [message(new, day, 5), message(old, 2)])
+    assert weir.held() == []
 
 
 def test_a_wider_number_warns_once(weir, registry):

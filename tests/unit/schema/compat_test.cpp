@@ -153,6 +153,17 @@ TEST(CompatTest, RefusesJsonSchemasWithNoMeaning) {
   }
 }
 
+TEST(CompatTest, RefusesReferencesThatMultiply) {
+  std::string definitions = R"("d0": {"type": "string"})";
+  for (int i = 1; i <= 40; ++i) {
+    definitions += fmt::format(
+        R"(, "d{0}": {{"allOf": [{{"$ref": "#/$defs/d{1}"}}, {{"$ref": "#/$defs/d{1}"}}]}})", i, i - 1);
+  }
+  EXPECT_THROW(
+      Verdicts({JsonText("{}")}, JsonText(R"({"$ref": "#/$defs/d40", "$defs": {)" + definitions + "}}")),
+      Error);
+}
+
 TEST(CompatTest, GivesAVerdictOnASchemaTooLargeToSpellOut) {
   const auto doubling = [](const std::string& leaf) {
     std::string type =
