@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "flow/chronicle/chronicle.h"
 #include "flow/containment.h"
+#include "flow/sensitive.h"
 #include "record/expected_schema.h"
 
 namespace weir::flow {
@@ -32,13 +34,16 @@ struct BatchResult {
   Json schema;  // The one that the batch came with, unless it was repaired.
 };
 
-BatchResult InspectBatch(Engine& engine, detect::Baseline& baseline, const Batch& batch) {
+BatchResult InspectBatch(Engine& engine, detect::Baseline& baseline, const Batch& batch,
+                         std::vector<FeedTally>& tallies) {
   const View view = engine.views.Current(batch);
   const std::unique_ptr<record::Reader> reader = view.Read();
   const detect::BatchRef ref = RefOf(batch, view);
   detect::Inspection inspection =
       batch.recheck ? baseline.Reinspect(ref, *reader, *batch.recheck) : baseline.Inspect(ref, *reader);
   inspection.unreadable = std::max(inspection.unreadable, ref.unreadable_count);
+  if (const auto profile = std::exchange(inspection.profile, nullptr); profile && !batch.recheck)
+    tallies.push_back(TallyOf(ref, inspection, *profile));
   if (view.rewritten && !inspection.strays.empty()) TraceStrays(engine, batch, inspection.strays);
   return {std::move(inspection), view.rewritten ? Json() : record::SaveSchema(reader->layout())};
 }
@@ -59,8 +64,9 @@ void InspectGroup(Engine& engine, const std::vector<Batch>& batches, size_t& jud
   control::Ledger& ledger = engine.ledger;
   engine.WithBaseline(feed, [&](detect::Baseline& baseline) {
     std::vector<BatchResult> results;
+    std::vector<FeedTally> tallies;
     for (; judged < batches.size(); ++judged)
-      results.push_back(InspectBatch(engine, baseline, batches[judged]));
+      results.push_back(InspectBatch(engine, baseline, batches[judged], tallies));
     ledger.database.Transaction([&] {
       for (size_t i = 0; i < batches.size(); ++i) {
         const detect::Inspection& inspection = results[i].inspection;
@@ -73,6 +79,7 @@ void InspectGroup(Engine& engine, const std::vector<Batch>& batches, size_t& jud
         if (!results[i].schema.is_null() && ledger.incidents.Open(feed).empty())
           ledger.feeds.SetUsualSchema(feed, results[i].schema);
       }
+      Chronicle(ledger.database).Add(feed, std::move(tallies), SensitivePaths(engine, feed));
       engine.SaveBaseline(feed, baseline);
       ledger.feeds.SetInspected(feed, engine.clock.Now());
       if (ledger.feeds.Get(feed).stalled.empty()) return;
@@ -167,6 +174,7 @@ Learned Learn(Engine& engine, const std::string& feed, const std::vector<record:
     RefuseToLearnNow(engine, feed);
     if (reset) baseline = detect::Baseline(options.detect);
     std::vector<std::pair<std::string, std::string>> digests;
+    std::vector<FeedTally> tallies;
     Json schema;
     for (const record::BatchFile& file : history) {
       // A pipe can be read only once, so it has no digest and always counts.
@@ -178,8 +186,9 @@ Learned Learn(Engine& engine, const std::string& feed, const std::vector<record:
       }
       const auto reader =
           record::OpenReader(record::OpenBatchFile(engine.files, file), file.name, options.read);
-      detect::Inspection inspection =
-          baseline.Learn({.name = file.name, .date = file.date, .arrived = engine.clock.Now()}, *reader);
+      const detect::BatchRef ref{.name = file.name, .date = file.date, .arrived = engine.clock.Now()};
+      detect::Inspection inspection = baseline.Learn(ref, *reader);
+      if (inspection.profile) tallies.push_back(TallyOf(ref, inspection, *inspection.profile));
       ++learned.batches;
       learned.records += static_cast<int64_t>(inspection.records);
       for (detect::Finding& finding : inspection.findings) learned.findings.push_back(std::move(finding));
@@ -190,6 +199,9 @@ Learned Learn(Engine& engine, const std::string& feed, const std::vector<record:
     engine.ledger.database.Transaction([&] {
       if (!schema.is_null()) engine.ledger.feeds.SetUsualSchema(feed, schema);
       if (reset) engine.ledger.feeds.ClearLearned(feed);
+      Chronicle chronicle(engine.ledger.database);
+      if (reset) chronicle.Clear(feed);
+      chronicle.Add(feed, std::move(tallies), SensitivePaths(engine, feed));
       for (const auto& [name, sha256] : digests) engine.ledger.feeds.AddLearned(feed, name, sha256);
       engine.SaveBaseline(feed, baseline);
     });

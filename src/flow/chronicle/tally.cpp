@@ -1,0 +1,197 @@
+#include "flow/chronicle/tally.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "profile/archive.h"
+#include "profile/profile.h"
+
+namespace weir::flow {
+namespace {
+
+void AddForm(std::vector<FormCount>& forms, std::string_view form, uint64_t count) {
+  if (count == 0) return;
+  const auto known =
+      std::find_if(forms.begin(), forms.end(), [&](const FormCount& one) { return one.form == form; });
+  if (known != forms.end()) {
+    known->count += count;
+  } else {
+    forms.push_back({std::string(form), count});
+  }
+}
+
+std::vector<FormCount> FormsOf(const profile::FieldProfile& field) {
+  std::vector<FormCount> forms;
+  AddForm(forms, "boolean", field.count(profile::kBool));
+  AddForm(forms, "number", field.count(profile::kNumber));
+  AddForm(forms, field.typed ? "number as text" : "number", field.count(profile::kNumberText));
+  AddForm(forms, "text", field.count(profile::kText));
+  AddForm(forms, "array", field.count(profile::kArray));
+  AddForm(forms, "object", field.count(profile::kObject));
+  uint64_t times = field.count(profile::kTime);
+  for (const profile::TimeFormat& format : field.times) {
+    const uint64_t count = std::min(times, format.tally.count);
+    AddForm(forms, "time " + format.pattern, count);
+    times -= count;
+  }
+  AddForm(forms, "time", times);
+  return forms;
+}
+
+FieldTally TallyOfField(const FieldPath& path, const profile::FieldProfile& field) {
+  FieldTally tally{.path = path.str(),
+                   .slots = std::max(field.slots, field.present()),
+                   .nulls = field.count(profile::kNull),
+                   .empties = field.count(profile::kEmpty),
+                   .zeros = field.zeros.count,
+                   .distinct = field.Distinct(),
+                   .forms = FormsOf(field)};
+  if (field.numbers() == 0 || field.numbers() < field.count(profile::kTime)) return tally;
+  const std::vector<double> sorted = field.SortedNumbers();
+  if (sorted.empty()) return tally;
+  tally.median = static_cast<float>((sorted[sorted.size() / 2] + sorted[(sorted.size() - 1) / 2]) / 2);
+  tally.numbers = std::isfinite(tally.median) ? field.numbers() : 0;
+  return tally;
+}
+
+std::vector<FieldTally>::iterator PlaceOf(std::vector<FieldTally>& fields, const std::string& path) {
+  return std::lower_bound(fields.begin(), fields.end(), path,
+                          [](const FieldTally& one, const std::string& wanted) { return one.path < wanted; });
+}
+
+// How often a field that `tally` lacks could have been there.
+uint64_t SlotsOfAbsent(const FeedTally& tally, const std::string& text) {
+  const FieldPath path = FieldPath::Parse(text);
+  if (path.steps().back().kind != FieldPath::Step::Kind::kKey) return 0;
+  if (path.Parent().is_root()) return tally.records;
+  const FieldTally* parent = tally.Find(path.Parent().str());
+  return parent != nullptr ? parent->CountOf("object") : 0;
+}
+
+void NoteTrouble(FeedTally& tally, const detect::Finding& finding, bool begins) {
+  if (finding.severity == detect::Severity::kInfo) return;
+  const Trouble trouble{begins, finding.severity == detect::Severity::kBreaking};
+  if (!finding.field || finding.field->is_root()) return tally.trouble.Merge(trouble);
+  const std::string& path = finding.field->str();
+  auto place = PlaceOf(tally.fields, path);
+  if (place == tally.fields.end() || place->path != path) {
+    place = tally.fields.insert(place, {.path = path, .slots = SlotsOfAbsent(tally, path)});
+  }
+  place->trouble.Merge(trouble);
+}
+
+void MergeField(FieldTally& into, const FieldTally& later) {
+  if (later.numbers != 0) {
+    const double weight =
+        static_cast<double>(later.numbers) / static_cast<double>(into.numbers + later.numbers);
+    into.median = into.numbers == 0 ? later.median
+                                    : static_cast<float>(into.median * (1 - weight) + later.median * weight);
+  }
+  into.slots += later.slots;
+  into.nulls += later.nulls;
+  into.empties += later.empties;
+  into.zeros += later.zeros;
+  into.numbers += later.numbers;
+  into.distinct = std::max(into.distinct, later.distinct);
+  for (const FormCount& one : later.forms) AddForm(into.forms, one.form, one.count);
+  into.trouble.Merge(later.trouble);
+}
+
+}  // namespace
+
+void FormCount::Transfer(profile::Archive& archive) { archive(form, count); }
+
+void Trouble::Merge(const Trouble& other) {
+  begins = begins || other.begins;
+  breaks = breaks || other.breaks;
+}
+
+uint64_t FieldTally::filled() const {
+  uint64_t sum = 0;
+  for (const FormCount& one : forms) sum += one.count;
+  return sum;
+}
+
+uint64_t FieldTally::CountOf(std::string_view form) const {
+  for (const FormCount& one : forms) {
+    if (one.form == form) return one.count;
+  }
+  return 0;
+}
+
+std::string_view FieldTally::MainForm() const {
+  const auto most = std::max_element(
+      forms.begin(), forms.end(), [](const FormCount& a, const FormCount& b) { return a.count < b.count; });
+  return most == forms.end() ? std::string_view() : most->form;
+}
+
+void FieldTally::Transfer(profile::Archive& archive) {
+  archive(path, slots, nulls, empties, zeros, numbers, median, distinct, forms, trouble.begins,
+          trouble.breaks);
+}
+
+const FieldTally* FeedTally::Find(std::string_view path) const {
+  const auto found =
+      std::lower_bound(fields.begin(), fields.end(), path,
+                       [](const FieldTally& one, std::string_view wanted) { return one.path < wanted; });
+  return found != fields.end() && found->path == path ? &*found : nullptr;
+}
+
+bool FeedTally::HasNews() const {
+  return trouble.begins ||
+         std::any_of(fields.begin(), fields.end(), [](const FieldTally& one) { return one.trouble.begins; });
+}
+
+void FeedTally::Merge(const FeedTally& later) {
+  if (batches == 0) {
+    *this = later;
+    return;
+  }
+  std::vector<FieldTally> fresh;
+  for (const FieldTally& field : later.fields) {
+    if (Find(field.path) != nullptr) continue;
+    fresh.push_back(field);
+    fresh.back().slots += SlotsOfAbsent(*this, field.path);
+  }
+  for (FieldTally& field : fields) {
+    if (const FieldTally* same = later.Find(field.path)) {
+      MergeField(field, *same);
+    } else {
+      field.slots += SlotsOfAbsent(later, field.path);
+    }
+  }
+  for (FieldTally& field : fresh) fields.insert(PlaceOf(fields, field.path), std::move(field));
+  if (!first) first = later.first;
+  last = std::max(last, later.last);
+  batches += later.batches;
+  records += later.records;
+  unreadable += later.unreadable;
+  trouble.Merge(later.trouble);
+}
+
+void FeedTally::Transfer(profile::Archive& archive) {
+  archive(name, time, arrived, first.value, last.value, stream, batches, records, unreadable, trouble.begins,
+          trouble.breaks, fields);
+}
+
+FeedTally TallyOf(const detect::BatchRef& batch, const detect::Inspection& inspection,
+                  const profile::Profile& profile) {
+  FeedTally tally{.name = batch.name,
+                  .time = inspection.time,
+                  .arrived = batch.arrived,
+                  .first = batch.sequence,
+                  .last = batch.sequence,
+                  .stream = batch.stream,
+                  .batches = 1,
+                  .records = inspection.records,
+                  .unreadable = inspection.unreadable};
+  tally.fields.reserve(profile.fields.size());
+  for (const auto& [path, field] : profile.fields) {
+    if (!path.is_root()) tally.fields.push_back(TallyOfField(path, field));
+  }
+  for (const detect::Finding& finding : inspection.findings) NoteTrouble(tally, finding, true);
+  for (const detect::Finding& finding : inspection.ongoing) NoteTrouble(tally, finding, false);
+  return tally;
+}
+
+}  // namespace weir::flow
