@@ -1,0 +1,56 @@
+import { useResource, v1 } from "../api";
+import { count, words } from "../format";
+import { Empty, Loaded } from "../parts/feedback";
+import { Card, useFirst } from "../parts/layout";
+import { Sentence } from "../parts/text";
+import { leaves } from "../records";
+import type { Aside } from "../types";
+
+const spellOut = (record: unknown) =>
+  [...leaves(record)].map(([path, json]) => `${path}: ${json}`).join("\n");
+
+function Records({ feed, aside }: { feed: string; aside: Aside }) {
+  const [shown, more] = useFirst(aside.records, 5);
+  const streams = Object.entries(aside.streams);
+  if (streams.length === 0) {
+    return (
+      <Empty title="Nothing is set aside">
+        Unreadable records, and those that <code>tolerate</code> or a repair keeps out, will be listed here.
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <p class="muted">
+        {streams.map(([stream, records]) => `${count(records, "record")} in “${words(stream)}”`).join(", ")}.{" "}
+        <code>weir aside {feed}</code> prints them.
+      </p>
+      <ul class="list">
+        {shown.map(({ batch, line, reason, record, raw }, i) => (
+          <li key={i}>
+            <details>
+              <summary>
+                <Sentence text={reason} />
+                <span class="muted small">
+                  {" "}
+                  · {batch}, line {line}
+                </span>
+              </summary>
+              <pre>{raw ?? (spellOut(record) || "Not shown, because the feed has sensitive fields.")}</pre>
+            </details>
+          </li>
+        ))}
+      </ul>
+      {more}
+    </>
+  );
+}
+
+export function SetAside({ feed }: { feed: string }) {
+  const aside = useResource<Aside>(v1`/feeds/${feed}/aside?limit=100`);
+  return (
+    <Card title="Records set aside">
+      <Loaded from={aside}>{(data) => <Records feed={feed} aside={data} />}</Loaded>
+    </Card>
+  );
+}

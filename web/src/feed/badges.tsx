@@ -1,0 +1,28 @@
+import { Badge, type BadgeKind } from "../parts/badge";
+import type { Feed, Finding } from "../types";
+
+interface Props {
+  feed: Feed;
+  troubled: boolean;
+  findings: Finding[];
+}
+
+const saysLate = ({ kind, field, over, ended }: Finding) =>
+  kind === "stale" && field === null && !over && !ended;
+
+function stateOf({ feed, troubled, findings }: Props): BadgeKind {
+  if (feed.stalled) return "stalled";
+  if (troubled) return "incident";
+  if (findings.some((finding) => finding.feed === feed.name && saysLate(finding))) return "late";
+  if (!feed.last_batch) return "waiting";
+  return feed.learning.length > 0 ? "learning" : "watching";
+}
+
+export function FeedBadges(props: Props) {
+  return (
+    <span class="inline">
+      <Badge kind={stateOf(props)} />
+      {props.feed.mode === "observe" && <Badge kind="observe" />}
+    </span>
+  );
+}

@@ -1,0 +1,158 @@
+import { useResource, v1 } from "../api";
+import { capital, count, number, words } from "../format";
+import { Empty, Loaded } from "../parts/feedback";
+import { Card, Fact, Table, useFirst } from "../parts/layout";
+import { Plot } from "../parts/plot";
+import { RecordPair } from "../parts/record_pair";
+import { Sentence } from "../parts/text";
+import { covers } from "../records";
+import { feedLink } from "../route";
+import type { Finding, History, Incident, Measure, Metric, Sample } from "../types";
+
+// The measures that show each kind of change best, the best first.
+const MEASURES_BY_KIND: Record<string, Measure[]> = {
+  type_changed: ["form"],
+  format_changed: ["form"],
+  unit_changed: ["median", "form"],
+  went_zero: ["zero"],
+  values_changed: ["distinct"],
+  distribution_changed: ["median", "distinct"],
+  cardinality_changed: ["distinct"],
+  stuck: ["distinct"],
+  fields_swapped: ["median", "distinct"],
+  volume_changed: ["median"],
+  rule_violated: ["median"],
+  segment_missing: ["distinct"],
+  unreadable: ["unreadable"],
+};
+
+function measureFor(finding: Finding, history: History): Measure {
+  const fallback = finding.field === null ? "records" : "filled";
+  return MEASURES_BY_KIND[finding.kind]?.find((measure) => measure in history.measures) ?? fallback;
+}
+
+export function ChangePlot({ incident, finding }: { incident: Incident; finding: Finding }) {
+  const path = (field: string) =>
+    v1`/feeds/${incident.feed}/history?field=${field}&around=${finding.sequence ?? 0}`;
+  const history = useResource<History>(path(finding.field ?? ""), 15_000, incident.state);
+  const moved = useResource<History>(finding.to ? path(finding.to) : null, 15_000, incident.state).data;
+  const other = finding.to && moved ? { name: finding.to, history: moved } : undefined;
+  return (
+    <Card
+      title={capital(words(finding.kind))}
+      tools={<a href={feedLink(incident.feed, finding.field)}>Open the feed</a>}
+    >
+      <Loaded from={history}>
+        {(data) => (
+          <Plot
+            history={data}
+            measure={measureFor(finding, data)}
+            name={finding.field ?? undefined}
+            other={other}
+          />
+        )}
+      </Loaded>
+      {(finding.expected || finding.observed) && (
+        <dl class="facts halves">
+          <Fact label="Expected">
+            <Sentence text={finding.expected} />
+          </Fact>
+          <Fact label="Observed">
+            <Sentence text={finding.observed} />
+          </Fact>
+        </dl>
+      )}
+    </Card>
+  );
+}
+
+export function FindingPicker(props: { findings: Finding[]; picked?: string; onPick: (id: string) => void }) {
+  const [shown, more] = useFirst(props.findings, 5);
+  return (
+    <Card title={count(props.findings.length, "finding")}>
+      <div class="options" role="radiogroup" aria-label="The finding to show">
+        {shown.map(({ id, message, batch }) => (
+          <label key={id}>
+            <input
+              type="radio"
+              name="finding"
+              checked={id === props.picked}
+              onChange={() => props.onPick(id)}
+            />
+            <span>
+              <Sentence text={message} /> <span class="muted small">· {batch}</span>
+            </span>
+          </label>
+        ))}
+      </div>
+      {more}
+    </Card>
+  );
+}
+
+const heading = (side: string, sample?: Sample) =>
+  sample ? `${side}: ${sample.batch}, line ${sample.line}` : `${side}: no record in the log`;
+
+export function Records({ incident }: { incident: Incident }) {
+  const samples = useResource<{ before: Sample[]; after: Sample[] }>(
+    v1`/incidents/${incident.id}/samples?limit=1`,
+    0,
+    incident.state,
+  );
+  const fields = incident.findings.flatMap(({ field, to, related }) =>
+    [field ?? [], to ?? [], related ?? []].flat(),
+  );
+  const repaired = incident.resolution === "repair" || incident.resolution === "resend";
+  return (
+    <Card title={repaired ? "Records before and after, as delivered now" : "Records before and after"}>
+      <Loaded from={samples}>
+        {({ before: [before], after: [after] }) =>
+          (before ?? after) ? (
+            <RecordPair
+              before={before?.record}
+              after={after?.record}
+              headings={[heading("Before", before), heading("After", after)]}
+              marked={(path) => fields.some((field) => covers(field, path))}
+            />
+          ) : (
+            <Empty title="No readable record to show">
+              The <a href={feedLink(incident.feed)}>feed's page</a> lists those that were set aside.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+function Distortion({ percent }: { percent: number | null }) {
+  if (percent === null) return <span class="muted">not known</span>;
+  if (percent === 0) return <>none</>;
+  return (
+    <strong class="bad">
+      {percent > 0 ? "▲ +" : "▼ −"}
+      {number(Math.abs(percent))}%
+    </strong>
+  );
+}
+
+export function Metrics({ metrics }: { metrics: Metric[] }) {
+  const value = (figure: number | null) => (figure === null ? "no value" : number(figure));
+  return (
+    <Card title="Metric distortion">
+      <Table
+        headings={["Metric", "#Expected", "#Observed", "#Distortion"]}
+        items={metrics}
+        cells={(metric) => [
+          <>
+            <strong>{metric.name}</strong>
+            <div class="muted small">{capital(metric.basis)}</div>
+          </>,
+          value(metric.expected),
+          value(metric.observed),
+          <Distortion percent={metric.distortion_percent} />,
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,60 @@
+import { useState } from "preact/hooks";
+import { useResource, v1 } from "../api";
+import { Loaded } from "../parts/feedback";
+import { useTitle } from "../route";
+import type { Finding, Incident, Status } from "../types";
+import { ChangePlot, FindingPicker, Metrics, Records } from "./evidence";
+import { Headline } from "./headline";
+import { Lineage } from "./lineage";
+import { Outcome } from "./outcome";
+import { Resolve } from "./resolve";
+import { DesiredState } from "./state";
+import { Timeline } from "./timeline";
+
+const INCIDENT_EVERY_MS = 1500;
+
+/** The finding that the most holds name, which is the one to look at first. */
+function weightiest({ findings, holds }: Incident): Finding | undefined {
+  const certain = holds.filter((hold) => !hold.unknown_lineage);
+  const weights = findings.map(
+    ({ field }) => certain.filter(({ reason }) => field && reason.includes(field)).length,
+  );
+  return findings[weights.indexOf(Math.max(...weights))];
+}
+
+function IncidentView({ incident, status }: { incident: Incident; status?: Status }) {
+  const [picked, setPicked] = useState<string>();
+  const lead = weightiest(incident);
+  const finding = incident.findings.find(({ id }) => id === picked) ?? lead;
+  const open = incident.state === "contained" || incident.state === "awaiting_approval";
+  return (
+    <>
+      <Headline incident={incident} lead={lead} open={open} />
+      {!open && <Outcome incident={incident} />}
+      {incident.findings.length > 1 && (
+        <FindingPicker findings={incident.findings} picked={finding?.id} onPick={setPicked} />
+      )}
+      <div class="columns">
+        {finding && (
+          <div class="stack wide">
+            <ChangePlot incident={incident} finding={finding} />
+            <Records incident={incident} />
+          </div>
+        )}
+        <div class="stack wide">
+          {finding && <Lineage incident={incident} finding={finding} />}
+          {incident.metrics.length > 0 && <Metrics metrics={incident.metrics} />}
+          <DesiredState incident={incident} products={status?.products ?? []} />
+        </div>
+      </div>
+      {open && <Resolve key={incident.episode} incident={incident} />}
+      <Timeline events={incident.audit} />
+    </>
+  );
+}
+
+export function IncidentPage({ id, status }: { id: string; status?: Status }) {
+  useTitle(`Incident ${id}`);
+  const incident = useResource<Incident>(v1`/incidents/${id}`, INCIDENT_EVERY_MS);
+  return <Loaded from={incident}>{(data) => <IncidentView incident={data} status={status} />}</Loaded>;
+}

@@ -1,0 +1,27 @@
+import { capital, utc, words } from "../format";
+import { Card, useFirst } from "../parts/layout";
+import { Sentence } from "../parts/text";
+import type { AuditEvent } from "../types";
+
+export function Timeline({ events }: { events: AuditEvent[] }) {
+  const [shown, more] = useFirst([...events].reverse(), 8);
+  return (
+    <Card title="Timeline" tools={<span class="muted small">Newest first</span>}>
+      <ol class="timeline">
+        {shown.map(({ id, at, type, by, message }) => (
+          <li key={id}>
+            <strong>{capital(words(type))}</strong>{" "}
+            <span class="muted small">
+              {by && `by ${by} · `}
+              <time dateTime={at}>{utc(at)}</time>
+            </span>
+            <div>
+              <Sentence text={message} />
+            </div>
+          </li>
+        ))}
+      </ol>
+      {more}
+    </Card>
+  );
+}

@@ -1,0 +1,68 @@
+import { type Resource, useResource, v1 } from "../api";
+import { count } from "../format";
+import { Empty, Loaded } from "../parts/feedback";
+import { FindingList } from "../parts/findings";
+import { IncidentLinks } from "../parts/incident_links";
+import { Card } from "../parts/layout";
+import { useTitle } from "../route";
+import type { Finding, Status } from "../types";
+import { Feeds } from "./feeds";
+import { Products } from "./products";
+
+function Warnings({ findings }: { findings: Finding[] }) {
+  const warnings = findings.filter(({ severity, over }) => severity === "warning" && !over);
+  if (warnings.length === 0) return null;
+  return (
+    <Card title="Recent warnings">
+      <FindingList findings={warnings} first={5} />
+    </Card>
+  );
+}
+
+function Board({ status }: { status: Status }) {
+  const findings = useResource<{ findings: Finding[] }>(v1`/findings?limit=500`, 10_000).data?.findings ?? [];
+  const newestFirst = [...status.incidents].reverse();
+  const open = newestFirst.filter((incident) => incident.state !== "resolved");
+  const resolved = newestFirst.filter((incident) => incident.state === "resolved");
+  const held = status.products.filter((product) => product.gate === "held").length;
+  const failing = status.products.filter((product) => product.sink_error).length;
+  const stalled = status.feeds.filter((feed) => feed.stalled).length;
+  const headline = open.length > 0 ? count(open.length, "open incident") : "No open incidents";
+  useTitle(headline);
+  return (
+    <>
+      <header class="page-head">
+        <h1>{headline}</h1>
+        <p class="muted">
+          {held > 0
+            ? `${held} of ${count(status.products.length, "product")} held`
+            : `${count(status.products.length, "product")}, none held`}{" "}
+          · {count(status.feeds.length, "feed")}
+          {failing > 0 && <strong class="bad"> · {count(failing, "sink")} failing</strong>}
+          {stalled > 0 && <strong class="bad"> · {count(stalled, "feed")} stalled</strong>}
+        </p>
+      </header>
+      {open.length > 0 && <IncidentLinks incidents={open} />}
+      {status.feeds.length === 0 ? (
+        <Empty title="No feeds yet">
+          <code>weir init PATH</code> writes a configuration from your sample files.
+        </Empty>
+      ) : (
+        <>
+          <Products products={status.products} />
+          <Feeds status={status} findings={findings} />
+        </>
+      )}
+      <Warnings findings={findings} />
+      {resolved.length > 0 && (
+        <Card title="Recently resolved">
+          <IncidentLinks incidents={resolved} first={5} />
+        </Card>
+      )}
+    </>
+  );
+}
+
+export function Overview({ status }: { status: Resource<Status> }) {
+  return <Loaded from={status}>{(data) => <Board status={data} />}</Loaded>;
+}

@@ -1,0 +1,43 @@
+import { Icon, type IconName } from "./icon";
+
+export type Tone = "good" | "warn" | "bad" | "note" | "plain";
+
+// Each has a word and a shape of its own, so that colour is never the only signal.
+const BADGES = {
+  contained: ["bad", "pause", "Contained"],
+  awaiting_approval: ["warn", "clock", "Awaiting approval"],
+  replaying: ["note", "replay", "Replaying"],
+  resolved: ["good", "check", "Resolved"],
+  held: ["bad", "pause", "Held"],
+  would_hold: ["warn", "eye", "Would be held"],
+  unknown: ["warn", "question", "Unknown"],
+  running: ["good", "play", "Running"],
+  open: ["good", "play", "Open"],
+  failing: ["bad", "alert", "Sink failing"],
+  breaking: ["bad", "alert", "Breaking"],
+  warning: ["warn", "alert", "Warning"],
+  info: ["plain", "info", "Info"],
+  incident: ["bad", "alert", "Incident"],
+  stalled: ["bad", "cross", "Stalled"],
+  late: ["warn", "clock", "Late"],
+  waiting: ["plain", "clock", "No data yet"],
+  learning: ["note", "clock", "Learning"],
+  watching: ["good", "check", "No incident"],
+  observe: ["plain", "eye", "Observe mode"],
+  passed: ["good", "check", "Passed"],
+  failed: ["bad", "cross", "Failed"],
+  agrees: ["good", "check", "In step"],
+  differs: ["warn", "alert", "Differs"],
+} satisfies Record<string, [Tone, IconName, string]>;
+
+export type BadgeKind = keyof typeof BADGES;
+
+export function Badge({ kind, label }: { kind: BadgeKind; label?: string }) {
+  const [tone, icon, text] = BADGES[kind];
+  return (
+    <span class={`badge ${tone}`}>
+      <Icon name={icon} />
+      {label ?? text}
+    </span>
+  );
+}
