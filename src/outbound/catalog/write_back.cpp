@@ -122,6 +122,7 @@ void WriteBack::Reconcile(bool all) {
       record.watched = !notice.resolved;
       record.problem.clear();
       record.failures = 0;
+      record.due = {};
       Save(record);
     } catch (const Error& error) {
       NoteFailure(record, incident.feed, error.what());

@@ -35,7 +35,7 @@ def column_urn(urn, path):
 
 @functools.cache
 def schema(level):
-    """The schema as it is ("full"), or less what releases before 1.0.0 ("status") and 0.13.0 ("none") lack."""
+    """The whole schema ("full"), or less what releases before 1.0.0 ("status") and 0.13.0 ("none") lack."""
     text = "\n".join(path.read_text() for path in sorted(shared("specs/datahub-graphql").glob("*.graphql")))
     built = graphql.build_schema(text, assume_valid=True, no_location=True)
     types = built.type_map

@@ -9,8 +9,9 @@ import json
 import sys
 
 import httpx2
-from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+
+from mcp import Client, MCPError, StdioServerParameters
 
 
 async def relay(mode, target, *rest):
