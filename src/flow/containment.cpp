@@ -103,9 +103,9 @@ class Containment {
 
   void Ends(const Finding& end) {
     const std::optional<StoredFinding> earlier = engine_.ledger.findings.Latest(feed_, end.Key());
+    if (!earlier) return;  // Only a shadow run saw it begin.
     StoreFinding(engine_, feed_, end);
     recorded_.push_back(end);
-    if (!earlier) return;
     engine_.ledger.findings.SetOver(earlier->id);
     if (!earlier->incident && earlier->finding.severity == detect::Severity::kWarning)
       Tell("warning_ended", end);

@@ -49,6 +49,14 @@ Json ReplayProgress(Engine& engine, const Incident& incident, const std::vector<
 
 }  // namespace
 
+std::string ResendCommand(Engine& engine, const Incident& incident) {
+  const std::vector<Batch> first = engine.ledger.batches.After(incident.feed, {incident.began.value - 1}, control::kEndOfLog, 1);
+  const std::vector<Batch> last = engine.ledger.batches.Latest(incident.feed, 1, {incident.last_seen.value + 1});
+  std::string range = first.empty() ? "BATCH" : first.front().name;
+  if (!first.empty() && !last.empty() && last.front().sequence > first.front().through) range += ".." + last.front().name;
+  return fmt::format("weir ingest {} CORRECTED_FILE --replaces {}", incident.feed, ShellQuote(range));
+}
+
 std::string NextCommand(Engine& engine, const Incident& incident) {
   if (incident.state == control::State::kResolved) return "";
   if (incident.state == control::State::kReplaying) return "weir resume " + incident.name();
@@ -60,10 +68,7 @@ std::string NextCommand(Engine& engine, const Incident& incident) {
   const auto unreadable = [](const control::StoredFinding& stored) {
     return stored.finding.kind == detect::Kind::kUnreadable;
   };
-  if (std::all_of(findings.begin(), findings.end(), unreadable)) {
-    return fmt::format("weir ingest {} CORRECTED_FILE --replaces {}", incident.feed,
-                       ShellQuote(BatchNameAt(engine, incident.began).text()));
-  }
+  if (std::all_of(findings.begin(), findings.end(), unreadable)) return ResendCommand(engine, incident);
   return fmt::format("weir repair draft {0} -o repair-{0}.yaml", incident.name());
 }
 

@@ -10,6 +10,9 @@ namespace weir::flow {
 // The command that moves the incident on. Empty once it is resolved.
 std::string NextCommand(Engine& engine, const control::Incident& incident);
 
+// The one that offers corrected data for the batches that show the change.
+std::string ResendCommand(Engine& engine, const control::Incident& incident);
+
 Json IncidentSummary(Engine& engine, const control::Incident& incident);  // One line of a list.
 Json IncidentReport(Engine& engine, const control::Incident& incident);
 // [{field, products, rules, metrics}]: what used each field that the incident found gone or dark.

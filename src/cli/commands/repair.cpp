@@ -22,16 +22,14 @@ int RunDraft(const Invocation& invocation) {
   PrintResult(invocation, draft, [&] {
     if (!to_file) return PrintVerbatim(draft["text"].text());
     const std::string& id = draft["incident"].text();
-    Say("Wrote {} with {}. Read it before you test it.", output, Count(draft["steps"].AsInt(), "step"));
+    const std::string test = fmt::format("weir repair test {} {}", id, ShellQuote(output));
+    const int64_t steps = draft["steps"].AsInt();
+    Say("Wrote {} with {}.{}", output, Count(steps, "step"), steps > 0 ? " Read it before you test it." : "");
     for (const Json& why : draft["unrepaired"].items()) Say("  Not repaired: {}", why.text());
-    if (draft["steps"].AsInt() == 0) {
-      Say("With corrected data: {}",
-          session.Command(fmt::format("weir ingest {} FILE --replaces BATCH", draft["feed"].text())));
-      Say("If the change is fine as it is: {}",
-          session.Command(fmt::format("weir accept {} --reason TEXT [--once]", id)));
-      Say("Or write the steps yourself.");
-    }
-    PrintNext(fmt::format("weir repair test {} {}", id, ShellQuote(output)), session);
+    if (steps > 0) return PrintNext(test, session);
+    Say("If you write the steps yourself: {}", session.Command(test));
+    Say("If the change is fine as it is: {}", session.Command(fmt::format("weir accept {} --reason TEXT [--once]", id)));
+    PrintNext(draft["resend"], session);
   });
   return kExitFine;
 }

@@ -21,7 +21,8 @@ Json DraftRepair(const Call& call) {
                        {"text", draft.text},
                        {"sha256", Sha256Hex(draft.text)},
                        {"steps", draft.steps},
-                       {"unrepaired", draft.unrepaired}});
+                       {"unrepaired", draft.unrepaired},
+{"resend", flow::ResendCommand(call.workspace.engine(), incident)}});
 }
 
 flow::Candidate CandidateFor(const Call& call, const control::Incident& incident) {

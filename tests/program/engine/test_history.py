@@ -127,3 +127,13 @@ def test_an_interrupted_replay_is_resumed(shop, weir):
     result = weir.json("resume", "1")
     assert (result["state"], result["replayed"]) == ("resolved", 9)
     assert all(shop.got(name) == shop.orders for name in ON_CATEGORY)
+
+
+def test_a_change_with_no_inverse_points_to_a_resend(shop, weir):
+    for _ in range(2):
+        shop.send(lambda record: record | {"amount": None}, status=1)
+    last = weir.run("repair", "draft", "1", "-o", "r.yaml").stdout.splitlines()[-1]
+    assert last == "Next: weir ingest orders CORRECTED_FILE --replaces orders-002.jsonl..orders-003.jsonl"
+    weir.write("CORRECTED_FILE", shop.orders[3:])
+    shop.approve(weir.json(*last.split()[2:], status=1)["shadow"])
+    assert shop.got("revenue") == shop.orders
