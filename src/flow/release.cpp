@@ -110,10 +110,11 @@ void VoidPasses(Engine& engine, const std::string& feed) {
   for (Incident& incident : engine.ledger.incidents.Open(feed)) {
     if (incident.state != control::State::kAwaitingApproval) continue;
     engine.ledger.incidents.Apply(incident, control::Trigger::kPassVoided, engine.clock.Now());
-    engine.Record({.feed = feed,
-                   .incident = incident.id,
-                   .type = "pass_voided",
-                   .message = fmt::format("The repairs of {} changed, so shadow has to run again", feed)});
+    engine.Record(
+        {.feed = feed,
+         .incident = incident.id,
+         .type = "pass_voided",
+         .message = fmt::format("The repairs or records of {} changed, so shadow has to run again", feed)});
   }
 }
 

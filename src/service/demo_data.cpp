@@ -58,9 +58,13 @@ enum class OrderShape { kUsual, kMoved, kMovedWithNumbers };
 // The same "random" numbers on every machine.
 uint64_t DemoDraw(std::string_view what, int number, uint64_t below) { return Hash64(what, number) % below; }
 
-std::string DemoDate(int day) { return FormatDate(*ParseTime("2026-01-01") + std::chrono::days(day - 1)); }
+constexpr int kDayOfChange = 33;
 
-std::string DemoOrders(int day, int count, OrderShape shape) {
+std::string DemoDate(Time day_of_change, int day) {
+  return FormatDate(day_of_change + std::chrono::days(day - kDayOfChange));
+}
+
+std::string DemoOrders(const std::string& date, int day, int count, OrderShape shape) {
   constexpr const char* kCategories[] = {"books", "garden", "kitchen", "toys"};
   std::string lines;
   for (int i = 0; i < count; ++i) {
@@ -68,10 +72,10 @@ std::string DemoOrders(int day, int count, OrderShape shape) {
     const char* category = kCategories[(day + i) % 4];
     const std::string amount =
         fmt::format("{}.{}0", 12 + DemoDraw("units", number, 80), DemoDraw("cents", number, 10));
-    Json order = Json::Object({{"order_id", fmt::format("o-{}", 1000 + number)},
-                               {"ordered_at", fmt::format("{}T{:02}:{:02}:00Z", DemoDate(day), 8 + 2 * i,
-                                                          DemoDraw("minute", number, 60))},
-                               {"customer_id", fmt::format("c-{}", 101 + DemoDraw("customer", number, 31))}});
+    Json order = Json::Object(
+        {{"order_id", fmt::format("o-{}", 1000 + number)},
+         {"ordered_at", fmt::format("{}T{:02}:{:02}:00Z", date, 8 + 2 * i, DemoDraw("minute", number, 60))},
+         {"customer_id", fmt::format("c-{}", 101 + DemoDraw("customer", number, 31))}});
     if (shape == OrderShape::kUsual) {
       order.Set("category_code", category);
     } else {
@@ -96,7 +100,7 @@ bool IsVacant(FileSystem& files, const std::string& folder) {
 
 }  // namespace
 
-std::string WriteDemoFolder(FileSystem& files, std::string folder) {
+DemoFolder WriteDemoFolder(FileSystem& files, std::string folder, Time day_of_change) {
   if (folder.empty()) {
     folder = "weir-demo";
     for (int number = 2; !IsVacant(files, folder); ++number) folder = fmt::format("weir-demo-{}", number);
@@ -105,21 +109,26 @@ std::string WriteDemoFolder(FileSystem& files, std::string folder) {
     Fail(ErrorCode::kInvalid, "{} is not empty; name a new folder for the demo", folder);
 
   const auto write = [&](const std::string& place, std::string_view feed, int day, const std::string& lines) {
+    std::string path = fmt::format("{}/{}-{}.jsonl", place, feed, DemoDate(day_of_change, day));
     MakeDirectories(files, JoinPath(folder, place));
-    WriteFile(files, JoinPath(folder, fmt::format("{}/{}-{}.jsonl", place, feed, DemoDate(day))), lines);
+    WriteFile(files, JoinPath(folder, path), lines);
+    return path;
   };
-  for (int day = 1; day <= 31; ++day) {
-    write("history/orders", "orders", day,
-          DemoOrders(day, 3 + static_cast<int>(DemoDraw("count", day, 4)), OrderShape::kUsual));
-    write("history/customers", "customers", day, DemoCustomer(day));
+  const auto orders = [&](const std::string& place, int day, int count, OrderShape shape) {
+    return write(place, "orders", day, DemoOrders(DemoDate(day_of_change, day), day, count, shape));
+  };
+  for (int day = 1; day < kDayOfChange - 1; ++day) {
+    orders("history/orders", day, 3 + static_cast<int>(DemoDraw("count", day, 4)), OrderShape::kUsual);
   }
-  write("incoming", "orders", 32, DemoOrders(32, 4, OrderShape::kUsual));
-  write("incoming", "orders", 33, DemoOrders(33, 3, OrderShape::kMoved));
-  write("incoming", "customers", 33, DemoCustomer(33));
-  write("incoming", "orders", 34, DemoOrders(34, 4, OrderShape::kMoved));
-  write("incoming", "orders", 35, DemoOrders(35, 3, OrderShape::kMovedWithNumbers));
+  for (int day = 1; day < kDayOfChange; ++day)
+    write("history/customers", "customers", day, DemoCustomer(day));
   WriteFile(files, JoinPath(folder, "weir.yaml"), kDemoConfig);
-  return folder;
+  return {.path = folder,
+          .normal_orders = orders("incoming", kDayOfChange - 1, 4, OrderShape::kUsual),
+          .moved_orders = orders("incoming", kDayOfChange, 3, OrderShape::kMoved),
+          .customer = write("incoming", "customers", kDayOfChange, DemoCustomer(kDayOfChange)),
+          .later_orders = orders("incoming", kDayOfChange + 1, 4, OrderShape::kMoved),
+          .numeric_orders = orders("incoming", kDayOfChange + 2, 3, OrderShape::kMovedWithNumbers)};
 }
 
 }  // namespace weir::service

@@ -6,15 +6,19 @@
 
 namespace weir::service {
 
-// Writes the reference incident's configuration and files into a new folder, and returns its path:
-// `folder` if that is missing or empty, or with no `folder` the first free one of weir-demo, weir-demo-2...
-//
-//   history/orders, history/customers     a month to learn from
-//   incoming/orders-2026-02-01.jsonl      a normal day
-//   incoming/orders-2026-02-02.jsonl      three orders with `category_code` moved to `category.code`
-//   incoming/customers-2026-02-02.jsonl   one customer
-//   incoming/orders-2026-02-03.jsonl      later orders, in the new shape
-//   incoming/orders-2026-02-04.jsonl      a second change, left for the user: `amount` becomes a number
-std::string WriteDemoFolder(FileSystem& files, std::string folder);
+// The reference incident: weir.yaml, a month to learn from in history/orders and history/customers, and
+// these files, in the order that they arrive. Their paths start at `path`.
+struct DemoFolder {
+  std::string path;
+  std::string normal_orders;
+  std::string moved_orders;  // Three, with `category_code` moved to `category.code`.
+  std::string customer;
+  std::string later_orders;
+  std::string numeric_orders;  // A second change, left for the user: `amount` becomes a number.
+};
+
+// Writes into `folder` if that is missing or empty, or with no `folder` into the first free one of
+// weir-demo, weir-demo-2 and so on. The field moves on `day_of_change`.
+DemoFolder WriteDemoFolder(FileSystem& files, std::string folder, Time day_of_change);
 
 }  // namespace weir::service

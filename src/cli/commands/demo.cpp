@@ -78,22 +78,22 @@ class Storyteller {
   Json steps_ = Json::Array();
 };
 
-void TellTheBreak(Storyteller& story) {
+void TellTheBreak(Storyteller& story, const service::DemoFolder& demo) {
   story.Tell(
       "Eight products read `orders`. Weir learns both feeds from a month of history,\nand a normal day goes "
       "straight through.");
   story.Run("learn orders history/orders");
   story.Run("learn customers history/customers");
-  story.Run("ingest orders incoming/orders-2026-02-01.jsonl");
+  story.Run("ingest orders " + demo.normal_orders);
   story.Tell("Without warning, the producer moves `category_code` to `category.code`. Three orders arrive.");
-  story.Cat("incoming/orders-2026-02-02.jsonl");
-  story.Run("ingest orders incoming/orders-2026-02-02.jsonl", kExitNo);
+  story.Cat(demo.moved_orders);
+  story.Run("ingest orders " + demo.moved_orders, kExitNo);
   story.Tell("A customer arrives too. category_sales joins both feeds, so it waits on both.");
-  story.Run("ingest customers incoming/customers-2026-02-02.jsonl", kExitNo);
+  story.Run("ingest customers " + demo.customer, kExitNo);
   story.Run("status");
 }
 
-void TellTheRecovery(Storyteller& story) {
+void TellTheRecovery(Storyteller& story, const service::DemoFolder& demo) {
   story.Tell("Weir drafts the repair, and proves it on the held records.");
   story.Run("repair draft 1 -o repair-1.yaml");
   story.Cat("repair-1.yaml");
@@ -105,14 +105,14 @@ void TellTheRecovery(Storyteller& story) {
   story.Run(approve + std::to_string(shadow["backlog"].AsInt() - 1), kExitNo);
   story.Run(approve + shadow["backlog"].text());
   story.Tell("Later orders still come in the new shape, and flow through the repair.");
-  story.Run("ingest orders incoming/orders-2026-02-03.jsonl");
+  story.Run("ingest orders " + demo.later_orders);
   const std::string delivered = "out/category_sales/orders";
   story.Cat(JoinPath(delivered, SystemFiles().List(JoinPath(story.folder(), delivered)).back()));
   story.Run("incident show 1");
   story.Tell(
       fmt::format("It is all in {}. One more file waits there, with another change:\n  cd {}\n  {} ingest "
-                  "orders incoming/orders-2026-02-04.jsonl",
-                  story.folder(), ShellQuote(story.folder()), ShellQuote(OwnProgram())));
+                  "orders {}",
+                  story.folder(), ShellQuote(story.folder()), ShellQuote(OwnProgram()), demo.numeric_orders));
 }
 
 void ServeTheBreak(const Storyteller& story, const Invocation& invocation) {
@@ -134,14 +134,15 @@ void ServeTheBreak(const Storyteller& story, const Invocation& invocation) {
 }
 
 int RunDemo(const Invocation& invocation) {
-  Storyteller story(service::WriteDemoFolder(SystemFiles(), invocation.arguments["folder"].text()),
-                    invocation.json());
-  TellTheBreak(story);
+  const service::DemoFolder demo =
+      service::WriteDemoFolder(SystemFiles(), invocation.arguments["folder"].text(), SystemClock().Now());
+  Storyteller story(demo.path, invocation.json());
+  TellTheBreak(story, demo);
   if (invocation.arguments["serve"].BoolOr(false)) {
     ServeTheBreak(story, invocation);
     return kExitFine;
   }
-  TellTheRecovery(story);
+  TellTheRecovery(story, demo);
   if (invocation.json()) {
     PrintJson(Json::Object({{"folder", AbsolutePath(story.folder())},
                             {"incident", story.Ask("incident show 1")},

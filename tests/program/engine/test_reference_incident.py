@@ -116,5 +116,5 @@ def test_the_demo_tells_the_story_and_leaves_a_folder_to_explore(weir):
     assert "\nwarning " not in story
     weir.run("demo", "weir-demo", status=2)
     weir.folder /= "weir-demo"
-    found = weir.json("ingest", "orders", "incoming/orders-2026-02-04.jsonl", status=1)
+    found = weir.json("ingest", "orders", story.split()[-1], status=1)
     assert [(f["kind"], f["field"]) for f in found["findings"]] == [("type_changed", "amount")]

@@ -10,7 +10,8 @@ PIECE = 20
 def configure(weir, **feed):
     uses = {"on_time": ["ts"], "on_coupon": ["coupon"], "on_id": ["id"]}
     products = {
-        name: {"inputs": {"events": fields}, "sink": {"directory": f"out/{name}"}} for name, fields in uses.items()
+        name: {"inputs": {"events": fields}, "sink": {"directory": f"out/{name}"}}
+        for name, fields in uses.items()
     }
     weir.write("weir.yaml", yaml.safe_dump({"feeds": {"events": feed}, "products": products}))
 
@@ -62,7 +63,7 @@ def gradual_change(weir, hold_back):
         changed = events(3000, 600, null_rate=0.2)
         for start in range(0, len(changed), PIECE):
             server.push("events", changed[start : start + PIECE])
-            released = 3000 + start + PIECE - hold_back["records"]
+            released = 3000 + start + PIECE - 2 * hold_back["records"]  # Whole requests are held back.
             wait_until(lambda n=released: weir.held() or len(weir.delivered("on_coupon", "events")) >= n)
             if weir.held():
                 break
