@@ -106,12 +106,14 @@ Verdict Baseline::State::JudgeFile(const profile::Profile& now, Occasion& occasi
   // A resend may cover several days, and has rows of the batches that it replaces.
   if (occasion.scope != nullptr || seen_before)
     std::erase_if(whole, [](const Finding& one) { return one.subject != "within"; });
-  occasion.context.usual_volume = ordinary;
+  const bool backfill =
+      occasion.scope != nullptr && !past.recent.empty() && now.records * 2 > past.recent.back().records * 3;
+  occasion.context.usual_volume = ordinary && !backfill;
 
   Verdict verdict = JudgeFields(ledger.memory, ledger.changes, now, occasion.context);
   const bool copies =
       std::any_of(whole.begin(), whole.end(), [](const Finding& one) { return one.subject == "within"; });
-  if (copies)
+  if (copies || backfill)
     std::erase_if(verdict.found, [](const Finding& one) { return one.kind == Kind::kCardinalityChanged; });
   // Records grow or shrink with every change to their fields or layout, which says more.
   const bool explained = !verdict.found.empty() || DetectLayout(ledger.memory.layout, now.layout);
@@ -119,8 +121,8 @@ Verdict Baseline::State::JudgeFile(const profile::Profile& now, Occasion& occasi
     if (finding.kind != Kind::kSizeChanged || !explained) verdict.found.push_back(std::move(finding));
   }
   verdict.series = series;
-  const bool resent = occasion.scope != nullptr && occasion.scope->whole_batch && (ordinary || copies) &&
-                      !occasion.batch.stream;
+  const bool resent = occasion.scope != nullptr && occasion.scope->whole_batch &&
+                      (occasion.context.usual_volume || copies) && !occasion.batch.stream;
   if (!seen_before && (occasion.scope == nullptr || resent)) verdict.batch = snapshot;
   return verdict;
 }
@@ -331,6 +333,7 @@ void Baseline::EraseValues(const std::function<bool(std::string_view)>& erased) 
   const auto scrub = [&](profile::FieldProfile& field) { field.Redact(erased); };
   state_->stream.Flush(state_->ledger);
   for (auto& entry : state_->ledger.memory.fields) scrub(entry.second.all);
+  EraseWatchedValues(state_->watches, erased);
   for (Change& change : state_->ledger.changes) {
     for (auto& entry : change.candidate) scrub(entry.second.all);
     for (Finding* finding : {&change.first, &change.latest}) {

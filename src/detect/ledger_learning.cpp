@@ -13,6 +13,8 @@ constexpr uint64_t kRecordsForSnapshot = 100;  // Of a stream.
 constexpr size_t kMostPastRenames = 100;
 
 bool MakesSnapshot(const Verdict& verdict, const Occasion& occasion) {
+  // A backfill of several days is no example of one.
+  if (occasion.scope != nullptr && !occasion.context.usual_volume) return false;
   return !occasion.batch.stream || verdict.raw->records >= kRecordsForSnapshot;
 }
 

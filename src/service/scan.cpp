@@ -62,8 +62,8 @@ class Scanner {
         learning.Push(check);
     }
     result.Set("findings", std::move(findings_));
-    result.Set("timeline", std::move(timeline_));
     if (request_.series) result.Set("series", TakeSeries());
+    result.Set("timeline", std::move(timeline_));
     return result;
   }
 

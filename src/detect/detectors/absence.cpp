@@ -6,6 +6,7 @@
 namespace weir::detect {
 namespace {
 
+constexpr uint64_t kRecordsToBeExpected = 20;
 constexpr uint64_t kRecordsToBeRequired = 30;
 // A field that came later has shown that the feed can do without it.
 constexpr uint64_t kRecordsForLatecomer = 300;
@@ -56,14 +57,16 @@ MaybeFinding DetectAbsence(const FieldCase& c) {
     if (chance < (c.history.latecomer || !batch ? 1e-4 : 0.06)) return RemovedField(c, Severity::kBreaking);
     if (batch && !c.history.latecomer && chance < 0.3) return RemovedField(c, Severity::kWarning);
   }
-  if (!IsRequired(c.history)) return std::nullopt;
+  const bool required = IsRequired(c.history);
+  if (!required && (!batch || c.history.latecomer || c.all.slots < kRecordsToBeExpected)) return std::nullopt;
   if (!batch && absent >= kAbsentRun && c.now.absent_tail.count == absent)
     return RemovedField(c, Severity::kBreaking);
 
   // Where keys without a value are left out as a rule, a few more of those are empties, not a new shape.
   const double share = Ratio(absent, c.now.slots);
-  Finding finding = c.Found(Kind::kShapeChanged, BreakingIf(!c.omits_keys || !batch || share > 0.5),
-                            c.now.absent_line, share);
+  Finding finding =
+      c.Found(Kind::kShapeChanged, BreakingIf(required && (!c.omits_keys || !batch || share > 0.5)),
+              c.now.absent_line, share);
   finding.subject = "absent";
   finding.detail.Set("change", "absent");
   return Worded(

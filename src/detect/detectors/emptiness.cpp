@@ -66,9 +66,9 @@ MaybeFinding DetectEmptiness(const FieldCase& c) {
     const bool daily =
         c.context.at.dated && c.context.extent == Extent::kBatch && c.usual().size() >= kDaysToBeDaily;
     const double chance = ChanceOfRun(c.all.filled(), in_tail ? c.now.missing_tail.count : c.now.missing());
-    if (!daily && chance > (c.context.extent == Extent::kBatch && c.now.slots > 1 ? 0.005 : 1e-8))
-      return std::nullopt;
-    return EmptiedField(c, Severity::kBreaking, 0);
+    const bool batch = c.context.extent == Extent::kBatch && c.now.slots > 1;
+    if (!daily && chance > (batch ? 0.06 : 1e-8)) return std::nullopt;
+    return EmptiedField(c, BreakingIf(daily || chance <= 0.005), 0);
   }
   if (!in_tail && Ratio(c.now.filled(), c.now.slots) > 0.05 * (1 - band.usual)) return std::nullopt;
   if (c.now.filled() == 0 && ComesInEveryBatch(c, &Snapshot::filled))

@@ -6,6 +6,7 @@
 namespace weir::detect {
 namespace {
 
+constexpr uint64_t kArraysToBeRarelyEmpty = 20;
 constexpr uint64_t kArraysToBeNeverEmpty = 30;
 constexpr uint64_t kArraysToHaveOneLength = 100;
 
@@ -49,10 +50,13 @@ MaybeFinding DetectArrayLength(const FieldCase& c) {
   const uint64_t now = c.now.count(profile::kArray);
   if (before == 0 || now == 0) return std::nullopt;
   const profile::Tally& empty = c.now.empty_arrays;
-  if (empty.count != 0 && c.all.empty_arrays.count == 0 &&
-      (before >= kArraysToBeNeverEmpty || (empty.count == now && ChanceOfRun(before, now) < 0.01))) {
+  const double chance = empty.count == now ? ChanceOfRun(before, now) : 1;
+  const bool sure = before >= kArraysToBeNeverEmpty || chance < 0.01;
+  const bool likely =
+      c.context.extent == Extent::kBatch && (before >= kArraysToBeRarelyEmpty || chance < 0.06);
+  if (empty.count != 0 && c.all.empty_arrays.count == 0 && (sure || likely)) {
     return Worded(
-        ChangedShape(c, Severity::kBreaking, empty, now, "empty_array"),
+        ChangedShape(c, BreakingIf(sure), empty, now, "empty_array"),
         fmt::format("{} is an empty array{}; none of {} before was empty", c.name(),
                     InPart(empty.count, now, "record"), Count(static_cast<int64_t>(before), "array")),
         "at least one item", "no items");

@@ -5,14 +5,58 @@
 namespace weir::detect {
 namespace {
 
+constexpr double kDriftOfSuspect = 0.2;
 constexpr double kUnlikeItself = 0.3;
 constexpr size_t kMostSuspects = 200;
 
 struct Suspect {
   const FieldCase* field = nullptr;
   double unlike_itself = 0;
+  double drift = 0;
   bool taken = false;
 };
+
+// Numbers of like size are told apart by which ones recur: the share of new ones, beyond what the latest
+// values foretell.
+double Strangeness(const FieldHistory& history, const profile::FieldProfile& now) {
+  const double unlike = Unlikeness(history, now);
+  const std::vector<double>& latest = history.all.SortedNumbers();
+  const std::vector<double>& values = now.SortedNumbers();
+  if (latest.size() < 40 || values.size() < 40) return unlike;
+  const auto times_seen = [&](double value) {
+    const auto [first, last] = std::equal_range(latest.begin(), latest.end(), value);
+    return last - first;
+  };
+  const double expected =
+      Ratio(std::count_if(latest.begin(), latest.end(), [&](double v) { return times_seen(v) == 1; }),
+            latest.size());
+  const double observed =
+      Ratio(std::count_if(values.begin(), values.end(), [&](double v) { return times_seen(v) == 0; }),
+            values.size());
+  // Values that are new in every batch, such as invoice numbers, repeat only within one.
+  const bool recur = !history.recent.empty() && history.recent.back().drift < kDriftOfSuspect;
+  return recur ? std::max(unlike, observed - expected - 0.2) : unlike;
+}
+
+// How well each fits the other's history, if that is far better than it fits its own. Less is better.
+std::optional<double> SwapDistance(const Suspect& one, const Suspect& other) {
+  const FieldCase& a = *one.field;
+  const FieldCase& b = *other.field;
+  // Two parts of a date that are each the same throughout a batch may trade values by the calendar.
+  if (a.now.Distinct() == 1 && b.now.Distinct() == 1 && a.now.numbers() != 0 && a.now.scalars() > 1)
+    return std::nullopt;
+  if (std::max(one.unlike_itself, other.unlike_itself) < kUnlikeItself) return std::nullopt;
+  const double drift_there = Drift(b.history, a.now);
+  const double drift_back = Drift(a.history, b.now);
+  const double there = Unlikeness(b.history, a.now);
+  const double back = Unlikeness(a.history, b.now);
+  const bool plain = std::min(one.unlike_itself, other.unlike_itself) >= kUnlikeItself &&
+                     there * 4 <= one.unlike_itself && back * 4 <= other.unlike_itself;
+  const bool close = drift_there + 0.08 < one.drift && drift_back + 0.08 < other.drift &&
+                     Strangeness(b.history, a.now) + Strangeness(a.history, b.now) < 0.05;
+  if (!plain && !close) return std::nullopt;
+  return (drift_there + drift_back) / 4 + there + back;
+}
 
 Finding SwappedField(const FieldCase& c, const FieldCase& partner) {
   Finding finding = c.Found(Kind::kFieldsSwapped, Severity::kBreaking, 0);
@@ -36,27 +80,18 @@ std::vector<Finding> DetectSwaps(const std::vector<FieldCase>& cases, const std:
     });
     if (!broken && (c.context.extent == Extent::kPiece || c.now.scalars() < 10 || c.all.scalars() < 20))
       continue;
-    if (!broken && Drift(c.history, c.now) < kUnlikeItself) continue;
-    const double unlike = Unlikeness(c.history, c.now);
-    if (unlike >= kUnlikeItself && suspects.size() < kMostSuspects) suspects.push_back({&c, unlike});
+    const double drift = Drift(c.history, c.now);
+    if (drift < kDriftOfSuspect && !broken) continue;
+    if (suspects.size() < kMostSuspects) suspects.push_back({&c, Strangeness(c.history, c.now), drift});
   }
   std::vector<Finding> swaps;
   for (Suspect& one : suspects) {
     Suspect* partner = nullptr;
     double best = 1;
     for (Suspect& other : suspects) {
-      if (one.taken || other.taken || &other == &one) continue;
-      // Two parts of a date that are each the same throughout a batch may trade values by the calendar.
-      if (one.field->now.Distinct() == 1 && other.field->now.Distinct() == 1 &&
-          one.field->now.numbers() != 0 && one.field->now.scalars() > 1)
-        continue;
-      const double there = Unlikeness(other.field->history, one.field->now);
-      const double back = Unlikeness(one.field->history, other.field->now);
-      if (there * 4 > one.unlike_itself || back * 4 > other.unlike_itself) continue;
-      const double distance =
-          (Drift(other.field->history, one.field->now) + Drift(one.field->history, other.field->now)) / 4 +
-          there + back;
-      if (distance < best) std::tie(best, partner) = std::pair(distance, &other);
+      const std::optional<double> distance =
+          one.taken || other.taken || &other == &one ? std::nullopt : SwapDistance(one, other);
+      if (distance && *distance < best) std::tie(best, partner) = std::pair(*distance, &other);
     }
     if (partner == nullptr) continue;
     one.taken = partner->taken = true;

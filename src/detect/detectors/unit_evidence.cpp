@@ -28,6 +28,12 @@ class MagnitudeModel {
     }
   }
 
+  double MeanGrain() const {
+    double sum = 0;
+    for (const auto& [grain, count] : grains_) sum += grain * count;
+    return sum / total_;
+  }
+
   double Seen(int decade, int digits) const {
     const auto at = std::find_if(past_.begin(), past_.end(), [&](const auto& one) {
       return one.decade == decade && one.digits == digits;
@@ -105,6 +111,7 @@ Weighed WeighPower(const FieldCase& c, const MagnitudeModel& model, int power, d
   Weighed weighed{.shift = {.power = power}};
   double witnesses = 0;
   std::set<int> decades;
+  Rate grain;
   for (const profile::Magnitude& one : c.now.magnitudes) {
     const double odds = model.Chance(one.decade - power, one.digits) / model.Chance(one.decade, one.digits);
     if (odds < 20 || model.Seen(one.decade - power, one.digits) == 0) continue;
@@ -113,10 +120,13 @@ Weighed WeighPower(const FieldCase& c, const MagnitudeModel& model, int power, d
     const double count =
         std::min<double>(one.tally.count, one.low == one.high ? 2 + std::log(one.tally.count) : 1e18);
     weighed.shift.Add(one);
+    if (one.digits < profile::kManyDigits) grain = {grain.hits + count * one.grain(), grain.total + count};
     weighed.evidence += count * std::log(odds);
     witnesses += count;
   }
   const double share = Ratio(weighed.shift.changed.count, sized);
+  // A new cluster whose last digits stand where they always did is in the old unit.
+  if (grain.total * 2 > witnesses && (grain.share() - model.MeanGrain()) / power < 0.5) return {};
   // Numbers that were merely rounded have new digits too, but are no more in their decades than before.
   if (ShareIn(c.now, decades) - std::max(ShareIn(c.all, decades), LatestShareIn(c.all, decades)) <
       0.4 * share)
@@ -195,6 +205,13 @@ std::optional<UnitShift> ShiftOfAll(const FieldCase& c) {
       return std::nullopt;
     if (std::fabs(level.size - shift.power) > std::max(0.1, 3 * level.error)) return std::nullopt;
     if (std::fabs(level.size) < (c.context.bar + 4) * level.error) return std::nullopt;
+    // Sizes that the field has had all along are no new unit, nor is a counter that runs in another range.
+    const bool counter =
+        c.now.decimals.high == 0 && now.variety >= static_cast<float>(now.numbers()) &&
+        now.quantiles.back() - now.quantiles.front() <= 20.0 * static_cast<double>(now.numbers());
+    if (counter || (std::abs(shift.power) >= 2 &&
+                    ShareIn(c.all, {static_cast<int>(std::floor(now.level))}) > 0.03 && scatter < 0.5))
+      return std::nullopt;
     shift.sure =
         std::abs(shift.power) >= 2 || (std::fabs(level.size) >= 20 * level.error && std::isnan(grain.size));
   }

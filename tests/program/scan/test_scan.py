@@ -147,6 +147,15 @@ def test_every_format_names_the_change_and_hides_sensitive_values(weir):
             assert "stuck" in text and "31337" not in text
 
 
+def test_the_report_draws_every_batch(weir):
+    sizes = []
+    for days in [3, 12]:
+        write_days(weir, days, lambda n, r: r.update(weight=None) if n % 2 else None)
+        weir.run("scan", "feed", "--report", "report.html", status=None)
+        sizes.append((weir.folder / "report.html").read_text().count("<rect"))
+    assert sizes[1] >= sizes[0] + 9
+
+
 def test_nothing_to_scan_is_an_error(weir):
     (weir.folder / "empty").mkdir()
     assert "empty" in weir.run("scan", "empty", status=2).stderr

@@ -30,6 +30,36 @@ TEST(Baseline, FindsAMoveAfterAnyHistoryInAnyBatch) {
   }
 }
 
+TEST(Baseline, ACounterIsKnownUnderANewName) {
+  TestFeed feed;
+  int counter = 100;
+  feed.Day(20, [&](Json& order) { order.Set("serial", counter++); });
+  counter = 200;
+  EXPECT_THAT(feed.Day(20, [&](Json& order) { order.Set("number", counter++); }),
+              ElementsAre("breaking field_renamed serial -> number"));
+}
+
+TEST(Baseline, AbsenceWarnsAndThenHoldsAsTheEvidenceGrows) {
+  for (const auto& [history, expected] : std::vector<std::pair<int, Headlines>>{
+           {5, {}}, {20, {"warning shape_changed weight"}}, {50, {"breaking shape_changed weight"}}}) {
+    TestFeed feed;
+    feed.Day(history);
+    EXPECT_EQ(
+        HeadlinesOf(
+            feed.Send(feed.Orders(2) + feed.Orders(1, [](Json& order) { order.Erase("weight"); })).findings),
+        expected);
+  }
+}
+
+TEST(Baseline, ABackfillOfSeveralDaysIsNoChange) {
+  TestFeed feed;
+  feed.Days(12, 50);
+  feed.baseline.Dismiss(feed.Send("{oops\n").findings);
+  EXPECT_THAT(feed.Again(feed.last, feed.Orders(150), {.whole_batch = true}), IsEmpty());
+  EXPECT_THAT(feed.Day(50), IsEmpty());
+  EXPECT_THAT(feed.Day(15), ElementsAre("warning volume_changed"));
+}
+
 TEST(Baseline, TinyOrdinaryBatchesRaiseNoAlarm) {
   for (unsigned seed = 0; seed < 30; ++seed) {
     TestFeed feed({}, seed);

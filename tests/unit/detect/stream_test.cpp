@@ -93,6 +93,22 @@ TEST(Stream, AGradualChangeIsDatedToItsStart) {
   }
 }
 
+TEST(Stream, CountersOfSeveralProducersAreNoUnits) {
+  TestFeed feed;
+  feed.stream = true;
+  feed.reload = false;
+  std::array<int64_t, 16> counters{};
+  for (int piece = 0; piece < 1500; ++piece) {
+    // The producer with the small ids comes late, and in a burst.
+    const size_t producer = piece >= 1000 && piece < 1080 ? 0 : 1 + feed.random() % 15;
+    const auto edit = [&](Json& order) {
+      order.Set("id", static_cast<int64_t>(producer) * 100000 + 1000 + ++counters[producer]);
+    };
+    for (const std::string& line : feed.Day(10, edit))
+      ASSERT_THAT(line, ::testing::Not(::testing::StartsWith("breaking")));
+  }
+}
+
 TEST(Stream, VolumeIsJudgedByTheHourNotByThePiece) {
   TestFeed feed({.every = std::chrono::days(1)});
   feed.stream = true;
