@@ -71,24 +71,27 @@ def test_all_days_live_hold_only_for_real_changes(weir):
         "Recovered",
         "Active",
     ]
+    columns += ["Incident_Rate", "Testing_Rate"]
     configure(weir, columns)
     changes = {
+        "2020-04-30.csv.gz": ["Recovered"],  # Empty cells become zeros, for five days.
         "2020-08-28.csv.gz": ["People_Hospitalized"],
         "2020-11-09.csv.gz": ["People_Tested"],
         "2021-03-07.csv.gz": ["Active", "Recovered"],
     }
-    # Each change is settled on its third day. A hold anywhere else would still stand at the next stop.
+    # Each change is settled after a week. A hold anywhere else would still stand at the next stop.
     names = [day.name for day in days]
     start = 0
     for name, held in changes.items():
-        stop = names.index(name) + 3
+        stop = names.index(name) + 7
         result = weir.json("ingest", "us", *days[start:stop], status=1)
         [incident] = [one for one in result["incidents"] if one["held"]]
         assert (incident["began"], sorted(incident["held"])) == (name, held)
         if held == ["People_Tested"]:
             repair_by_draft(weir, incident["id"])
         else:
-            weir.run("accept", incident["id"], "--reason", "the publisher stopped reporting it")
+            once = ["--once"] if incident["change_ended"] else []
+            weir.run("accept", incident["id"], "--reason", "as the publisher reports it", *once)
         start = stop
     weir.run("ingest", "us", *days[start:])
 
