@@ -67,8 +67,7 @@ class Planner {
   }
 
   std::string SourceSince(size_t first_token) const {
-    const std::string_view last = tokens_[at_ - 1].source;
-    return {tokens_[first_token].source.data(), last.data() + last.size()};
+    return {tokens_[first_token].source.begin(), tokens_[at_ - 1].source.end()};
   }
 
   std::string Placeholder(Parameter::Kind kind, size_t index) {

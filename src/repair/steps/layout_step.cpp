@@ -19,7 +19,7 @@ Enum ChooseByName(const Setting& setting, const std::vector<Enum>& choices) {
 }
 
 template <typename T>
-LayoutChange Assigning(T Layout::* member, T value) {
+LayoutChange Assigning(T Layout::* member, const T& value) {
   return [member, value](Layout& layout) { layout.*member = value; };
 }
 

@@ -136,6 +136,17 @@ def test_a_broken_rule_holds_the_readers_of_its_fields(weir):
     assert weir.held() == ["search_report"]
 
 
+def test_an_account_that_stops_is_reported_once_and_holds_nothing(weir):
+    write_days(weir)
+    days = sorted((weir.folder / "history").iterdir())
+    for path in days[-3:]:
+        path.write_text(path.read_text().splitlines(keepends=True)[0])
+    weir.run("learn", "ads", *days[:-3])
+    found = weir.json("ingest", "ads", *days[-3:])["findings"]
+    [missing] = [one for one in found if one["kind"] == "segment_missing"]
+    assert (missing["batch"], missing["detail"]["segments"]) == ("ads-2025-09-03.jsonl", ["south"])
+
+
 def test_bad_sql_names_its_line(weir):
     weir.write("weir.yaml", CONFIG.replace("impressions > 0", "impressions > random()"))
     assert "weir.yaml:8" in weir.run("status", status=2).stderr

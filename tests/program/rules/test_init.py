@@ -77,3 +77,11 @@ def test_unreadable_samples_write_nothing(weir):
     weir.write("bad.jsonl", "{oops\n")
     assert "bad.jsonl" in weir.run("init", "bad.jsonl", status=2).stderr
     assert not (weir.folder / "weir.yaml").exists()
+
+
+def test_learn_proposes_the_rules_that_the_feed_lacks(weir):
+    write_orders(weir, "history")
+    weir.write("weir.yaml", "feeds: {orders: {}}")
+    assert "total = net + tax" in weir.run("learn", "orders", "history").stdout
+    weir.write("weir.yaml", "feeds: {orders: {rules: {sum: total = net + tax}}}")
+    assert weir.json("learn", "orders", "history", "--reset")["proposed_rules"] == []

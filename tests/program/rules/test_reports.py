@@ -52,5 +52,6 @@ def test_the_page_stands_alone_and_keeps_feed_text_as_text(renamed):
     assert "<img src=x>&" in page.text
     assert not {"img", "script", "link"} & {tag for tag, _ in page.tags}
     assert [attrs["class"] for tag, attrs in page.tags if tag == "svg"] == ["map", "plot"]
+    assert "rect" in {tag for tag, _ in page.tags}
     targets = [f"#{attrs['id']}" for tag, attrs in page.tags if tag == "article"]
     assert [attrs["href"] for tag, attrs in page.tags if tag == "a"] == targets == ["#finding-0"]
