@@ -17,7 +17,7 @@ struct AvroField {
   std::string name;
   std::vector<std::string> aliases;
   const AvroType* type = nullptr;
-  std::optional<Json> default_value;  // As written, and not checked: see DefaultFits.
+  std::optional<Json> default_value;  // As written, and not checked.
   Json attributes;                    // doc, order and custom ones.
 };
 
@@ -97,9 +97,6 @@ class AvroSchema {
 std::string_view Name(AvroType::Kind kind);        // "long"
 std::string_view Name(AvroType::Logical logical);  // "timestamp-millis"
 std::string Describe(const AvroType& type);        // "null or long (timestamp-millis)"
-
-// Whether `value` is a legal default. For a union it may fit any branch.
-bool DefaultFits(const AvroType& type, const Json& value);
 
 // Schema resolution, one step at a time.
 bool NamesMatch(const AvroType& reader, const AvroType& writer);

@@ -48,7 +48,6 @@ struct ProtoField {
   };
 
   std::string name;
-  std::string json_name;
   int32_t number = 0;
   Type type = Type::kInt32;
   const ProtoMessage* message = nullptr;  // kMessage and kGroup
@@ -68,12 +67,10 @@ struct ProtoMessage {
   std::string name;                                   // With its package.
   std::vector<ProtoField> fields;                     // As declared.
   std::vector<const ProtoMessage*> nested;            // As declared, without map entries.
-  std::vector<std::pair<int32_t, int32_t>> reserved;  // First and last number.
   bool map_entry = false;
 
   const ProtoField* FindField(int32_t number) const;
   const ProtoField* FindField(std::string_view field_name) const;
-  bool Reserves(int32_t number) const;
 };
 
 // Immutable, cheap to copy and safe to share between threads. Its types live as long as any copy.

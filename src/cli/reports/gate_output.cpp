@@ -7,21 +7,27 @@
 
 namespace weir::cli {
 
+std::optional<detect::Severity> FailOn(const Invocation& call) {
+  const std::string name = call.arguments["fail_on"].is_null() ? "breaking" : call.arguments["fail_on"].text();
+  const std::optional<detect::Severity> fail_on = detect::ParseSeverity(name);
+  if (!fail_on && name != "never") {
+    Fail(ErrorCode::kInvalid, "--fail-on must be breaking, warning, info or never, not '{}'", name);
+  }
+  return fail_on;
+}
+
 int FinishGate(const Invocation& call, std::string_view suite, const Json& result, const Json& findings,
                const std::function<void()>& print_text) {
-  const Json& chosen = call.arguments["fail_on"];
-  const auto fail_on = detect::ParseSeverity(chosen.is_null() ? "breaking" : chosen.text());
-  if (!fail_on)
-    Fail(ErrorCode::kInvalid, "--fail-on takes breaking, warning or info, not \"{}\"", chosen.text());
+  const std::optional<detect::Severity> fail_on = FailOn(call);
   if (call.format == "junit") {
-    PrintVerbatim(JunitReport(Json::Object({{"findings", findings}}), *fail_on, suite));
+    PrintVerbatim(JunitReport(Json::Object({{"findings", findings}}), fail_on.value_or(detect::Severity::kBreaking), suite));
   } else if (call.format == "github") {
     PrintVerbatim(GithubReport(Json::Object({{"findings", findings}})));
   } else {
     PrintResult(call, result, print_text);
   }
   for (const Json& finding : findings.items()) {
-    if (detect::ParseSeverity(finding["severity"].text()) >= fail_on) return kExitNo;
+    if (fail_on && detect::ParseSeverity(finding["severity"].text()) >= fail_on) return kExitNo;
   }
   return kExitFine;
 }

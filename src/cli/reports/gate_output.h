@@ -3,8 +3,12 @@
 #include <functional>
 
 #include "cli/command.h"
+#include "detect/finding.h"
 
 namespace weir::cli {
+
+// The least severity that fails the command. Nothing for `--fail-on never`.
+std::optional<detect::Severity> FailOn(const Invocation& call);
 
 // Ends a command that gates a build. Prints `result` as JSON or through `print_text`, or `findings` for
 // a CI system, and returns the exit status that --fail-on asks for.

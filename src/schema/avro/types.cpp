@@ -1,27 +1,11 @@
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "schema/avro.h"
 
 namespace weir::schema {
-namespace {
-
-bool IntegerWithin(const Json& value, int64_t low, int64_t high) {
-  const auto number = value.is_number() ? ParseInt(value.text()) : std::nullopt;
-  return number && *number >= low && *number <= high;
-}
-
-bool RecordDefaultFits(const AvroType& record, const Json& value) {
-  return value.is_object() && std::ranges::all_of(record.fields, [&](const AvroField& field) {
-           const Json* member = value.Find(field.name);
-           return member != nullptr ? DefaultFits(*field.type, *member) : field.default_value.has_value();
-         });
-}
-
-}  // namespace
 
 std::string_view AvroType::short_name() const { return std::string_view(name).substr(name.rfind('.') + 1); }
 
@@ -69,43 +53,6 @@ std::string Describe(const AvroType& type) {
   branches.reserve(type.branches.size());
   for (const AvroType* branch : type.branches) branches.push_back(Describe(*branch));
   return Join(branches, " or ");
-}
-
-bool DefaultFits(const AvroType& type, const Json& value) {
-  using enum AvroType::Kind;
-  switch (type.kind) {
-    case kNull:
-      return value.is_null();
-    case kBoolean:
-      return value.is_bool();
-    case kInt:
-      return IntegerWithin(value, INT32_MIN, INT32_MAX);
-    case kLong:
-      return IntegerWithin(value, INT64_MIN, INT64_MAX);
-    case kFloat:
-    case kDouble:
-      return value.is_number() || value.text() == "NaN" || value.text().ends_with("Infinity");
-    case kBytes:
-    case kString:
-    case kFixed:
-      return value.is_string();
-    case kEnum:
-      return value.is_string() && std::ranges::count(type.symbols, value.text()) > 0;
-    case kArray:
-      return value.is_array() && std::ranges::all_of(value.items(), [&](const Json& item) {
-               return DefaultFits(*type.element, item);
-             });
-    case kMap:
-      return value.is_object() && std::ranges::all_of(value.members(), [&](const Json::Member& member) {
-               return DefaultFits(*type.element, member.value);
-             });
-    case kUnion:
-      return std::ranges::any_of(type.branches,
-                                 [&](const AvroType* branch) { return DefaultFits(*branch, value); });
-    case kRecord:
-      return RecordDefaultFits(type, value);
-  }
-  return false;
 }
 
 bool NamesMatch(const AvroType& reader, const AvroType& writer) {

@@ -58,6 +58,7 @@ Json ToJson(const Contract& contract) {
   for (const ContractField& field : contract.fields) add(field.path.str(), FieldDemands(field));
   for (const QualityRule& rule : contract.rules) {
     std::vector<std::string> fields;
+    fields.reserve(rule.fields.size());
     for (const FieldPath& field : rule.fields) fields.push_back(field.str());
     add(Join(fields, ", "),
         fmt::format("{} must be {} in each batch ({})", Name(rule.metric), rule.demand, rule.severity));

@@ -162,7 +162,6 @@ class ProtoCopier {
     field.CopyTo(&written);
     const pb::OneofDescriptor* oneof = field.real_containing_oneof();
     return {.name = field.name(),
-            .json_name = field.json_name(),
             .number = field.number(),
             .type = static_cast<ProtoField::Type>(field.type()),
             .message = field.message_type() != nullptr ? Want(*field.message_type()) : nullptr,
@@ -187,10 +186,6 @@ class ProtoCopier {
     for (int i = 0; i < descriptor.nested_type_count(); ++i) {
       const pb::Descriptor& nested = *descriptor.nested_type(i);
       if (!nested.options().map_entry()) message.nested.push_back(Want(nested));
-    }
-    for (int i = 0; i < descriptor.reserved_range_count(); ++i) {
-      message.reserved.emplace_back(descriptor.reserved_range(i)->start,
-                                    descriptor.reserved_range(i)->end - 1);
     }
   }
 

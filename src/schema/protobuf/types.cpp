@@ -31,11 +31,6 @@ const ProtoField* ProtoMessage::FindField(std::string_view field_name) const {
   return found == fields.end() ? nullptr : &*found;
 }
 
-bool ProtoMessage::Reserves(int32_t number) const {
-  return std::ranges::any_of(reserved,
-                             [&](auto range) { return number >= range.first && number <= range.second; });
-}
-
 const std::string& ProtoSchema::package() const { return content_->package; }
 
 const std::vector<const ProtoMessage*>& ProtoSchema::messages() const { return content_->top_level; }

@@ -105,6 +105,7 @@ std::vector<std::string> NotesOnSchema(const schema::Comparison& comparison, con
         fmt::format("No product names a field of {}; say which feed it describes with --feed.", next.name));
   }
   std::vector<std::string> names;
+  names.reserve(comparison.zero_is_unset.size());
   for (const FieldPath& field : comparison.zero_is_unset) names.push_back("`" + field.str() + "`");
   if (!names.empty()) {
     notes.push_back(

@@ -42,6 +42,7 @@ def test_says_who_fails_to_read_what_and_leaves_no_state(weir):
     assert "`currency` was added" in text
     assert "Readers on the new schema can't read data written with the old one" in text
     assert "Safe way: Give it a default" in text
+    assert weir.json("compat", old, new, "--fail-on", "never")["compatible"] is False
     assert weir.json("compat", old, new, "--mode", "FORWARD")["compatible"] is True
     assert sorted(path.name for path in weir.folder.iterdir()) == [new, old]
 

@@ -66,6 +66,7 @@ TEST(CompatTest, FindsAMoveThatDefaultsHide) {
 TEST(CompatTest, PairsARenameByItsNameAmongSeveral) {
   const auto with = [](const std::vector<std::string>& names) {
     std::vector<std::string> fields;
+    fields.reserve(names.size());
     for (const std::string& name : names)
       fields.push_back(R"({"type": "int", "default": 0, "name": ")" + name + "\"}");
     return AvroRecord(Join(fields, ","));

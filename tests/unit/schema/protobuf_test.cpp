@@ -38,8 +38,6 @@ TEST(ProtoSchemaTest, DescribesFieldsAcrossImports) {
   EXPECT_TRUE(order.FindField("maybe")->has_presence);
   EXPECT_EQ(order.FindField("maybe")->oneof, "");
   EXPECT_EQ(order.FindField(5)->oneof, "payment");
-  EXPECT_TRUE(order.Reserves(9));
-  EXPECT_FALSE(order.Reserves(10));
 }
 
 TEST(ProtoSchemaTest, MessageIndexesSkipMapEntries) {
