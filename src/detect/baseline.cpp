@@ -141,6 +141,8 @@ void Baseline::State::JudgeAsWhole(const BatchPass& pass, const Occasion& occasi
     if (MaybeFinding layout = DetectLayout(ledger.memory.layout, now.layout))
       verdict.found.push_back(std::move(*layout));
   }
+  if (MaybeFinding lost = occasion.batch.stream ? DetectLostTypes(ledger.memory.fields, now) : std::nullopt)
+    verdict.found.push_back(std::move(*lost));
   if (now.records == 0 || (occasion.batch.stream && ledger.memory.records < kStreamRecordsToMissField))
     return;
   for (Finding& finding : FindNeverArrived(ledger.memory, now, named))

@@ -80,11 +80,14 @@ Finding EndOf(const Change& change, const BatchRef& batch) {
   end.sequence = batch.sequence;
   end.line = 0;
   end.observed = end.expected;
-  const std::string since = change.first.batch.empty() ? "" : " that began in " + change.first.batch;
-  end.message = NeverArrived(end)
-                    ? fmt::format("{} has arrived", end.field->str())
-                    : fmt::format("{} is as it was: the {}{} is over",
-                                  end.field ? change.latest.field->str() : "the feed", Name(end.kind), since);
+  const std::string name = end.field ? change.latest.field->str() : "the feed";
+  if (NeverArrived(end)) {
+    end.message = name + " has arrived";
+  } else if (end.kind == Kind::kStale && !end.field) {
+    end.message = "the feed has started again";
+  } else {
+    end.message = fmt::format("{} is as it was before {}", name, change.first.batch);
+  }
   return end;
 }
 
@@ -151,6 +154,12 @@ void Ledger::Report(Sighting sighting, const Verdict& verdict, const Occasion& o
     change->series = verdict.series;
     change->first_size = verdict.raw->records;
     change->began = occasion.context.at.time;
+  }
+  // In a stream, a warning that has become certain began where it was first suspected.
+  if (occasion.batch.stream && change->first.sequence && change->first.sequence < finding.sequence &&
+      change->first.kind == finding.kind) {
+    std::tie(finding.batch, finding.sequence, finding.line) =
+        std::tie(change->first.batch, change->first.sequence, change->first.line);
   }
   change->first = change->latest = finding;
   change->shown = true;

@@ -204,7 +204,11 @@ void Ledger::Adopt(Change change, bool alone) {
     // One odd day that was accepted widens the normal. A new format, or a level that has lasted, replaces it.
     const bool replaces = change.whole() && !IsStatistical(finding.kind);
     const bool lasted = change.sightings >= 2 * kBatchesToLearn;
-    if (change.ended || change.watched || change.candidate.empty() ||
+    // A field of one value that has moved on, such as a month's name, may do so again.
+    const auto known = memory.fields.find(*finding.field);
+    const bool moves_on = finding.kind == Kind::kValuesChanged && known != memory.fields.end() &&
+                          known->second.all.values.size() == 1;
+    if (change.ended || change.watched || change.candidate.empty() || moves_on ||
         !(replaces || lasted || finding.subject == "respelt")) {
       Absorb(change, false);
       return;

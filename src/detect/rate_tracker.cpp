@@ -123,7 +123,8 @@ std::optional<Finding> RateTrackers::Describe(const FieldPath& path, const Field
     return ShiftedMix(path, value != nullptr ? value->text : "", test.usual, now);
   }
   // A few more records tell whether it is all of them.
-  if (now == 1 && test.since.total < kRunToCallAll) return std::nullopt;
+  if (now == 1 && test.since.total < (test.usual == 0 ? kRunToCallAll / 4 : kRunToCallAll))
+    return std::nullopt;
   const bool all = now >= 0.97 && test.usual < 0.5;
   const bool zeros = test.subject == kZeros;
   const Kind kind = zeros ? Kind::kWentZero : all ? Kind::kWentEmpty : Kind::kNullRateChanged;

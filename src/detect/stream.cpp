@@ -14,8 +14,11 @@ constexpr uint64_t kGlanceRecords = 25;
 constexpr size_t kPeriodsToLearn = 24;
 
 void AddUnlessFieldHasOne(std::vector<Finding>& found, Finding finding) {
+  std::erase_if(found, [&](const Finding& one) {
+    return one.field == finding.field && one.kind == finding.kind && one.severity < finding.severity;
+  });
   const bool has = std::any_of(found.begin(), found.end(), [&](const Finding& one) {
-    return one.field == finding.field && (one.severity >= finding.severity || one.kind == finding.kind);
+    return one.field == finding.field && one.severity >= finding.severity;
   });
   if (!has) found.push_back(std::move(finding));
 }

@@ -62,10 +62,12 @@ MaybeFinding DetectAbsence(const FieldCase& c) {
   if (!batch && absent >= kAbsentRun && c.now.absent_tail.count == absent)
     return RemovedField(c, Severity::kBreaking);
 
+  // A young stream has not yet had the time to show its rarely omitted keys.
+  const bool young = !batch && c.history.recent.empty() && c.all.slots < kRecordsForLatecomer;
   // Where keys without a value are left out as a rule, a few more of those are empties, not a new shape.
   const double share = Ratio(absent, c.now.slots);
   Finding finding =
-      c.Found(Kind::kShapeChanged, BreakingIf(required && (!c.omits_keys || !batch || share > 0.5)),
+      c.Found(Kind::kShapeChanged, BreakingIf(required && !young && (!c.omits_keys || !batch || share > 0.5)),
               c.now.absent_line, share);
   finding.subject = "absent";
   finding.detail.Set("change", "absent");

@@ -144,6 +144,8 @@ MaybeFinding DetectDuplicates(const BatchHistory& past, const BatchSnapshot& now
 MaybeFinding DetectRepeats(const BatchHistory& past, const BatchSnapshot& now);
 MaybeFinding DetectSize(const BatchHistory& past, const BatchSnapshot& now);
 MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now);
+// The pieces of a stream may differ in layout, as long as their values keep their types.
+MaybeFinding DetectLostTypes(const FieldHistories& known, const profile::Profile& now);
 MaybeFinding DetectUnreadable(const profile::Profile& now, const std::string& batch);
 
 // The line at which a change in a rate or a level most likely began, judged by the sample.

@@ -78,7 +78,7 @@ MaybeFinding DetectDistribution(const FieldCase& c) {
       continue;
     // What swings between batches by more than sampling explains has heavy tails, and must go twice as far.
     const double swing = std::max(forecast.high - forecast.low, forecasts[2].high - forecasts[2].low);
-    const bool calm = swing < 3 * luck;
+    const bool calm = swing < 3 * luck && skew >= 0.38 && skew <= 0.62;
     if (forecast.Beyond(now.quantiles[i]) <
         std::max((calm ? 0.3 : 0.6) * width, i == 2 && !calm ? 2 * swing : swing))
       continue;
@@ -97,7 +97,8 @@ MaybeFinding DetectSum(const FieldCase& c) {
     return std::nullopt;
   const Snapshot& last = *c.usual().back();
   const double step = Ratio(Ratio(c.now.sum, c.now.numbers()), Ratio(last.sum, last.numbers()));
-  if ((step > 0.85 && step < 1.25) || IsCategory(c.history) || c.now.numbers() * 10 < last.numbers() * 7)
+  if ((step > 0.85 && step < 1.25) || c.now.negatives.count * 20 > c.now.numbers() || IsCategory(c.history) ||
+      c.now.numbers() * 10 < last.numbers() * 7)
     return std::nullopt;
   const std::vector<const Snapshot*> past = MeasuredBatches(c, 1);
   if (past.size() < 2 * kBatchesToLearn || c.now.sum <= 0) return std::nullopt;

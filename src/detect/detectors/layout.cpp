@@ -45,6 +45,20 @@ Json LayoutDetail(const Json& sides, const std::vector<std::string>& columns) {
 
 }  // namespace
 
+MaybeFinding DetectLostTypes(const FieldHistories& known, const profile::Profile& now) {
+  constexpr uint64_t kTypedValuesToMiss = 30;
+  if (now.layout.typed() || now.records == 0) return std::nullopt;
+  const auto typed = std::find_if(known.begin(), known.end(), [](const auto& entry) {
+    const profile::FieldProfile& all = entry.second.all;
+    return all.typed && all.count(profile::kNumber) + all.count(profile::kBool) >= kTypedValuesToMiss;
+  });
+  if (typed == known.end()) return std::nullopt;
+  return Worded(
+      {.kind = Kind::kLayoutChanged, .severity = Severity::kBreaking, .subject = "format csv"},
+      fmt::format("the stream switched to CSV, so {} and every other value is now text", typed->first.str()),
+      "values with types", "format csv");
+}
+
 MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now) {
   if (past.sides.empty() || now.empty) return std::nullopt;
   const Json before = Json::Parse(past.sides);

@@ -69,7 +69,10 @@ MaybeFinding DetectStale(const FieldCase& c) {
     }
   } else {
     severity = JudgePause(PastPauses(past), pause);
-    if (sparse && severity) severity = pause >= 3 ? std::optional(Severity::kWarning) : std::nullopt;
+    if (sparse && severity)
+      severity = pause >= (fill.hits < 5 * static_cast<double>(filled.size()) ? 5 : 3)
+                     ? std::optional(Severity::kWarning)
+                     : std::nullopt;
   }
   if (!severity) return std::nullopt;
 

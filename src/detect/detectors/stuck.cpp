@@ -28,6 +28,8 @@ MaybeFinding DetectStuck(const FieldCase& c) {
   }
   if (varieties.empty() || alike != 0 || (clock && Median(varieties) < 2)) return std::nullopt;
   std::sort(varieties.begin(), varieties.end());
+  // Among a few categories whose mix swings, such as kinds of weather, one may have a whole day.
+  if (Median(distinct) < 5 && varieties.back() > 1.5 * varieties.front()) return std::nullopt;
   // Values come in runs, so a batch counts for no more draws than a batch of its size has distinct values.
   const double expected = Median(distinct) * std::min(1.0, Ratio(count, Median(sizes)));
   const double draws = c.context.extent == Extent::kPiece ? std::min<double>(count, expected)

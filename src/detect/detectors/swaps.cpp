@@ -42,6 +42,7 @@ double Strangeness(const FieldHistory& history, const profile::FieldProfile& now
 std::optional<double> SwapDistance(const Suspect& one, const Suspect& other) {
   const FieldCase& a = *one.field;
   const FieldCase& b = *other.field;
+  if (a.now.slots != b.now.slots) return std::nullopt;
   // Two parts of a date that are each the same throughout a batch may trade values by the calendar.
   if (a.now.Distinct() == 1 && b.now.Distinct() == 1 && a.now.numbers() != 0 && a.now.scalars() > 1)
     return std::nullopt;

@@ -84,6 +84,12 @@ MaybeFinding FlippedSign(const FieldCase& c) {
   const RateBand band = c.Band([](const Snapshot& one) { return RateOf(one.negatives, one.sized()); });
   if (band.total != 0 && std::fabs(band.Surprise({now * c.Witnesses(), c.Witnesses()})) < c.context.bar)
     return std::nullopt;
+  // A temperature that falls below zero does not keep its sizes.
+  if (!c.usual().empty()) {
+    const Snapshot& last = *c.usual().back();
+    const double luck = last.scatter * std::sqrt(Ratio(1, c.Witnesses()) + Ratio(1, last.sized()));
+    if (std::fabs(c.summary().level - last.level) > 0.15 + 4 * luck) return std::nullopt;
+  }
   Finding finding = c.Found(Kind::kUnitChanged, BreakingIf(band.swing < 0.1), 0);
   finding.subject = "sign";
   finding.detail.Set("factor", -1);

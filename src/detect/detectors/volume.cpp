@@ -48,7 +48,7 @@ MaybeFinding DetectVolume(const BatchHistory& past, const BatchSnapshot& now) {
   const bool first_week = now.at.dated && now.records != 0 &&
                           now.at.time - usual.front()->at.time < std::chrono::days(7) && usual.size() < 7;
   const bool fell = ratio < 0.62 && !first_week &&
-                    ((value < any_day.low - std::log(1.2) && surprise >= 3) ||
+                    ((value < any_day.low - std::log(surprise >= 3 ? 1.2 : 2.0)) ||
                      (surprise >= 8 && value < forecast.low - 0.3));
   const bool rose = ratio > 1.8 && value > any_day.high + std::log(1.4) && surprise >= 6;
   if (!fell && !rose && (now.records != 0 || any_day.low < 0)) return std::nullopt;

@@ -35,7 +35,11 @@ MaybeFinding EmptiesBecameZeros(const FieldCase& c, const RateBand& zeros) {
     const double chance = std::pow(Ratio(now.total, now.total + c.all.numbers()), now.hits);
     const bool telling =
         chance < 0.005 && (now.share() >= 0.05 || missing.Surprise(RateOf(0, c.now.slots)) <= -c.context.bar);
-    return telling ? MaybeFinding(ZeroedField(c, Severity::kBreaking, true, 0)) : std::nullopt;
+    // A field that is hardly ever empty has more likely reached zero in earnest.
+    const auto gappy = std::count_if(c.usual().begin(), c.usual().end(),
+                                     [](const Snapshot* one) { return one->missing() != 0; });
+    if (!telling || static_cast<size_t>(gappy) * 6 < c.usual().size()) return std::nullopt;
+    return ZeroedField(c, Severity::kBreaking, true, 0);
   }
   const RateBand as_a_whole = BandOf({{zeros.usual * zeros.total, zeros.total}});
   if (missing.Surprise(RateOf(c.now.missing(), c.now.slots)) > -c.context.bar ||
@@ -72,12 +76,18 @@ MaybeFinding DetectZeros(const FieldCase& c) {
                                    [&](const Snapshot* one) { return rate_of(*one).share() >= 0.98; });
     const bool never = band.usual == 0 && ChanceOfRun(band.total, now.hits) <
                                               (c.context.extent == Extent::kBatch ? 0.002 : 1e-8);
-    const bool rarely = band.usual < 0.5 && now.total >= 20 && band.total >= 20;
+    // Where zeros swing, as they do in rainfall, the world can make them all.
+    const bool swings = std::any_of(c.usual().begin(), c.usual().end(), [&](const Snapshot* one) {
+      return one->numbers() >= 10 && rate_of(*one).share() >= 0.7;
+    });
+    const bool rarely = band.usual < 0.5 && !swings && now.total >= 20 && band.total >= 20;
     if (!known && (never || rarely || band.Surprise(now) >= c.context.bar)) {
       // A yes-or-no field may well be all no.
       const bool flag = !c.all.many_values && c.all.values.size() <= 2;
-      return ZeroedField(c, BreakingIf(now.total >= 5 && !one_value && (!flag || band.usual < 0.5)), false,
-                         band.usual);
+      return ZeroedField(c,
+                         BreakingIf(now.total >= 5 && (!swings || band.swing < 0.04) && !one_value &&
+                                    (!flag || band.usual < 0.5)),
+                         false, band.usual);
     }
   }
   if (MaybeFinding found = EmptiesBecameZeros(c, band)) return found;

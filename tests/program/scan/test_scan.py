@@ -90,6 +90,27 @@ def test_standard_input_and_any_number_of_threads_agree(weir):
     assert [(f["kind"], f["line"]) for f in piped["findings"]] == [("type_changed", 5000)]
 
 
+def test_what_the_weather_does_holds_nothing(weir):
+    rng = random.Random(7)
+    for number in range(120):
+        date, wet = datetime.date(2025, 9, 1) + datetime.timedelta(number), rng.random() ** 0.7
+        warmth = 14 - number / 6 + rng.gauss(0, 3)
+        rain = [round(rng.expovariate(0.3), 1) if rng.random() < wet else 0 for _ in range(30)]
+        rows = [
+            {
+                "station": f"S{i}",
+                "month": f"{date:%B}",
+                "temp": round(rng.gauss(warmth, 2), 1),
+                "rain": mm,
+                "sky": "wet" if mm else "dry",
+            }
+            for i, mm in enumerate(rain)
+        ]
+        weir.write(f"feed/{date}.csv", orders.as_csv(rows))
+    findings = weir.json("scan", "feed")["findings"]
+    assert sum(finding["severity"] == "warning" for finding in findings) <= 3
+
+
 def test_an_unreadable_record_is_reported_with_file_line_and_cause(weir):
     weir.write("feed/a.jsonl", [{"id": 1}])
     weir.write("feed/b.jsonl", '{"id": 2}\n{"id": \n{"id": 4}\n')

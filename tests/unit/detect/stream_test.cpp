@@ -93,6 +93,41 @@ TEST(Stream, AGradualChangeIsDatedToItsStart) {
   }
 }
 
+TEST(Stream, AUnitThatSmallPiecesOnlySuggestComesToHoldFromItsStart) {
+  TestFeed feed = SteadyStream(1);
+  const int64_t start = feed.last.sequence.value + 1;
+  std::vector<Finding> found;
+  for (int piece = 0; piece < 20 && (found.empty() || found[0].severity != Severity::kBreaking); ++piece) {
+    found =
+        feed.Send(feed.Orders(3, [](Json& order) { order.Set("weight", order["weight"].AsInt() / 100.0); }))
+            .findings;
+  }
+  ASSERT_EQ(HeadlinesOf(found), Headlines{"breaking unit_changed weight"});
+  EXPECT_EQ(found[0].sequence.value, start);
+}
+
+TEST(Stream, AYoungOneOnlyWarnsOfAnAbsentKey) {
+  TestFeed feed;
+  feed.stream = true;
+  feed.Days(60, 1);
+  EXPECT_EQ(feed.Day(1, [](Json& order) { order.Erase("weight"); }),
+            Headlines{"warning shape_changed weight"});
+}
+
+TEST(Stream, LosingItsTypesToCsvHoldsUntilAccepted) {
+  TestFeed feed = SteadyStream(1);
+  const auto send = [&](int64_t sequence) {
+    const auto reader = record::OpenReader(
+        StringSource("id,ts,category_code,amount,weight\no-9000,1736125000,c1,9.50,200\n"), "a.csv");
+    return feed.baseline.Inspect({.sequence = {sequence}, .name = "a.csv", .stream = true}, *reader);
+  };
+  const Inspection first = send(1000);
+  EXPECT_EQ(HeadlinesOf(first.findings), Headlines{"breaking layout_changed"});
+  feed.baseline.Accept(first.findings);
+  const Inspection next = send(1001);
+  EXPECT_EQ(next.findings.size() + next.ongoing.size(), 0);
+}
+
 TEST(Stream, CountersOfSeveralProducersAreNoUnits) {
   TestFeed feed;
   feed.stream = true;
