@@ -47,7 +47,7 @@ FieldTally TallyOfField(const FieldPath& path, const profile::FieldProfile& fiel
                    .distinct = field.Distinct(),
                    .forms = FormsOf(field)};
   if (field.numbers() == 0 || field.numbers() < field.count(profile::kTime)) return tally;
-  const std::vector<double> sorted = field.SortedNumbers();
+  const std::vector<double>& sorted = field.SortedNumbers();
   if (sorted.empty()) return tally;
   tally.median = static_cast<float>((sorted[sorted.size() / 2] + sorted[(sorted.size() - 1) / 2]) / 2);
   tally.numbers = std::isfinite(tally.median) ? field.numbers() : 0;

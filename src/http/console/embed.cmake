@@ -8,6 +8,7 @@ add_custom_command(
   COMMAND ${CMAKE_SOURCE_DIR}/scripts/build-web ${embedded}
   DEPENDS ${web_sources} ${web}/build.js ${web}/tsconfig.json ${web}/package-lock.json
   COMMENT "Bundling the console"
+  USES_TERMINAL # Installing Node may ask for a password.
   VERBATIM)
 target_sources(weir_http PRIVATE ${embedded})
 set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

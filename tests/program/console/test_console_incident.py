@@ -1,6 +1,9 @@
 import hashlib
+import json
+import subprocess
 
 import pytest
+from harness import PROGRAM
 from peers import Receiver, eventually, free_port
 from reference import MOVE_BACK, ON_CATEGORY, Shop, moved
 from serving import Server, make_token
@@ -164,3 +167,72 @@ def test_the_overview_is_live_and_says_when_it_is_not(weir, page, expect):
         expect(first.nth(3).locator("time")).to_be_visible()
     expect(page.get_by_text("Weir does not answer")).to_be_visible()
     expect(page.get_by_role("heading", level=1)).to_have_text("1 open incident")
+
+
+def test_the_demo_opens_on_a_live_incident(weir, page, expect):
+    command = [
+        PROGRAM,
+        "demo",
+        weir.folder / "demo",
+        "--serve",
+        "--listen",
+        "127.0.0.1:0",
+        "--format",
+        "json",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as demo:
+        try:
+            page.goto(json.loads(demo.stdout.readline())["link"])
+            button(page, "Go to the repair").click()
+            button(page, "Run shadow").click()
+            page.get_by_label("I have read the difference").check()
+            button(page, "Approve and replay").click()
+            expect(card(page, "How it ended")).to_contain_text("10 of 10 deliveries replayed and verified")
+        finally:
+            demo.terminate()
+
+
+def test_a_replay_shows_its_progress_and_a_sink_that_is_stuck(weir, page, expect):
+    with Receiver() as receiver:
+        shop = Shop(weir)
+        shop.add_product("hooked", {"orders": ["category_code"]}, sink={"webhook": receiver.url + "/sink"})
+        break_orders(shop).shadow("1")
+        token = make_token(weir, "ada", "approve")
+        receiver.answer = lambda path: 400
+        with Server(weir) as server:
+            page.goto(f"{server.url}/#/incidents/1?token={token}")
+            page.get_by_label("I have read the difference").check()
+            button(page, "Approve and replay").click()
+            expect(card(page, "Replaying the backlog")).to_contain_text("10 of 13 deliveries replayed")
+            stuck = card(page, "Desired and observed").get_by_role("row").filter(has_text="hooked")
+            expect(stuck).to_contain_text("Differs")
+            receiver.answer = lambda path: 200
+            expect(card(page, "How it ended")).to_contain_text("13 of 13 deliveries replayed and verified")
+
+
+def test_lineage_metrics_and_outside_gates_are_shown(weir, page, expect):
+    lineage = {
+        "feeds": {"orders": "raw.orders"},
+        "products": {"report": "mart.report"},
+        "links": [
+            {"from": "raw.orders", "to": "staging.orders", "columns": {"kind": ["category_code"]}},
+            {"from": "staging.orders", "to": "mart.report", "columns": {"label": ["kind"]}},
+        ],
+    }
+    metrics = {"categorised": {"feed": "orders", "sql": "count(category_code)"}}
+    shop = Shop(weir, metrics=metrics)
+    shop.config["lineage"] = lineage
+    deaf = {
+        "pause": {"command": ["true"]},
+        "resume": {"command": ["true"]},
+        "observe": {"command": ["echo", "running"]},
+    }
+    shop.add_product("report", {"orders": "lineage"}, gates=[{"custom": {"name": "loader"} | deaf}])
+    break_orders(shop)
+    with Server(weir) as server:
+        page.goto(f"{server.url}/#/incidents/1")
+        path = card(page, "Who is affected").get_by_role("listitem").first.locator(".node")
+        expect(path).to_contain_text(["staging.orders kind", "mart.report label", "report"])
+        expect(card(page, "Metric distortion")).to_contain_text("−100%")
+        loader = card(page, "Desired and observed").get_by_role("row").filter(has_text="loader")
+        expect(loader.get_by_role("cell")).to_contain_text(["loader", "Paused", "Running", "Differs"])

@@ -14,7 +14,7 @@ const lastChange = (field: MapField) => field.changes.at(-1) ?? -1;
 function Freshness({ field, labels }: { field: MapField; labels: string[] }) {
   const cells = field.cells.replace(/\.+$/, "");
   const now = cells.at(-1) ?? ".";
-  if (/[f\d]/.test(now)) return <span class="fresh muted">Current</span>;
+  if (/[f\d]/.test(now)) return <span class="fresh muted">In the latest batch</span>;
   const last = labels[cells.replace(/[^f\d]+$/, "").length - 1];
   return (
     <span class={last ? "fresh warn" : "fresh muted"}>

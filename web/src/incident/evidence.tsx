@@ -90,8 +90,13 @@ export function FindingPicker(props: { findings: Finding[]; picked?: string; onP
   );
 }
 
-const heading = (side: string, sample?: Sample) =>
-  sample ? `${side}: ${sample.batch}, line ${sample.line}` : `${side}: no record in the log`;
+const heading = (side: string, sample?: Sample) => (
+  <>
+    <strong>{side}</strong>
+    {sample && `, line ${sample.line} of`}
+    <div>{sample?.batch ?? "None is in the log"}</div>
+  </>
+);
 
 export function Records({ incident }: { incident: Incident }) {
   const samples = useResource<{ before: Sample[]; after: Sample[] }>(

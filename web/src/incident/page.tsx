@@ -36,13 +36,13 @@ function IncidentView({ incident, status }: { incident: Incident; status?: Statu
       )}
       <div class="columns">
         {finding && (
-          <div class="stack wide">
+          <>
             <ChangePlot incident={incident} finding={finding} />
+            <Lineage incident={incident} finding={finding} />
             <Records incident={incident} />
-          </div>
+          </>
         )}
         <div class="stack wide">
-          {finding && <Lineage incident={incident} finding={finding} />}
           {incident.metrics.length > 0 && <Metrics metrics={incident.metrics} />}
           <DesiredState incident={incident} products={status?.products ?? []} />
         </div>

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { leaves } from "../records";
 import { useFirst } from "./layout";
@@ -5,7 +6,7 @@ import { useFirst } from "./layout";
 interface Props {
   before: unknown;
   after: unknown;
-  headings: [string, string];
+  headings: [ComponentChildren, ComponentChildren];
   /** The rows to mark and put first. By default, those whose values differ. */
   marked?: (path: string) => boolean;
 }
