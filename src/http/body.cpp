@@ -86,7 +86,7 @@ void Body::Fill(ByteSource& source, std::string_view state) {
     bytes_.append(chunk.data(), size);
     if (bytes_.size() <= reserved_) continue;
     const uint64_t more = bytes_.size() - std::exchange(reserved_, bytes_.size());
-    if ((buffered_ += more) > limits_.buffered) {
+    if (buffered_.fetch_add(more) + more > limits_.buffered) {
       throw Refusal(429,
                     "Weir is receiving as much as it can hold. Nothing of this request was kept; send it "
                     "again shortly.");
@@ -121,7 +121,8 @@ void Body::CheckRecords(const Request& request) const {
     const std::unique_ptr<ByteSource> unpacked = record::Decompress(Open(), compression);
     std::array<char, kBodyChunkBytes> chunk;
     for (uint64_t total = 0, size = 0; (size = unpacked->Read(chunk.data(), chunk.size())) > 0;) {
-      if ((total += size) > limits_.bytes) RefuseAsTooLarge(limits_.bytes, " once decompressed");
+      total += size;
+      if (total > limits_.bytes) RefuseAsTooLarge(limits_.bytes, " once decompressed");
       gauge.Measure({chunk.data(), size});
     }
   } catch (const record::BadData&) {

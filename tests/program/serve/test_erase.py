@@ -113,3 +113,29 @@ def test_a_held_record_leaves_samples_and_program_output_and_is_never_replayed(w
         # The condition may speak of records as products know them.
         assert weir.json("erase", "orders", "--where", "category_code = 'garden'")["records"] == 1
         assert not traces(weir, "o000002")
+
+
+def test_strays_stay_aside_when_records_before_them_go(weir):
+    shop.configure(weir)
+    weir.write("weir.yaml", (weir.folder / "weir.yaml").read_text().replace("orders: {}", "orders: {tolerate: 10%}"))
+    shop.learn(weir)
+    orders = [shop.order(n) for n in range(60)]
+    orders[5]["amount"], orders[9]["amount"] = "ask Mara Lind", "unknown"
+    weir.run("ingest", "orders", weir.write("2026-01-03.jsonl", orders))
+    weir.run("erase", "orders", "--where", "id in ('o000002', 'o000005')")
+    assert not traces(weir, "Mara Lind")
+    assert [aside["record"]["id"] for aside in weir.json("aside", "orders")["records"]] == ["o000009"]
+    shutil.rmtree(weir.folder / "out")
+    assert weir.json("replay", "totals", "--from", "start")["replayed"] == 57
+    assert shop.ids(weir, "totals") == [orders[n]["id"] for n in range(60) if n not in (2, 5, 9)]
+
+
+def test_a_value_that_findings_and_the_baseline_quote_goes_too(weir):
+    shop.configure(weir)
+    shop.learn(weir)
+    orders = [shop.order(n) | ({"category_code": "maralind"} if n % 2 else {}) for n in range(60)]
+    found = weir.json("ingest", "orders", weir.write("2026-01-03.jsonl", orders), status=None)["findings"]
+    assert "maralind" in json.dumps(found)
+    weir.run("erase", "orders", "--where", "category_code = 'maralind'")
+    assert not traces(weir, "maralind")
+    assert "[erased]" in json.dumps(weir.json("findings"))
