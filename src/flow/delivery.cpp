@@ -130,9 +130,8 @@ void CommitParcels(Engine& engine, const std::vector<Parcel>& parcels, const std
       checkpoint = {parcel.batch.through, checkpoint.records + receipts[i].records};
       ledger.products.SetCheckpoint(product, parcel.batch.feed, checkpoint);
       if (receipts[i].staged) ledger.products.Stage(product, *receipts[i].staged);
-      if (parcel.verify)
-        ledger.evidence.MarkDelivered(product, parcel.batch.sequence, receipts[i].records,
-                                      parcel.view.sha256);
+      // Also without `verify`: the promise may have been made while the parcel was on its way.
+      ledger.evidence.MarkDelivered(product, parcel.batch.sequence, receipts[i].records, parcel.view.sha256);
     }
   });
 }
@@ -152,7 +151,10 @@ Delivered DeliverParcels(Engine& engine, const std::string& name, Sink* sink, co
       const std::vector<Parcel> parcels = next(kParcelsPerCommit, until);
       if (parcels.empty()) break;
       const std::vector<Receipt> receipts = WriteParcels(engine, sink, parcels, delivered.failure);
-      CommitParcels(engine, parcels, receipts);
+      {
+        const std::scoped_lock deciding(engine.mutex);
+        CommitParcels(engine, parcels, receipts);
+      }
       for (const Receipt& receipt : receipts) delivered.records += receipt.records;
       delivered.batches += static_cast<int64_t>(receipts.size());
       PublishStaged(engine, name);

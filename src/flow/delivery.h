@@ -33,6 +33,7 @@ Delivered DeliverParcels(Engine& engine, const std::string& name, Sink* sink, co
 // The two halves of Deliver, for a sink that is pulled. Hold the product's delivery lock over each.
 std::vector<Parcel> NextParcels(Engine& engine, const ProductOptions& product, int64_t limit,
                                 Sequence until = control::kEndOfLog);
+// Hold the engine's mutex too: an approval promises what lies past the checkpoints that it reads.
 void CommitParcels(Engine& engine, const std::vector<Parcel>& parcels, const std::vector<Receipt>& receipts);
 
 // Gives staged files their names, durably. Harmless to repeat.

@@ -117,7 +117,9 @@ def test_a_held_record_leaves_samples_and_program_output_and_is_never_replayed(w
 
 def test_strays_stay_aside_when_records_before_them_go(weir):
     shop.configure(weir)
-    weir.write("weir.yaml", (weir.folder / "weir.yaml").read_text().replace("orders: {}", "orders: {tolerate: 10%}"))
+    weir.write(
+        "weir.yaml", (weir.folder / "weir.yaml").read_text().replace("orders: {}", "orders: {tolerate: 10%}")
+    )
     shop.learn(weir)
     orders = [shop.order(n) for n in range(60)]
     orders[5]["amount"], orders[9]["amount"] = "ask Mara Lind", "unknown"
@@ -130,12 +132,21 @@ def test_strays_stay_aside_when_records_before_them_go(weir):
     assert shop.ids(weir, "totals") == [orders[n]["id"] for n in range(60) if n not in (2, 5, 9)]
 
 
-def test_a_value_that_findings_and_the_baseline_quote_goes_too(weir):
+def test_a_value_that_a_finding_quotes_goes_too(weir):
     shop.configure(weir)
     shop.learn(weir)
-    orders = [shop.order(n) | ({"category_code": "maralind"} if n % 2 else {}) for n in range(60)]
-    found = weir.json("ingest", "orders", weir.write("2026-01-03.jsonl", orders), status=None)["findings"]
-    assert "maralind" in json.dumps(found)
-    weir.run("erase", "orders", "--where", "category_code = 'maralind'")
-    assert not traces(weir, "maralind")
+    orders = [shop.order(n) | {"amount": "ask Mara"} for n in range(60)]
+    found = weir.json("ingest", "orders", weir.write("2026-01-03.jsonl", orders), status=1)["findings"]
+    assert "ask Mara" in json.dumps(found)
+    weir.run("erase", "orders", "--where", "amount = 'ask Mara'")
+    assert not traces(weir, "ask Mara")
     assert "[erased]" in json.dumps(weir.json("findings"))
+
+
+def test_a_value_that_the_baseline_learned_goes_too(weir):
+    weir.write("weir.yaml", PEOPLE)
+    people = [{"id": n, "email": ["mara@example.com", "bo@example.com"][n % 2]} for n in range(60)]
+    weir.run("ingest", "people", weir.write("a.jsonl", people))
+    assert "mara@" in json.dumps(weir.json("feed", "show", "people")["baseline"])
+    weir.run("erase", "people", "--where", WHERE)
+    assert not traces(weir)

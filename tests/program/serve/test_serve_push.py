@@ -100,9 +100,13 @@ def test_too_much_in_memory_gets_429_until_it_is_gone(server):
     def send():
         return server.request("POST", RECORDS, lines([{"id": "x" * 90_000}]))
 
-    with start_upload(server, 99_000, 50_000), start_upload(server, 99_000, 50_000):
-        refused = eventually(lambda: (reply := send()).status == 429 and reply)
-        assert refused.headers["Retry-After"] == "1"
+    def send_beside_an_upload():
+        # If the server gets to the upload second, that is the one refused, so each try has its own.
+        with start_upload(server, 99_000, 90_000):
+            server.call("GET", "/healthz")
+            return (reply := send()).status == 429 and reply
+
+    assert eventually(send_beside_an_upload).headers["Retry-After"] == "1"
     eventually(lambda: send().status == 200)
 
 

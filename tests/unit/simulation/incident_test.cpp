@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "flow/delivery.h"
+#include "flow/inspection.h"
 #include "machine.h"
 
 namespace weir::simulation {
@@ -117,6 +119,22 @@ bool RunWithTrouble(const SimulatedDisk& start, size_t first, const Trouble& tro
     ADD_FAILURE() << "Weir did not recover: " << error.what();
   }
   return true;
+}
+
+TEST(Approval, CountsADeliveryThatWasOnItsWayWhenItWasGiven) {
+  Machine machine;
+  for (int day = 1; day <= kDayOfChange; ++day) machine.Ingest("orders", day);
+  flow::Engine& engine = machine.engine();
+  flow::InspectPending(engine);
+  const flow::ProductOptions& sales = engine.options.Product("sales");
+  const std::vector<flow::Parcel> parcels = flow::NextParcels(engine, sales, 1);
+  const flow::Receipt receipt = sales.sink->Write(parcels.at(0), machine.disk());
+
+  machine.TestRepair();
+  machine.Approve();
+  flow::CommitParcels(engine, parcels, {receipt});
+  machine.Advance();
+  EXPECT_EQ(Name(engine.ledger.incidents.Get(IncidentId{1}).state), "resolved");
 }
 
 class Incident : public ::testing::TestWithParam<Trouble> {};
