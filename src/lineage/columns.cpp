@@ -50,6 +50,7 @@ bool ColumnsOverlap(std::string_view a, std::string_view b) {
 bool SchemaLists(const std::vector<std::string>& fields, std::string_view column) {
   const std::string wanted = Comparable(column);
   std::vector<std::string> listed;
+  listed.reserve(fields.size());
   for (const std::string& field : fields) listed.push_back(Comparable(field));
   const auto is_leaf = [&](const std::string& parent) {
     return std::none_of(listed.begin(), listed.end(), [&](const std::string& other) {
