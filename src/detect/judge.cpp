@@ -54,6 +54,28 @@ bool HasKey(const std::vector<Finding>& findings, const std::string& key) {
   return std::any_of(findings.begin(), findings.end(), [&](const Finding& one) { return one.Key() == key; });
 }
 
+// A warning that rested on too few values becomes a hold when the batches that show it add up to enough.
+void Escalate(const FieldCase& c, const Change& change, const FieldHistory& candidate,
+              std::vector<Finding>& found) {
+  constexpr uint64_t kZerosToHold = 20;
+  const Kind kind = change.latest.kind;
+  if (kind != Kind::kUnitChanged &&
+      (kind != Kind::kWentZero || candidate.all.zeros.count + c.now.zeros.count < kZerosToHold))
+    return;
+  profile::FieldProfile together = candidate.all;
+  together.Merge(c.now);
+  const std::string key = change.latest.Key();
+  // The world does not stay a hundred times larger for three batches in a row.
+  const double factor = std::fabs(change.latest.detail["factor"].DoubleOr(1));
+  bool sure = (factor >= 100 || factor <= 0.01) && change.whole() && change.sightings >= 2;
+  for (const Finding& finding : JudgeField(FieldCase(c.path, c.history, together, c.context))) {
+    sure = sure || (finding.severity == Severity::kBreaking && finding.Key() == key);
+  }
+  for (Finding& one : found) {
+    if (sure && one.Key() == key) one.severity = Severity::kBreaking;
+  }
+}
+
 // Holds a field against the candidates of its open changes, oldest first.
 void JudgeAgainstCandidates(const FieldCase& c, const std::vector<Change>& changes,
                             std::vector<Finding>& found) {
@@ -67,6 +89,7 @@ void JudgeAgainstCandidates(const FieldCase& c, const std::vector<Change>& chang
     const auto rival = std::find_if(found.begin(), found.end(),
                                     [&](const Finding& one) { return IsAboutPresence(one) == presence; });
     const bool shown = HasKey(found, change.latest.Key());
+    if (shown && !change.breaking()) Escalate(c, change, candidate->second, found);
     const std::vector<Finding> further = JudgeField(FieldCase(c.path, candidate->second, c.now, c.context));
     if (shown) {
       for (const Finding& finding : further) {

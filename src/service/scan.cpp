@@ -15,7 +15,8 @@ namespace weir::service {
 namespace {
 
 // Windows start small, so that a short file has enough of them to compare, and grow with the file.
-constexpr uint64_t kFirstWindowRecords = 200;
+constexpr uint64_t kFirstWindowRecords = 25;
+constexpr uint64_t kSmallWindowRecords = 200;
 constexpr uint64_t kLargestWindowRecords = 16384;
 constexpr uint64_t kLargestWindowBytes = 4 << 20;
 constexpr uint64_t kWindowsBehind = 8;
@@ -23,7 +24,8 @@ constexpr uint64_t kWindowsBehind = 8;
 constexpr size_t kFilesBetweenSettlements = 64;
 
 uint64_t WindowAfter(uint64_t records) {
-  return std::clamp(records / kWindowsBehind, kFirstWindowRecords, kLargestWindowRecords);
+  return std::clamp(records / kWindowsBehind, std::clamp(records, kFirstWindowRecords, kSmallWindowRecords),
+                    kLargestWindowRecords);
 }
 
 // Sorts the samples too, while it is still on a thread of its own.

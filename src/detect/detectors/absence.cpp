@@ -36,6 +36,23 @@ MaybeFinding OptionalFieldGone(const FieldCase& c) {
   return RemovedField(c, BreakingIf(mostly_there || (steady && surprise >= c.context.bar + 1)));
 }
 
+// An object that is null takes with it the fields that were always in it.
+MaybeFinding NullObject(const FieldCase& c) {
+  const profile::Tally& nulls = c.now.classes[profile::kNull];
+  if (nulls.count == 0 || c.all.count(profile::kObject) != c.all.slots || !IsRequired(c.history))
+    return std::nullopt;
+  if (c.now.filled() == 0 && c.context.extent == Extent::kBatch) return std::nullopt;
+  const bool young = c.context.extent != Extent::kBatch && c.all.slots < kRecordsForLatecomer;
+  Finding finding =
+      c.Found(Kind::kShapeChanged, BreakingIf(!young), nulls.line, Ratio(nulls.count, c.now.slots));
+  finding.subject = "absent";
+  finding.detail.Set("change", "absent");
+  return Worded(std::move(finding),
+                fmt::format("{} is null{}, so its fields are absent; it was always an object", c.name(),
+                            InPart(nulls.count, c.now.slots, "record")),
+                "an object", "null");
+}
+
 }  // namespace
 
 bool IsRequired(const FieldHistory& history) {
@@ -45,7 +62,7 @@ bool IsRequired(const FieldHistory& history) {
 
 MaybeFinding DetectAbsence(const FieldCase& c) {
   const uint64_t absent = c.now.absent();
-  if (absent == 0) return std::nullopt;
+  if (absent == 0) return NullObject(c);
   const bool whole = c.now.present() == 0;
   // A CSV header says for certain which fields there are.
   if (whole && !c.now.typed && !c.all.typed) return RemovedField(c, Severity::kBreaking);
@@ -63,7 +80,8 @@ MaybeFinding DetectAbsence(const FieldCase& c) {
     return RemovedField(c, Severity::kBreaking);
 
   // A young stream has not yet had the time to show its rarely omitted keys.
-  const bool young = !batch && c.history.recent.empty() && c.all.slots < kRecordsForLatecomer;
+  const bool young = !batch && (c.context.extent == Extent::kWindow || c.history.recent.empty()) &&
+                     c.all.slots < kRecordsForLatecomer;
   // Where keys without a value are left out as a rule, a few more of those are empties, not a new shape.
   const double share = Ratio(absent, c.now.slots);
   Finding finding =

@@ -116,8 +116,10 @@ std::optional<Pairing> TryPair(const FieldHistories& known, const Vanished& from
     return std::nullopt;
   if (names < 1 && !from.sure) return std::nullopt;
 
-  const double unlike =
-      container ? UnlikeContent(known, *from.path, now, to) : Unlikeness(*from.history, field);
+  double unlike = container ? UnlikeContent(known, *from.path, now, to) : Unlikeness(*from.history, field);
+  // A new unit often comes with a name that says so: ts_ms, amount_cents.
+  if (unlike > kAlikeValues && names >= 0.3 && DetectUnit(FieldCase(*from.path, *from.history, field, {})))
+    unlike = kAlikeValues;
   const double fill = std::fabs(Ratio(field.filled(), found) -
                                 Ratio(from.history->all.filled(), from.history->all.present()));
   const bool by_name = names == 1 ? !container || unlike < kAlikeEnough

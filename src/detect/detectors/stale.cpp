@@ -69,6 +69,11 @@ MaybeFinding DetectStale(const FieldCase& c) {
     }
   } else {
     severity = JudgePause(PastPauses(past), pause);
+    // Batches too small to prove anything by themselves add up, once the pause is longer than a weekend.
+    const bool unbroken =
+        filled.size() >= 2 && filled.size() == static_cast<size_t>(past.rend() - last) && fill.share() == 1;
+    const double chance = ChanceOfRun(fill.hits, static_cast<double>(pause * c.now.slots));
+    if (unbroken && pause >= 3 && chance <= 0.06) severity = BreakingIf(chance <= 0.01 || pause >= 5);
     if (sparse && severity)
       severity = pause >= (fill.hits < 5 * static_cast<double>(filled.size()) ? 5 : 3)
                      ? std::optional(Severity::kWarning)

@@ -6,6 +6,17 @@
 
 namespace weir::detect {
 
+namespace {
+
+// How often one of the latest values is the same as the one before.
+double RunShare(const profile::FieldProfile& all) {
+  size_t same = 0;
+  for (size_t i = 1; i < all.sample.size(); ++i) same += all.sample[i].hash == all.sample[i - 1].hash ? 1 : 0;
+  return Ratio(same, all.sample.size());
+}
+
+}  // namespace
+
 MaybeFinding DetectStuck(const FieldCase& c) {
   const uint64_t count = c.now.scalars();
   if (c.now.values.size() != 1 || count < (c.context.extent == Extent::kBatch ? 5 : 30)) return std::nullopt;
@@ -28,6 +39,8 @@ MaybeFinding DetectStuck(const FieldCase& c) {
   }
   if (varieties.empty() || alike != 0 || (clock && Median(varieties) < 2)) return std::nullopt;
   std::sort(varieties.begin(), varieties.end());
+  // A window may fall within one long run, such as the lines of one invoice.
+  if (c.context.extent != Extent::kBatch && RunShare(c.all) > 1 / varieties.back() + 0.3) return std::nullopt;
   // Among a few categories whose mix swings, such as kinds of weather, one may have a whole day.
   if (Median(distinct) < 5 && varieties.back() > 1.5 * varieties.front()) return std::nullopt;
   // Values come in runs, so a batch counts for no more draws than a batch of its size has distinct values.

@@ -79,6 +79,12 @@ def test_one_long_file_gives_the_line_where_a_change_began(weir, change, headlin
     assert abs(finding["line"] - 4321) <= slack
 
 
+def test_a_short_file_has_windows_too(weir):
+    weir.write("events.jsonl", long_file(120, 61, lambda r, rng: r.update(amount=float(r["amount"]))))
+    findings = weir.json("scan", "events.jsonl", status=1)["findings"]
+    assert [(finding["kind"], finding["line"]) for finding in findings] == [("type_changed", 61)]
+
+
 def test_standard_input_and_any_number_of_threads_agree(weir):
     content = long_file(7000, 5000, lambda r, rng: r.update(amount=float(r["amount"])))
     weir.write("events.jsonl", content)

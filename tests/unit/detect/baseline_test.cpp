@@ -81,6 +81,15 @@ TEST(Baseline, AWeekOfBadDataDoesNotBecomeNormalAndOtherFieldsAreStillJudged) {
   EXPECT_THAT(feed.Day(50, ToMilliseconds), ElementsAre("breaking unit_changed ts"));
 }
 
+TEST(Baseline, AUnitThatLastsHoldsHoweverSmallTheBatches) {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    TestFeed feed({}, seed);
+    feed.Days(5, 3);
+    const auto to_grams = [](Json& order) { order.Set("weight", order["weight"].AsInt() * 1000); };
+    EXPECT_THAT(feed.Days(3, 3, to_grams), ::testing::Contains("breaking unit_changed weight")) << seed;
+  }
+}
+
 TEST(Baseline, AcceptMakesTheNewNormalAndTheOldAChange) {
   const std::vector<std::pair<TestFeed::Edit, std::string>> cases = {
       {ToMilliseconds, "breaking unit_changed ts"},

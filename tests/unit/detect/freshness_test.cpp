@@ -27,6 +27,21 @@ TEST(Freshness, ADailyColumnOfTwoRowsGoesDarkAtOnce) {
             Headlines{"31: breaking went_empty weight"});
 }
 
+TEST(Freshness, TinyBatchesAddUpToAHoldWithinThreeDays) {
+  for (const int history : {2, 3, 5}) {
+    TestFeed feed;
+    const Headlines story = FollowColumn(feed, history + 3, 2, [&](int64_t day) { return day < history; });
+    EXPECT_THAT(story, ::testing::Contains(fmt::format("{}: breaking stale weight", history + 2)));
+  }
+}
+
+TEST(Freshness, ZerosThatLastComeToHold) {
+  TestFeed feed;
+  feed.Days(31, 2);
+  EXPECT_EQ(feed.Days(30, 2, [](Json& order) { order.Set("weight", 0); }),
+            (Headlines{"warning went_zero weight", "breaking went_zero weight"}));
+}
+
 TEST(Freshness, ATrueZeroIsNotMissing) {
   TestFeed feed;
   feed.Days(31, 2);
