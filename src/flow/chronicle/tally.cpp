@@ -54,7 +54,7 @@ FieldTally TallyOfField(const FieldPath& path, const profile::FieldProfile& fiel
   return tally;
 }
 
-std::vector<FieldTally>::iterator PlaceOf(std::vector<FieldTally>& fields, const std::string& path) {
+std::vector<FieldTally>::iterator PlaceAmong(std::vector<FieldTally>& fields, const std::string& path) {
   return std::lower_bound(fields.begin(), fields.end(), path,
                           [](const FieldTally& one, const std::string& wanted) { return one.path < wanted; });
 }
@@ -73,7 +73,7 @@ void NoteTrouble(FeedTally& tally, const detect::Finding& finding, bool begins) 
   const Trouble trouble{begins, finding.severity == detect::Severity::kBreaking};
   if (!finding.field || finding.field->is_root()) return tally.trouble.Merge(trouble);
   const std::string& path = finding.field->str();
-  auto place = PlaceOf(tally.fields, path);
+  auto place = PlaceAmong(tally.fields, path);
   if (place == tally.fields.end() || place->path != path) {
     place = tally.fields.insert(place, {.path = path, .slots = SlotsOfAbsent(tally, path)});
   }
@@ -160,7 +160,7 @@ void FeedTally::Merge(const FeedTally& later) {
       field.slots += SlotsOfAbsent(later, field.path);
     }
   }
-  for (FieldTally& field : fresh) fields.insert(PlaceOf(fields, field.path), std::move(field));
+  for (FieldTally& field : fresh) fields.insert(PlaceAmong(fields, field.path), std::move(field));
   if (!first) first = later.first;
   last = std::max(last, later.last);
   batches += later.batches;
