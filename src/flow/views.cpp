@@ -30,10 +30,12 @@ View Views::Raw(const control::Batch& batch) {
     Fail(ErrorCode::kCorrupt, "retention has removed batch {} of {} (number {} in the log)", batch.name,
          batch.feed, batch.sequence.value);
   }
+  record::ReadOptions read =
+      record::WithUsualWrapper(options_.Feed(batch.feed).read, ledger_.feeds.UsualSchema(batch.feed));
+  read.pushed = batch.stream;
   return {
       .name = batch.name,
-      .read_options =
-          record::WithUsualWrapper(options_.Feed(batch.feed).read, ledger_.feeds.UsualSchema(batch.feed)),
+      .read_options = std::move(read),
       .open = [&files = files_, directory = folder_.log(), sequence = batch.sequence,
                location = batch.location] { return log::ReadEntry(files, directory, sequence, location); },
       .sha256 = batch.sha256,

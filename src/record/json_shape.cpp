@@ -89,12 +89,17 @@ bool HasManyItems(std::string_view text, size_t at) {
 }
 
 // `{"order_id": 7, "items": [...]}` is one order, while `{"page": 1, "items": [...]}` wraps items.
-bool WrapsRecords(std::string_view text, const Candidate& candidate, const Survey& survey, bool document) {
+bool WrapsRecords(std::string_view text, const Candidate& candidate, const Survey& survey, bool document,
+                  bool pushed) {
   const bool has_id = std::any_of(survey.top_keys.begin(), survey.top_keys.end(), [](std::string_view key) {
     const bool of_a_run = key.starts_with("request") || key.starts_with("run") || key.starts_with("batch");
     return !of_a_run && (key == "id" || key.ends_with("_id") || key.ends_with("Id"));
   });
-  if (candidate.telling_name || candidate.end == kNowhere) return true;
+  if (candidate.end == kNowhere) return true;
+  // Taking a record for a wrapper would drop its other fields; the opposite mistake loses nothing.
+  if (pushed) return !has_id && survey.top_keys.size() <= (candidate.telling_name ? 2 : 1);
+  if (has_id && !document) return false;
+  if (candidate.telling_name) return true;
   if (candidate.empty) return document && !has_id && survey.top_keys.size() <= 4;
   return (!has_id && (document || survey.top_keys.size() <= 4)) || HasManyItems(text, candidate.start);
 }
@@ -117,7 +122,8 @@ bool ChooseWrapper(std::string_view text, size_t start, const ReadOptions& optio
   const auto best =
       std::max_element(survey.candidates.begin(), survey.candidates.end(),
                        [&](const Candidate& a, const Candidate& b) { return rank(a) < rank(b); });
-  if (best == survey.candidates.end() || !WrapsRecords(text, *best, survey, document)) return false;
+  if (best == survey.candidates.end() || !WrapsRecords(text, *best, survey, document, options.pushed))
+    return false;
   shape.wrapper = best->path.str();
   shape.array_start = best->start;
   return true;

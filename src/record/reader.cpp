@@ -11,6 +11,7 @@
 #include "record/encoding.h"
 #include "record/file_names.h"
 #include "record/json_skipper.h"
+#include "record/read_limits.h"
 
 namespace weir::record {
 namespace {
@@ -79,21 +80,32 @@ Format TextFormat(std::string_view start, const NameParts& name, const ReadOptio
   return json_lines || SkipJsonSpace(start) == start.size() ? Format::kJsonLines : Format::kCsv;
 }
 
+bool IsOneLine(Input& input) {
+  const auto has_break = [&] { return Trim(input.view()).find_first_of("\r\n") != std::string_view::npos; };
+  while (!has_break() && input.view().size() <= kMaxRecordBytes && input.More()) {
+  }
+  return !has_break();
+}
+
 std::unique_ptr<Reader> OpenText(std::unique_ptr<Input> input, Layout layout, const NameParts& name,
                                  const ReadOptions& options) {
   std::string problem = ForeignFormat(input->Want(8));
   input = DecodeText(std::move(input), options.encoding, layout);
   if (!StartsAsJson(FirstText(*input))) input->Want(kStartBytes);
-  const std::string_view start = input->view().substr(0, kStartBytes);
+  const std::string start(input->view().substr(0, kStartBytes));
   layout.empty = input->ended() && SkipJsonSpace(input->view()) == input->view().size();
   layout.format = TextFormat(start, name, options);
   layout.delimiter = name.delimiter;
   if (problem.empty() && !StartsAsJson(start) && start.find("\n{\"") == std::string_view::npos) {
     problem = NotText(start);
   }
+  const bool guessed_csv = layout.format == Format::kCsv && !options.format && name.format != Format::kCsv;
+  if (problem.empty() && options.pushed && guessed_csv && options.columns.empty() && IsOneLine(*input)) {
+    problem = "the request is one line that is not JSON; CSV needs a header and rows";
+  }
   if (!problem.empty()) {
     layout.empty = true;
-    return OpenUnreadable({std::string(start), 1, problem}, std::move(layout));
+    return OpenUnreadable({start, 1, problem}, std::move(layout));
   }
   if (layout.format == Format::kCsv) return OpenCsv(std::move(input), std::move(layout), options);
   if (layout.format == Format::kJsonLines) return OpenJsonLines(std::move(input), std::move(layout));

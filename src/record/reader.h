@@ -42,6 +42,9 @@ struct ReadOptions {
   // The wrapper of the feed's earlier batches. It settles a document that leaves the choice open, such
   // as one whose array is empty today.
   std::string usual_wrapper;
+  // One request of a stream. It is small, and nothing around it shows its form, so a lone line is taken
+  // for a record before it is taken for a wrapper or a header.
+  bool pushed = false;
 };
 
 // From a feed's `read:` key.

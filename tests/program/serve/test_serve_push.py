@@ -126,3 +126,21 @@ def test_a_feed_that_cannot_be_inspected_gets_429_and_others_do_not(weir):
         assert [reply.status for reply in replies] == [200, 200, 429]
         assert replies[2].headers["Retry-After"] == "1"
         server.push("customers", [shop.customer(1)])
+
+
+@pytest.mark.parametrize("headers", [{}, {"Content-Type": "application/json"}])
+def test_a_lone_record_that_holds_an_array_is_not_taken_for_a_wrapper(weir, server, headers):
+    sent = [{"id": "a", "events": [{"t": "click"}]}, {"id": "b", "lines": [{"n": n} for n in range(40)]}]
+    for record in sent:
+        server.call("POST", RECORDS, lines([record]), headers=headers)
+    server.call("POST", RECORDS, lines([{"runid": 7, "data": [{"id": "c"}]}]), headers=headers)
+    assert delivered_ids(weir, 3) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("body", [b"Internal Server Error", b"id=7&amount=12.5", b': "a", "amount": 3}\n'])
+def test_a_lone_line_that_is_not_json_is_reported(weir, server, body):
+    server.push("orders", [{"id": "a"}])
+    server.call("POST", RECORDS, body)
+    [kept] = eventually(lambda: weir.json("aside", "orders")["records"])
+    assert kept["raw"] == body.decode()
+    assert "unreadable" in [finding["kind"] for finding in weir.json("findings")["findings"]]
