@@ -107,6 +107,9 @@ void PrintShadow(const Json& report, const Session& session) {
   for (const Json& problem : report["problems"].items()) Say("  problem: {}", problem.text());
   if (!passed) {
     const std::string& id = report["incident"].text();
+    for (const Json& other : report["shares_fields_with"].items()) {
+      Say("Incident {} concerns the same field, and may have to be settled first.", other.text());
+    }
     Say("If the change is fine as it is: {}",
         session.Command(fmt::format("weir accept {} --reason TEXT", id)));
     const bool repair = report["kind"].text() == "repair";

@@ -188,6 +188,15 @@ class Containment {
   std::vector<IncidentId> ending_;
 };
 
+// The keys of the findings that the incident's repair left, because no product used their fields.
+std::vector<std::string> Unrepaired(Engine& engine, const Incident& incident) {
+  std::vector<std::string> keys;
+  for (const control::Event& event : engine.ledger.events.Of(incident.id)) {
+    if (event.type == "approved") keys = event.detail["unrepaired"].AsStrings();
+  }
+  return keys;
+}
+
 Sequence NextPlace(Engine& engine) { return {engine.ledger.batches.End().sequence.value + 1}; }
 
 bool IsRaised(Engine& engine, const std::string& feed, const Finding& finding) {
@@ -218,6 +227,35 @@ void Reopen(Engine& engine, Incident& incident, const std::vector<Finding>& find
   for (const Finding& finding : findings) incident.last_seen = std::max(incident.last_seen, finding.sequence);
   engine.ledger.incidents.Apply(incident, control::Trigger::kRelapse, engine.clock.Now());
   Announce(engine, incident, findings, "reopened", why, actor);
+}
+
+void ReopenForNewReader(Engine& engine, const ProductOptions& product, const std::string& feed,
+                        Sequence after) {
+  if (product.Observes(engine.options.Feed(feed))) return;
+  for (Incident& incident : engine.ledger.incidents.Latest(INT64_MAX)) {
+    const bool undecided = incident.resolution == "faded" || incident.resolution == "repair";
+    if (incident.feed != feed || incident.state != control::State::kResolved || !undecided) continue;
+    const std::vector<std::string> unrepaired = Unrepaired(engine, incident);
+    std::vector<Finding> harmful;
+    bool over = true;
+    for (const StoredFinding& stored : engine.ledger.findings.Of(incident)) {
+      const bool left = incident.resolution == "faded" || std::find(unrepaired.begin(), unrepaired.end(),
+                                                                    stored.finding.Key()) != unrepaired.end();
+      if (!left || stored.last_seen <= after ||
+          ImpactOn(*engine.lineage, product, feed, stored.finding).verdict != lineage::Verdict::kAffected)
+        continue;
+      harmful.push_back(stored.finding);
+      incident.last_seen = std::max(incident.last_seen, stored.last_seen);
+      over &= stored.over;
+    }
+    if (harmful.empty()) continue;
+    incident.began = EarliestOf(harmful);
+    engine.ledger.incidents.Apply(incident, control::Trigger::kRelapse, engine.clock.Now());
+    incident.change_ended = over;  // Then the products that have all of it already are not held.
+    engine.ledger.incidents.Save(incident);
+    Announce(engine, incident, harmful, "reopened",
+             product.name + " is new, and would get a change that nobody repaired: ", "");
+  }
 }
 
 bool Raise(Engine& engine, const std::string& feed, Finding finding, const std::string& actor) {

@@ -13,6 +13,11 @@ std::vector<detect::Finding> Contain(Engine& engine, const std::string& feed, Se
 void Reopen(Engine& engine, control::Incident& incident, const std::vector<detect::Finding>& findings,
             const std::string& why, const std::string& actor = {});
 
+// For a product that is about to read a feed's history from `after` on: reopens the incidents that ended
+// with nobody having decided about a change that this product would be harmed by.
+void ReopenForNewReader(Engine& engine, const ProductOptions& product, const std::string& feed,
+                        Sequence after);
+
 // For a finding from outside inspection, such as a source that fails. It is recorded once until
 // Withdraw ends it. If it is breaking, it holds from the log's end. Returns whether it was new.
 bool Raise(Engine& engine, const std::string& feed, detect::Finding finding, const std::string& actor = {});

@@ -1,12 +1,14 @@
 #include "flow/engine.h"
 
+#include "flow/containment.h"
 #include "flow/erase/journal.h"
 #include "flow/holds.h"
 
 namespace weir::flow {
 namespace {
 
-void RegisterProduct(control::Ledger& ledger, const ProductOptions& product) {
+void RegisterProduct(Engine& engine, const ProductOptions& product) {
+  control::Ledger& ledger = engine.ledger;
   const std::optional<control::Product> known = ledger.products.Find(product.name);
   const Sequence end = ledger.batches.End().sequence;
   if (!known) ledger.products.Add(product.name, end);
@@ -18,6 +20,7 @@ void RegisterProduct(control::Ledger& ledger, const ProductOptions& product) {
       start = std::min(start, std::max(Sequence{incident.began.value - 1}, ledger.batches.LastExpired(feed)));
     }
     ledger.products.SetCheckpoint(product.name, feed, {start, 0});
+    if (start < end) ReopenForNewReader(engine, product, feed, start);
   }
 }
 
@@ -41,7 +44,7 @@ void Engine::Recover() {
   intake.WithLog([](log::Log&) {});
   FinishErasure(*this);
   ledger.database.Transaction([&] {
-    for (const ProductOptions& product : options.products) RegisterProduct(ledger, product);
+    for (const ProductOptions& product : options.products) RegisterProduct(*this, product);
     ReviewHolds(*this);
   });
 }

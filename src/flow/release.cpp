@@ -29,9 +29,10 @@ Trial PassedTrial(Engine& engine, const Incident& incident, const std::string& s
     if (trial.sha256 != sha256) continue;
     if (!trial.passed) RefuseApproval(incident, "that file failed its last shadow run");
     if (trial.epoch != engine.ledger.feeds.Get(incident.feed).epoch) {
-      RefuseApproval(incident,
-                     fmt::format("the repairs of {} have changed since that file passed, so its pass is void",
-                                 incident.feed));
+      RefuseApproval(
+          incident,
+          fmt::format("the repairs or records of {} have changed since that file passed, so its pass is void",
+                      incident.feed));
     }
     return trial;
   }
@@ -164,8 +165,9 @@ void Approve(Engine& engine, const Approval& approval) {
   for (const std::string& path : trial.report["removes"].AsStrings()) gone.push_back(FieldPath::Parse(path));
 
   engine.WithBaseline(incident.feed, [&](detect::Baseline& baseline) {
-    if (const std::vector<detect::Finding> wrong = rehearsal.Judge(baseline, gone); !wrong.empty()) {
-      RefuseApproval(incident, "the backlog no longer passes: " + wrong.front().message);
+    const Rehearsal::Judgement judgement = rehearsal.Judge(baseline, gone);
+    if (!judgement.wrong.empty()) {
+      RefuseApproval(incident, "the backlog no longer passes: " + judgement.wrong.front().message);
     }
     ledger.database.Transaction([&] {
       const std::vector<std::string> passed = AlreadyPassed(engine, rehearsal.candidate().resends);
@@ -192,7 +194,8 @@ void Approve(Engine& engine, const Approval& approval) {
                                              {"backlog", backlog},
                                              {"pin", trial.pin.value},
                                              {"released", released},
-                                             {"already_delivered", passed}})});
+                                             {"already_delivered", passed},
+                                             {"unrepaired", judgement.unrepaired}})});
     });
   });
 }
@@ -209,7 +212,8 @@ std::vector<std::string> Accept(Engine& engine, const Acceptance& acceptance) {
     ledger.database.Transaction([&] {
       incident.resolution = acceptance.once ? "accepted_once" : "accepted";
       ledger.incidents.Apply(incident, control::Trigger::kAccepted, engine.clock.Now());
-      if (acceptance.once) {
+      // What a resend has replaced is no longer the feed's data, so it cannot be its new normal.
+      if (acceptance.once || ResendCovering(engine, incident)) {
         baseline.Dismiss(findings);
       } else {
         baseline.Accept(findings);

@@ -110,9 +110,8 @@ Inverse InvertUnit(const Finding& finding) {
     step.when = "source = 'the producer that changed'";
     return {.note = "only some values changed, and their size does not tell which", .ideas = {step}};
   }
-  return {
-      .steps = {step},
-      .note = "old and new values overlap, so all are scaled; retire this repair if the producer goes back"};
+  return {.steps = {step},
+          .note = "every value is scaled, whatever its size; retire this repair if the producer goes back"};
 }
 
 Inverse InvertZeros(const Finding& finding) {

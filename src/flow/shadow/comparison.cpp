@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/hash.h"
 #include "base/text.h"
 #include "flow/sensitive.h"
 #include "flow/shadow/difference.h"
+#include "flow/shadow/field_fate.h"
 
 namespace weir::flow {
 namespace {
@@ -19,52 +19,6 @@ constexpr size_t kPathsRemembered = 10'000;
 bool OverlapsAny(const std::vector<FieldPath>& paths, const FieldPath& path) {
   return std::any_of(paths.begin(), paths.end(), [&](const FieldPath& one) { return one.Overlaps(path); });
 }
-
-// Whether a field has shown one value, or more.
-struct Variety {
-  std::optional<std::string> first;
-  bool varied = false;
-
-  void Add(const std::vector<const Json*>& values) {
-    for (size_t i = 0; i < values.size() && !varied; ++i) {
-      const std::string text =
-          values[i]->text().empty() ? values[i]->Dump() : ToLower(Trim(values[i]->text()));
-      if (!first) first = text;
-      varied = text != *first;
-    }
-  }
-};
-
-// Follows one of the incident's fields through the repair, to see that its information survives.
-struct FieldFate {
-  detect::Finding finding;
-  Variety before;
-  Variety after;
-  int64_t emptied = 0;  // Records with a value under the new name, and none under the old after the repair.
-
-  void Add(const Json& old_record, const Json& new_record) {
-    const std::vector<const Json*> moved =
-        finding.to ? ValuesAt(old_record, *finding.to) : std::vector<const Json*>();
-    const std::vector<const Json*> repaired = ValuesAt(new_record, *finding.field);
-    before.Add(moved);
-    before.Add(ValuesAt(old_record, *finding.field));
-    after.Add(repaired);
-    if (!moved.empty() && repaired.empty()) ++emptied;
-  }
-
-  bool BecameConstant(const repair::Repair& repair, const detect::Baseline& baseline) const {
-    const bool usually_varies = baseline.Varies(*finding.field);
-    if (OverlapsAny(repair.Constants(), *finding.field) && (usually_varies || before.varied)) return true;
-    if (!after.first || after.varied) return false;
-    if (!before.first)
-      return usually_varies && (finding.kind == Kind::kFieldRemoved || finding.kind == Kind::kWentEmpty);
-    // Times that were close fall together when they are put back in a coarser unit or format.
-    const bool coarser = finding.kind == Kind::kUnitChanged
-                             ? ParseDouble(*after.first).value_or(0) > 1e8
-                             : finding.kind == Kind::kFormatChanged && ParseTime(*after.first);
-    return before.varied && !coarser;
-  }
-};
 
 class Comparer {
  public:
@@ -83,7 +37,7 @@ class Comparer {
       new_.push_back(*added.finding.field);
     }
     for (const detect::Finding& finding : rehearsal.required()) {
-      if (finding.field) fates_.push_back({finding});
+      if (finding.field) fates_.emplace_back(finding);
     }
   }
 
@@ -115,17 +69,8 @@ class Comparer {
   }
 
   Comparison Finish(const detect::Baseline& baseline) {
-    for (const FieldFate& fate : fates_) {
-      const std::string& field = fate.finding.field->str();
-      if (fate.BecameConstant(repair_, baseline)) {
-        Problem("constant " + field,
-                fmt::format("the repair gives `{}` one constant value, where it used to vary", field));
-      }
-      if (fate.emptied > 0 && result_.changed > 0) {
-        Problem("emptied " + field,
-                fmt::format("`{}` is left without a value in {} where `{}` has one", field,
-                            Count(fate.emptied, "record"), fate.finding.to->str()));
-      }
+    for (size_t i = 0; i < fates_.size() && result_.changed > 0; ++i) {
+      for (const std::string& problem : fates_[i].Problems(repair_, baseline)) Problem(problem, problem);
     }
     RefuseUnknownNames(baseline);
     result_.gone.assign(gone_.begin(), gone_.end());

@@ -99,7 +99,6 @@ View Rehearsal::ViewOf(const Batch& batch) const {
 }
 
 bool Rehearsal::StandsInTheWay(const Finding& finding, const Batch& batch) const {
-  if (finding.ended) return false;
   const auto same = [&](const Finding& own) { return own.Key() == finding.Key(); };
   if (std::any_of(required_.begin(), required_.end(), same)) return true;
   // No other incident has seen a resend, so all that is wrong with it counts here.
@@ -115,7 +114,7 @@ bool Rehearsal::StandsInTheWay(const Finding& finding, const Batch& batch) const
   });
 }
 
-std::vector<Finding> Rehearsal::Judge(detect::Baseline& baseline, const std::vector<FieldPath>& gone) const {
+Rehearsal::Judgement Rehearsal::Judge(detect::Baseline& baseline, const std::vector<FieldPath>& gone) const {
   baseline.Dismiss(findings_);
   std::vector<FieldPath> forgotten = gone;
   for (const Finding& finding : findings_) {
@@ -123,7 +122,7 @@ std::vector<Finding> Rehearsal::Judge(detect::Baseline& baseline, const std::vec
   }
   baseline.Forget(forgotten);
 
-  std::vector<Finding> wrong;
+  Judgement judgement;
   std::vector<std::string> keys;
   for (const Batch& batch : batches_) {
     const View view = ViewOf(batch);
@@ -134,12 +133,18 @@ std::vector<Finding> Rehearsal::Judge(detect::Baseline& baseline, const std::vec
     inspection.findings.insert(inspection.findings.end(), inspection.ongoing.begin(),
                                inspection.ongoing.end());
     for (Finding& finding : inspection.findings) {
-      if (HasKey(keys, finding) || !StandsInTheWay(finding, batch)) continue;
-      keys.push_back(finding.Key());
-      wrong.push_back(std::move(finding));
+      if (finding.ended || HasKey(keys, finding)) continue;
+      const auto same = [&](const Finding& own) { return own.Key() == finding.Key(); };
+      if (StandsInTheWay(finding, batch)) {
+        keys.push_back(finding.Key());
+        judgement.wrong.push_back(std::move(finding));
+      } else if (std::any_of(findings_.begin(), findings_.end(), same)) {
+        keys.push_back(finding.Key());
+        judgement.unrepaired.push_back(finding.Key());
+      }
     }
   }
-  return wrong;
+  return judgement;
 }
 
 std::vector<control::Owed> Rehearsal::Owed() const {

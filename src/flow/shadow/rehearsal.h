@@ -32,9 +32,14 @@ class Rehearsal {
 
   View ViewOf(const control::Batch& batch) const;
 
-  // Judges the backlog afresh, teaching `baseline` what is sound, and returns what is still wrong.
+  struct Judgement {
+    std::vector<detect::Finding> wrong;   // Each fails the candidate.
+    std::vector<std::string> unrepaired;  // The keys of the incident's other findings that still show.
+  };
+
+  // Judges the backlog afresh, teaching `baseline` what is sound.
   // `gone` are the fields that the repair takes out of records.
-  std::vector<detect::Finding> Judge(detect::Baseline& baseline, const std::vector<FieldPath>& gone) const;
+  Judgement Judge(detect::Baseline& baseline, const std::vector<FieldPath>& gone) const;
 
   // Each delivery that the incident's held products are owed.
   std::vector<control::Owed> Owed() const;

@@ -34,6 +34,39 @@ std::vector<std::string> StraddledHolds(Engine& engine, const Rehearsal& rehears
   return problems;
 }
 
+// A corrected file may be shorter than a faulty one, but not by this much unless its size was the fault.
+std::vector<std::string> ShortResends(Engine& engine, const Rehearsal& rehearsal) {
+  const auto about_size = [](const detect::Finding& finding) {
+    return finding.kind == detect::Kind::kDuplicates || finding.kind == detect::Kind::kVolumeChanged;
+  };
+  const bool size_was_wrong =
+      std::any_of(rehearsal.findings().begin(), rehearsal.findings().end(), about_size);
+  std::vector<std::string> problems;
+  for (const Batch& resend : rehearsal.candidate().resends) {
+    const int64_t replaced =
+        engine.ledger.batches.Records(resend.feed, {resend.from.value - 1}, resend.through);
+    const int64_t records = rehearsal.ViewOf(resend).records;
+    if (records * 2 >= replaced || (size_was_wrong && records > 0)) continue;
+    problems.push_back(
+        fmt::format("{} has {} in place of {}. To withhold records, write a repair with a `route` step",
+                    resend.name, Count(records, "record"), replaced));
+  }
+  return problems;
+}
+
+// The other open incidents that concern one of this one's fields.
+std::vector<std::string> EntangledWith(Engine& engine, const Rehearsal& rehearsal) {
+  std::vector<std::string> others;
+  for (const control::Incident& other : engine.ledger.incidents.Open(rehearsal.incident().feed)) {
+    const std::vector<FieldPath> mine = rehearsal.scope().fields;
+    const std::vector<FieldPath> theirs = ScopeOf(Plain(engine.ledger.findings.Of(other))).fields;
+    const bool shared =
+        std::find_first_of(mine.begin(), mine.end(), theirs.begin(), theirs.end()) != mine.end();
+    if (shared && other.id != rehearsal.incident().id) others.push_back(other.name());
+  }
+  return others;
+}
+
 Json DescribeResends(Engine& engine, const std::vector<Batch>& resends) {
   Json described = Json::Array();
   for (const Batch& resend : resends) {
@@ -82,13 +115,14 @@ std::vector<std::string> Prove(Engine& engine, const Rehearsal& rehearsal, Json&
     problems.insert(problems.end(), comparison.problems.begin(), comparison.problems.end());
     AddComparison(report, *candidate.repair, comparison);
   } else {
+    for (std::string& problem : ShortResends(engine, rehearsal)) problems.push_back(std::move(problem));
     report.Set("resends", DescribeResends(engine, candidate.resends));
     if (!candidate.resends.empty())
       report.Set("resent_records", rehearsal.ViewOf(candidate.resends.front()).records);
     report.Set("already_delivered", AlreadyPassed(engine, candidate.resends));
   }
   Json remaining = Json::Array();
-  for (const detect::Finding& finding : rehearsal.Judge(baseline, comparison.gone)) {
+  for (const detect::Finding& finding : rehearsal.Judge(baseline, comparison.gone).wrong) {
     problems.push_back(
         fmt::format("after the {}, in {}: {}", candidate.kind(), finding.batch, finding.message));
     remaining.Push(ToJson(finding));
@@ -134,6 +168,7 @@ Json Shadow(Engine& engine, IncidentId id, const Candidate& candidate, const std
   const bool passed = problems.empty();
   report.Set("passed", passed);
   report.Set("problems", problems);
+  report.Set("shares_fields_with", EntangledWith(engine, rehearsal));
 
   ledger.database.Transaction([&] {
     if (candidate.repair) ledger.repairs.Store(*candidate.repair);
@@ -176,6 +211,16 @@ std::optional<Candidate> FindResend(Engine& engine, const control::Incident& inc
     }
   }
   return candidate;
+}
+
+std::optional<Batch> ResendCovering(Engine& engine, const control::Incident& incident) {
+  std::optional<Batch> covering;
+  for (const Batch& resend : engine.ledger.batches.Resends(incident.feed, Batch::Role::kResend)) {
+    const bool came_after = resend.arrived >= incident.opened_at;
+    if (came_after && resend.from <= incident.began && incident.last_seen <= resend.through)
+      covering = resend;
+  }
+  return covering;
 }
 
 control::Incident IncidentForResend(Engine& engine, const Batch& resend, const std::string& actor) {

@@ -12,6 +12,9 @@ Json Shadow(Engine& engine, IncidentId incident, const Candidate& candidate, con
 std::optional<Candidate> FindResend(Engine& engine, const control::Incident& incident,
                                     const std::string& sha256);
 
+// The resend, approved for another incident, that has replaced every batch which showed this one's change.
+std::optional<control::Batch> ResendCovering(Engine& engine, const control::Incident& incident);
+
 // The open incident that a resend answers. If there is none, one is opened to carry its approval.
 control::Incident IncidentForResend(Engine& engine, const control::Batch& resend, const std::string& actor);
 

@@ -6,6 +6,7 @@
 #include "flow/release.h"
 #include "flow/reports.h"
 #include "flow/samples.h"
+#include "flow/shadow/shadow.h"
 #include "service/outcome.h"
 #include "service/workspace.h"
 
@@ -84,6 +85,12 @@ Json FinishRelease(const Call& call, IncidentId id) {
   Json outcome = Json::Object({{"replayed", flow::CarryOut(engine, id, deliveries)}});
   outcome.Set("approval", flow::IncidentReport(engine, engine.ledger.incidents.Get(id))["approval"]);
   AddDeliveries(outcome, deliveries);
+  // A backfill may have answered other incidents too. Each still needs its own approval.
+  for (const control::Incident& other : engine.ledger.incidents.Open(engine.ledger.incidents.Get(id).feed)) {
+    const std::optional<control::Batch> resend = flow::ResendCovering(engine, other);
+    if (resend && other.state == control::State::kContained)
+      flow::Shadow(engine, other.id, {.sha256 = resend->sha256}, "");
+  }
   return Settled(call, id, std::move(outcome));
 }
 

@@ -1,3 +1,4 @@
+import pytest
 from reference import ON_CATEGORY, moved, numeric, sha256
 
 
@@ -137,3 +138,21 @@ def test_a_change_with_no_inverse_points_to_a_resend(shop, weir):
     weir.write("CORRECTED_FILE", shop.orders[3:])
     shop.approve(weir.json(*last.split()[2:], status=1)["shadow"])
     assert shop.got("revenue") == shop.orders
+
+
+def test_a_resend_that_lacks_most_records_fails(shop):
+    shop.send(moved, count=10, status=1)
+    assert "0 records in place of 10" in resend(shop, [], "orders-002.jsonl")["problems"][0]
+
+
+@pytest.mark.parametrize("second_by", ["approve", "accept"])
+def test_a_backfill_over_two_incidents_settles_both(shop, weir, second_by):
+    shop.send(moved, status=1)
+    shop.send(moved, numeric, status=1)
+    [second] = shop.approve(resend(shop, shop.orders[3:], "orders-002..orders-003"))["other_incidents"]
+    assert second["state"] == "awaiting_approval"
+    weir.run(
+        *(second["next"].split()[1:] if second_by == "approve" else ["accept", "2", "--reason", "resent"])
+    )
+    shop.send()
+    assert shop.got("category_sales") == shop.orders

@@ -1,4 +1,5 @@
-from reference import ON_AMOUNT, ON_CATEGORY, USES, Shop, moved, numeric
+import pytest
+from reference import MOVE_BACK, ON_AMOUNT, ON_CATEGORY, USES, Shop, moved, numeric
 
 
 def test_a_change_that_goes_on_is_one_incident_and_its_end_is_told(shop, weir):
@@ -138,3 +139,22 @@ def test_sensitive_values_are_never_shown(shop, weir):
     shown += [weir.json("incident", view, "1") for view in ("show", "samples")]
     shown += [weir.json("feed", "show", "orders")]
     assert not any(value in str(shown) for value in ("books", "garden", "kitchen", "toys"))
+
+
+@pytest.mark.parametrize("ended_by", ["itself", "a repair of another field"])
+def test_a_later_product_gets_no_change_that_nobody_decided_about(shop, weir, ended_by):
+    for name in ON_AMOUNT:
+        del shop.config["products"][name]
+    shop.save()
+    if ended_by == "itself":
+        shop.send(numeric)
+        shop.send()
+    else:
+        shop.send(moved, numeric, status=1)
+        shop.approve(shop.shadow("1", MOVE_BACK))
+    assert shop.states() == ["resolved"]
+    shop.add_product("newcomer", {"orders": ["amount"]})
+    weir.run("check")
+    assert (weir.held(), shop.got("newcomer")) == (["newcomer"], shop.orders[:3])
+    shop.approve(shop.shadow("1"))
+    assert shop.got("newcomer") == shop.orders

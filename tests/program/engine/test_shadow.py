@@ -1,7 +1,7 @@
 import sys
 
 import pytest
-from reference import MOVE_BACK, ON_CATEGORY, moved, numeric, sha256
+from reference import MOVE_BACK, ON_CATEGORY, moved, numeric, order, sha256
 
 DROP = "  - drop: {field: category}\n"
 BAD_REPAIRS = {
@@ -112,13 +112,13 @@ def test_a_program_that_fails_later_stalls_its_feed_and_loses_nothing(shop, weir
     assert shop.got("recommendations") == shop.orders
 
 
-@pytest.mark.parametrize("order", ["12", "21"])
+@pytest.mark.parametrize("turns", ["12", "21"])
 @pytest.mark.parametrize("second_by", ["repair", "accept"])
-def test_two_incidents_on_one_product_settle_in_either_order(shop, weir, order, second_by):
+def test_two_incidents_on_one_product_settle_in_either_order(shop, weir, turns, second_by):
     shop.send(moved, status=1)
     shop.send(moved, numeric, status=1)
     assert shop.states() == ["contained", "contained"]
-    for incident in order:
+    for incident in turns:
         assert shop.got("category_sales") == shop.orders[:3]
         assert "category_sales" in weir.held()
         if (incident, second_by) == ("2", "accept"):
@@ -164,3 +164,45 @@ def test_a_replay_that_differs_from_what_was_approved_reopens_the_incident(shop,
     assert weir.json("resume", "1")["state"] == "contained"
     assert "Verification failed" in weir.json("incident", "show", "1")["audit"][-1]["message"]
     assert weir.held() == ON_CATEGORY
+
+
+WHEN_NUMBER = "\n    when: type_of(amount) = 'number'\n"
+LOSSY_REPAIRS = {
+    "left without a value": "set: {field: amount, sql: 'null'}" + WHEN_NUMBER,
+    "one constant value": "set: {field: amount, sql: \"'50.50'\"}" + WHEN_NUMBER,
+    "loses digits": "cast: {field: amount, to: string, decimals: 0, rounding: down}\n",
+    "filled from `customer_id`": "copy: {from: customer_id, to: amount}\n  - cast: {field: amount, to: string}\n",
+}
+
+
+@pytest.mark.parametrize("problem", LOSSY_REPAIRS)
+def test_a_repair_that_destroys_only_the_changed_values_fails(shop, problem):
+    shop.send(lambda record: numeric(record) if record["ts"] % 1800 == 0 else record, count=9, status=1)
+    problems = shop.shadow("1", "steps:\n  - " + LOSSY_REPAIRS[problem], status=1)["problems"]
+    assert any(problem in text for text in problems), problems
+    assert shop.shadow("1")["passed"]
+
+
+def in_cents(record):
+    return record | {"amount": str(round(float(record["amount"]) * 100))}
+
+
+def test_when_every_amount_changed_unit_later_small_ones_are_converted_too(shop):
+    shop.send(in_cents, count=40, status=1)
+    shop.approve(shop.shadow("1"))
+    cheap = order(90000 + len(shop.orders))["order_id"]
+    shop.send(lambda r: r | {"amount": "2.50"} if r["order_id"] == cheap else r, in_cents, count=40)
+    assert [float(r["amount"]) for r in shop.got("revenue") if r["order_id"] == cheap] == [2.5]
+
+
+@pytest.mark.parametrize("turns", ["12", "21"])
+def test_two_incidents_on_one_field_settle_in_either_order(shop, weir, turns):
+    def renamed(record):
+        return {"total" if key == "amount" else key: value for key, value in record.items()}
+
+    shop.send(renamed, count=20, status=1)
+    shop.send(numeric, renamed, count=20, status=1)
+    for incident in turns:
+        shop.approve(shop.shadow(incident))
+    assert weir.held() == []
+    assert shop.got("revenue") == shop.orders
