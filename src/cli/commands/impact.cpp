@@ -27,6 +27,7 @@ std::string OwnersNote(const Json& owned) {
 }
 
 void PrintImpact(const Json& impact) {
+  if (!impact["note"].is_null()) PrintLine(impact["note"].text());
   Say("If {} of {} changes:", impact["field"].text(), impact["feed"].text());
   if (impact["products"].items().empty()) Say("No product reads {}.", impact["feed"].text());
   const std::pair<const char*, const char*> kGroups[] = {

@@ -99,6 +99,9 @@ void PrintAccepted(const Json& result, const Session& session) {
   Say("Incident {} is {}: accepted {}. Released: {}.", result["id"].text(), result["state"].text(),
       result["resolution"].text() == "accepted" ? "as the new normal" : "once", Names(result["released"]));
   PrintDelivered(result);
+  for (const Json& rule : result["broken_rules"].items()) {
+    Say("The rule {} still stands. If it no longer holds, change it in the configuration.", rule.text());
+  }
   for (const Json& gone : result["gone"].items()) {
     Say("`{}` is gone for good. It was used by:", gone["field"].text());
     Say("  products: {}", Names(gone["products"]));

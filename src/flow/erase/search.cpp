@@ -54,10 +54,18 @@ void KeepOnlyUniqueValues(Engine& engine, const std::vector<Sequence>& sequences
   }
 }
 
+expr::Expression CompileCondition(const std::string& where) {
+  try {
+    return expr::Expression::Compile(where);
+  } catch (const Error& error) {
+    Fail(error.code(), "--where is not valid SQL, so nothing was erased: {}", error.what());
+  }
+}
+
 }  // namespace
 
 ErasureSearch SearchFeed(Engine& engine, const Erasure& erasure) {
-  expr::Expression condition = expr::Expression::Compile(erasure.where);
+  expr::Expression condition = CompileCondition(erasure.where);
   std::vector<FieldPath> unseen = condition.fields();
   const auto is_match = [&](const Json& record) {
     std::erase_if(unseen, [&](const FieldPath& field) { return !ValuesAt(record, field).empty(); });

@@ -153,6 +153,7 @@ int64_t AcknowledgePull(Engine& engine, const ProductOptions& product, const std
   for (size_t i = 0; i + 1 < parcels.size(); ++i)
     records += receipts.emplace_back(Receipt{parcels[i].view.records}).records;
   if (end.records >= last.view.records) receipts.push_back({end.records});
+  const std::scoped_lock deciding(engine.mutex);  // An approval counts from the checkpoints.
   engine.ledger.database.Transaction([&] {
     CommitParcels(engine, parcels, receipts);
     progress.Set(last, end.records);

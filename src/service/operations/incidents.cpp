@@ -120,6 +120,10 @@ Json AcceptIncident(const Call& call) {
   const flow::Acceptance acceptance{incident.id, call.Text("reason"), call.arguments["once"].BoolOr(false),
                                     call.arguments["false_alarm"].BoolOr(false), call.caller.name};
   Json result = Settled(call, incident.id, Json::Object({{"released", flow::Accept(engine, acceptance)}}));
+  Json& rules = result.Set("broken_rules", Json::Array());
+  for (const detect::Finding& finding : Plain(engine.ledger.findings.Of(incident))) {
+    if (finding.kind == detect::Kind::kRuleViolated && !acceptance.once) rules.Push(finding.subject);
+  }
   result.Set("gone", acceptance.once ? Json::Array() : flow::GoneFields(engine, incident));
   return result;
 }

@@ -10,6 +10,18 @@ namespace {
 
 constexpr size_t kMaxLineageEventBytes = 32 << 20;
 
+// A misspelt field would otherwise read as one that nobody uses. Null if the feed has it, or has no baseline.
+Json DoubtAboutField(flow::Engine& engine, const std::string& feed, const FieldPath& field) {
+  const Json baseline = engine.LoadBaseline(feed).Describe();
+  std::vector<std::string> names;
+  for (const Json& known : baseline["fields"].items()) {
+    if (field.Covers(FieldPath::Parse(names.emplace_back(known["path"].text())))) return nullptr;
+  }
+  if (names.empty()) return nullptr;
+  return fmt::format("The baseline of {} has no field {}; did you mean {}?", feed, field.str(),
+                     Nearest(field.str(), names));
+}
+
 Json ShowImpact(const Call& call) {
   Workspace& workspace = call.workspace;
   const flow::Options& options = workspace.engine().options;
@@ -24,6 +36,7 @@ Json ShowImpact(const Call& call) {
     if (!owner.empty()) owners.insert(owners.begin(), owner);
     product.Set("owners", owners);
   }
+  impact.Set("note", DoubtAboutField(workspace.engine(), feed, field));
   return impact;
 }
 

@@ -158,3 +158,8 @@ def test_a_later_product_gets_no_change_that_nobody_decided_about(shop, weir, en
     assert (weir.held(), shop.got("newcomer")) == (["newcomer"], shop.orders[:3])
     shop.approve(shop.shadow("1"))
     assert shop.got("newcomer") == shop.orders
+
+
+def test_impact_notices_a_misspelt_field(shop, weir):
+    assert "did you mean amount?" in weir.run("impact", "orders", "amonut").stdout
+    assert weir.json("impact", "orders", "amount")["note"] is None

@@ -75,6 +75,7 @@ def gradual_change(weir, hold_back):
 def test_hold_back_lets_the_gate_close_where_a_gradual_change_began(weir):
     incident = gradual_change(weir, {"records": 300, "time": "1h"})
     assert incident["escaped"] == 0
+    configure(weir, hold_back={"records": 0})
     weir.run("check")
     assert 2900 <= len(weir.delivered("on_coupon", "events")) <= 3000 + 2 * PIECE
 
