@@ -118,7 +118,8 @@ std::optional<Pairing> TryPair(const FieldHistories& known, const Vanished& from
 
   double unlike = container ? UnlikeContent(known, *from.path, now, to) : Unlikeness(*from.history, field);
   // A new unit often comes with a name that says so: ts_ms, amount_cents.
-  if (unlike > kAlikeValues && names >= 0.3 && DetectUnit(FieldCase(*from.path, *from.history, field, {})))
+  const bool akin = only_pair ? names >= 0.3 : to.str().starts_with(from.path->str());
+  if (unlike > kAlikeValues && akin && DetectUnit(FieldCase(*from.path, *from.history, field, {})))
     unlike = kAlikeValues;
   const double fill = std::fabs(Ratio(field.filled(), found) -
                                 Ratio(from.history->all.filled(), from.history->all.present()));

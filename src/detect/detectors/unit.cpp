@@ -88,7 +88,10 @@ MaybeFinding FlippedSign(const FieldCase& c) {
   if (!c.usual().empty()) {
     const Snapshot& last = *c.usual().back();
     const double luck = last.scatter * std::sqrt(Ratio(1, c.Witnesses()) + Ratio(1, last.sized()));
-    if (std::fabs(c.summary().level - last.level) > 0.15 + 4 * luck) return std::nullopt;
+    std::vector<double> levels;
+    levels.reserve(c.usual().size());
+    for (const Snapshot* one : c.usual()) levels.push_back(one->level);
+    if (Predict(levels).Beyond(c.summary().level) > 0.15 + 3 * luck) return std::nullopt;
   }
   Finding finding = c.Found(Kind::kUnitChanged, BreakingIf(band.swing < 0.1), 0);
   finding.subject = "sign";
