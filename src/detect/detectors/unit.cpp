@@ -84,7 +84,10 @@ MaybeFinding FlippedSign(const FieldCase& c) {
   const RateBand band = c.Band([](const Snapshot& one) { return RateOf(one.negatives, one.sized()); });
   if (band.total != 0 && std::fabs(band.Surprise({now * c.Witnesses(), c.Witnesses()})) < c.context.bar)
     return std::nullopt;
-  // A temperature that falls below zero does not keep its sizes.
+  // A temperature that falls below zero keeps neither its sizes nor its share on the other side.
+  if (band.total != 0 && std::fabs(band.Surprise({(1 - now) * sized, static_cast<double>(sized)})) > 3)
+    return std::nullopt;
+  bool same_sizes = true;
   if (!c.usual().empty()) {
     const Snapshot& last = *c.usual().back();
     const double luck = last.scatter * std::sqrt(Ratio(1, c.Witnesses()) + Ratio(1, last.sized()));
@@ -92,8 +95,9 @@ MaybeFinding FlippedSign(const FieldCase& c) {
     levels.reserve(c.usual().size());
     for (const Snapshot* one : c.usual()) levels.push_back(one->level);
     if (Predict(levels).Beyond(c.summary().level) > 0.15 + 3 * luck) return std::nullopt;
+    same_sizes = std::fabs(c.summary().level - last.level) <= 0.15 + 4 * luck;
   }
-  Finding finding = c.Found(Kind::kUnitChanged, BreakingIf(band.swing < 0.1), 0);
+  Finding finding = c.Found(Kind::kUnitChanged, BreakingIf(same_sizes && band.swing < 0.1), 0);
   finding.subject = "sign";
   finding.detail.Set("factor", -1);
   return Worded(std::move(finding),
