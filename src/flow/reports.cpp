@@ -50,10 +50,13 @@ Json ReplayProgress(Engine& engine, const Incident& incident, const std::vector<
 }  // namespace
 
 std::string ResendCommand(Engine& engine, const Incident& incident) {
-  const std::vector<Batch> first = engine.ledger.batches.After(incident.feed, {incident.began.value - 1}, control::kEndOfLog, 1);
-  const std::vector<Batch> last = engine.ledger.batches.Latest(incident.feed, 1, {incident.last_seen.value + 1});
+  const std::vector<Batch> first =
+      engine.ledger.batches.After(incident.feed, {incident.began.value - 1}, control::kEndOfLog, 1);
+  const std::vector<Batch> last =
+      engine.ledger.batches.Latest(incident.feed, 1, {incident.last_seen.value + 1});
   std::string range = first.empty() ? "BATCH" : first.front().name;
-  if (!first.empty() && !last.empty() && last.front().sequence > first.front().through) range += ".." + last.front().name;
+  if (!first.empty() && !last.empty() && last.front().sequence > first.front().through)
+    range += ".." + last.front().name;
   return fmt::format("weir ingest {} CORRECTED_FILE --replaces {}", incident.feed, ShellQuote(range));
 }
 

@@ -64,9 +64,9 @@ struct ProtoField {
 };
 
 struct ProtoMessage {
-  std::string name;                                   // With its package.
-  std::vector<ProtoField> fields;                     // As declared.
-  std::vector<const ProtoMessage*> nested;            // As declared, without map entries.
+  std::string name;                         // With its package.
+  std::vector<ProtoField> fields;           // As declared.
+  std::vector<const ProtoMessage*> nested;  // As declared, without map entries.
   bool map_entry = false;
 
   const ProtoField* FindField(int32_t number) const;

@@ -48,7 +48,9 @@ class Weir:
         done = subprocess.run(
             command, cwd=self.folder, env=self.env, input=stdin, capture_output=True, text=True, timeout=300
         )
-        assert status in (None, done.returncode), f"{arguments}: {done.returncode}\n{done.stdout}{done.stderr}"
+        assert status in (None, done.returncode), (
+            f"{arguments}: {done.returncode}\n{done.stdout}{done.stderr}"
+        )
         return done
 
     def json(self, *arguments, **options):

@@ -28,7 +28,8 @@ int RunDraft(const Invocation& invocation) {
     for (const Json& why : draft["unrepaired"].items()) Say("  Not repaired: {}", why.text());
     if (steps > 0) return PrintNext(test, session);
     Say("If you write the steps yourself: {}", session.Command(test));
-    Say("If the change is fine as it is: {}", session.Command(fmt::format("weir accept {} --reason TEXT [--once]", id)));
+    Say("If the change is fine as it is: {}",
+        session.Command(fmt::format("weir accept {} --reason TEXT [--once]", id)));
     PrintNext(draft["resend"], session);
   });
   return kExitFine;

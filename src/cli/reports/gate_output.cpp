@@ -8,7 +8,8 @@
 namespace weir::cli {
 
 std::optional<detect::Severity> FailOn(const Invocation& call) {
-  const std::string name = call.arguments["fail_on"].is_null() ? "breaking" : call.arguments["fail_on"].text();
+  const std::string name =
+      call.arguments["fail_on"].is_null() ? "breaking" : call.arguments["fail_on"].text();
   const std::optional<detect::Severity> fail_on = detect::ParseSeverity(name);
   if (!fail_on && name != "never") {
     Fail(ErrorCode::kInvalid, "--fail-on must be breaking, warning, info or never, not '{}'", name);
@@ -20,7 +21,8 @@ int FinishGate(const Invocation& call, std::string_view suite, const Json& resul
                const std::function<void()>& print_text) {
   const std::optional<detect::Severity> fail_on = FailOn(call);
   if (call.format == "junit") {
-    PrintVerbatim(JunitReport(Json::Object({{"findings", findings}}), fail_on.value_or(detect::Severity::kBreaking), suite));
+    PrintVerbatim(JunitReport(Json::Object({{"findings", findings}}),
+                              fail_on.value_or(detect::Severity::kBreaking), suite));
   } else if (call.format == "github") {
     PrintVerbatim(GithubReport(Json::Object({{"findings", findings}})));
   } else {

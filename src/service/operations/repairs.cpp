@@ -22,7 +22,7 @@ Json DraftRepair(const Call& call) {
                        {"sha256", Sha256Hex(draft.text)},
                        {"steps", draft.steps},
                        {"unrepaired", draft.unrepaired},
-{"resend", flow::ResendCommand(call.workspace.engine(), incident)}});
+                       {"resend", flow::ResendCommand(call.workspace.engine(), incident)}});
 }
 
 flow::Candidate CandidateFor(const Call& call, const control::Incident& incident) {

@@ -31,7 +31,8 @@ for number, line in enumerate(sys.stdin):
 def program_repair(weir, twist="pass", timeout="30s"):
     weir.write("fix.py", PROGRAM.format(runs=str(weir.folder / "runs"), twist=twist))
     digest = sha256(weir.folder / "fix.py")
-    return f"steps:\n  - program: {{file: fix.py, sha256: '{digest}', run: ['{sys.executable}'], timeout: {timeout}}}\n"
+    step = f"file: fix.py, sha256: '{digest}', run: ['{sys.executable}'], timeout: {timeout}"
+    return f"steps:\n  - program: {{{step}}}\n"
 
 
 @pytest.mark.parametrize("problem", BAD_REPAIRS)
@@ -171,7 +172,7 @@ LOSSY_REPAIRS = {
     "left without a value": "set: {field: amount, sql: 'null'}" + WHEN_NUMBER,
     "one constant value": "set: {field: amount, sql: \"'50.50'\"}" + WHEN_NUMBER,
     "loses digits": "cast: {field: amount, to: string, decimals: 0, rounding: down}\n",
-    "filled from `customer_id`": "copy: {from: customer_id, to: amount}\n  - cast: {field: amount, to: string}\n",
+    "from `customer_id`": "copy: {from: customer_id, to: amount}\n  - cast: {field: amount, to: string}\n",
 }
 
 
