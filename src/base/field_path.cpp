@@ -24,8 +24,10 @@ std::string TakePathKey(std::string_view text, std::string_view& rest) {
   }
   std::string key;
   for (size_t at = 1; at < rest.size(); ++at) {
-    if (rest[at] == '"' && !rest.substr(++at).starts_with('"')) {
-      rest.remove_prefix(at);
+    if (rest.substr(at).starts_with("\"\"")) {
+      ++at;
+    } else if (rest[at] == '"') {
+      rest.remove_prefix(at + 1);
       return key;
     }
     key += rest[at];

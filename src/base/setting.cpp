@@ -106,7 +106,7 @@ std::string ExplainYamlError(const YAML::Exception& error, std::string_view yaml
   const auto at = static_cast<size_t>(error.mark.line);
   const std::string_view line = at < lines.size() ? std::string_view(lines[at]) : "";
   const bool needs_quotes =
-      line.find_first_of("*") != std::string_view::npos || line.find("[]") != std::string_view::npos ||
+      line.find('*') != std::string_view::npos || line.find("[]") != std::string_view::npos ||
       line.find("${") != std::string_view::npos || line.find("{}") != std::string_view::npos;
   if (line.find('\t') != std::string_view::npos) return error.msg + ". YAML indents with spaces, not tabs";
   return error.msg + (needs_quotes ? ". Put quotes around a value that holds *, [] or {}" : "");

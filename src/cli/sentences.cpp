@@ -50,7 +50,7 @@ void PrintResendEffect(const Json& report) {
     const std::string& first = resend["replaces_from"].text();
     const std::string& last = resend["replaces_through"].text();
     Say("  {} ({:.12}) replaces {}", resend["batch"].text(), resend["sha256"].text(),
-        first == last ? first : first + ".." + last);
+        first == last ? first : fmt::format("{}..{}", first, last));
   }
   if (!report["already_delivered"].items().empty()) {
     Say("  These have the original already, and get the resend only by `weir replay`: {}",

@@ -182,6 +182,7 @@ Inspection Baseline::State::Judge(BatchPass pass, Occasion occasion, bool watche
   JudgeAsWhole(pass, occasion, verdict);
   std::vector<Sighting> sightings;
   std::vector<Finding> found;
+  found.reserve(verdict.found.size());
   for (Finding& finding : verdict.found)
     found.push_back(sightings.emplace_back(Sight(std::move(finding), batch, false)).finding);
   for (size_t i = 0; watched && i < watches.size(); ++i) {

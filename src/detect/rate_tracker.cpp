@@ -56,6 +56,7 @@ void RateTrackers::Retune(const FieldHistories& fields) {
     }
     if (IsCategory(history) && history.all.values.size() > 1) {
       std::vector<const profile::Value*> values;
+      values.reserve(history.all.values.size());
       for (const profile::Value& value : history.all.values) values.push_back(&value);
       std::stable_sort(values.begin(), values.end(),
                        [](const auto* a, const auto* b) { return a->tally.count > b->tally.count; });
