@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/reports/gate_output.h"
 #include "cli/reports/reports.h"
 
 namespace weir::cli {
@@ -94,11 +95,7 @@ void PrintScan(const Json& scan) {
 }
 
 int RunScan(const Invocation& invocation) {
-  const std::string fail_name =
-      invocation.arguments["fail_on"].is_null() ? "breaking" : invocation.arguments["fail_on"].text();
-  const std::optional<detect::Severity> fail_on = detect::ParseSeverity(fail_name);
-  if (!fail_on && fail_name != "never")
-    Fail(ErrorCode::kInvalid, "--fail-on must be breaking, warning, info or never, not '{}'", fail_name);
+  const std::optional<detect::Severity> fail_on = FailOn(invocation);
   service::ScanRequest request = ScanRequestOf(invocation.arguments);
   Json scan;
   {
