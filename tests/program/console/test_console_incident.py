@@ -236,3 +236,19 @@ def test_lineage_metrics_and_outside_gates_are_shown(weir, page, expect):
         expect(card(page, "Metric distortion")).to_contain_text("−100%")
         loader = card(page, "Desired and observed").get_by_role("row").filter(has_text="loader")
         expect(loader.get_by_role("cell")).to_contain_text(["loader", "Paused", "Running", "Differs"])
+
+
+def test_the_editor_waits_for_the_draft(weir, shop, page, expect):
+    token = make_token(weir, "ada", "approve")
+    delayed = []
+    page.route("**/draft", lambda route: delayed.append(route))
+    with Server(weir) as server:
+        with page.expect_request("**/draft"):
+            page.goto(f"{server.url}/#/incidents/1?token={token}")
+        editor = page.get_by_label("Repair file")
+        expect(editor).to_be_disabled()
+        while not delayed:
+            page.wait_for_timeout(20)
+        delayed[0].continue_()
+        expect(editor).to_be_enabled()
+        assert "category_code" in editor.input_value()

@@ -22,13 +22,21 @@ function useEdit(incident: Incident): [string | null, (text: string | null) => v
   ];
 }
 
-function Editor({ text, onEdit }: { text: string; onEdit: (text: string) => void }) {
+interface EditorProps {
+  text: string;
+  /** The draft is on its way, and would arrive in the middle of whatever is being typed. */
+  waiting: boolean;
+  onEdit: (text: string) => void;
+}
+
+function Editor({ text, waiting, onEdit }: EditorProps) {
   return (
     <textarea
       aria-label="Repair file"
       rows={Math.min(22, Math.max(8, text.split("\n").length + 2))}
       spellcheck={false}
       autocapitalize="off"
+      disabled={waiting}
       value={text}
       onInput={(event) => onEdit(event.currentTarget.value)}
     />
@@ -60,7 +68,7 @@ export function Repair({ incident }: { incident: Incident }) {
         {draft.data?.unrepaired.slice(0, 3).map((why) => (
           <Notice key={why} tone="warn" title={capital(why)} />
         ))}
-        <Editor text={text} onEdit={setEdit} />
+        <Editor text={text} waiting={edit === null && !draft.data && !draft.error} onEdit={setEdit} />
         <div class="buttons">
           <button
             class={shown?.passed ? "" : "primary"}
