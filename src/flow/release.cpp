@@ -67,9 +67,7 @@ std::vector<std::string> LiftHolds(Engine& engine, const Incident& incident) {
 void WithdrawOffers(Engine& engine, const Incident& settled) {
   const std::vector<Incident> open = engine.ledger.incidents.Open(settled.feed);
   for (const Batch& resend : engine.ledger.batches.Resends(settled.feed, Batch::Role::kOffered)) {
-    const auto answers = [&](const Incident& incident) {
-      return resend.from <= incident.last_seen && incident.began <= resend.through;
-    };
+    const auto answers = [&](const Incident& incident) { return Answers(resend, incident); };
     if (answers(settled) && std::none_of(open.begin(), open.end(), answers)) {
       engine.ledger.batches.SetRole(resend.sequence, Batch::Role::kWithdrawn);
     }

@@ -14,10 +14,6 @@ using control::Batch;
 
 bool PlacesOverlap(const Batch& a, const Batch& b) { return a.from <= b.through && b.from <= a.through; }
 
-bool Answers(const Batch& resend, const control::Incident& incident) {
-  return resend.from <= incident.last_seen && incident.began <= resend.through;
-}
-
 // A held product in the middle of a resend's range could only get some records twice, or the bad ones.
 std::vector<std::string> StraddledHolds(Engine& engine, const Rehearsal& rehearsal) {
   std::vector<std::string> problems;
@@ -188,6 +184,10 @@ Json Shadow(Engine& engine, IncidentId id, const Candidate& candidate, const std
          .detail = Json::Object({{"sha256", candidate.sha256}, {"backlog", report["backlog"]}})});
   });
   return report;
+}
+
+bool Answers(const Batch& resend, const control::Incident& incident) {
+  return resend.from <= incident.last_seen && incident.began <= resend.through;
 }
 
 std::optional<Candidate> FindResend(Engine& engine, const control::Incident& incident,

@@ -8,6 +8,9 @@ namespace weir::flow {
 // baseline. Returns {passed, sha256, backlog, problems, samples, ...}.
 Json Shadow(Engine& engine, IncidentId incident, const Candidate& candidate, const std::string& actor);
 
+// Whether the resend replaces any of the batches that show the incident's change.
+bool Answers(const control::Batch& resend, const control::Incident& incident);
+
 // The landed resend that has this digest, with the others on offer that it does not overlap.
 std::optional<Candidate> FindResend(Engine& engine, const control::Incident& incident,
                                     const std::string& sha256);
