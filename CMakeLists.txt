@@ -3,6 +3,7 @@ project(weir VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WEIR_TESTS "Build the C++ tests" ON)
 option(WEIR_DEV "Compile file by file, optimising only the per-record path" OFF)
+set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 include(cmake/toolchain.cmake)
 include(cmake/folder.cmake)
@@ -19,9 +20,14 @@ foreach(folder IN LISTS WEIR_FOLDERS)
 endforeach()
 
 get_property(weir_libraries GLOBAL PROPERTY WEIR_LIBRARIES)
+# Declared in every build, so that clang-tidy has a compile command for it.
+add_library(weir_c11_threads OBJECT EXCLUDE_FROM_ALL tests/tsan/c11_threads.cpp)
+if(WEIR_SANITIZE STREQUAL thread)
+  list(APPEND weir_libraries weir_c11_threads)
+endif()
 add_executable(weir src/main.cpp)
 target_link_libraries(weir PRIVATE ${weir_libraries})
-install(TARGETS weir)
+include(packaging/install.cmake)
 
 if(WEIR_TESTS)
   enable_testing()

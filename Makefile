@@ -2,7 +2,8 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 
-.PHONY: all configure demo test lint format dev install clean
+.PHONY: all configure demo test test-cluster bench lint format dev install clean
+.PHONY: reference package fuzz sanitize game-day soak
 
 all: configure
 	@cmake --build $(BUILD) --target weir
@@ -20,7 +21,31 @@ test: all
 	@cmake -B $(BUILD) -DWEIR_TESTS=ON --log-level=WARNING >/dev/null
 	@cmake --build $(BUILD) --target unit_tests
 	ctest --test-dir $(BUILD) --output-on-failure -j2
-	WEIR=$(BUILD)/weir $$(scripts/python-env test)/bin/pytest -n 3 -q -rs tests
+	WEIR=$(BUILD)/weir $$(scripts/python-env test)/bin/pytest -n 3 -q -rs tests/program
+
+# Starts Kafka, Kafka Connect, PostgreSQL and an S3 server on loopback. WEIR_CLUSTER names running ones.
+test-cluster: all
+	@scripts/install-packages test
+	@cmake -B $(BUILD) -DWEIR_TESTS=ON --log-level=WARNING >/dev/null
+	@cmake --build $(BUILD) --target store_test control_test lineage_test outbound_test
+	WEIR=$(BUILD)/weir $$(scripts/python-env cluster)/bin/pytest -q -rs tests/cluster
+
+# B names benchmarks and options, as in B="scan --scale 0.1".
+bench: all
+	@scripts/install-packages bench
+	@python3 -m bench --weir $(BUILD)/weir --out $(BUILD)/bench $(B)
+
+# docs/game-day.md describes these two. They take SEED=7; SHORT=1 and ACTS="restore"; DURATION=10m.
+game-day: all
+	@scripts/install-packages game-day
+	@rm -rf $(BUILD)/game-day
+	@$$(scripts/python-env cluster)/bin/python -m gameday $(BUILD)/weir $(BUILD)/game-day \
+	  $(if $(SEED),--seed $(SEED)) $(if $(SHORT),--short) $(if $(ACTS),--acts $(ACTS))
+
+soak: all
+	@scripts/install-packages game-day
+	@rm -rf $(BUILD)/soak
+	@python3 -m gameday.soak $(BUILD)/weir $(BUILD)/soak $(if $(SEED),--seed $(SEED)) $(if $(DURATION),--duration $(DURATION))
 
 lint:
 	@scripts/lint $(BUILD)
@@ -36,8 +61,22 @@ dev:
 	@test -f build/dev/build.ninja || cmake -S . -B build/dev -G Ninja -DWEIR_DEV=ON --log-level=WARNING
 	@cmake --build build/dev --target $(or $(T),weir)
 
-install: all
-	cmake --install $(BUILD) --prefix $(PREFIX)
+reference: all
+	@cmake --build $(BUILD) --target reference
+
+install: reference
+	@cmake --install $(BUILD) --prefix $(PREFIX) >/dev/null
+	@echo "Installed $(DESTDIR)$(PREFIX)/bin/weir"
+
+package: reference
+	@scripts/package $(BUILD)
+
+fuzz:
+	@scripts/fuzz
+
+sanitize:
+	scripts/sanitize address
+	scripts/sanitize thread
 
 clean:
 	rm -rf $(BUILD)

@@ -1,13 +1,13 @@
 # Sets how a target is compiled. Code on the per-record path (HOT) gets full optimisation; the rest
 # gets less, and sources are joined in groups, so that a first build on two cores takes minutes.
 function(weir_tune target hot)
-  if(hot)
+  if(hot AND NOT WEIR_SANITIZE)
     target_compile_options(${target} PRIVATE -O2)
   elseif(NOT WEIR_DEV)
     target_compile_options(${target} PRIVATE -O1)
   endif()
   if(NOT WEIR_DEV)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 50)
     # GCC takes a joined source for a header, and misreads std::optional below -O2.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-maybe-uninitialized>)
   endif()

@@ -7,6 +7,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror=return-type -Werror=switch
                     -Werror=unused-result -pipe)
 
+if(WEIR_SANITIZE)
+  add_compile_options(-fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=undefined -fno-omit-frame-pointer -g1
+                      -fdebug-prefix-map=${CMAKE_SOURCE_DIR}=. -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${WEIR_SANITIZE})
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   # Relative paths let every checkout share one cache.

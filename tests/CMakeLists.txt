@@ -24,3 +24,5 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND ${suite}_test --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
+
+add_subdirectory(fuzz)

@@ -60,11 +60,13 @@ size_t ReadFully(ByteSource& source, char* buffer, size_t size) {
   return filled;
 }
 
-uint64_t Copy(ByteSource& source, ByteSink& sink) {
+uint64_t Copy(ByteSource& source, ByteSink& sink) { return source.Drain(sink); }
+
+uint64_t ByteSource::Drain(ByteSink& sink) {
   constexpr size_t kChunkBytes = 1 << 16;
   const auto buffer = std::make_unique_for_overwrite<char[]>(kChunkBytes);
   uint64_t total = 0;
-  while (const size_t count = source.Read(buffer.get(), kChunkBytes)) {
+  while (const size_t count = Read(buffer.get(), kChunkBytes)) {
     sink.Write({buffer.get(), count});
     total += count;
   }

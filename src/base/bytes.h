@@ -7,17 +7,19 @@
 
 namespace weir {
 
+class ByteSink {
+ public:
+  virtual ~ByteSink() = default;
+  virtual void Write(std::string_view bytes) = 0;
+};
+
 class ByteSource {
  public:
   virtual ~ByteSource() = default;
   // Fills up to `size` bytes and returns how many. Zero only at the end.
   virtual size_t Read(char* buffer, size_t size) = 0;
-};
-
-class ByteSink {
- public:
-  virtual ~ByteSink() = default;
-  virtual void Write(std::string_view bytes) = 0;
+  // Gives the rest to `sink` and returns its length. A source with a buffer of its own can save a copy.
+  virtual uint64_t Drain(ByteSink& sink);
 };
 
 class StringSink final : public ByteSink {

@@ -19,6 +19,8 @@ class File {
   virtual void WriteAt(uint64_t offset, std::string_view bytes) = 0;
   virtual void Truncate(uint64_t size) = 0;
   virtual void Sync() = 0;
+  // Sets the disk to work on these bytes now, so that Sync has less to wait for. It promises nothing.
+  virtual void StartWriteback(uint64_t /*offset*/, uint64_t /*size*/) {}
   virtual uint64_t Size() = 0;
 };
 

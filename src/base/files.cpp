@@ -8,6 +8,7 @@ namespace weir {
 namespace {
 
 constexpr size_t kFileBufferBytes = 1 << 18;
+constexpr uint64_t kWritebackBytes = 4 << 20;
 
 class FileSource final : public ByteSource {
  public:
@@ -93,15 +94,23 @@ FileSink::~FileSink() {
 }
 
 void FileSink::Write(std::string_view bytes) {
+  if (buffer_.empty() && bytes.size() >= kFileBufferBytes) return Put(bytes);
   buffer_.append(bytes);
   if (buffer_.size() >= kFileBufferBytes) Flush();
 }
 
 void FileSink::Flush() {
   if (buffer_.empty()) return;
-  file_->WriteAt(offset_, buffer_);
-  offset_ += buffer_.size();
+  Put(buffer_);
   buffer_.clear();
+}
+
+void FileSink::Put(std::string_view bytes) {
+  file_->WriteAt(offset_, bytes);
+  offset_ += bytes.size();
+  if (offset_ - written_back_ < kWritebackBytes) return;
+  file_->StartWriteback(written_back_, offset_ - written_back_);
+  written_back_ = offset_;
 }
 
 void FileSink::Close() {

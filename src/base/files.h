@@ -23,18 +23,20 @@ class FileSink final : public ByteSink {
   ~FileSink() override;
 
   void Write(std::string_view bytes) override;
+  void Flush();  // Lets readers of the file see all that was written.
   void Close();  // Syncs the content, not the folder.
   // Closes, then renames durably: `path` is there whole or not at all.
   void CloseAs(const std::string& path);
 
  private:
-  void Flush();
+  void Put(std::string_view bytes);
 
   FileSystem& files_;
   std::string path_;
   std::unique_ptr<File> file_;
   std::string buffer_;
   uint64_t offset_ = 0;
+  uint64_t written_back_ = 0;
 };
 
 // Replaces a file durably, whole or not at all.

@@ -63,6 +63,11 @@ class PosixFile final : public File, public FileLock {
     if (fsync(descriptor_) != 0) FailWithErrno("sync", path_);
   }
 
+  // Without a flag that waits, this leaves any failure of the disk for Sync to report.
+  void StartWriteback(uint64_t offset, uint64_t size) override {
+    sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
+  }
+
   uint64_t Size() override {
     struct stat status{};
     if (fstat(descriptor_, &status) != 0) FailWithErrno("measure", path_);

@@ -17,6 +17,7 @@ struct Setting::Node {
   struct File {
     std::string name;
     Environment environment;
+    std::weak_ptr<const Node> root;
   };
 
   Kind kind = Kind::kNull;
@@ -114,9 +115,11 @@ std::string ExplainYamlError(const YAML::Exception& error, std::string_view yaml
 
 }  // namespace
 
+Setting Setting::Root() const { return node_ ? Setting(node_->file->root.lock()) : Setting(); }
+
 Setting Setting::Parse(std::string_view yaml, const std::string& file, Environment environment) {
   auto root = std::make_shared<Node>();
-  root->file = std::make_shared<Node::File>(Node::File{file, std::move(environment)});
+  root->file = std::make_shared<Node::File>(Node::File{file, std::move(environment), root});
   root->line = 1;
   try {
     size_t count = 0;

@@ -31,6 +31,7 @@ class Setting {
 
   const std::string& key() const;  // The key that this value stands under.
   int line() const;
+  Setting Root() const;  // The whole file, while the caller of Parse keeps it.
 
   // A map. An absent or null one is empty.
   Setting operator[](std::string_view key) const;

@@ -18,6 +18,10 @@ struct Argument {
   std::string help;
   Type type = Type::kText;
   bool required = false;
+  std::string value_name;  // Of an option's value, if not N or TEXT.
+
+  bool is_option() const { return names.starts_with('-'); }
+  std::string ValueName() const;
 };
 
 struct Invocation {
@@ -45,6 +49,14 @@ struct CommandRegistration {
 };
 
 const std::vector<Command>& Commands();
+std::vector<std::string> FormatsOf(const Command& command);
+std::vector<Argument> SharedOptions(
+    const Command& command);  // --config, --format and --server, in that order.
+
+inline constexpr const char* kAbout =
+    "Weir lands your feeds, finds what changed in them, and holds only the products that use it.\n"
+    "Start with `weir demo`, or with `weir scan FOLDER` on your own files.";
+std::string Version();  // "weir 1.2.3"
 
 int Main(int argc, char** argv);
 

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <map>
@@ -11,9 +12,6 @@
 namespace weir::cli {
 namespace {
 
-constexpr const char* kAbout =
-    "Weir lands your feeds, finds what changed in them, and holds only the products that use it.\n"
-    "Start with `weir demo`, or with `weir scan FOLDER` on your own files.";
 constexpr const char* kExitStatuses = "Exit status: 0 fine, 1 the answer is no, 2 could not run.";
 
 struct BoundCommand {
@@ -27,30 +25,23 @@ std::string KeyOf(const Argument& argument) {
   return ReplaceAll(name.substr(name.find_first_not_of('-')), "-", "_");
 }
 
-void AddSharedOptions(CLI::App& parser, Invocation& invocation, const std::vector<std::string>& formats) {
-  parser.add_option("-c,--config", invocation.config_path, "The configuration (default: ./weir.yaml)")
-      ->type_name("FILE");
-  parser.add_option("--format", invocation.format, Join(formats, ", "))->type_name("FORMAT");
-  parser.add_option("--server", invocation.server, "Work on this server, with the token in WEIR_TOKEN")
-      ->type_name("URL");
-}
-
-std::vector<std::string> FormatsOf(const Command& command) {
-  std::vector<std::string> formats = {"text", "json"};
-  formats.insert(formats.end(), command.extra_formats.begin(), command.extra_formats.end());
-  return formats;
+void AddSharedOptions(CLI::App& parser, Invocation& invocation, const Command& command) {
+  const std::array targets = {&invocation.config_path, &invocation.format, &invocation.server};
+  const std::vector<Argument> options = SharedOptions(command);
+  for (size_t i = 0; i < options.size(); ++i)
+    parser.add_option(options[i].names, *targets.at(i), options[i].help)->type_name(options[i].ValueName());
 }
 
 CLI::Option* AddArgument(CLI::App& parser, const Argument& argument) {
   if (argument.type == Argument::Type::kFlag) return parser.add_flag(argument.names, argument.help);
   CLI::Option* option =
       parser.add_option(argument.names)->description(argument.help)->required(argument.required);
-  if (!argument.names.starts_with('-')) {
+  if (!argument.is_option()) {
     if (argument.type == Argument::Type::kList) option->expected(1, -1)->allow_extra_args();
     return option;
   }
   if (argument.type == Argument::Type::kList) option->take_all();
-  return option->type_name(argument.type == Argument::Type::kInteger ? "N" : "TEXT");
+  return option->type_name(argument.ValueName());
 }
 
 CLI::App* ParserFor(CLI::App& root, const Command& command) {
@@ -107,16 +98,16 @@ std::string WordsReached(const CLI::App& root) {
 
 int ParseAndRun(int argc, char** argv, Invocation& invocation) {
   CLI::App root(kAbout, "weir");
-  root.set_version_flag("--version", std::string("weir ") + WEIR_VERSION);
+  root.set_version_flag("--version", Version());
   root.require_subcommand(0, 1)->footer(kExitStatuses);
-  AddSharedOptions(root, invocation, {"text", "json"});
+  AddSharedOptions(root, invocation, {});
 
   std::vector<BoundCommand> commands;
   for (const Command& command : Commands()) {
     BoundCommand& bound = commands.emplace_back(BoundCommand{&command, ParserFor(root, command), {}});
     for (const Argument& argument : command.arguments)
       bound.options.push_back(AddArgument(*bound.parser, argument));
-    AddSharedOptions(*bound.parser, invocation, FormatsOf(command));
+    AddSharedOptions(*bound.parser, invocation, command);
   }
 
   try {
@@ -133,6 +124,8 @@ int ParseAndRun(int argc, char** argv, Invocation& invocation) {
 }
 
 }  // namespace
+
+std::string Version() { return "weir " WEIR_VERSION; }
 
 int Main(int argc, char** argv) {
   // A closed pipe and a file size limit are reported as errors, like any other failed write.

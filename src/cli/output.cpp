@@ -42,7 +42,7 @@ void PrintFinding(const Json& finding, std::string_view indent) {
   if (finding["line"].IntOr(0) > 0) where += ":" + finding["line"].text();
   Say("{}{:<8}  {}  {}", indent, finding["severity"].text(), finding["kind"].text(), where);
   Say("{}          {}", indent, finding["message"].text());
-  if (finding["expected"].text().empty() && finding["observed"].text().empty()) return;
+  if (finding["expected"].text() == finding["observed"].text()) return;  // As at a change's end.
   Say("{}          expected {}; observed {}", indent, finding["expected"].text(), finding["observed"].text());
 }
 

@@ -1,5 +1,6 @@
 #include "cli/sentences.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/text.h"
@@ -59,6 +60,17 @@ void PrintResendEffect(const Json& report) {
 }
 
 }  // namespace
+
+std::string OffsetsInWords(const Json& offsets) {
+  constexpr size_t kPartitionsShown = 12;
+  const std::vector<Json::Member>& all = offsets.members();
+  if (all.size() == 1) return "offset " + all.front().value.text();
+  std::string words = "offsets";
+  for (size_t i = 0; i < std::min(all.size(), kPartitionsShown); ++i)
+    words += fmt::format(" {}:{}", all[i].key, all[i].value.text());
+  if (all.size() > kPartitionsShown) words += fmt::format(" and {} more", all.size() - kPartitionsShown);
+  return words;
+}
 
 std::string Names(const Json& names) {
   return names.items().empty() ? "none" : ListInWords(names.AsStrings());

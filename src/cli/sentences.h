@@ -7,6 +7,8 @@ namespace weir::cli {
 // Text that several commands print.
 
 std::string Names(const Json& names);  // "a, b and c", or "none".
+// "offset 7", or "offsets 0:7 1:12" for several partitions, from {partition: offset}.
+std::string OffsetsInWords(const Json& offsets);
 
 // A summary from `incidents`: who is held, who still runs, and the next command.
 void PrintIncidentLines(const Json& incident, const Session& session);

@@ -31,7 +31,13 @@ Batch BatchFromRow(const store::Row& row) {
           .stream = row[6].integer() != 0,
           .idempotency_key = row[7].text(),
           .location = {row[8].integer(), row[9].integer()},
+          .offsets = row[20].is_null() ? std::nullopt
+                                       : std::optional(log::Offsets{static_cast<int32_t>(row[20].integer()),
+                                                                    row[21].integer(), row[22].integer(),
+                                                                    row[23].integer()}),
+          .in_topic = row[24].integer() != 0,
           .expired = row[10].integer() != 0,
+          .archived = row[25].integer() != 0,
           .role = static_cast<Batch::Role>(row[11].integer()),
           .from = {row[12].integer()},
           .through = {row[13].integer()},
@@ -49,27 +55,43 @@ std::vector<Batch> Batches::Select(std::string_view condition, store::Parameters
   const std::string sql = fmt::format(
       "SELECT sequence, feed, name, sha256, bytes, arrived, stream, idempotency_key, segment, start, "
       "expired, role, "
-      "place_from, place_through, inspected, recheck, time, records, unreadable, landed_sha256 FROM batches "
-      "WHERE {}",
+      "place_from, place_through, inspected, recheck, time, records, unreadable, landed_sha256, "
+      "part, first_offset, end_offset, messages, in_topic, archived FROM batches WHERE {}",
       condition);
   std::vector<Batch> batches;
   for (const store::Row& row : database_.Query(sql, parameters)) batches.push_back(BatchFromRow(row));
   return batches;
 }
 
-void Batches::Add(const Batch& batch, log::Location end) {
+void Batches::Add(const Batch& batch, std::optional<log::Location> end) {
+  const log::Offsets offsets = batch.offsets.value_or(log::Offsets());
   database_.Execute(
       "INSERT INTO batches (sequence, feed, name, sha256, bytes, arrived, stream, idempotency_key, segment, "
       "start, "
-      "role, place_from, place_through, time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "role, place_from, place_through, time, part, first_offset, end_offset, messages, in_topic) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {batch.sequence, batch.feed, batch.name, batch.sha256, batch.bytes, batch.arrived, batch.stream,
        batch.idempotency_key.empty() ? store::Value() : batch.idempotency_key, batch.location.segment,
-       batch.location.offset, static_cast<int>(batch.role), batch.from, batch.through, batch.time});
-  database_.Execute("UPDATE log_end SET sequence = ?, segment = ?, position = ?",
-                    {batch.sequence, end.segment, end.offset});
+       batch.location.offset, static_cast<int>(batch.role), batch.from, batch.through, batch.time,
+       batch.offsets ? store::Value(offsets.partition) : store::Value(), offsets.first, offsets.end,
+       offsets.messages, batch.in_topic});
+  if (!end) return;
+  database_.Execute("UPDATE log_end SET sequence = ?, segment = ?, position = ?, last_sequence = ?",
+                    {batch.sequence, end->segment, end->offset, batch.sequence});
+}
+
+// The row stays locked until the transaction ends, so workers commit their sequences in order.
+Sequence Batches::NextSequence() {
+  return {database_.QueryValue("UPDATE log_end SET last_sequence = last_sequence + 1 RETURNING last_sequence")
+              .integer()};
 }
 
 log::Mark Batches::End() {
+  const store::Row row = database_.Query("SELECT last_sequence, segment, position FROM log_end").at(0);
+  return {{row[0].integer()}, {row[1].integer(), row[2].integer()}};
+}
+
+log::Mark Batches::EmbeddedEnd() {
   const store::Row row = database_.Query("SELECT sequence, segment, position FROM log_end").at(0);
   return {{row[0].integer()}, {row[1].integer(), row[2].integer()}};
 }
@@ -119,6 +141,24 @@ std::vector<Batch> Batches::After(const std::string& feed, Sequence after, Seque
 std::vector<Batch> Batches::Latest(const std::string& feed, int64_t limit, Sequence before) {
   return Select("feed = ? AND role = 0 AND sequence < ? ORDER BY sequence DESC LIMIT ?",
                 {feed, before, limit});
+}
+
+std::vector<Batch> Batches::OfPartition(const std::string& feed, int32_t partition, Sequence after,
+                                        Sequence until, int64_t limit) {
+  return Select("feed = ? AND part = ? AND sequence > ? AND sequence <= ? ORDER BY sequence LIMIT ?",
+                {feed, partition, after, until, limit});
+}
+
+std::optional<Batch> Batches::AtOffset(const std::string& feed, int32_t partition, int64_t offset) {
+  const std::vector<Batch> found = Select(
+      "feed = ? AND part = ? AND end_offset > ? AND "
+      "sequence > (SELECT since FROM partitions WHERE feed = ? AND part = ?) ORDER BY end_offset LIMIT 1",
+      {feed, partition, offset, feed, partition});
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::vector<Batch> Batches::Unarchived(Sequence after, int64_t limit) {
+  return Select("sequence > ? AND archived = 0 AND expired = 0 ORDER BY sequence LIMIT ?", {after, limit});
 }
 
 std::vector<Batch> Batches::Uninspected(const std::string& feed, int64_t limit) {
@@ -172,8 +212,21 @@ void Batches::SetRecords(Sequence sequence, int64_t records) {
   database_.Execute("UPDATE batches SET records = ? WHERE sequence = ?", {records, sequence});
 }
 
+void Batches::Restate(const Batch& left, const std::vector<detect::Stray>& strays) {
+  database_.Execute(
+      "UPDATE batches SET landed_sha256 = coalesce(landed_sha256, sha256), sha256 = ?, bytes = ?, "
+      "messages = ?, records = ?, unreadable = ? WHERE sequence = ?",
+      {left.sha256, left.bytes, left.offsets.value().messages, left.records, left.unreadable, left.sequence});
+  database_.Execute("DELETE FROM strays WHERE sequence = ?", {left.sequence});
+  AddStrays(left.sequence, strays);
+}
+
 void Batches::SetRole(Sequence sequence, Batch::Role role) {
   database_.Execute("UPDATE batches SET role = ? WHERE sequence = ?", {static_cast<int>(role), sequence});
+}
+
+void Batches::SetArchived(Sequence sequence, bool archived) {
+  database_.Execute("UPDATE batches SET archived = ? WHERE sequence = ?", {archived, sequence});
 }
 
 void Batches::AddStrays(Sequence sequence, const std::vector<detect::Stray>& strays) {
@@ -191,6 +244,12 @@ std::vector<detect::Stray> Batches::Strays(Sequence sequence) {
         {static_cast<uint64_t>(row[0].integer()), static_cast<uint64_t>(row[1].integer()), row[2].text()});
   }
   return strays;
+}
+
+Sequence Batches::FirstWithStrays(Sequence from) {
+  const store::Value first =
+      database_.QueryValue("SELECT min(sequence) FROM strays WHERE sequence >= ?", {from});
+  return first.is_null() ? kEndOfLog : Sequence{first.integer()};
 }
 
 }  // namespace weir::control

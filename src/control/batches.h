@@ -6,6 +6,7 @@
 
 #include "detect/inspection.h"
 #include "log/log.h"
+#include "log/offsets.h"
 #include "store/database.h"
 
 namespace weir::control {
@@ -23,7 +24,10 @@ struct Batch {
   bool stream = false;
   std::string idempotency_key;
   log::Location location;
-  bool expired = false;  // Retention has removed its bytes.
+  std::optional<log::Offsets> offsets;  // Set if it came from Kafka. Its bytes are then log/messages.h's.
+  bool in_topic = false;                // Those bytes are in the source topic, and not in the embedded log.
+  bool expired = false;                 // Retention has removed its bytes from the log.
+  bool archived = false;                // The archive has them.
 
   Role role = Role::kOrdinary;
   // Its place in the order of delivery: its own sequence, or for a resend those it replaces.
@@ -36,6 +40,8 @@ struct Batch {
   int64_t records = 0;  // That products get: repaired, and without those set aside.
   int64_t unreadable = 0;
   std::string landed_sha256;  // Set when erasure has changed its bytes since.
+
+  bool readable() const { return !expired || archived; }
 };
 
 constexpr Sequence kEndOfLog{INT64_MAX};
@@ -45,8 +51,12 @@ class Batches {
  public:
   explicit Batches(store::Database& database) : database_(database) {}
 
-  void Add(const Batch& batch, log::Location end);
-  log::Mark End();
+  // `end` is where its entry in the embedded log ends, if it has one.
+  void Add(const Batch& batch, std::optional<log::Location> end);
+  // For a batch without such an entry. Call it in the transaction that adds the batch.
+  Sequence NextSequence();
+  log::Mark End();          // Its sequence is the last of any batch.
+  log::Mark EmbeddedEnd();  // The embedded log's last entry.
 
   Batch Get(Sequence sequence);
   std::optional<Batch> FirstFrom(Sequence sequence);  // Of any feed. Sequences may have gaps.
@@ -60,6 +70,12 @@ class Batches {
                            int64_t limit = INT64_MAX, const std::vector<Batch>& offered = {});
   std::vector<Batch> Latest(const std::string& feed, int64_t limit,
                             Sequence before = kEndOfLog);  // Newest first.
+  // One partition's batches after `after` and through `until`, in order, inspected or not.
+  std::vector<Batch> OfPartition(const std::string& feed, int32_t partition, Sequence after,
+                                 Sequence until = kEndOfLog, int64_t limit = INT64_MAX);
+  // The partition's first batch that ends after `offset`.
+  std::optional<Batch> AtOffset(const std::string& feed, int32_t partition, int64_t offset);
+  std::vector<Batch> Unarchived(Sequence after, int64_t limit);  // Of any feed, and not expired.
   std::vector<Batch> Uninspected(const std::string& feed, int64_t limit);
   int64_t Records(const std::string& feed, Sequence after, Sequence until = kEndOfLog);
   // The last of the feed's batches that retention has removed. Zero if there is none.
@@ -68,11 +84,15 @@ class Batches {
   void MarkInspected(Sequence sequence, const detect::Inspection& inspection);
   void MarkForRecheck(const Batch& batch, detect::Scope scope);
   void SetRecords(Sequence sequence, int64_t records);
+  // Stores what is left of a batch from Kafka: its digest, size, messages, records and unreadable ones.
+  void Restate(const Batch& left, const std::vector<detect::Stray>& strays);
   void SetRole(Sequence sequence, Batch::Role role);
+  void SetArchived(Sequence sequence, bool archived = true);
 
   // Records that `tolerate` set aside, by their index in the batch as it landed.
   void AddStrays(Sequence sequence, const std::vector<detect::Stray>& strays);
   std::vector<detect::Stray> Strays(Sequence sequence);
+  Sequence FirstWithStrays(Sequence from);  // kEndOfLog if there is none.
 
  private:
   std::vector<Batch> Select(std::string_view condition, store::Parameters parameters);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/hash.h"
+
 namespace weir::control {
 
 Feed Feeds::Get(const std::string& feed) {
@@ -29,11 +31,18 @@ std::string Feeds::Baseline(const std::string& feed) {
   return database_.QueryValue("SELECT saved FROM baselines WHERE feed = ?", {feed}).text();
 }
 
-void Feeds::SetBaseline(const std::string& feed, std::string_view saved, const Json& summary) {
+int64_t Feeds::BaselineVersion(const std::string& feed) {
+  return database_.QueryValue("SELECT version FROM baselines WHERE feed = ?", {feed}).integer();
+}
+
+int64_t Feeds::SetBaseline(const std::string& feed, std::string_view saved, const Json& summary) {
+  const auto version = static_cast<int64_t>(Hash64(RandomBytes(8)) | 1U);
   Set(feed, "summary", summary.Dump());
   database_.Execute(
-      "INSERT INTO baselines VALUES (?, ?) ON CONFLICT (feed) DO UPDATE SET saved = excluded.saved",
-      {feed, store::Blob{saved}});
+      "INSERT INTO baselines VALUES (?, ?, ?) ON CONFLICT (feed) DO UPDATE SET version = excluded.version, "
+      "saved = excluded.saved",
+      {feed, version, store::Blob{saved}});
+  return version;
 }
 
 Json Feeds::UsualSchema(const std::string& feed) {

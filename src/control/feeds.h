@@ -25,7 +25,9 @@ class Feeds {
   void SetStalled(const std::string& feed, const std::string& reason);
 
   std::string Baseline(const std::string& feed);
-  void SetBaseline(const std::string& feed, std::string_view saved, const Json& summary);
+  // Zero without one. No two saves share a version, not even one that was undone and the next.
+  int64_t BaselineVersion(const std::string& feed);
+  int64_t SetBaseline(const std::string& feed, std::string_view saved, const Json& summary);  // Its version.
 
   // For Avro and Protobuf: the schema of the last batch that needed no repair.
   Json UsualSchema(const std::string& feed);

@@ -44,8 +44,11 @@ void Findings::SetOver(int64_t id) {
 }
 
 std::optional<StoredFinding> Findings::Latest(const std::string& feed, const std::string& key) {
-  std::vector<StoredFinding> found =
-      Select("feed = ? AND change = ? AND is_end = 0 ORDER BY id DESC LIMIT 1", {feed, key});
+  // Only the key's start is indexed: it holds a field's name, and PostgreSQL limits an index entry's size.
+  std::vector<StoredFinding> found = Select(
+      "feed = ? AND substr(change, 1, 200) = substr(?, 1, 200) AND change = ? AND is_end = 0 ORDER BY id "
+      "DESC LIMIT 1",
+      {feed, key, key});
   return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
 }
 

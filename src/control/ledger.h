@@ -6,6 +6,7 @@
 #include "control/feeds.h"
 #include "control/findings.h"
 #include "control/incidents.h"
+#include "control/partitions.h"
 #include "control/products.h"
 #include "control/repairs.h"
 
@@ -17,6 +18,7 @@ struct Ledger {
 
   store::Database& database;
   Batches batches{database};
+  Partitions partitions{database};
   Feeds feeds{database};
   Products products{database};
   Incidents incidents{database};

@@ -1,22 +1,43 @@
 #include "control/products.h"
 
+#include <algorithm>
+
 namespace weir::control {
 
-Sequence Product::At(const std::string& feed) const {
+Sequence Checkpoint::At(int32_t partition) const {
+  const auto found = lanes.find(partition);
+  return found == lanes.end() ? sequence : std::max(sequence, found->second);
+}
+
+Sequence Checkpoint::Furthest() const {
+  Sequence furthest = sequence;
+  for (const auto& [partition, through] : lanes) furthest = std::max(furthest, through);
+  return furthest;
+}
+
+bool Checkpoint::Has(const Batch& batch) const {
+  return batch.from <= (batch.offsets ? At(batch.offsets->partition) : sequence);
+}
+
+Checkpoint Product::On(const std::string& feed) const {
   const auto found = checkpoints.find(feed);
-  return found == checkpoints.end() ? Sequence() : found->second.sequence;
+  return found == checkpoints.end() ? Checkpoint() : found->second;
 }
 
 std::optional<Product> Products::Find(const std::string& product) {
   const auto rows = database_.Query(
-      "SELECT generation, added_at, sink_error, sink_failures, retry_at FROM products WHERE name = ?",
+      "SELECT generation, added_at, sink_error, sink_failures, retry_at, feed, sequence, records, lanes "
+      "FROM products LEFT JOIN checkpoints ON product = name WHERE name = ?",
       {product});
   if (rows.empty()) return {};
   const store::Row& row = rows.front();
   Product found{row[0].integer(), {row[1].integer()}, {}, row[2].text(), row[3].integer(), row[4].time()};
-  for (const store::Row& input :
-       database_.Query("SELECT feed, sequence, records FROM checkpoints WHERE product = ?", {product})) {
-    found.checkpoints[input[0].text()] = {{input[1].integer()}, input[2].integer()};
+  for (const store::Row& input : rows) {
+    if (input[5].is_null()) continue;
+    Checkpoint& checkpoint = found.checkpoints[input[5].text()] = {{input[6].integer()}, input[7].integer()};
+    const Json lanes = input[8].json();
+    for (const Json& lane : lanes.items())
+      checkpoint.lanes[static_cast<int32_t>(lane.items().at(0).AsInt())] = {lane.items().at(1).AsInt()};
   }
   return found;
 }
@@ -27,14 +48,31 @@ void Products::Add(const std::string& product, Sequence log_end) {
 
 void Products::SetCheckpoint(const std::string& product, const std::string& feed,
                              const Checkpoint& checkpoint) {
+  Json lanes = Json::Array();
+  for (const auto& [partition, through] : checkpoint.lanes) {
+    if (through > checkpoint.sequence) lanes.Push(Json::Array({partition, through.value}));
+  }
   database_.Execute(
-      "INSERT INTO checkpoints VALUES (?, ?, ?, ?) "
-      "ON CONFLICT (product, feed) DO UPDATE SET sequence = excluded.sequence, records = excluded.records",
-      {product, feed, checkpoint.sequence, checkpoint.records});
+      "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?) ON CONFLICT (product, feed) DO UPDATE SET "
+      "sequence = excluded.sequence, records = excluded.records, lanes = excluded.lanes",
+      {product, feed, checkpoint.sequence, checkpoint.records, lanes.Dump()});
+}
+
+void Products::SetGeneration(const std::string& product, int64_t generation) {
+  database_.Execute("UPDATE products SET generation = ? WHERE name = ?", {generation, product});
 }
 
 void Products::NextGeneration(const std::string& product) {
   database_.Execute("UPDATE products SET generation = generation + 1 WHERE name = ?", {product});
+}
+
+void Products::NoteRewoundFrom(const std::string& product, Sequence place) {
+  database_.Execute("UPDATE products SET rewound_from = ? WHERE name = ? AND rewound_from < ?",
+                    {place, product, place});
+}
+
+Sequence Products::RewoundFrom(const std::string& product) {
+  return {database_.QueryValue("SELECT rewound_from FROM products WHERE name = ?", {product}).integer()};
 }
 
 void Products::SetSinkError(const std::string& product, const std::string& error, int64_t failures,

@@ -5,13 +5,20 @@
 #include <string>
 #include <vector>
 
+#include "control/batches.h"
 #include "store/database.h"
 
 namespace weir::control {
 
 struct Checkpoint {
-  Sequence sequence;    // The last batch of this input that the product has.
+  Sequence sequence;    // The product has every batch of this input through this one.
   int64_t records = 0;  // Delivered in this generation.
+  // Where partitions are delivered side by side: the last batch of each one that is ahead of `sequence`.
+  std::map<int32_t, Sequence> lanes;
+
+  Sequence At(int32_t partition) const;
+  Sequence Furthest() const;
+  bool Has(const Batch& batch) const;
 
   bool operator==(const Checkpoint&) const = default;
 };
@@ -24,7 +31,8 @@ struct Product {
   int64_t sink_failures = 0;
   Time retry_at;
 
-  Sequence At(const std::string& feed) const;
+  Checkpoint On(const std::string& feed) const;
+  Sequence At(const std::string& feed) const { return On(feed).sequence; }
 };
 
 // A delivered file that is counted in a checkpoint and still has to be given its name.
@@ -43,6 +51,9 @@ class Products {
 
   void SetCheckpoint(const std::string& product, const std::string& feed, const Checkpoint& checkpoint);
   void NextGeneration(const std::string& product);
+  void NoteRewoundFrom(const std::string& product, Sequence place);
+  Sequence RewoundFrom(const std::string& product);  // The furthest that it was before any replay, or zero.
+  void SetGeneration(const std::string& product, int64_t generation);
   void SetSinkError(const std::string& product, const std::string& error, int64_t failures, Time retry_at);
 
   void Stage(const std::string& product, const StagedFile& file);

@@ -35,12 +35,17 @@ BatchPass ReadBatch(const BatchRef& batch, record::Reader& reader, const Memory&
   BatchPass pass;
   profile::Profiler sound(reader, lines_before);
   profile::Profiler odd(reader, lines_before);
+  // Strays are told by what the baseline knows now, so a profile that was built without it will not do.
+  const bool profiled = batch.profile != nullptr && !filter;
+  const bool reads = !profiled || std::any_of(watches.begin(), watches.end(), [&](const auto& watch) {
+    return watch->WantsRecords(reader.layout());
+  });
   record::Record record;
-  while (reader.Next(record)) {
+  while (reads && reader.Next(record)) {
     pass.last_line = lines_before + record.line;
     std::string reason = filter && record.readable() ? filter->Check(record) : std::string();
     const bool stray = !reason.empty();
-    (stray ? odd : sound).Add(record);
+    if (!profiled) (stray ? odd : sound).Add(record);
     if (stray && pass.strays.size() <= kMostStrays)
       pass.strays.push_back({record.index, record.line, std::move(reason)});
     // Records that will probably be set aside break no rule and move no metric.
@@ -49,7 +54,11 @@ BatchPass ReadBatch(const BatchRef& batch, record::Reader& reader, const Memory&
     if (!record.readable() || (stray && few)) continue;
     for (const auto& watch : watches) watch->Observe(record);
   }
-  pass.profile = sound.Finish();
+  pass.profile = profiled ? std::move(*batch.profile) : sound.Finish();
+  if (profiled) {
+    pass.profile.ShiftLines(lines_before);
+    pass.last_line = lines_before + batch.lines;
+  }
   for (profile::Problem& problem : pass.profile.problems) problem.line -= lines_before;
   pass.profile.unreadable += batch.unreadable_count;
   for (const Stray& stray : batch.unreadable) {

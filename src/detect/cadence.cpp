@@ -64,6 +64,10 @@ std::string WeekSchedule::Describe() const {
 }
 
 void Cadence::Note(Time time, Time arrived) {
+  // Batches that are dated by their arrival come in order, unless the clock has gone back. Going by
+  // times that are yet to come, the feed could never be late.
+  const bool by_arrival = time == arrived && !times_.empty() && times_.back() == arrivals_.back();
+  if (by_arrival && times_.back() - time > kShortestSilence) *this = {};
   if (!times_.empty() && time <= times_.back()) return;
   if (!times_.empty() &&
       ((time - times_.back()).count() >= longest_millis_ || time - longest_at_ > days(28))) {

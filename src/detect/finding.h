@@ -37,7 +37,8 @@ enum class Kind {
   kLayoutChanged,
   kUnreadable,
   kSourceFailed,
-  kCheckFailed,  // A check could not run.
+  kBacklogExpiring,  // Kafka may delete messages that a product has yet to get.
+  kCheckFailed,      // A check could not run.
 };
 
 enum class Severity { kInfo, kWarning, kBreaking };

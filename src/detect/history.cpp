@@ -78,6 +78,8 @@ void DropDormantPast(std::vector<Snapshot>& recent) {
 
 template <typename T>
 void InsertInOrder(std::vector<T>& recent, T one, size_t limit) {
+  // Doubling would leave nearly half of a full history unused, in each of thousands of fields.
+  if (recent.size() * 2 > limit) recent.reserve(limit + 1);
   auto at = recent.end();
   while (at != recent.begin() && one.at.sequence && (at - 1)->at.sequence > one.at.sequence) --at;
   recent.insert(at, std::move(one));
@@ -106,6 +108,7 @@ Snapshot Summarize(const profile::FieldProfile& field) {
   for (size_t i = 0; i < profile::kClassCount; ++i) snapshot.classes[i] = field.classes[i].count;
   if (field.numbers() != 0) SummarizeNumbers(field, snapshot);
   if (field.count(profile::kText) != 0) {
+    snapshot.traits.reserve(field.traits.size());
     for (const profile::Tally& trait : field.traits) snapshot.traits.push_back(trait.count);
   }
   const auto format =

@@ -29,6 +29,10 @@ struct BatchRef {
   // A piece of a stream, such as one request, and not a whole file. Its records are judged one by
   // one at once, and its statistics in windows that span pieces.
   bool stream = false;
+  int32_t partition = -1;  // Of a piece from Kafka. Partitions are in no order among themselves.
+  // Its profile from line 1 on, if the caller has built that already. Inspection may move from it.
+  profile::Profile* profile = nullptr;
+  uint64_t lines = 0;  // With `profile`: no record's line is past this.
 
   // Unreadable records that the caller took out before the reader: their number, and the first few.
   uint64_t unreadable_count = 0;
@@ -41,7 +45,10 @@ struct Inspection {
   uint64_t unreadable = 0;
   std::vector<Finding> findings;  // Changes that begin here, and the ends of earlier ones.
   std::vector<Finding> ongoing;   // Changes reported before that this batch shows too.
-  std::vector<Stray> strays;      // Readable records that `tolerate` sets aside instead of holding.
+  // For a piece of a partition: each open change that it shows, by the key under which that was reported,
+  // with the place where it showed this time.
+  std::vector<std::pair<std::string, Finding>> shown;
+  std::vector<Stray> strays;  // Readable records that `tolerate` sets aside instead of holding.
   std::shared_ptr<const profile::Profile> profile;  // Without the text of sensitive values.
 };
 

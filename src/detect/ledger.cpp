@@ -91,6 +91,19 @@ Finding EndOf(const Change& change, const BatchRef& batch) {
   return end;
 }
 
+void TrackPartition(std::vector<Change>& changes, const Verdict& verdict, const Occasion& occasion,
+                    Inspection& inspection) {
+  for (Change& change : changes) {
+    if (change.ended || !occasion.Concerns(change.latest)) continue;
+    if (change.shown || Evidence(change, verdict) != 0)
+      std::erase(change.partitions, occasion.batch.partition);
+    if (!change.shown) continue;
+    if (change.latest.field || change.latest.kind == Kind::kUnreadable || change.watched)
+      change.partitions.push_back(occasion.batch.partition);
+    inspection.shown.emplace_back(change.first.Key(), change.latest);
+  }
+}
+
 }  // namespace
 
 bool Occasion::Concerns(const FieldPath& path) const {
@@ -122,6 +135,7 @@ void Ledger::Track(std::vector<Sighting> sightings, const Verdict& verdict, cons
   for (Sighting& sighting : sightings) {
     if (occasion.Concerns(sighting.finding)) Report(std::move(sighting), verdict, occasion, inspection);
   }
+  if (occasion.batch.partition >= 0) TrackPartition(changes, verdict, occasion, inspection);
   EndQuiet(verdict, occasion, inspection);
 }
 
@@ -184,6 +198,8 @@ void Ledger::EndQuiet(const Verdict& verdict, const Occasion& occasion, Inspecti
     if (change.shown || change.ended || !occasion.Concerns(change.latest)) continue;
     // An old batch that is read again says nothing about whether a later change goes on.
     if (occasion.scope != nullptr && occasion.batch.sequence <= change.first.sequence) continue;
+    // A partition that lags still has the old records, which say nothing about the others' new ones.
+    if (occasion.batch.partition >= 0 && !change.partitions.empty()) continue;
     change.quiet += Evidence(change, verdict);
     if (!HasBeenQuietEnough(change, occasion)) continue;
     const bool superseded = std::any_of(changes.begin(), changes.end(), [&](const Change& other) {

@@ -75,7 +75,7 @@ void Change::Transfer(profile::Archive& archive) {
   TransferFinding(archive, first);
   TransferFinding(archive, latest);
   archive(watched, ended, series, sightings, first_size, quiet, began, candidate, candidate_batches,
-          candidate_layout);
+          candidate_layout, partitions);
   series = std::min<uint8_t>(series, kHourSeries);
 }
 

@@ -39,6 +39,7 @@ struct Change {
   uint64_t first_size = 0;  // The records of the first.
   uint64_t quiet = 0;       // The records since the last that could have shown it and did not.
   Time began;
+  std::vector<int32_t> partitions;  // Those whose latest piece showed it.
 
   // What the batches that showed it would have taught. It becomes the baseline if the change is accepted.
   FieldHistories candidate;

@@ -76,6 +76,10 @@ void Stream::JudgeWindow(const Ledger& ledger, Context context, Verdict& verdict
 
 void Stream::JudgeVolume(const Memory& memory, const Occasion& occasion, Duration period, Verdict& verdict) {
   const Time start = FromMillis(ToMillis(occasion.batch.arrived) / period.count() * period.count());
+  if (period_start_ && start + period < *period_start_) {  // The clock has gone back.
+    period_start_.reset();
+    whole_period_ = false;
+  }
   if (period_start_ && start <= *period_start_) return;
   if (whole_period_) {
     const BatchHistory& past = memory.series[kHourSeries];

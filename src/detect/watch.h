@@ -18,6 +18,7 @@ class Watch {
   virtual std::vector<FieldPath> fields() const = 0;
 
   virtual void Begin(const BatchRef& batch, record::Reader& reader) = 0;
+  virtual bool WantsRecords(const record::Layout& /*layout*/) const { return true; }
   virtual void Observe(const record::Record& record) = 0;
   // Every change that the batch shows, new or not. `found` is what the detectors saw in it.
   virtual std::vector<Finding> Judge(Time time, const std::vector<Finding>& found) = 0;

@@ -1,3 +1,1 @@
-find_package(PostgreSQL REQUIRED)
-
-weir_folder(LINK PostgreSQL::PostgreSQL)
+weir_folder()

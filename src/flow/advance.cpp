@@ -1,6 +1,7 @@
 #include "flow/advance.h"
 
 #include <algorithm>
+#include <future>
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -63,11 +64,19 @@ void VerifyReplays(Engine& engine) {
   }
 }
 
-Deliveries DeliverTo(Engine& engine, const std::vector<std::string>& products,
-                     const DeliveryOptions& options) {
-  Deliveries deliveries;
-  for (const std::string& name : products)
-    deliveries.emplace_back(name, Deliver(engine, engine.options.Product(name), options));
+Deliveries DeliverTo(Engine& engine, const std::vector<std::string>& products, const DeliveryOptions& options,
+                     size_t threads) {
+  Deliveries deliveries(products.size());
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < products.size(); i = next++)
+      deliveries[i] = {products[i], Deliver(engine, engine.options.Product(products[i]), options)};
+  };
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < std::min(threads, products.size()))
+    others.push_back(std::async(std::launch::async, work));
+  work();
+  for (std::future<void>& other : others) other.get();
   VerifyReplays(engine);
   return deliveries;
 }

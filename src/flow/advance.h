@@ -10,9 +10,9 @@ void VerifyReplays(Engine& engine);
 
 using Deliveries = std::vector<std::pair<std::string, Delivered>>;  // By product.
 
-// Delivers to these products, then verifies replays.
+// Delivers to these products, `threads` of them at a time, then verifies replays.
 Deliveries DeliverTo(Engine& engine, const std::vector<std::string>& products,
-                     const DeliveryOptions& options = {});
+                     const DeliveryOptions& options = {}, size_t threads = 1);
 
 // Delivers what an approval promised, and no more. Returns the number of deliveries made for it so far.
 int64_t CarryOut(Engine& engine, IncidentId incident, Deliveries& deliveries);

@@ -12,8 +12,16 @@ std::vector<control::Batch> Backlog(Engine& engine, const ProductOptions& produc
                                     int64_t limit = INT64_MAX,
                                     const std::vector<control::Batch>& offered = {});
 
+// Moves `checkpoint.sequence` up to the first batch that one of its lanes lacks.
+void CloseUp(control::Batches& batches, const std::string& feed, control::Checkpoint& checkpoint);
+
+// The records of the batches after `after` that a product with this checkpoint has.
+int64_t RecordsHad(control::Batches& batches, const std::string& feed, const control::Checkpoint& checkpoint,
+                   Sequence after);
+
 // The repairs that a product reads a batch through: the feed's, then `added_fields: drop`.
-Chain ChainFor(Engine& engine, const ProductOptions& product, const control::Batch& batch);
+Chain ChainFor(Engine& engine, const ProductOptions& product, const control::Batch& batch,
+               ReadingNotes& notes);
 
 // The last place in the landing order that the product's holds and its streams' hold-back let it have.
 Sequence ReleasedThrough(Engine& engine, const ProductOptions& product);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "control/ledger.h"
+#include "flow/mend.h"
 
 namespace weir::flow {
 namespace {
@@ -52,22 +53,34 @@ void CopyTree(FileSystem& files, const std::string& from, const std::string& to)
   }
 }
 
+void RequireDigest(FileSystem& files, const StateFolder& folder, const control::Batch& batch) {
+  if (Sha256Hex(*log::ReadEntry(files, folder.log(), batch.sequence, batch.location)) == batch.sha256) return;
+  Fail(ErrorCode::kCorrupt, "batch {} of {} in {} does not match its digest", batch.name, batch.feed,
+       folder.log());
+}
+
 // Copies what the control state in `to` refers to, and reads every batch back against its digest.
 Json CopyAndCheckData(FileSystem& files, const StateFolder& from, const StateFolder& to,
                       control::Ledger& ledger) {
-  log::CopyLog(files, from.log(), to.log(), ledger.batches.End());
+  log::CopyLog(files, from.log(), to.log(), ledger.batches.EmbeddedEnd());
   CopyTree(files, DirectoryName(from.programs({})), DirectoryName(to.programs({})));
   int64_t batches = 0;
   int64_t bytes = 0;
   for (Sequence at;; ++batches) {
-    at = {ledger.database
-              .QueryValue("SELECT min(sequence) FROM batches WHERE sequence > ? AND expired = 0", {at})
-              .integer()};
+    at = {
+        ledger.database
+            .QueryValue(
+                "SELECT min(sequence) FROM batches WHERE sequence > ? AND expired = 0 AND in_topic = 0", {at})
+            .integer()};
     if (!at) return Json::Object({{"batches", batches}, {"bytes", bytes}});
     const control::Batch batch = ledger.batches.Get(at);
-    if (Sha256Hex(*log::ReadEntry(files, to.log(), at, batch.location)) != batch.sha256) {
-      Fail(ErrorCode::kCorrupt, "batch {} of {} in {} does not match its digest", batch.name, batch.feed,
-           from.log());
+    try {
+      RequireDigest(files, to, batch);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kCorrupt) throw;
+      if (IsReplaced(ledger.batches, batch)) continue;
+      RequireDigest(files, from, batch);  // If the original is at fault, that is the file to name.
+      throw;
     }
     bytes += batch.bytes;
   }
@@ -181,7 +194,7 @@ Json Restore(const std::string& backup, const StateFolder& state, Time now) {
     control::Ledger ledger(*database);
     summary = CopyAndCheckData(files, source, copy, ledger);
 
-    const log::Mark end = ledger.batches.End();
+    const log::Mark end = ledger.batches.EmbeddedEnd();
     const Time since = end.sequence ? ledger.batches.Get(end.sequence).arrived
                                     : ParseTime(manifest["at"].text()).value_or(now);
     const int64_t seconds =

@@ -33,8 +33,19 @@ Delivered DeliverParcels(Engine& engine, const std::string& name, Sink* sink, co
 // The two halves of Deliver, for a sink that is pulled. Hold the product's delivery lock over each.
 std::vector<Parcel> NextParcels(Engine& engine, const ProductOptions& product, int64_t limit,
                                 Sequence until = control::kEndOfLog);
-// Hold the engine's mutex too: an approval promises what lies past the checkpoints that it reads.
+// Staged files must be durable by now. Hold the engine's mutex too: an approval promises what lies past the
+// checkpoints that it reads.
 void CommitParcels(Engine& engine, const std::vector<Parcel>& parcels, const std::vector<Receipt>& receipts);
+
+// Gives each parcel its view through the chain of the same index. It drops those from the first that
+// cannot be read on, and throws if that leaves none.
+void OpenParcels(Engine& engine, std::vector<Parcel>& parcels, const std::vector<Chain>& chains,
+                 const Sink* sink = nullptr);
+
+// Records how a round of delivery ended. `before` is the product as it was until then.
+void NoteSinkHealth(Engine& engine, const std::string& product, const control::Product& before,
+                    const std::optional<Error>& failure);
+Duration RetryPause(int64_t earlier_failures);
 
 // Gives staged files their names, durably. Harmless to repeat.
 void PublishFiles(FileSystem& files, const std::vector<control::StagedFile>& staged);

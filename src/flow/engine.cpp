@@ -1,5 +1,9 @@
 #include "flow/engine.h"
 
+#include <utility>
+
+#include "flow/cluster/agreement.h"
+#include "flow/cluster/placement.h"
 #include "flow/containment.h"
 #include "flow/erase/journal.h"
 #include "flow/holds.h"
@@ -26,23 +30,29 @@ void RegisterProduct(Engine& engine, const ProductOptions& product) {
 
 }  // namespace
 
-Engine::Engine(FileSystem& files, const Clock& clock, Options options, store::Database& database)
+Engine::Engine(FileSystem& files, const Clock& clock, Options options, store::Database& database,
+               std::string configuration)
     : files(files),
       clock(clock),
       options(std::move(options)),
+      configuration(std::move(configuration)),
       ledger(database),
-      lineage(lineage::DeclaredLineage(this->options.Declarations())) {
-  for (const ProductOptions& product : this->options.products) delivery_locks_[product.name];
+      lineage(lineage::DeclaredLineage(this->options.Declarations())),
+      decisions_(DecisionsLock(database, this->configuration)) {}
+
+void Engine::RecoverFolder() {
+  // SQLite takes up commits that the last writer wrote and never synced, or whose sync failed. Copying
+  // them into the database makes them durable before anything is built on them.
+  if (!ledger.database.shared()) ledger.database.Query("PRAGMA wal_checkpoint(PASSIVE)");
+  RemoveTree(files, folder.scratch());
+  if (!KeepsLog(files, folder, ledger.database)) return;
+  intake.WithLog([](log::Log&) {});
+  FinishErasure(*this);
 }
 
 void Engine::Recover() {
   const std::scoped_lock lock(mutex);
-  // SQLite takes up commits that the last writer wrote and never synced, or whose sync failed. Copying
-  // them into the database makes them durable before anything is built on them.
-  ledger.database.Query("PRAGMA wal_checkpoint(PASSIVE)");
-  RemoveTree(files, folder.scratch());
-  intake.WithLog([](log::Log&) {});
-  FinishErasure(*this);
+  RecoverFolder();
   ledger.database.Transaction([&] {
     for (const ProductOptions& product : options.products) RegisterProduct(*this, product);
     ReviewHolds(*this);
@@ -56,16 +66,23 @@ detect::Baseline Engine::LoadBaseline(const std::string& feed) {
 void Engine::WithBaseline(const std::string& feed, const std::function<void(detect::Baseline&)>& work) {
   const std::scoped_lock lock(mutex);
   auto cached = baselines_.extract(feed);
-  detect::Baseline baseline = cached ? std::move(cached.mapped()) : LoadBaseline(feed);
+  const int64_t stored = ledger.feeds.BaselineVersion(feed);
+  const bool current = cached && cached.mapped().version == stored;
+  detect::Baseline baseline = current ? std::move(cached.mapped().baseline) : LoadBaseline(feed);
+  lent_ = &baseline;
+  lent_version_ = stored;
   work(baseline);
-  baselines_.insert_or_assign(feed, std::move(baseline));
+  // After a nested loan the version is not known, and the next one loads the baseline again.
+  if (std::exchange(lent_, nullptr) == &baseline)
+    baselines_.insert_or_assign(feed, CachedBaseline{std::move(baseline), lent_version_});
 }
 
 void Engine::SaveBaseline(const std::string& feed, const detect::Baseline& baseline) {
   const Json described = baseline.Describe();
-  ledger.feeds.SetBaseline(
+  const int64_t version = ledger.feeds.SetBaseline(
       feed, baseline.Save(),
       Json::Object({{"batches", described["batches"]}, {"learning", described["learning"]}}));
+  if (&baseline == lent_) lent_version_ = version;
 }
 
 void Engine::Record(control::Event event) {

@@ -3,8 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
+#include "flow/backlog.h"
+#include "flow/kafka/lanes.h"
+#include "flow/sharing.h"
 
 namespace weir::flow {
 namespace {
@@ -19,6 +23,20 @@ detect::Severity SeverityFor(const ProductOptions& product, const std::string& f
   return product.severity.For(finding);
 }
 
+// What stops a topic stops every product that reads it.
+lineage::Impact ImpactWithSharers(Engine& engine, const ProductOptions& product, const std::string& feed,
+                                  const control::StoredFinding& stored) {
+  lineage::Impact worst = ImpactOn(*engine.lineage, product, feed, stored.finding, stored.at);
+  for (const ProductOptions* other : Sharers(engine.options, product)) {
+    if (other == &product || worst.verdict == Verdict::kAffected) continue;
+    const lineage::Impact impact = ImpactOn(*engine.lineage, *other, feed, stored.finding, stored.at);
+    if (impact.verdict == Verdict::kUnaffected || impact.verdict == worst.verdict) continue;
+    worst = {impact.verdict, fmt::format("it shares its topic with {}, which is held because {}", other->name,
+                                         impact.reason)};
+  }
+  return worst;
+}
+
 // The hold that the incident's findings call for now, if any.
 std::optional<control::Hold> WantedHold(Engine& engine, const control::Incident& incident,
                                         const ProductOptions& product,
@@ -30,8 +48,7 @@ std::optional<control::Hold> WantedHold(Engine& engine, const control::Incident&
                      .unknown = true,
                      .declared = DeclaredUse(engine, product, incident.feed)};
   for (const control::StoredFinding& stored : findings) {
-    const lineage::Impact impact =
-        ImpactOn(*engine.lineage, product, incident.feed, stored.finding, stored.at);
+    const lineage::Impact impact = ImpactWithSharers(engine, product, incident.feed, stored);
     if (impact.verdict == Verdict::kUnaffected) continue;
     if (hold.reason.empty() || (hold.unknown && impact.verdict == Verdict::kAffected))
       hold.reason = impact.reason;
@@ -50,10 +67,14 @@ void BeginHold(Engine& engine, const control::Incident& incident, control::Hold&
   if (incident.change_ended && reached >= incident.last_seen)
     hold.enforced = false;  // It has all of it already.
   if (!hold.enforced) return;
-  if (reached >= hold.at)
-    hold.escaped = engine.ledger.batches.Records(incident.feed, {hold.at.value - 1}, reached);
-  for (const auto& [feed, checkpoint] : product.checkpoints)
-    hold.at = std::max(hold.at, Sequence{checkpoint.sequence.value + 1});
+  hold.escaped =
+      RecordsHad(engine.ledger.batches, incident.feed, product.On(incident.feed), {hold.at.value - 1});
+  // Lanes go at their own pace, so another input may be past changed batches that a lane has yet to reach.
+  const bool has_lanes = HasLanes(engine, engine.options.Product(hold.product));
+  for (const auto& [feed, checkpoint] : product.checkpoints) {
+    if (!has_lanes || feed == incident.feed)
+      hold.at = std::max(hold.at, Sequence{checkpoint.sequence.value + 1});
+  }
 }
 
 // A hold only ever gains reasons, so that no edit of the configuration makes a release easier.
@@ -81,6 +102,11 @@ std::string DeclaredUse(Engine& engine, const ProductOptions& product, const std
   const lineage::Use& use = product.inputs.at(feed);
   Json declared = Json::Array({engine.lineage->Basis(), static_cast<int>(use.kind)});
   for (const FieldPath& field : use.fields) declared.Push(field.str());
+  for (const ProductOptions* other : Sharers(engine.options, product)) {
+    if (other == &product) continue;
+    Json& theirs = declared.Push(Json::Array({other->name, static_cast<int>(other->inputs.at(feed).kind)}));
+    for (const FieldPath& field : other->inputs.at(feed).fields) theirs.Push(field.str());
+  }
   return declared.Dump();
 }
 
@@ -161,11 +187,17 @@ HeldProducts WhoIsHeld(Engine& engine, const control::Incident& incident) {
   std::map<std::string, bool> enforced;
   for (const control::Hold& hold : engine.ledger.incidents.Holds(incident.id))
     enforced[hold.product] = hold.enforced;
+  std::set<std::string> stopped;
+  for (const control::Incident& any : engine.ledger.incidents.Unresolved()) {
+    for (const control::Hold& hold : engine.ledger.incidents.Holds(any.id)) {
+      if (hold.enforced) stopped.insert(hold.product);
+    }
+  }
   HeldProducts products;
   for (const ProductOptions& product : engine.options.products) {
     const auto hold = enforced.find(product.name);
     if (hold != enforced.end()) (hold->second ? products.held : products.would_hold).push_back(product.name);
-    if (product.Reads(incident.feed) && engine.ledger.incidents.EnforcedHolds(product.name).empty()) {
+    if (product.Reads(incident.feed) && !stopped.contains(product.name)) {
       products.running.push_back(product.name);
     }
   }

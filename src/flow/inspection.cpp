@@ -1,9 +1,13 @@
 #include "flow/inspection.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/hash.h"
 #include "flow/chronicle/chronicle.h"
+#include "flow/cluster/placement.h"
 #include "flow/containment.h"
+#include "flow/kafka/topic_health.h"
 #include "flow/sensitive.h"
 #include "record/expected_schema.h"
 
@@ -34,11 +38,17 @@ struct BatchResult {
   Json schema;  // The one that the batch came with, unless it was repaired.
 };
 
-BatchResult InspectBatch(Engine& engine, detect::Baseline& baseline, const Batch& batch,
-                         std::vector<FeedTally>& tallies) {
-  const View view = engine.views.Current(batch);
+BatchResult InspectBatch(Engine& engine, detect::Baseline& baseline, const Batch& batch, ReadingNotes& notes,
+                         std::vector<FeedTally>& tallies, ReadyProfiles* ready) {
+  const View view = engine.views.Get(batch, engine.views.ChainFor(batch, notes), notes);
   const std::unique_ptr<record::Reader> reader = view.Read();
-  const detect::BatchRef ref = RefOf(batch, view);
+  detect::BatchRef ref = RefOf(batch, view);
+  const ReadyProfiles::node_type prepared =
+      ready != nullptr ? ready->extract(view.sha256) : ReadyProfiles::node_type();
+  if (prepared && batch.offsets) {
+    ref.profile = prepared.mapped().get();
+    ref.lines = batch.offsets->end - batch.offsets->first;
+  }
   detect::Inspection inspection =
       batch.recheck ? baseline.Reinspect(ref, *reader, *batch.recheck) : baseline.Inspect(ref, *reader);
   inspection.unreadable = std::max(inspection.unreadable, ref.unreadable_count);
@@ -46,6 +56,24 @@ BatchResult InspectBatch(Engine& engine, detect::Baseline& baseline, const Batch
     tallies.push_back(TallyOf(ref, inspection, *profile));
   if (view.rewritten && !inspection.strays.empty()) TraceStrays(engine, batch, inspection.strays);
   return {std::move(inspection), view.rewritten ? Json() : record::SaveSchema(reader->layout())};
+}
+
+// Remembers where in its partition each incident's change showed first.
+void NoteBadOffsets(control::Ledger& ledger, const Batch& batch, const detect::Inspection& inspection) {
+  for (const auto& [key, sighting] : inspection.shown) {
+    const std::optional<control::StoredFinding> stored = ledger.findings.Latest(batch.feed, key);
+    if (!stored || !stored->incident) continue;
+    const control::Incident incident = ledger.incidents.Get(stored->incident);
+    // It may have begun in an earlier piece, which retention may have removed.
+    const bool elsewhere = sighting.sequence && sighting.sequence != batch.sequence;
+    const std::optional<Batch> piece = elsewhere ? ledger.batches.FirstFrom(sighting.sequence) : batch;
+    if (!piece || (elsewhere && piece->sequence != sighting.sequence)) continue;
+    const std::optional<log::Offsets>& offsets = piece->offsets;
+    if (!offsets || !IsOpen(incident.state) || incident.episode != stored->episode) continue;
+    const int64_t line =
+        std::clamp<int64_t>(static_cast<int64_t>(sighting.line), 1, offsets->end - offsets->first);
+    ledger.partitions.NoteBad(incident, offsets->partition, offsets->first + line - 1);
+  }
 }
 
 detect::Finding StallFinding(const Batch& batch, std::string message) {
@@ -59,14 +87,15 @@ detect::Finding StallFinding(const Batch& batch, std::string message) {
 
 // Judges the batches, then commits results and baseline together. `judged` says how far it got.
 void InspectGroup(Engine& engine, const std::vector<Batch>& batches, size_t& judged,
-                  std::vector<detect::Finding>& found) {
+                  std::vector<detect::Finding>& found, ReadyProfiles* ready) {
   const std::string& feed = batches.front().feed;
   control::Ledger& ledger = engine.ledger;
   engine.WithBaseline(feed, [&](detect::Baseline& baseline) {
     std::vector<BatchResult> results;
     std::vector<FeedTally> tallies;
+    ReadingNotes notes(ledger);
     for (; judged < batches.size(); ++judged)
-      results.push_back(InspectBatch(engine, baseline, batches[judged], tallies));
+      results.push_back(InspectBatch(engine, baseline, batches[judged], notes, tallies, ready));
     ledger.database.Transaction([&] {
       for (size_t i = 0; i < batches.size(); ++i) {
         const detect::Inspection& inspection = results[i].inspection;
@@ -76,6 +105,7 @@ void InspectGroup(Engine& engine, const std::vector<Batch>& batches, size_t& jud
                                   static_cast<int64_t>(inspection.records - inspection.strays.size()));
         for (detect::Finding& finding : Contain(engine, feed, batches[i].from, inspection))
           found.push_back(std::move(finding));
+        NoteBadOffsets(ledger, batches[i], inspection);
         if (!results[i].schema.is_null() && ledger.incidents.Open(feed).empty())
           ledger.feeds.SetUsualSchema(feed, results[i].schema);
       }
@@ -119,8 +149,9 @@ void RefuseToLearnNow(Engine& engine, const std::string& feed) {
 
 }  // namespace
 
-std::vector<detect::Finding> InspectFeed(Engine& engine, const std::string& feed) {
+std::vector<detect::Finding> InspectFeed(Engine& engine, const std::string& feed, ReadyProfiles* ready) {
   std::vector<detect::Finding> found;
+  if (!ReadsHere(engine, engine.options.Feed(feed))) return found;
   // Later arrivals wait for the next call, so that a busy feed cannot keep the caller for ever.
   const Sequence end = engine.ledger.batches.End().sequence;
   int64_t limit = kBatchesPerCommit;
@@ -130,7 +161,7 @@ std::vector<detect::Finding> InspectFeed(Engine& engine, const std::string& feed
     if (batches.empty() || batches.front().sequence > end) return found;
     size_t judged = 0;
     try {
-      InspectGroup(engine, batches, judged, found);
+      InspectGroup(engine, batches, judged, found, ready);
       limit = kBatchesPerCommit;
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kIo || judged == batches.size()) throw;
@@ -155,6 +186,7 @@ void InspectPending(Engine& engine) {
 
 std::vector<detect::Finding> CheckClock(Engine& engine, const std::string& feed, Time now) {
   std::vector<detect::Finding> found;
+  if (HasTopicTrouble(engine, engine.options.Feed(feed))) return found;
   engine.WithBaseline(feed, [&](detect::Baseline& baseline) {
     const detect::Inspection inspection{.findings = baseline.CheckClock(now)};
     if (inspection.findings.empty()) return;
@@ -169,6 +201,20 @@ std::vector<detect::Finding> CheckClock(Engine& engine, const std::string& feed,
 Learned Learn(Engine& engine, const std::string& feed, const std::vector<record::BatchFile>& history,
               bool reset) {
   const FeedOptions& options = engine.options.Feed(feed);
+  std::vector<Lesson> lessons;
+  for (const record::BatchFile& file : history) {
+    const auto open = [&] { return record::OpenBatchFile(engine.files, file); };
+    Lesson& lesson = lessons.emplace_back();
+    lesson.ref = {.name = file.name, .date = file.date};
+    lesson.read = [&, open] { return record::OpenReader(open(), file.name, options.read); };
+    // A pipe can be read only once, so it has no digest and always counts.
+    if (file.path != "-" && engine.files.Stat(file.path).value_or(FileInfo()).size > 0) lesson.open = open;
+  }
+  return Learn(engine, feed, lessons, reset);
+}
+
+Learned Learn(Engine& engine, const std::string& feed, const std::vector<Lesson>& history, bool reset) {
+  const FeedOptions& options = engine.options.Feed(feed);
   Learned learned;
   engine.WithBaseline(feed, [&](detect::Baseline& baseline) {
     RefuseToLearnNow(engine, feed);
@@ -176,23 +222,21 @@ Learned Learn(Engine& engine, const std::string& feed, const std::vector<record:
     std::vector<std::pair<std::string, std::string>> digests;
     std::vector<FeedTally> tallies;
     Json schema;
-    for (const record::BatchFile& file : history) {
-      // A pipe can be read only once, so it has no digest and always counts.
-      const bool regular = file.path != "-" && engine.files.Stat(file.path).value_or(FileInfo()).size > 0;
-      const std::string sha256 = regular ? Sha256Hex(*record::OpenBatchFile(engine.files, file)) : "";
-      if (regular && !reset && engine.ledger.feeds.HasLearned(feed, file.name, sha256)) {
+    for (const Lesson& lesson : history) {
+      const std::string sha256 = lesson.open ? Sha256Hex(*lesson.open()) : "";
+      if (lesson.open && !reset && engine.ledger.feeds.HasLearned(feed, lesson.ref.name, sha256)) {
         ++learned.skipped;
         continue;
       }
-      const auto reader =
-          record::OpenReader(record::OpenBatchFile(engine.files, file), file.name, options.read);
-      const detect::BatchRef ref{.name = file.name, .date = file.date, .arrived = engine.clock.Now()};
+      const std::unique_ptr<record::Reader> reader = lesson.read();
+      detect::BatchRef ref = lesson.ref;
+      ref.arrived = engine.clock.Now();
       detect::Inspection inspection = baseline.Learn(ref, *reader);
       if (inspection.profile) tallies.push_back(TallyOf(ref, inspection, *inspection.profile));
       ++learned.batches;
       learned.records += static_cast<int64_t>(inspection.records);
       for (detect::Finding& finding : inspection.findings) learned.findings.push_back(std::move(finding));
-      digests.emplace_back(file.name, sha256);
+      digests.emplace_back(ref.name, sha256);
       schema = record::SaveSchema(reader->layout());
     }
     baseline.FinishLearning();

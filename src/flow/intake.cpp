@@ -1,10 +1,15 @@
 #include "flow/intake.h"
 
+#include <map>
+
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/spool.h"
 #include "base/text.h"
 #include "flow/batch_names.h"
+#include "flow/cluster/placement.h"
+#include "flow/kafka/shared_source.h"
+#include "flow/kafka/topic_options.h"
 
 namespace weir::flow {
 namespace {
@@ -16,17 +21,25 @@ Batch BatchOfEntry(const log::Entry& entry) {
   const Json& header = entry.header;
   const Json& replaces = header["replaces"];
   const Time arrived = FromMillis(header["arrived"].AsInt());
+  const Json& offsets = header["offsets"];
+  const Json& in_topic = header["in_topic"];  // Then the entry is empty, and only keeps the batch's place.
   return {.sequence = entry.sequence,
           .feed = header["feed"].text(),
           .name = header["name"].is_null()
                       ? fmt::format("batch-{}{}", entry.sequence.value, header["extension"].text())
                       : header["name"].text(),
-          .sha256 = entry.sha256,
-          .bytes = static_cast<int64_t>(entry.bytes),
+          .sha256 = in_topic.is_null() ? entry.sha256 : in_topic["sha256"].text(),
+          .bytes = in_topic["bytes"].IntOr(static_cast<int64_t>(entry.bytes)),
           .arrived = arrived,
           .stream = header["stream"].BoolOr(false),
           .idempotency_key = header["key"].text(),
           .location = entry.start,
+          .offsets = offsets.is_null()
+                         ? std::nullopt
+                         : std::optional(log::Offsets{static_cast<int32_t>(offsets.At(0).AsInt()),
+                                                      offsets.At(1).AsInt(), offsets.At(2).AsInt(),
+                                                      offsets.At(3).AsInt()}),
+          .in_topic = !in_topic.is_null(),
           .role = replaces.is_null() ? Batch::Role::kOrdinary : Batch::Role::kOffered,
           .from = {replaces.At(0).IntOr(entry.sequence.value)},
           .through = {replaces.At(1).IntOr(entry.sequence.value)},
@@ -40,6 +53,15 @@ Json HeaderOf(const Arrival& arrival, Time now, const std::optional<Range>& repl
   if (arrival.stream) header.Set("stream", true);
   if (!arrival.idempotency_key.empty()) header.Set("key", arrival.idempotency_key);
   if (replaces) header.Set("replaces", Json::Array({replaces->from.value, replaces->through.value}));
+  return header;
+}
+
+Json HeaderOfCut(const FeedOptions& feed, const Cut& cut, Time now) {
+  const log::Offsets& offsets = cut.offsets;
+  Json header = HeaderOf({.feed = feed.name, .name = NameOfStretch(feed, offsets), .stream = true}, now, {});
+  header.Set("offsets", Json::Array({offsets.partition, offsets.first, offsets.end, offsets.messages}));
+  if (IsLoggedInKafka(feed))
+    header.Set("in_topic", Json::Object({{"sha256", cut.sha256}, {"bytes", cut.run->size()}}));
   return header;
 }
 
@@ -68,15 +90,27 @@ std::optional<Batch> FindRepeat(const Arrival& arrival, const std::vector<Batch>
 
 void Intake::OpenLog() {
   if (log_) return;
+  RequireLog(files_, folder_, ledger_.database);
   std::vector<log::Entry> recovered;
   std::unique_ptr<log::Log> log =
-      log::Log::Open(files_, folder_.log(), options_.log, ledger_.batches.End(), recovered);
+      log::Log::Open(files_, folder_.log(), options_.log, ledger_.batches.EmbeddedEnd(), recovered);
   if (!recovered.empty()) {
     ledger_.database.Transaction([&] {
-      for (const log::Entry& entry : recovered) ledger_.batches.Add(BatchOfEntry(entry), entry.end);
+      for (const log::Entry& entry : recovered) Catalogue(BatchOfEntry(entry), entry.end);
     });
   }
+  // While every feed's log was Kafka, sequences were given out without this one.
+  if (const Sequence last = ledger_.batches.End().sequence;
+      UsesEmbeddedLog(options_) && last > ledger_.batches.EmbeddedEnd().sequence) {
+    const int64_t behind = last.value - log->Segments().back().last.value;
+    if (behind > 0) log->Skip(behind);
+  }
   log_ = std::move(log);
+}
+
+void Intake::Catalogue(const Batch& batch, std::optional<log::Location> end) {
+  ledger_.batches.Add(batch, end);
+  if (batch.offsets) ledger_.partitions.Advance(batch.feed, batch.offsets->partition, batch.offsets->end);
 }
 
 void Intake::WithLog(const std::function<void(log::Log&)>& work) {
@@ -92,7 +126,8 @@ void Intake::WithLog(const std::function<void(log::Log&)>& work) {
 
 Landed Intake::Admit(const Arrival& arrival, const std::vector<Landed>& group,
                      std::optional<log::Location>& end) {
-  std::vector<Batch> namesakes = ledger_.batches.Named(arrival.feed, arrival.name);
+  std::vector<Batch> namesakes;
+  if (!arrival.name.empty()) namesakes = ledger_.batches.Named(arrival.feed, arrival.name);
   const bool keyed = !arrival.idempotency_key.empty();
   for (const Landed& earlier : group) {
     if (earlier.batch.feed != arrival.feed) continue;
@@ -122,7 +157,10 @@ Landed Intake::Admit(const Arrival& arrival, const std::vector<Landed>& group,
 
 std::vector<Landed> Intake::Land(const std::vector<Arrival>& arrivals) {
   for (const Arrival& arrival : arrivals) {
-    options_.Feed(arrival.feed);
+    if (const FeedOptions& feed = options_.Feed(arrival.feed); feed.topic) {
+      Fail(ErrorCode::kInvalid, "{} takes its records from the topic {}, so send them there; nothing landed",
+           feed.name, feed.topic->topic);
+    }
     if (!arrival.name.empty()) CheckBatchName(arrival.name);
   }
   std::vector<Landed> group;
@@ -134,12 +172,55 @@ std::vector<Landed> Intake::Land(const std::vector<Arrival>& arrivals) {
     ledger_.database.Transaction([&] {
       for (size_t i = 0; i < group.size(); ++i) {
         if (group[i].repeated) continue;
-        ledger_.batches.Add(group[i].batch, *end);
+        ledger_.batches.Add(group[i].batch, end);
         if (arrivals[i].on_commit) arrivals[i].on_commit(group[i].batch);
       }
     });
   });
   return group;
+}
+
+void Intake::LandCuts(const std::string& feed_name, std::vector<Cut>& cuts) {
+  const FeedOptions& feed = options_.Feed(feed_name);
+  const auto commit = [&](const Cut& cut, std::optional<log::Location> end) {
+    if (cut.fenced) return;
+    if (!cut.batch) return ledger_.partitions.Advance(feed.name, cut.offsets.partition, cut.offsets.end);
+    Catalogue(*cut.batch, end);
+    ledger_.partitions.SetWitness(feed.name, cut.offsets.partition, cut.witness);
+  };
+  if (!UsesEmbeddedLog(options_)) {
+    return ledger_.database.Transaction([&] {
+      for (Cut& cut : cuts) {
+        cut.fenced = !ledger_.partitions.Holds(feed.name, cut.offsets.partition, cut.epoch, cut.cursor);
+        if (!cut.fenced && cut.offsets.messages > 0) {
+          cut.batch = BatchOfEntry(
+              {.sequence = ledger_.batches.NextSequence(), .header = HeaderOfCut(feed, cut, clock_.Now())});
+        }
+        commit(cut, {});
+      }
+    });
+  }
+  // The embedded log has one writer, and gives out the sequences of all feeds.
+  WithLog([&](log::Log& log) {
+    std::optional<log::Location> end;
+    std::map<int32_t, control::Partition> partitions;
+    for (const control::Partition& partition : ledger_.partitions.Of(feed.name))
+      partitions[partition.number] = partition;
+    for (Cut& cut : cuts) {
+      control::Partition& partition = partitions[cut.offsets.partition];
+      cut.fenced = partition.epoch != cut.epoch || partition.next != cut.cursor;
+      if (!cut.fenced) partition.next = cut.offsets.end;
+      if (cut.fenced || cut.offsets.messages == 0) continue;
+      const log::Entry entry = log.Append(HeaderOfCut(feed, cut, clock_.Now()),
+                                          *SharedSource(feed.topic->is_log ? nullptr : cut.run));
+      cut.batch = BatchOfEntry(entry);
+      end = entry.end;
+    }
+    log.Sync();
+    ledger_.database.Transaction([&] {
+      for (const Cut& cut : cuts) commit(cut, end);
+    });
+  });
 }
 
 }  // namespace weir::flow

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "control/ledger.h"
+#include "flow/kafka/ownership.h"
 #include "flow/options.h"
 #include "flow/state_folder.h"
 
@@ -26,6 +27,19 @@ struct Landed {
   bool repeated = false;  // It had landed before, under the same key or the same name and bytes.
 };
 
+// What a partition's owner has read since its cursor.
+struct Cut {
+  int64_t epoch = 0;
+  int64_t cursor = 0;
+  log::Offsets offsets;                    // Without messages it only moves the cursor.
+  std::shared_ptr<const std::string> run;  // As in log/messages.h.
+  std::string sha256;
+  control::Witness witness;
+
+  bool fenced = false;  // Set by landing: the partition has had another owner since, and nothing landed.
+  std::optional<control::Batch> batch;  // Set by landing.
+};
+
 // Puts batches in the log and its catalogue. It never waits for inspection or delivery. Safe on any
 // thread of the process that has the state folder's lock.
 class Intake {
@@ -39,11 +53,17 @@ class Intake {
   // if they have a name or a key.
   std::vector<Landed> Land(const std::vector<Arrival>& arrivals);
 
+  // Lands cuts of different partitions, and moves their cursors, with one commit.
+  void LandCuts(const std::string& feed, std::vector<Cut>& cuts);
+
   // Catalogues what a crash left in the log, then runs `work` while nothing lands.
   void WithLog(const std::function<void(log::Log&)>& work);
 
+  Ownership ownership;
+
  private:
   void OpenLog();
+  void Catalogue(const control::Batch& batch, std::optional<log::Location> end);
   Landed Admit(const Arrival& arrival, const std::vector<Landed>& group, std::optional<log::Location>& end);
 
   FileSystem& files_;

@@ -6,7 +6,11 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "detect/watches/watches.h"
+#include "flow/archive/archive.h"
+#include "flow/kafka/topic_options.h"
+#include "flow/sharing.h"
 #include "flow/sink.h"
+#include "flow/sources/bucket_loops.h"
 
 namespace weir::flow {
 namespace {
@@ -53,6 +57,7 @@ FeedOptions ParseFeed(const Setting& entry, bool observe) {
                    .setting = entry};
   if (const auto team = feed.detect.declared.Owners(); feed.owner.empty() && !team.empty())
     feed.owner = team.front();
+  ParseTopicOptions(feed);
   const Setting hold_back = entry["hold_back"];
   hold_back.AllowKeys({"records", "time"});
   if (hold_back["records"]) feed.hold_back.records = hold_back["records"].AsInt();
@@ -149,11 +154,13 @@ lineage::Declarations Options::Declarations() const {
   return declarations;
 }
 
-std::vector<std::string> TopKeys() { return {"state", "mode", "feeds", "products", "metrics"}; }
+std::vector<std::string> TopKeys() {
+  return {"state", "mode", "feeds", "products", "metrics", "s3", "archive", "kafka"};
+}
 
 std::vector<std::string> FeedKeys() {
   std::vector<std::string> keys = detect::OptionKeys();
-  keys.insert(keys.end(), {"owner", "mode", "read", "hold_back"});
+  keys.insert(keys.end(), {"owner", "mode", "read", "hold_back", "log"});
   return keys;
 }
 
@@ -164,6 +171,10 @@ std::vector<std::string> ProductKeys() {
 Options ParseOptions(const Setting& root, const std::string& folder) {
   Options options{.state = AbsolutePath(root["state"] ? root["state"].AsPath() : JoinPath(folder, ".weir"))};
   const bool observe = Observes(root, false);
+  if (const Setting kafka = root["kafka"]) {
+    kafka.AllowKeys(net::KafkaConnectionKeys());
+    net::ParseKafkaConnection(kafka);
+  }
   for (const Setting& entry : root["feeds"].Entries()) options.feeds.push_back(ParseFeed(entry, observe));
   for (const Setting& entry : root["products"].Entries())
     options.products.push_back(ParseProduct(entry, options));
@@ -173,7 +184,10 @@ Options ParseOptions(const Setting& root, const std::string& folder) {
     detect::CheckMetricSql(entry.Require("sql"));
     feed.detect.metrics.push_back({entry.key(), entry["sql"].AsString()});
   }
+  if (root["archive"]) options.archive = std::make_shared<Archive>(root["archive"]);
   CheckSinksDiffer(options);
+  CheckBucketLoops(options);
+  CheckSharedPlaces(options);
   return options;
 }
 

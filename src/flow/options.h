@@ -13,7 +13,9 @@
 
 namespace weir::flow {
 
+class Archive;
 class Sink;
+struct TopicOptions;
 
 // How far a stream's delivery trails its inspection, so that a gate can close where a gradual change
 // began. A piece leaves once that many records have followed it, or that much time has passed.
@@ -29,7 +31,8 @@ struct FeedOptions {
   HoldBack hold_back;
   record::ReadOptions read;
   detect::Options detect;
-  Setting setting;  // For the keys that other folders own.
+  std::shared_ptr<const TopicOptions> topic;  // Set if its source is Kafka.
+  Setting setting;                            // For the keys that other folders own.
 };
 
 struct ProductOptions {
@@ -55,6 +58,7 @@ struct Options {
   std::vector<FeedOptions> feeds;
   std::vector<ProductOptions> products;  // In the order written.
   log::Options log;
+  std::shared_ptr<Archive> archive;  // Null without one.
 
   const FeedOptions* FindFeed(std::string_view name) const;
   const ProductOptions* FindProduct(std::string_view name) const;

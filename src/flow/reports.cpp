@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "detect/watches/watches.h"
 #include "flow/advance.h"
+#include "flow/backlog.h"
 #include "flow/containment.h"
 #include "flow/holds.h"
+#include "flow/kafka/topic_health.h"
 #include "flow/release.h"
 
 namespace weir::flow {
@@ -23,6 +25,35 @@ Json BatchNameAt(Engine& engine, Sequence sequence) {
   return batch ? Json(batch->name) : Json();
 }
 
+// For each partition, the first offset that a product lacks once it has all that came before `place`.
+Json NextOffsets(Engine& engine, const std::string& feed, const control::Checkpoint& checkpoint,
+                 Sequence place = {}) {
+  std::map<Sequence, control::PartitionOffsets> known;
+  const auto offsets_after = [&](Sequence through) -> const control::PartitionOffsets& {
+    const Sequence from = std::max(place, Sequence{through.value + 1});
+    if (!known.contains(from)) known[from] = engine.ledger.partitions.OffsetsAt(feed, from);
+    return known[from];
+  };
+  Json offsets = Json::Object();
+  for (const auto& [partition, offset] : offsets_after(checkpoint.sequence)) {
+    const control::PartitionOffsets& ahead = offsets_after(checkpoint.At(partition));
+    offsets.Set(std::to_string(partition), ahead.contains(partition) ? ahead.at(partition) : offset);
+  }
+  return offsets;
+}
+
+Json HoldOffsets(Engine& engine, const ProductOptions* product, const control::Hold& hold) {
+  Json offsets = Json::Object();
+  if (product == nullptr) return offsets;
+  for (const auto& [feed, use] : product->inputs) {
+    if (!engine.options.Feed(feed).topic) continue;
+    const control::Checkpoint passed =
+        hold.enforced ? engine.ledger.products.Get(hold.product).On(feed) : control::Checkpoint();
+    offsets.Set(feed, NextOffsets(engine, feed, passed, hold.at));
+  }
+  return offsets;
+}
+
 Json HoldReport(Engine& engine, const control::Hold& hold) {
   const ProductOptions* product = engine.options.FindProduct(hold.product);
   return Json::Object({{"product", hold.product},
@@ -32,6 +63,7 @@ Json HoldReport(Engine& engine, const control::Hold& hold) {
                        {"unknown_lineage", hold.unknown},
                        {"reason", hold.reason},
                        {"at", BatchNameAt(engine, hold.at)},
+                       {"offsets", HoldOffsets(engine, product, hold)},
                        {"escaped", hold.escaped}});
 }
 
@@ -112,6 +144,10 @@ Json IncidentReport(Engine& engine, const Incident& incident) {
   for (const control::StoredFinding& stored : findings) listed.Push(FindingReport(stored));
   report.Set("findings", std::move(listed));
   report.Set("last_seen", BatchNameAt(engine, incident.last_seen));
+  if (const control::PartitionOffsets first_bad = ledger.partitions.FirstBad(incident); !first_bad.empty()) {
+    Json& offsets = report.Set("first_bad", Json::Object());
+    for (const auto& [partition, offset] : first_bad) offsets.Set(std::to_string(partition), offset);
+  }
 
   Json holds = Json::Array();
   int64_t escaped = 0;
@@ -171,12 +207,15 @@ Json ProductReport(Engine& engine, const ProductOptions& product) {
   std::optional<Time> oldest;
   for (const auto& [feed, use] : product.inputs) {
     const control::Checkpoint& checkpoint = position.checkpoints[feed];
-    const int64_t waiting = ledger.batches.Records(feed, checkpoint.sequence);
+    const int64_t waiting = ledger.batches.Records(feed, checkpoint.sequence) -
+                            RecordsHad(ledger.batches, feed, checkpoint, checkpoint.sequence);
     for (const Batch& next : ledger.batches.After(feed, checkpoint.sequence, control::kEndOfLog, 1)) {
       oldest = std::min(oldest.value_or(next.arrived), next.arrived);
     }
     backlog += waiting;
-    checkpoints.Set(feed, checkpoint.sequence.value);
+    const bool from_kafka = engine.options.Feed(feed).topic != nullptr;
+    checkpoints.Set(feed,
+                    from_kafka ? NextOffsets(engine, feed, checkpoint) : Json(checkpoint.sequence.value));
     Json fields = use.kind == lineage::Use::Kind::kEveryField ? Json("*") : Json();
     for (size_t i = 0; use.kind == lineage::Use::Kind::kFields && i < use.fields.size(); ++i)
       fields.Push(use.fields[i].str());
@@ -216,7 +255,8 @@ Json BatchReport(const Batch& batch) {
                        {"inspected", batch.inspected},
                        {"records", batch.records},
                        {"unreadable", batch.unreadable},
-                       {"expired", batch.expired}});
+                       {"expired", batch.expired},
+                       {"archived", batch.archived}});
 }
 
 Json FeedReport(Engine& engine, const FeedOptions& feed) {
@@ -229,6 +269,7 @@ Json FeedReport(Engine& engine, const FeedOptions& feed) {
        {"last_batch", last.empty() ? Json() : BatchReport(last.front())},
        {"inspected_at", TimeOrNull(stored.inspected_at)},
        {"stalled", TextOrNull(stored.stalled)},
+       {"source_problems", SourceProblems(engine, feed.name)},
        {"baseline_batches", stored.summary["batches"].IntOr(0)},
        {"learning", stored.summary.is_null() ? Json::Array({"everything"}) : stored.summary["learning"]}});
 }

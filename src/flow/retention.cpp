@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "flow/archive/archive.h"
+#include "flow/archive/archiver.h"
 #include "flow/backup.h"
 
 namespace weir::flow {
@@ -42,15 +44,19 @@ RetentionPin OldestNeeded(Engine& engine) {
   return pin;
 }
 
-// Writes `starts` when a condition begins and `ends` when it is over, once each.
-void NoteCondition(Engine& engine, bool holds, const control::Event& starts, const control::Event& ends) {
-  const std::string last =
-      engine.ledger.database
-          .QueryValue(
-              "SELECT type FROM events WHERE incident = 0 AND type IN (?, ?) ORDER BY id DESC LIMIT 1",
-              {starts.type, ends.type})
-          .text();
-  if (holds != (last == starts.type)) engine.Record(holds ? starts : ends);
+// Waiting for a bundle to fill is no reason to tell anybody.
+RetentionPin OldestNotArchived(Engine& engine) {
+  RetentionPin pin;
+  if (!engine.options.archive) return pin;
+  const Duration overdue = engine.options.archive->every() + std::chrono::hours(1);
+  for (const std::string& feed : CataloguedFeeds(engine)) {
+    const std::optional<control::Batch> batch = OldestUnarchived(engine, feed);
+    if (!batch || batch->in_topic || batch->sequence >= pin.sequence) continue;
+    const bool trouble = engine.clock.Now() - batch->arrived > overdue ||
+                         !ArchiveObjects(engine.ledger.database).ProblemOf(feed).message.empty();
+    pin = {batch->sequence, trouble ? fmt::format("the archive lacks {} of {}", batch->name, feed) : ""};
+  }
+  return pin;
 }
 
 void NoteBlockage(Engine& engine, const std::string& reason) {
@@ -62,10 +68,26 @@ void NoteBlockage(Engine& engine, const std::string& reason) {
       {.type = "retention_unblocked", .message = "The log is within its retention limits again"});
 }
 
+// Or that of the next batch, if its row has been pruned.
+Time ArrivalOf(Engine& engine, Sequence sequence) {
+  const std::optional<control::Batch> batch = engine.ledger.batches.FirstFrom(sequence);
+  return batch ? batch->arrived : engine.clock.Now();
+}
+
+// A batch whose log is its topic only keeps its place in a segment, and outlives that.
+bool HoldsBatches(Engine& engine, const log::SegmentInfo& segment) {
+  return !engine.ledger.database
+              .Query(
+                  "SELECT 1 FROM batches WHERE sequence BETWEEN ? AND ? AND expired = 0 AND in_topic = 0 "
+                  "LIMIT 1",
+                  {segment.first, segment.last})
+              .empty();
+}
+
 void SealIfLarge(Engine& engine, log::Log& log, const RetentionOptions& options) {
   const log::SegmentInfo last = log.Segments().back();
   if (last.last < last.first) return;
-  const Duration open_for = engine.clock.Now() - engine.ledger.batches.Get(last.first).arrived;
+  const Duration open_for = engine.clock.Now() - ArrivalOf(engine, last.first);
   if ((options.age && open_for >= *options.age / kSegmentsPerLimit) ||
       (options.size_bytes && last.bytes >= *options.size_bytes / kSegmentsPerLimit)) {
     log.Seal();
@@ -73,30 +95,57 @@ void SealIfLarge(Engine& engine, log::Log& log, const RetentionOptions& options)
 }
 
 void MarkExpired(Engine& engine, const log::SegmentInfo& segment, Retained& retained) {
-  store::Database& database = engine.ledger.database;
-  database.Transaction([&] {
-    retained.removed_batches +=
-        database.Execute("UPDATE batches SET expired = 1 WHERE sequence BETWEEN ? AND ? AND expired = 0",
-                         {segment.first, segment.last});
-    database.Execute("DELETE FROM strays WHERE sequence BETWEEN ? AND ?", {segment.first, segment.last});
-  });
-  const std::string programs = DirectoryName(engine.folder.programs(segment.first));
-  if (!engine.files.Stat(programs)) return;
-  for (const std::string& name : engine.files.List(programs)) {
-    if (ParseInt(name).value_or(INT64_MAX) <= segment.last.value)
-      RemoveTree(engine.files, JoinPath(programs, name));
-  }
+  retained.removed_batches += engine.ledger.database.Execute(
+      "UPDATE batches SET expired = 1 WHERE sequence BETWEEN ? AND ? AND expired = 0 AND in_topic = 0",
+      {segment.first, segment.last});
+  ForgetWhatExpired(engine, segment.last);
 }
 
 std::string Megabytes(uint64_t bytes) { return Count(static_cast<int64_t>(bytes / 1000000), "MB", "MB"); }
 
 }  // namespace
 
+void NoteCondition(Engine& engine, bool holds, const control::Event& starts, const control::Event& ends) {
+  const std::string last =
+      engine.ledger.database
+          .QueryValue(
+              "SELECT type FROM events WHERE incident = 0 AND type IN (?, ?) ORDER BY id DESC LIMIT 1",
+              {starts.type, ends.type})
+          .text();
+  if (holds != (last == starts.type)) engine.Record(holds ? starts : ends);
+}
+
+void ForgetWhatExpired(Engine& engine, Sequence through) {
+  store::Database& database = engine.ledger.database;
+  // A replay from the archive has to set the same records aside.
+  database.Execute(
+      "DELETE FROM strays WHERE sequence <= ? AND EXISTS (SELECT 1 FROM batches WHERE batches.sequence = "
+      "strays.sequence AND expired = 1 AND archived = 0)",
+      {through});
+  const std::string programs = DirectoryName(engine.folder.programs(through));
+  if (!engine.files.Stat(programs)) return;
+  for (const std::string& name : engine.files.List(programs)) {
+    const int64_t sequence = ParseInt(name).value_or(INT64_MAX);
+    if (sequence <= through.value &&
+        database.Query("SELECT 1 FROM batches WHERE sequence = ? AND expired = 0", {sequence}).empty())
+      RemoveTree(engine.files, JoinPath(programs, name));
+  }
+}
+
+std::vector<std::string> CataloguedFeeds(Engine& engine) {
+  std::vector<std::string> feeds;
+  for (std::string feed;; feeds.push_back(feed)) {
+    feed = engine.ledger.database.QueryValue("SELECT min(feed) FROM batches WHERE feed > ?", {feed}).text();
+    if (feed.empty()) return feeds;
+  }
+}
+
 RetentionOptions ParseRetentionOptions(const Setting& retention) {
-  retention.AllowKeys({"age", "size", "warn_below"});
+  retention.AllowKeys({"age", "size", "keys", "warn_below"});
   RetentionOptions options;
   if (retention["age"]) options.age = retention["age"].AsDuration();
   if (retention["size"]) options.size_bytes = retention["size"].AsBytes();
+  if (retention["keys"]) options.keys = retention["keys"].AsDuration();
   if (retention["warn_below"]) options.warn_below = retention["warn_below"].AsFraction();
   return options;
 }
@@ -119,13 +168,14 @@ Retained ApplyRetention(Engine& engine, const RetentionOptions& options) {
 
   const auto too_large = [&] { return options.size_bytes && retained.log_bytes > *options.size_bytes; };
   const RetentionPin pin = OldestNeeded(engine);
+  const RetentionPin unarchived = OldestNotArchived(engine);
   segments.pop_back();
   for (const log::SegmentInfo& segment : segments) {
-    const control::Batch newest = engine.ledger.batches.Get(segment.last);
-    const bool too_old = options.age && engine.clock.Now() - newest.arrived >= *options.age;
-    if (!newest.expired && !too_old && !too_large()) break;
-    if (segment.last >= pin.sequence) {
-      retained.blocked_by = pin.reason;
+    const bool too_old = options.age && engine.clock.Now() - ArrivalOf(engine, segment.last) >= *options.age;
+    const bool in_use = HoldsBatches(engine, segment);
+    if (in_use && !too_old && !too_large()) break;
+    if (in_use && segment.last >= std::min(pin.sequence, unarchived.sequence)) {
+      retained.blocked_by = segment.last >= pin.sequence ? pin.reason : unarchived.reason;
       break;
     }
     MarkExpired(engine, segment, retained);  // First, so that the catalogue never points at nothing.

@@ -8,7 +8,8 @@ namespace weir::flow {
 struct RetentionOptions {
   std::optional<Duration> age;
   std::optional<uint64_t> size_bytes;
-  double warn_below = 0.05;  // The share of the disk that should stay free.
+  std::optional<Duration> keys;  // How long an idempotency key is remembered. For ever, if not set.
+  double warn_below = 0.05;      // The share of the disk that should stay free.
 };
 
 // From the `retention:` key.
@@ -22,10 +23,19 @@ struct Retained {
 };
 
 // Removes the oldest segments that are past a limit and that no product, inspection or incident still
-// needs. Does nothing while a backup or an erasure runs.
+// needs, and that the archive has, if there is one. Does nothing while a backup or an erasure runs.
 Retained ApplyRetention(Engine& engine, const RetentionOptions& options);
+
+// Removes what programs made of the expired batches up to there, and the notes of their strays.
+void ForgetWhatExpired(Engine& engine, Sequence through);
 
 // Adds `disk_low` to the audit trail when the state folder's disk runs short, and `disk_recovered` after.
 void WatchDisk(Engine& engine, const RetentionOptions& options);
+
+// Writes `starts` to the audit trail when a condition begins and `ends` when it is over, once each.
+void NoteCondition(Engine& engine, bool holds, const control::Event& starts, const control::Event& ends);
+
+// Those that have left the configuration too.
+std::vector<std::string> CataloguedFeeds(Engine& engine);
 
 }  // namespace weir::flow

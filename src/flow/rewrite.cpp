@@ -10,22 +10,34 @@ namespace {
 
 class ReaderRows final : public repair::Rows {
  public:
-  ReaderRows(std::unique_ptr<record::Reader> reader, std::vector<detect::Stray> strays)
-      : reader_(std::move(reader)), strays_(std::move(strays)) {}
+  ReaderRows(std::unique_ptr<record::Reader> reader, std::vector<detect::Stray> strays,
+             repair::Narrower* narrower = nullptr)
+      : reader_(std::move(reader)), strays_(std::move(strays)), narrower_(narrower) {}
 
   bool Next(repair::Row& row) override {
     record::Record record;
     if (!reader_->Next(record)) return false;
-    row = {.index = record.index, .line = record.line, .raw = std::string(record.raw)};
+    // Member by member, so that the row keeps its buffers.
+    row.index = record.index;
+    row.line = record.line;
+    row.raw = record.raw;
+    row.aside.clear();
+    row.reason.clear();
+    row.failed = false;
+    row.from_csv = record.readable() && !reader_->layout().typed();
+    row.schema_id = record.readable() && reader_->schema() != nullptr ? reader_->schema()->id : 0;
     if (!record.readable()) {
+      row.value = Json();
       row.aside = kUnreadableStream;
       row.reason = record.problem;
       if (reader_->layout().binary()) row.raw = ToBase64(row.raw);
       return true;
     }
-    row.value = reader_->Current();
-    row.from_csv = !reader_->layout().typed();
-    row.schema_id = reader_->schema() != nullptr ? reader_->schema()->id : 0;
+    if (narrower_ != nullptr) {
+      narrower_->Read(record, reader_->fields(), row.value);
+    } else {
+      row.value = reader_->Current();
+    }
     if (next_stray_ < strays_.size() && strays_[next_stray_].index == record.index) {
       row.aside = kStrayStream;
       row.reason = strays_[next_stray_++].reason;
@@ -36,6 +48,7 @@ class ReaderRows final : public repair::Rows {
  private:
   std::unique_ptr<record::Reader> reader_;
   std::vector<detect::Stray> strays_;
+  repair::Narrower* narrower_;
   size_t next_stray_ = 0;
 };
 
@@ -75,6 +88,28 @@ class FittingRows final : public repair::Rows, private ByteSink {
 
 std::unique_ptr<repair::Rows> LandedRows(const View& raw, std::vector<detect::Stray> strays) {
   return std::make_unique<ReaderRows>(raw.Read(), std::move(strays));
+}
+
+std::unique_ptr<NarrowRows> NarrowRows::Open(const View& raw, std::vector<detect::Stray> strays,
+                                             const std::vector<repair::Repair>& chain,
+                                             std::vector<FieldPath> fields) {
+  for (const repair::Repair& repair : chain) {
+    for (FieldPath& field : repair.Touches()) fields.push_back(std::move(field));
+  }
+  if (!repair::Narrower::Suits(fields)) return nullptr;
+  std::unique_ptr<record::Reader> reader = raw.Read();
+  if (!reader->layout().typed() || reader->layout().binary()) return nullptr;
+  auto narrow = std::make_unique<NarrowRows>(fields);
+  narrow->rows_ = std::make_unique<ReaderRows>(std::move(reader), std::move(strays), &narrow->narrower_);
+  // Only programs need a workspace, and they look at whole records.
+  for (const repair::Repair& repair : chain) narrow->rows_ = repair.Apply(std::move(narrow->rows_), {});
+  return narrow;
+}
+
+std::string_view NarrowRows::Text(const repair::Row& row) {
+  text_.clear();
+  narrower_.AppendWhole(row.value, text_);
+  return text_;
 }
 
 std::unique_ptr<repair::Rows> OnlyFitting(std::unique_ptr<repair::Rows> rows, const record::Layout& layout) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "flow/view.h"
+#include "repair/narrow.h"
 #include "repair/repair.h"
 
 // The steps from a batch as it landed to one that is written anew.
@@ -11,6 +12,27 @@ namespace weir::flow {
 // The start of every chain: the batch's records, with the unreadable ones and the strays already aside.
 // The `raw` of an unreadable binary record is in Base64.
 std::unique_ptr<repair::Rows> LandedRows(const View& raw, std::vector<detect::Stray> strays);
+
+// LandedRows through `chain`, several times as fast, since values are narrow; see repair/narrow.h.
+class NarrowRows final : public repair::Rows {
+ public:
+  // Values have `fields` and all that the chain touches. Null unless the batch is JSON and no step looks
+  // at whole records.
+  static std::unique_ptr<NarrowRows> Open(const View& raw, std::vector<detect::Stray> strays,
+                                          const std::vector<repair::Repair>& chain,
+                                          std::vector<FieldPath> fields = {});
+  explicit NarrowRows(const std::vector<FieldPath>& fields) : narrower_(fields) {}
+
+  bool Next(repair::Row& row) override { return rows_->Next(row); }
+  // The whole record of the last row. The text lasts until the next call.
+  std::string_view Text(const repair::Row& row);
+  Json Whole(const repair::Row& row) const { return narrower_.Whole(row.value); }
+
+ private:
+  repair::Narrower narrower_;
+  std::unique_ptr<repair::Rows> rows_;
+  std::string text_;
+};
 
 // Sets aside as unreadable, and marks as failed, each row that `layout` cannot hold.
 std::unique_ptr<repair::Rows> OnlyFitting(std::unique_ptr<repair::Rows> rows, const record::Layout& layout);

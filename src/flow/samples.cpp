@@ -13,7 +13,7 @@ namespace {
 // Up to `limit` of the batch's records that products would get, from `line` on.
 std::vector<repair::Row> RowsFrom(Engine& engine, const control::Batch& batch, uint64_t line, size_t limit) {
   std::vector<repair::Row> rows;
-  if (batch.expired) return rows;
+  if (!batch.readable()) return rows;
   const std::unique_ptr<repair::Rows> all = engine.views.Rows(batch, engine.views.ChainFor(batch));
   for (repair::Row row; rows.size() < limit && all->Next(row);) {
     if (row.aside.empty() && row.line >= line) rows.push_back(row);

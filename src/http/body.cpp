@@ -38,19 +38,35 @@ class DepthGauge {
   explicit DepthGauge(bool document) : document_(document) {}
 
   void Measure(std::string_view bytes) {
-    for (const char byte : bytes) {
+    for (size_t at = 0; at < bytes.size(); ++at) {
+      const char byte = bytes[at];
       if (!started_ && byte != ' ' && byte != '\n' && byte != '\r' && byte != '\t') {
         started_ = true;
         is_json_ = byte == '{' || byte == '[';
       }
       if (!is_json_) return;
       Step(byte);
+      if (byte == '\n' && !document_) at += ShallowLine(bytes.substr(at + 1));
     }
   }
 
  private:
   // A document's wrapper and its array of records are no part of a record.
   static constexpr int kDeepest = record::kMaxDepth + 8;
+
+  // The length of the first line, if it ends within `bytes` and has too few brackets to matter. Else zero.
+  static size_t ShallowLine(std::string_view bytes) {
+    const size_t end = bytes.find('\n');
+    if (end == std::string_view::npos) return 0;
+    const std::string_view line = bytes.substr(0, end);
+    int opened = 0;
+    for (const char bracket : {'{', '['}) {
+      for (size_t at = line.find(bracket); at != std::string_view::npos; at = line.find(bracket, at + 1)) {
+        if (++opened > kDeepest) return 0;
+      }
+    }
+    return end;
+  }
 
   void Step(char byte) {
     if (byte == '\n') {  // One broken line says nothing about the next.

@@ -4,9 +4,17 @@ namespace weir::http {
 namespace {
 
 // A hold is Weir doing its job, so health is only that it answers and can read its control state.
+// A restart would not bring PostgreSQL back, so its loss concerns only readiness.
 Response AnswerHealth(const Visit& visit) {
-  visit.api.host().Borrow().workspace().ledger().batches.End();
+  const service::Host::Lease lease = visit.api.host().Borrow();
+  if (!lease.workspace().database().shared()) lease.workspace().ledger().batches.End();
   return JsonResponse(Json::Object({{"status", "ok"}}));
+}
+
+Response AnswerReadiness(const Visit& visit) {
+  const std::string hindrance = visit.api.host().Hindrance();
+  if (!hindrance.empty()) throw Error(ErrorCode::kUnavailable, hindrance);
+  return AnswerHealth(visit);
 }
 
 Response AnswerReload(const Visit& visit) {
@@ -26,6 +34,8 @@ Response AnswerWhoAmI(const Visit& visit) {
 
 const EndpointRegistration kHousekeepingEndpoints{
     {"health", "Whether the server is up", std::nullopt, "GET /healthz", AnswerHealth},
+    {"ready", "Whether this worker is doing its share of the work", std::nullopt, "GET /readyz",
+     AnswerReadiness},
     {"reload", "Read the configuration and the TLS files again", service::Role::kOperate, "POST /v1/reload",
      AnswerReload},
     {"whoami", "The caller's name and all that it may do", service::Role::kRead, "GET /v1/whoami",

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "base/text.h"
+#include "net/http_client.h"
 
 namespace weir::http {
 namespace {
@@ -28,23 +28,10 @@ ErrorCode CodeOfStatus(int status) {
   return kind == kErrorKinds.end() ? ErrorCode::kInvalid : kind->code;
 }
 
-std::string PercentDecode(std::string_view text) {
-  std::string decoded;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '%') {
-      decoded += text[i];
-      continue;
-    }
-    unsigned char byte = 0;
-    const char* digits = text.data() + i + 1;
-    if (i + 2 >= text.size() || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2 ||
-        byte == 0) {
-      throw Refusal(400, "The URL has a bad % escape.");
-    }
-    decoded += static_cast<char>(byte);
-    i += 2;
-  }
-  return decoded;
+std::string DecodedUrlPart(std::string_view text) {
+  std::optional<std::string> decoded = net::PercentDecode(text);
+  if (!decoded) throw Refusal(400, "The URL has a bad % escape.");
+  return std::move(*decoded);
 }
 
 }  // namespace
@@ -61,7 +48,7 @@ std::string_view Request::path() const { return std::string_view(target).substr(
 std::vector<std::string> Request::PathSegments() const {
   std::vector<std::string> segments;
   for (const std::string& segment : Split(path(), '/')) {
-    if (!segment.empty()) segments.push_back(PercentDecode(segment));
+    if (!segment.empty()) segments.push_back(DecodedUrlPart(segment));
   }
   return segments;
 }
@@ -72,8 +59,8 @@ std::vector<std::pair<std::string, std::string>> Request::Query() const {
   for (const std::string& pair : Split(ReplaceAll(target.substr(path().size() + 1), "+", " "), '&')) {
     if (pair.empty()) continue;
     const size_t equals = pair.find('=');
-    pairs.emplace_back(PercentDecode(pair.substr(0, equals)),
-                       equals == std::string::npos ? "" : PercentDecode(pair.substr(equals + 1)));
+    pairs.emplace_back(DecodedUrlPart(pair.substr(0, equals)),
+                       equals == std::string::npos ? "" : DecodedUrlPart(pair.substr(equals + 1)));
   }
   return pairs;
 }

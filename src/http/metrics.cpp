@@ -75,7 +75,9 @@ void WriteFeedMetrics(flow::Engine& engine, PrometheusText& text) {
 
 void WriteDiskMetrics(flow::Engine& engine, PrometheusText& text) {
   uint64_t log_bytes = 0;
-  for (const std::string& name : engine.files.List(engine.folder.log())) {
+  const bool has_log = engine.files.Stat(engine.folder.log()).has_value();  // Among workers, only one has.
+  for (const std::string& name :
+       has_log ? engine.files.List(engine.folder.log()) : std::vector<std::string>()) {
     log_bytes += engine.files.Stat(JoinPath(engine.folder.log(), name)).value_or(FileInfo()).size;
   }
   const DiskSpace space = engine.files.Space(engine.folder.root);
@@ -93,6 +95,9 @@ Response AnswerMetrics(const Visit& visit) {
   WriteProductMetrics(lease.workspace().engine(), text);
   WriteFeedMetrics(lease.workspace().engine(), text);
   WriteDiskMetrics(lease.workspace().engine(), text);
+  text.Counter("weir_decisions_lock_seconds_total",
+               "Time for which this worker has held the lock over decisions.");
+  text.Sample({}, flow::SecondsSpentDeciding());
   visit.api.counts().WriteTo(text);
   return {.content_type = std::string(PrometheusText::kContentType), .body = text.text()};
 }

@@ -20,10 +20,11 @@ shared:
   Repair: {id: string, feed: string, sha256: string, status: active|retired|rolled_back, approved_by: string}
   Event: {at: string, type: string, message: string}
   Token: {name: string, roles: [string], created_at: string, revoked_at: string_or_null}
+  Worker: {id: string, host: string, url: string, state: working|standing_by|silent, keeps_log: boolean}
 results:
-  status: {products: [Product], incidents: [Incident], feeds: [{name: string, stalled: string_or_null}]}
+  status: {products: [Product], incidents: [Incident], workers: [Worker], feeds: [{name: string, stalled: string_or_null}]}
   gate: {with: Product, open: boolean, reasons: [string]}
-  push: {feed: string, batch: string, sequence: integer, repeated: boolean, sha256: string}
+  push: {feed: string, batch: string_or_null, sequence: integer_or_null, repeated: boolean, sha256: string}
   ingest: {feed: string, batch: string, repeated: boolean, records: integer, findings: [Finding], held: [string], incidents: [Incident]}
   check: {findings: [Finding], held: [string]}
   findings: {findings: [Finding]}
@@ -42,7 +43,7 @@ results:
   repair.retire: Repair
   repair.rollback: Repair
   approve: {with: Incident, replayed: integer}
-  resume: {with: Incident, replayed: integer}
+  resume: {with: Incident, replayed: integer, was_resolved: boolean}
   accept: {with: Incident, released: [string]}
   replay: {with: Product, replayed: integer}
   erase: {feed: string, records: integer, searched: integer, dry_run: boolean, where_sha256: string,
@@ -52,6 +53,7 @@ results:
   token.revoke: {revoked: string}
   whoami: {name: string_or_null, may: [string]}
   health: {status: string}
+  ready: {status: string}
   reload: {reloaded: boolean}
 )yaml";
 

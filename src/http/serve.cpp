@@ -75,7 +75,7 @@ class RunningService {
     }
     api_.emplace(host_, loopback, [this] { Reload(); });
     const std::scoped_lock lock(reloading_);
-    host_.Start();
+    host_.Start(url_);
     server_.emplace(std::move(listeners), tls, options.limits,
                     [this](const Request& request) { return api_->Answer(request); });
   }

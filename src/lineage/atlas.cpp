@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/schedule.h"
 #include "lineage/assessment.h"
 #include "lineage/declared.h"
 
@@ -58,7 +59,7 @@ std::shared_ptr<const Assessment> Atlas::AssessmentOf(const std::string& feed, c
   Current();
   const Time now = clock_.Now();
   const std::lock_guard lock(mutex_);
-  if (now - assessed_at_ >= kLongestAssessment) {
+  if (HasElapsed(now, assessed_at_, kLongestAssessment)) {
     assessments_.clear();
     assessed_at_ = now;
   }

@@ -74,8 +74,8 @@ void Snapshots::SaveFailure(const std::string& source, const std::string& settin
 
 std::vector<Fact> Snapshots::Facts() const {
   std::vector<Fact> facts;
-  for (const store::Row& row :
-       database_.Query("SELECT subject, kind, dataset, at, run, body FROM lineage_facts")) {
+  for (const store::Row& row : database_.Query("SELECT subject, kind, dataset, at, run, body FROM "
+                                               "lineage_facts ORDER BY subject, kind, dataset")) {
     facts.push_back(
         {row[0].text(), row[1].text(), row[2].text(), row[3].time(), row[4].text(), row[5].json()});
   }

@@ -21,14 +21,17 @@ EntryReader::EntryReader(FileSystem& files, const std::string& directory, Sequen
   }
   file_header_ = ReadFileHeader(*file_, path_, start.segment);
   if (ReadFrame() != FrameKind::kBegin) Damaged("no entry starts there");
-  entry_.header = Json::Parse(payload_);
+  try {
+    entry_.header = Json::Parse(payload_);
+  } catch (const Error&) {
+    Damaged("its header is not JSON");
+  }
   payload_.clear();
 }
 
 void EntryReader::Damaged(std::string_view how) const {
-  Fail(ErrorCode::kCorrupt,
-       "{}: entry {} of the log cannot be read at byte {}: {}. Restore the file from a backup.", path_,
-       entry_.sequence.value, offset_, how);
+  Fail(ErrorCode::kCorrupt, "{}: entry {} of the log cannot be read at byte {}: {}. Next: weir mend BACKUP",
+       path_, entry_.sequence.value, offset_, how);
 }
 
 FrameKind EntryReader::ReadFrame() {
@@ -65,6 +68,17 @@ size_t EntryReader::Read(char* buffer, size_t size) {
   const size_t copied = payload_.copy(buffer, size, consumed_);
   consumed_ += copied;
   return copied;
+}
+
+uint64_t EntryReader::Drain(ByteSink& sink) {
+  uint64_t total = 0;
+  for (; !ended_; Advance()) {
+    const std::string_view rest = std::string_view(payload_).substr(consumed_);
+    consumed_ = payload_.size();
+    total += rest.size();
+    if (!rest.empty()) sink.Write(rest);
+  }
+  return total;
 }
 
 Entry EntryReader::Finish() {

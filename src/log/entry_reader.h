@@ -11,6 +11,7 @@ class EntryReader final : public ByteSource {
   EntryReader(FileSystem& files, const std::string& directory, Sequence sequence, Location start);
 
   size_t Read(char* buffer, size_t size) override;
+  uint64_t Drain(ByteSink& sink) override;
   Entry Finish();  // Checks the rest.
 
  private:

@@ -31,7 +31,10 @@ Entry EntryWriter::Write(const Target& target, const Json& header, ByteSource& b
     digest.Write(chunk);
     entry.bytes += size;
     add(FrameKind::kData, chunk);
-    if (size == chunk_.size()) flush();
+    if (size < chunk_.size()) continue;
+    const int64_t start = entry.end.offset;
+    flush();
+    target.file->StartWriteback(start, entry.end.offset - start);
   }
   entry.sha256 = digest.Finish();
   add(FrameKind::kEnd, entry.sha256);

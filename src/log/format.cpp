@@ -46,7 +46,7 @@ FileHeader ReadFileHeader(File& file, const std::string& path, int64_t segment) 
   const size_t checked = bytes.size() - kChecksumBytes;
   if (file.ReadAt(0, bytes.data(), bytes.size()) != bytes.size() || !bytes.starts_with(kFileMagic) ||
       Hash64(bytes.substr(0, checked)) != ReadLittleEndian(bytes, checked, kChecksumBytes)) {
-    Fail(ErrorCode::kCorrupt, "{}: the file's header is damaged. Restore it from a backup.", path);
+    Fail(ErrorCode::kCorrupt, "{}: the file's header is damaged. Next: weir mend BACKUP", path);
   }
   if (const uint64_t version = ReadLittleEndian(bytes, 8, 4); version != kFormatVersion) {
     Fail(ErrorCode::kCorrupt, "{} has log format {}, and this Weir reads format {}. Upgrade Weir.", path,

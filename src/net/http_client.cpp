@@ -1,6 +1,7 @@
 #include "net/http_client.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -79,7 +80,11 @@ HttpResponse Send(const HttpRequest& request) {
   Transfer transfer(request.url, "http,https", request.ca_file, request.timeout, request.cancel);
   transfer.SetList(CURLOPT_HTTPHEADER, HeaderLines(request.headers));
   transfer.Set(CURLOPT_USERAGENT, "weir");
-  transfer.Set(CURLOPT_ACCEPT_ENCODING, "");  // The size limit counts the bytes after decoding.
+  if (request.verbatim) {
+    transfer.Set(CURLOPT_PATH_AS_IS, 1L);
+  } else {
+    transfer.Set(CURLOPT_ACCEPT_ENCODING, "");  // The size limit counts the bytes after decoding.
+  }
   transfer.Set(CURLOPT_WRITEFUNCTION, TakeBody);
   transfer.Set(CURLOPT_WRITEDATA, &download);
   transfer.Set(CURLOPT_HEADERFUNCTION, TakeHeader);
@@ -115,6 +120,25 @@ std::string PercentEncode(std::string_view text) {
     }
   }
   return encoded;
+}
+
+std::optional<std::string> PercentDecode(std::string_view text) {
+  std::string decoded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '%') {
+      decoded += text[i];
+      continue;
+    }
+    unsigned char byte = 0;
+    const char* digits = text.data() + i + 1;
+    if (i + 2 >= text.size() || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2 ||
+        byte == 0) {
+      return std::nullopt;
+    }
+    decoded += static_cast<char>(byte);
+    i += 2;
+  }
+  return decoded;
 }
 
 std::optional<Time> ParseHttpDate(const std::string& text) {

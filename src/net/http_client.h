@@ -21,6 +21,7 @@ struct HttpRequest {
   std::string ca_file;      // Trusted instead of the system's authorities.
   Duration timeout = std::chrono::seconds(30);
   size_t max_response_bytes = 64 << 20;
+  bool verbatim = false;  // Keeps `..` in the path, and leaves a compressed answer compressed.
   const std::atomic<bool>* cancel = nullptr;  // Once it is true, the request fails within about a second.
 };
 
@@ -39,6 +40,7 @@ struct HttpResponse {
 HttpResponse Send(const HttpRequest& request);
 
 std::string PercentEncode(std::string_view text);
+std::optional<std::string> PercentDecode(std::string_view text);  // Nothing for a bad escape, or %00.
 
 // Whether Send accepts this name and value.
 bool IsValidHeader(std::string_view name, std::string_view value);

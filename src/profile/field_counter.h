@@ -10,6 +10,7 @@
 
 #include "profile/field_profile.h"
 #include "profile/number.h"
+#include "profile/padded_text.h"
 #include "record/record.h"
 
 // The per-value path, for profiler.cpp alone.
@@ -34,13 +35,8 @@ class DigitMask {
   }
 
  private:
-  static uint64_t Word(const char* at) {
-    uint64_t word = 0;
-    std::memcpy(&word, at, sizeof word);
-    return word;
-  }
   uint64_t Differs(std::string_view text, size_t at) const {
-    return (Word(&text[at]) & Word(&keep_[at])) ^ Word(&want_[at]);
+    return (LoadWord<uint64_t>(&text[at]) & LoadWord<uint64_t>(&keep_[at])) ^ LoadWord<uint64_t>(&want_[at]);
   }
 
   size_t size_ = 0;
@@ -55,7 +51,7 @@ class FieldCounter {
   explicit FieldCounter(bool typed) { field_.typed = typed; }
 
   // `ordinal` is the record's, from 1.
-  void Add(const record::Cell& cell, uint64_t ordinal, uint64_t line) {
+  [[gnu::always_inline]] void Add(const record::Cell& cell, uint64_t ordinal, uint64_t line) {
     if (ordinal > last_present + 1 && first_absent == 0) first_absent = last_present + 1;
     last_present = ordinal;
     if (cell.text.empty()) {
@@ -65,9 +61,10 @@ class FieldCounter {
       field_.spelt_null.Add(1, line);
     } else {
       last_filled = ordinal;
+      const uint8_t value = field_.many_values ? 0 : CountDistinct(cell, line);
+      if (value == 0) Examine(cell.text, cell.type, 1, line);
       if (scalars_++ == next_sample_) [[unlikely]]
-        TakeSample(cell, line);
-      if (field_.many_values || !CountDistinct(cell, line)) Examine(cell.text, cell.type, 1, line);
+        TakeSample(cell.text, value, line);
     }
   }
 
@@ -85,11 +82,19 @@ class FieldCounter {
     uint32_t size = 0;
     Json::Type type = Json::Type::kNull;
   };
+  // Most samples are thinned out again, so a short one is identified only at the end.
+  struct Draw {
+    Sample sample;
+    uint32_t offset = 0;  // In `texts_`.
+    uint8_t size = 0;     // Zero if it is identified.
+    uint8_t value = 0;    // As in `slots_`.
+  };
   struct TraitRun {
     uint32_t traits = 0;
     Tally tally;
   };
   static constexpr size_t kMaxTextBytes = 64 * 1024;
+  static constexpr size_t kMaxDrawnBytes = 64;
 
   static uint64_t HashText(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
@@ -107,24 +112,27 @@ class FieldCounter {
     last_filled = ordinal;
   }
 
-  bool CountDistinct(const record::Cell& cell, uint64_t line) {
-    const uint64_t hash = HashText(cell.text) + static_cast<uint64_t>(cell.type);
+  // Returns what `slots_` has for the value, or zero if it is one too many.
+  [[gnu::always_inline]] uint8_t CountDistinct(const record::Cell& cell, uint64_t line) {
+    const uint64_t hash =
+        (cell.text.size() <= sizeof(DoubleWord) ? HashShortText(cell.text) : HashText(cell.text)) +
+        static_cast<uint64_t>(cell.type);
     size_t slot = hash % slots_.size();
     for (; slots_[slot] != 0; slot = (slot + 1) % slots_.size()) {
       Distinct& known = distinct_[slots_[slot] - 1];
       if (known.hash != hash) continue;
       ++known.tally.count;
-      return true;
+      return slots_[slot];
     }
     return AddDistinct(cell, hash, slot, line);
   }
 
-  void Examine(std::string_view text, Json::Type type, uint64_t count, uint64_t line) {
+  [[gnu::always_inline]] void Examine(std::string_view text, Json::Type type, uint64_t count, uint64_t line) {
     Number number;
     if (time_mask_.Matches(text)) {
       field_.classes[kTime].count += count;
       field_.times[masked_time_].tally.count += count;
-    } else if (ReadNumber(text, number)) {
+    } else if (ReadPaddedNumber(text, number)) {
       field_.classes[type == Json::Type::kNumber ? kNumber : kNumberText].Add(count, line);
       CountNumber(number, count, line);
     } else if (type == Json::Type::kString) {
@@ -141,7 +149,10 @@ class FieldCounter {
       field_.zeros.Add(count, line);
       return;
     }
-    if (number.negative) field_.negatives.Add(count, line);
+    // Signs may come at random, so only the first negative number takes a branch.
+    const uint64_t negatives = count * static_cast<uint64_t>(number.negative);
+    if (field_.negatives.count < static_cast<uint64_t>(number.negative)) field_.negatives.line = line;
+    field_.negatives.count += negatives;
     field_.sum += number.value() * static_cast<double>(static_cast<int64_t>(count));
     uint16_t& index = magnitude_index_[(number.decade - kLowestDecade) * kManyDigits + number.digits - 1];
     if (index == 0) {
@@ -172,11 +183,13 @@ class FieldCounter {
     run.tally.count += count;
   }
 
-  bool AddDistinct(const record::Cell& cell, uint64_t hash, size_t slot, uint64_t line);
+  uint8_t AddDistinct(const record::Cell& cell, uint64_t hash, size_t slot, uint64_t line);
   void ExamineDistinct();
   bool CountTime(std::string_view text, uint64_t count, uint64_t line);
   void FlushTraits(const TraitRun& run);
-  void TakeSample(const record::Cell& cell, uint64_t line);
+  void TakeSample(std::string_view text, uint8_t value, uint64_t line);
+  void ListValuesAndSample();
+  std::string_view Text(size_t offset, size_t size) const { return {&texts_[offset], size}; }
   Sample Identify(std::string_view text);
 
   uint64_t scalars_ = 0;
@@ -189,6 +202,7 @@ class FieldCounter {
   std::array<uint8_t, 4 * kMaxValues> slots_{};  // 1 + an index into `distinct_`.
   std::array<TraitRun, 16> trait_runs_{};
   std::array<uint16_t, (kHighestDecade - kLowestDecade + 1) * kManyDigits> magnitude_index_{};
+  std::vector<Draw> draws_;
   std::string texts_;
   TimeText time_;
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "profile/archive.h"
+#include "profile/thinning.h"
 
 namespace weir::profile {
 namespace {
@@ -145,7 +146,7 @@ void FieldProfile::MergeCounts(const FieldProfile& later) {
   items.Merge(later.items);
   empty_arrays.Merge(later.empty_arrays);
   many_values = many_values || later.many_values || !MergeValues(values, later.values);
-  if (many_values) values = {};
+  if (many_values) values = std::vector<Value>();  // Unlike `= {}`, this frees the memory.
 }
 
 void FieldProfile::Redact(const std::function<bool(std::string_view)>& hidden) {
@@ -157,17 +158,7 @@ void FieldProfile::Redact(const std::function<bool(std::string_view)>& hidden) {
   for (TimeFormat& format : times) redact(format.example);
 }
 
-void Thin(std::vector<Sample>& sample, size_t size) {
-  const size_t old_size = sample.size();
-  if (size >= old_size) return;
-  // One from each stretch, at a scattered place, so that no rhythm of the records is favoured.
-  for (size_t i = 0; i < size; ++i) {
-    const size_t from = i * old_size / size;
-    const size_t width = (i + 1) * old_size / size - from;
-    sample[i] = sample[from + ((i + old_size) * 0x9E3779B97F4A7C15ULL >> 40) % width];
-  }
-  sample.resize(size);
-}
+void Thin(std::vector<Sample>& sample, size_t size) { KeepEvenly(sample, size); }
 
 void Tally::Transfer(Archive& archive) {
   archive(count);

@@ -87,6 +87,24 @@ void Profile::CountSlots() {
   for (auto& [path, field] : fields) field.slots = SlotsOf(*this, path, field.present());
 }
 
+void Profile::ShiftLines(uint64_t by) {
+  const auto shift = [by](uint64_t& line) { line += line != 0 ? by : 0; };
+  shift(first_line);
+  for (Problem& problem : problems) shift(problem.line);
+  for (auto& [path, field] : fields) {
+    shift(field.absent_line);
+    for (Tally* tally : {&field.absent_tail, &field.missing_tail, &field.spelt_null, &field.zeros,
+                         &field.negatives, &field.padded, &field.empty_arrays})
+      shift(tally->line);
+    for (Tally& tally : field.classes) shift(tally.line);
+    for (Tally& tally : field.traits) shift(tally.line);
+    for (Magnitude& magnitude : field.magnitudes) shift(magnitude.tally.line);
+    for (TimeFormat& format : field.times) shift(format.tally.line);
+    for (Value& value : field.values) shift(value.tally.line);
+    for (Sample& sample : field.sample) shift(sample.line);
+  }
+}
+
 void Profile::Transfer(Archive& archive) { archive(records, bytes, first_line, rows, fields); }
 
 void RowHash::Transfer(Archive& archive) {

@@ -1,6 +1,9 @@
 #include "profile/profiler.h"
 
+#include <span>
+
 #include "profile/field_counter.h"
+#include "profile/thinning.h"
 
 namespace weir::profile {
 namespace {
@@ -9,14 +12,13 @@ constexpr size_t kMaxExactLines = 1 << 16;
 
 }  // namespace
 
-bool FieldCounter::AddDistinct(const record::Cell& cell, uint64_t hash, size_t slot, uint64_t line) {
+uint8_t FieldCounter::AddDistinct(const record::Cell& cell, uint64_t hash, size_t slot, uint64_t line) {
   if (distinct_.size() == kMaxValues ||
       (distinct_.size() > 1 && texts_.size() + cell.text.size() > kMaxTextBytes)) {
     ExamineDistinct();
     distinct_ = {};
-    texts_ = {};
     field_.many_values = true;
-    return false;
+    return 0;
   }
   if (distinct_.size() == 4) distinct_.reserve(kMaxValues / 4);
   distinct_.push_back({hash,
@@ -26,14 +28,13 @@ bool FieldCounter::AddDistinct(const record::Cell& cell, uint64_t hash, size_t s
                        cell.type});
   texts_ += cell.text;
   slots_[slot] = static_cast<uint8_t>(distinct_.size());
-  return true;
+  return slots_[slot];
 }
 
 void FieldCounter::ExamineDistinct() {
-  for (const Distinct& value : distinct_) {
-    Examine(std::string_view(texts_).substr(value.offset, value.size), value.type, value.tally.count,
-            value.tally.line);
-  }
+  texts_.append(record::kCellPadding, '\0');
+  for (const Distinct& value : distinct_)
+    Examine(Text(value.offset, value.size), value.type, value.tally.count, value.tally.line);
 }
 
 bool FieldCounter::CountTime(std::string_view text, uint64_t count, uint64_t line) {
@@ -64,7 +65,7 @@ void FieldCounter::FlushTraits(const TraitRun& run) {
 
 Sample FieldCounter::Identify(std::string_view text) {
   Number number;
-  if (ReadNumber(text, number)) {
+  if (ReadPaddedNumber(text, number)) {
     const double value = number.value() + 0.0;
     // Long ids differ in digits that a double does not hold.
     const uint64_t hash = number.size >= 1e15 ? HashText(text) : XXH3_64bits(&value, sizeof value);
@@ -74,12 +75,22 @@ Sample FieldCounter::Identify(std::string_view text) {
           .number = ReadTime(text, time_) ? time_.seconds : std::nan("")};
 }
 
-void FieldCounter::TakeSample(const record::Cell& cell, uint64_t line) {
-  if (field_.sample.size() == kMaxSample) {
-    Thin(field_.sample, kMaxSample / 2);
+void FieldCounter::TakeSample(std::string_view text, uint8_t value, uint64_t line) {
+  if (draws_.size() == kMaxSample) {
+    KeepEvenly(draws_, kMaxSample / 2);
     sample_gap_ *= 2;
   }
-  Sample& sample = field_.sample.emplace_back(Identify(cell.text));
+  if (draws_.empty()) draws_.reserve(kMaxSample / 4);
+  Draw& draw = draws_.emplace_back();
+  if (text.size() > kMaxDrawnBytes) {
+    draw.sample = Identify(text);
+  } else {
+    draw.offset = value != 0 ? distinct_[value - 1].offset : static_cast<uint32_t>(texts_.size());
+    draw.size = static_cast<uint8_t>(text.size());
+    draw.value = value;
+    if (value == 0) texts_ += text;
+  }
+  Sample& sample = draw.sample;
   sample.line = line;
   sample.rank = next_sample_;
   // Uneven gaps of the right mean, so that no rhythm of the records is favoured.
@@ -92,21 +103,41 @@ FieldProfile FieldCounter::Finish() {
   std::sort(field_.magnitudes.begin(), field_.magnitudes.end(), [](const Magnitude& a, const Magnitude& b) {
     return std::pair(a.decade, a.digits) < std::pair(b.decade, b.digits);
   });
-  for (Distinct& value : distinct_)
-    value.hash = Identify(std::string_view(texts_).substr(value.offset, value.size)).hash;
-  std::sort(distinct_.begin(), distinct_.end(), [](const Distinct& a, const Distinct& b) {
-    return std::pair(a.hash, a.offset) < std::pair(b.hash, b.offset);
-  });
+  ListValuesAndSample();
+  return std::move(field_);
+}
+
+void FieldCounter::ListValuesAndSample() {
+  std::array<double, kMaxValues> numbers;
+  std::array<uint64_t, kMaxValues> order;  // A value's hash, and below it its index.
+  for (size_t i = 0; i < distinct_.size(); ++i) {
+    const Sample identity = Identify(Text(distinct_[i].offset, distinct_[i].size));
+    numbers[i] = identity.number;
+    order[i] = uint64_t{identity.hash} << 32 | i;
+  }
+  field_.sample.reserve(draws_.size());
+  for (const Draw& draw : draws_) {
+    Sample& sample = field_.sample.emplace_back(draw.sample);
+    if (draw.size == 0) continue;
+    const Sample identity = field_.many_values
+                                ? Identify(Text(draw.offset, draw.size))
+                                : Sample{.hash = static_cast<uint32_t>(order[draw.value - 1] >> 32),
+                                         .number = numbers[draw.value - 1]};
+    sample.hash = identity.hash;
+    sample.number = identity.number;
+  }
+  std::sort(order.begin(), order.begin() + distinct_.size());
   field_.values.reserve(distinct_.size());
-  for (const Distinct& value : distinct_) {
-    if (!field_.values.empty() && field_.values.back().hash == value.hash) {
+  for (const uint64_t entry : std::span(order).first(distinct_.size())) {
+    const auto hash = static_cast<uint32_t>(entry >> 32);
+    const Distinct& value = distinct_[static_cast<uint32_t>(entry)];
+    if (!field_.values.empty() && field_.values.back().hash == hash) {
       field_.values.back().tally.Merge(value.tally);
     } else {
-      field_.values.push_back({static_cast<uint32_t>(value.hash), value.tally,
-                               texts_.substr(value.offset, value.size <= kMaxValueBytes ? value.size : 0)});
+      field_.values.push_back(
+          {hash, value.tally, texts_.substr(value.offset, value.size <= kMaxValueBytes ? value.size : 0)});
     }
   }
-  return std::move(field_);
 }
 
 Profiler::Profiler(record::Reader& reader, uint64_t lines_before)
@@ -161,6 +192,7 @@ Profile Profiler::Finish() {
     field.absent_tail = {profile_.records - counter.last_present, LineOf(counter.last_present + 1)};
     field.missing_tail = {profile_.records - counter.last_filled, LineOf(counter.last_filled + 1)};
     field.absent_line = counter.first_absent != 0 ? LineOf(counter.first_absent) : field.absent_tail.line;
+    counters_[id].reset();  // The next field's profile can use its memory.
     const FieldPath& path = reader_.fields().path(id);
     const auto [at, added] = profile_.fields.try_emplace(path, std::move(field));
     if (!added)

@@ -31,15 +31,19 @@ struct FoundFile {
 };
 
 // `below` is the path from the folder that was asked for, which may hold the date: 2020/11/09/part-0.
+FoundFile DatedFile(const std::string& path, const std::string& below) {
+  NameDate date = FindDateInName(BaseName(path));
+  if (!date.day_first && !date.month_first) date = FindDateInName(below);
+  return {{path, BaseName(path)}, date};
+}
+
 void Collect(FileSystem& files, const std::string& path, const std::string& below, int depth,
              std::vector<FoundFile>& found) {
   const std::optional<FileInfo> info = files.Stat(path);
   if (!info && depth == 0) Fail(ErrorCode::kNotFound, "{}: no such file or folder", path);
   if (!info) return;
   if (!info->is_directory) {
-    NameDate date = FindDateInName(BaseName(path));
-    if (!date.day_first && !date.month_first) date = FindDateInName(below);
-    found.push_back({{path, BaseName(path)}, date});
+    found.push_back(DatedFile(path, below));
     return;
   }
   if (depth == kMaxFolderDepth)
@@ -85,17 +89,7 @@ std::string NaturalKey(std::string_view name) {
   return key;
 }
 
-}  // namespace
-
-std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths) {
-  std::vector<FoundFile> found;
-  for (const std::string& path : paths) {
-    if (path == "-") {
-      found.push_back({{"-", "stdin"}});
-    } else {
-      Collect(files, path, "", 0, found);
-    }
-  }
+std::vector<BatchFile> InDateOrder(std::vector<FoundFile> found) {
   const bool day_first = DayComesFirst(found);
   std::vector<std::tuple<std::optional<Time>, std::string, size_t>> order;
   for (auto& [file, date] : found) {
@@ -107,6 +101,28 @@ std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::
   batches.reserve(order.size());
   for (const auto& entry : order) batches.push_back(std::move(found[std::get<size_t>(entry)].file));
   return batches;
+}
+
+}  // namespace
+
+std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths) {
+  std::vector<FoundFile> found;
+  for (const std::string& path : paths) {
+    if (path == "-") {
+      found.push_back({{"-", "stdin"}});
+    } else {
+      Collect(files, path, "", 0, found);
+    }
+  }
+  return InDateOrder(std::move(found));
+}
+
+std::vector<BatchFile> SortBatchPaths(const std::vector<std::string>& paths) {
+  std::vector<FoundFile> found;
+  for (const std::string& path : paths) {
+    if (std::ranges::none_of(Split(path, '/'), IsHiddenOrTemporary)) found.push_back(DatedFile(path, path));
+  }
+  return InDateOrder(std::move(found));
 }
 
 std::unique_ptr<ByteSource> OpenBatchFile(FileSystem& files, const BatchFile& file) {

@@ -18,6 +18,9 @@ struct BatchFile {
 // Error(kNotFound) for a missing path, and Error(kInvalid) when the names leave day and month in doubt.
 std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths);
 
+// The same choice and order for paths that were listed some other way, each from the folder asked for.
+std::vector<BatchFile> SortBatchPaths(const std::vector<std::string>& paths);
+
 std::unique_ptr<ByteSource> OpenBatchFile(FileSystem& files, const BatchFile& file);
 
 // Nothing when the name holds no date, or one that can be read two ways.

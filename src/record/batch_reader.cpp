@@ -52,17 +52,16 @@ bool BatchReader::ReportDamage() {
 }
 
 void BatchReader::CutChunk(Chunk& chunk, size_t size, char line_end) {
-  chunk.bytes.reserve(size + Input::kPadding);
-  chunk.bytes.assign(input_->view().substr(0, size));
+  chunk.bytes = input_->Cut(size);
   chunk.first_line = line_;
   chunk.problem.clear();
-  input_->Consume(size);
   line_ += CountByte(chunk.bytes, line_end);
 }
 
 bool BatchReader::CutOneRecord(Chunk& chunk) {
   if (!Advance()) return false;
   chunk = {std::string(record_.raw), record_.line, std::string(record_.problem)};
+  if (record_.readable() && chunk.bytes.ends_with('\r')) chunk.bytes += "\r\n";  // That one is no line end.
   return true;
 }
 

@@ -26,6 +26,11 @@ class ByteBlock {
   uint32_t Outside(char limit) const {
     return _mm_movemask_epi8(_mm_cmplt_epi8(bytes_, _mm_set1_epi8(limit)));
   }
+  // The addition moves the digits to the bottom of the signed range.
+  uint32_t Digits() const {
+    const __m128i moved = _mm_add_epi8(bytes_, _mm_set1_epi8(0x80 - '0'));
+    return _mm_movemask_epi8(_mm_cmplt_epi8(moved, _mm_set1_epi8(-0x80 + 10)));
+  }
 
  private:
   __m128i bytes_;
@@ -34,6 +39,7 @@ class ByteBlock {
   uint32_t Equal(char byte) const { return Bits(bytes_ == static_cast<int8_t>(byte)); }
   uint32_t Equal(ByteBlock other) const { return Bits(bytes_ == other.bytes_); }
   uint32_t Outside(char limit) const { return Bits(bytes_ < static_cast<int8_t>(limit)); }
+  uint32_t Digits() const { return Outside('9' + 1) & ~Outside('0'); }
 
  private:
   using Vector = int8_t __attribute__((vector_size(kSize)));
@@ -54,8 +60,13 @@ class ByteBlock {
 inline size_t CountByte(std::string_view text, char byte) {
   size_t count = 0;
   size_t at = 0;
-  for (; at + ByteBlock::kSize <= text.size(); at += ByteBlock::kSize) {
-    for (uint32_t bits = ByteBlock(text.data() + at).Equal(byte); bits != 0; bits &= bits - 1) ++count;
+  // Compilers turn a loop of a fixed length with a narrow sum into vector code.
+  constexpr size_t kStretch = 240;
+  for (; at + kStretch <= text.size(); at += kStretch) {
+    uint8_t found = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < kStretch; ++i) found += text[at + i] == byte;
+    count += found;
   }
   for (; at < text.size(); ++at) count += text[at] == byte;
   return count;

@@ -29,6 +29,7 @@ void CellBuilder::Finish(Record& record) {
     cells_.clear();
     keys_.clear();
   }
+  text_.append(kCellPadding, '\0');
   auto text = [&](Span span) { return std::string_view(text_).substr(span.offset, span.size); };
   for (size_t cell = 0; cell < cells_.size(); ++cell) cells_[cell].text = text(cell_texts_[cell]);
   for (size_t key = 0; key < keys_.size(); ++key) keys_[key].key = text(key_texts_[key]);

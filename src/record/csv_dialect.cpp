@@ -202,6 +202,26 @@ void JudgeValues(const Sample& sample, const ReadOptions& options, Layout& layou
   }
 }
 
+// Line ends inside quotes don't count: spreadsheets put a bare line feed there, whatever ends their rows.
+void JudgeLineEnds(std::string_view text, Layout& layout) {
+  const std::string before_cell = std::string(",;\t| \r\n\"") + layout.delimiter;
+  size_t returns = 0;
+  size_t feeds = 0;
+  bool return_first = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"' && (at == 0 || before_cell.find(text[at - 1]) != std::string::npos)) {
+      const size_t close = text.find('"', at + 1);
+      if (close != std::string_view::npos) at = close;
+    } else if (text[at] == '\r') {
+      return_first = return_first || feeds == 0;
+      ++returns;
+    } else if (text[at] == '\n' && feeds++ == 0) {
+      layout.crlf = at > 0 && text[at - 1] == '\r';
+    }
+  }
+  layout.cr_only = !layout.crlf && return_first && returns > 2 * feeds;
+}
+
 Sample TakeSample(Input& input, Layout& layout) {
   std::string_view text = input.Want(kSampleBytes);
   while (CountByte(text, '\n') + CountByte(text, '\r') < kShapeRows && text.size() <= kMaxRecordBytes) {
@@ -209,10 +229,7 @@ Sample TakeSample(Input& input, Layout& layout) {
     text = input.view();
     if (!more) break;
   }
-  const size_t returns = CountByte(text, '\r');
-  const size_t first_feed = text.find('\n');
-  layout.crlf = first_feed != std::string_view::npos && text.substr(0, first_feed).ends_with('\r');
-  layout.cr_only = !layout.crlf && text.find('\r') < first_feed && returns > 2 * CountByte(text, '\n');
+  if (text.find('\r') != std::string_view::npos) JudgeLineEnds(text, layout);
   return {text, input.ended() && input.damage().empty(), layout.cr_only ? '\r' : '\n'};
 }
 
@@ -255,6 +272,7 @@ std::string ReadHeader(const Sample& sample, size_t at, Layout& layout, CsvDiale
 }  // namespace
 
 CsvDialect SniffCsv(Input& input, const ReadOptions& options, Layout& layout) {
+  layout.delimiter = options.delimiter.value_or(layout.delimiter);
   Sample sample = TakeSample(input, layout);
   size_t start = SkipLines(sample, options.skip_rows.value_or(0));
   const std::string_view text = sample.text;

@@ -153,7 +153,7 @@ class CsvReader final : public BatchReader {
 
   void ReadDecimalCommas() {
     numbers_.clear();
-    numbers_.reserve(row_.size());  // So that views of it stay valid.
+    numbers_.reserve(row_.size() + kCellPadding);  // So that views of it stay valid.
     for (Cell& cell : row_.cells()) {
       const CsvColumn& column = dialect_.columns[cell.field - 1];
       const NumberStyle style = column.decimal_comma ? StyleOfNumber(cell.text) : NumberStyle::kNone;

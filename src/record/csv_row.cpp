@@ -113,7 +113,8 @@ const char* CsvRow::QuotedCell(const char* at, std::string_view text, std::strin
     content = {at, after};
     if (*after != delimiter_ && content.ends_with('\r')) content.remove_suffix(1);
   } else if (escapes) {
-    unescaped_.reserve(text.size());  // Room for the whole row, so that earlier views stay valid.
+    unescaped_.reserve(text.size() +
+                       kCellPadding);  // Room for the whole row, so that earlier views stay valid.
     const size_t offset = unescaped_.size();
     for (size_t place = 0; place < content.size(); place += content[place] == '"' ? 2 : 1) {
       unescaped_ += content[place];

@@ -75,9 +75,14 @@ class CsvWriter final : public Writer {
     for (const auto& [column, heading] : layout.headings) {
       if (places_.contains(column)) headings[places_[column]] = heading;
     }
+    // Without quotes, these would pass for a mark of the dialect.
+    const bool like_mark = headings[0].starts_with("sep=") || headings[0].starts_with("\xEF\xBB\xBF");
+    const bool like_padding = !layout.padded && headings.size() > 1 &&
+                              std::all_of(headings.begin() + 1, headings.end(),
+                                          [](const auto& text) { return text.starts_with(' '); });
     for (size_t place = 0; place < headings.size(); ++place) {
       if (place > 0) row_ += separator_;
-      AppendCell(headings[place]);
+      AppendCell(headings[place], like_mark || like_padding);
     }
     WriteRow();
   }
@@ -99,8 +104,8 @@ class CsvWriter final : public Writer {
     AppendCell(value.text());
   }
 
-  void AppendCell(std::string_view text) {
-    if (text.find_first_of(needs_quotes_) == std::string_view::npos) {
+  void AppendCell(std::string_view text, bool quoted = false) {
+    if (!quoted && text.find_first_of(needs_quotes_) == std::string_view::npos) {
       row_ += text;
     } else {
       row_ += '"' + ReplaceAll(text, "\"", "\"\"") + '"';

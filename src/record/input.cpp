@@ -19,6 +19,22 @@ Input::Input(std::string bytes) : buffer_(std::move(bytes)), end_(buffer_.size()
   buffer_.append(kPadding, '\0');
 }
 
+std::string Input::Cut(size_t bytes) {
+  std::string other;
+  if (begin_ != 0 || bytes < end_ / 2) {
+    other.reserve(bytes + kPadding);
+    other.assign(view().substr(0, bytes));
+    Consume(bytes);
+    return other;
+  }
+  // It is cheaper to give the buffer away, and to copy what stays.
+  other.reserve(buffer_.capacity());
+  other.assign(view().substr(bytes)).append(kPadding, '\0');
+  end_ -= bytes;
+  buffer_.resize(bytes);
+  return std::exchange(buffer_, std::move(other));
+}
+
 bool Input::More() {
   if (ended_) return false;
   const size_t kept = end_ - begin_;

@@ -28,6 +28,9 @@ class Input final : public ByteSource {
   std::string_view view() const { return {buffer_.data() + begin_, end_ - begin_}; }
   void Consume(size_t bytes) { begin_ += bytes; }
 
+  // Consumes `bytes` and returns them, with room for kPadding more. The window may move.
+  std::string Cut(size_t bytes);
+
   // Extends the window, which may move. False at the end.
   bool More();
   // Extends it to at least `bytes`, if there are as many.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -29,8 +30,7 @@ inline const char* NextStringStop(const char* at) {
 
 inline const char* SkipDigits(const char* at) {
   for (;; at += ByteBlock::kSize) {
-    const ByteBlock block(at);
-    const uint32_t others = block.Outside('0') | (~block.Outside('9' + 1) & ByteBlock::kAll);
+    const uint32_t others = ByteBlock(at).Digits() ^ ByteBlock::kAll;
     if (others != 0) return at + std::countr_zero(others);
   }
 }
@@ -50,6 +50,10 @@ std::string NotAnObject(std::string_view text) {
   return fmt::format("a record must be a JSON object, and this starts with `{}`", FirstCharacter(text));
 }
 
+[[noreturn, gnu::cold]] void RefuseDepth() {
+  throw BadData(fmt::format("the record is nested more than {} deep, the limit", kMaxDepth));
+}
+
 }  // namespace
 
 size_t JsonFlattener::Flatten(std::string_view text, bool alone, Record& record) {
@@ -67,13 +71,13 @@ size_t JsonFlattener::Flatten(std::string_view text, bool alone, Record& record)
 
   const bool readable = end != nullptr;
   record.problem = readable ? std::string_view() : problem_;
-  record.cells = {cells_.data(), readable ? cell_count_ : 0};
+  record.cells = {cells_.data(), readable ? cell_count() : 0};
   record.keys = {keys_.data(), readable ? keys_.size() : 0};
   return readable ? end - text.data() : 0;
 }
 
 const char* JsonFlattener::Root(bool alone) {
-  cell_count_ = 0;
+  next_cell_ = cells_.data();
   keys_.clear();
   unescaped_.clear();
   const char* at = Space(text_.begin());
@@ -98,7 +102,14 @@ inline const char* JsonFlattener::Space(const char* at) const {
   return at;
 }
 
-inline bool JsonFlattener::Matches(FieldId field, const char* at) const {
+[[gnu::always_inline]] inline bool JsonFlattener::Matches(FieldId field, const char* at) const {
+  const Guess& guess = guesses_[field];
+  const uint32_t length = std::countr_one(ByteBlock(at).Equal(ByteBlock(guess.token)));
+  // A size of zero wraps around, and matches nothing.
+  return guess.token_size - 1 < length || (length == ByteBlock::kSize && MatchesLongKey(field, at));
+}
+
+bool JsonFlattener::MatchesLongKey(FieldId field, const char* at) const {
   const Guess& guess = guesses_[field];
   const uint32_t same = ByteBlock(at).Equal(ByteBlock(guess.token)) |
                         ByteBlock(at + ByteBlock::kSize).Equal(ByteBlock(guess.token + ByteBlock::kSize))
@@ -111,7 +122,7 @@ inline bool JsonFlattener::Matches(FieldId field, const char* at) const {
   return rest.starts_with(key) && rest.substr(key.size()).starts_with("\":");
 }
 
-inline const char* JsonFlattener::String(const char* at, std::string_view& text) {
+[[gnu::always_inline]] inline const char* JsonFlattener::String(const char* at, std::string_view& text) {
   const char* start = at + 1;
   at = NextStringStop(start);
   if (*at != '"') [[unlikely]] {
@@ -121,7 +132,7 @@ inline const char* JsonFlattener::String(const char* at, std::string_view& text)
   return at + 1;
 }
 
-inline const char* JsonFlattener::Number(const char* at) {
+[[gnu::always_inline]] inline const char* JsonFlattener::Number(const char* at) {
   const char* digits = at + (*at == '-');
   if (!IsAsciiDigit(*digits)) return Expected(at, "a value");
   at = SkipDigits(digits);
@@ -139,10 +150,10 @@ inline const char* JsonFlattener::Number(const char* at) {
 }
 
 [[gnu::always_inline]] inline const char* JsonFlattener::Value(const char* at, FieldId field, int depth) {
-  if (cell_count_ == cells_.size()) [[unlikely]] {
-    cells_.resize(cell_count_ * 2 + 64);
+  if (next_cell_ == std::to_address(cells_.end())) [[unlikely]] {
+    GrowCells();
   }
-  Cell& cell = cells_[cell_count_++];
+  Cell& cell = *next_cell_++;
   cell.field = field;
   cell.size = 0;
   if (*at == '"') {
@@ -168,10 +179,15 @@ inline const char* JsonFlattener::Number(const char* at) {
   return cell.text.end();
 }
 
-const char* JsonFlattener::Container(const char* at, FieldId field, int depth) {
-  if (depth > kMaxDepth)
-    throw BadData(fmt::format("the record is nested more than {} deep, the limit", kMaxDepth));
-  const size_t cell = cell_count_ - 1;
+void JsonFlattener::GrowCells() {
+  const size_t count = cell_count();
+  cells_.resize(count * 2 + 64);
+  next_cell_ = &cells_[count];
+}
+
+[[gnu::always_inline]] inline const char* JsonFlattener::Container(const char* at, FieldId field, int depth) {
+  if (depth > kMaxDepth) RefuseDepth();
+  const size_t cell = cell_count() - 1;
   const bool is_object = *at == '{';
   uint32_t size = 0;
   at = is_object ? Object(at, field, depth, size) : Array(at, field, depth, size);
@@ -193,8 +209,10 @@ const char* JsonFlattener::Object(const char* at, FieldId field, int depth, uint
     if (Matches(member, at)) [[likely]] {
       at += guesses_[member].token_size;
     } else {
-      at = map ? MapKey(at, field, member) : UnexpectedKey(at, field, previous, member);
+      FieldId found = 0;  // Apart from `member`, which can then stay in a register.
+      at = map ? MapKey(at, field, found) : UnexpectedKey(at, field, previous, found);
       if (at == nullptr) return nullptr;
+      member = found;
     }
     previous = member;
     if (guesses_[member].object == object && !map) [[unlikely]] {
@@ -244,7 +262,7 @@ const char* JsonFlattener::Key(const char* at, std::string_view& key) {
 }
 
 const char* JsonFlattener::MapKey(const char* at, FieldId map, FieldId& field) {
-  keys_.push_back({.cell = static_cast<uint32_t>(cell_count_)});
+  keys_.push_back({.cell = static_cast<uint32_t>(cell_count())});
   field = fields_.Values(map);
   if (field >= guesses_.size()) AddGuesses();
   return Key(at, keys_.back().key);
@@ -273,7 +291,7 @@ const char* JsonFlattener::UnexpectedKey(const char* at, FieldId object, FieldId
 // The second `a` of an object is the field `a#2`, so that neither value hides the other.
 FieldId JsonFlattener::RepeatedKey(FieldId field, uint64_t object) {
   const std::string& key = fields_.path(field).steps().back().key;
-  keys_.push_back({static_cast<uint32_t>(cell_count_), key});
+  keys_.push_back({static_cast<uint32_t>(cell_count()), key});
   for (int repeat = 2; repeat <= kMaxKeyRepeats; ++repeat) {
     const FieldId other = fields_.Child(fields_.parent(field), fmt::format("{}#{}", key, repeat));
     AddGuesses();
@@ -303,7 +321,7 @@ const char* JsonFlattener::UnusualString(const char* start, const char* at, std:
   for (; *at != '"'; at = static_cast<signed char>(*at) < 0 ? at : NextStringStop(at)) {
     if (*at == '\\') {
       // Unescaping only shortens, so this is room for the whole record and earlier views stay valid.
-      unescaped_.reserve(text_.size());
+      unescaped_.reserve(text_.size() + kCellPadding);
       unescaped_.append(copied, at);
       copied = at = Escape(at);
       if (at == nullptr) return nullptr;

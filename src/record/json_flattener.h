@@ -48,7 +48,10 @@ class JsonFlattener {
   const char* MapKey(const char* at, FieldId map, FieldId& field);
   const char* Space(const char* at) const;
 
+  size_t cell_count() const { return next_cell_ - cells_.data(); }
+  void GrowCells();
   bool Matches(FieldId field, const char* at) const;
+  bool MatchesLongKey(FieldId field, const char* at) const;
   FieldId RepeatedKey(FieldId field, uint64_t object);
   void MakeMapIfKeyedByIds(const char* at, FieldId field);
   void AddGuesses();
@@ -59,7 +62,7 @@ class JsonFlattener {
   FieldTable& fields_;
   std::vector<Guess> guesses_;
   std::vector<Cell> cells_;
-  size_t cell_count_ = 0;
+  Cell* next_cell_ = nullptr;
   std::vector<CellKey> keys_;
   std::string unescaped_;
   std::string problem_;

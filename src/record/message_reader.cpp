@@ -8,6 +8,8 @@
 #include "record/json_flattener.h"
 #include "record/proto_message.h"
 #include "record/read_limits.h"
+#include "record/values.h"
+#include "record/writer.h"
 
 namespace weir::record {
 namespace {
@@ -30,10 +32,21 @@ Framing GuessConfluentFraming(Input& input) {
   return starts_message && (fits || bytes[6] == 0) ? Framing::kLength : Framing::kNone;
 }
 
+// Line ends in JSON that can be read are only spacing.
+void JoinLines(std::string& json, size_t size) {
+  const std::string_view text(json.data(), size);
+  if (text.find('\n') == std::string_view::npos && !text.ends_with('\r')) return;
+  std::replace_if(json.data(), json.data() + size, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+}
+
+// Takes its messages from `values` if that is set, and otherwise cuts them from `input`.
 class MessageReader final : public BatchReader {
  public:
-  MessageReader(std::unique_ptr<Input> input, Layout layout, const ReadOptions& options)
-      : BatchReader(std::move(input), std::move(layout)) {
+  MessageReader(std::unique_ptr<Input> input, std::unique_ptr<Values> values, Layout layout,
+                const ReadOptions& options)
+      : BatchReader(std::move(input), std::move(layout)), values_(std::move(values)) {
+    if (values_) layout_.empty = done_ = !values_->Next(value_, line_);
+    if (layout_.format == Format::kJsonLines) return;
     if (layout_.format == Format::kProtobuf) {
       layout_.framing = options.framing.value_or(Framing::kVarint);
       layout_.schema = options.schema;
@@ -50,8 +63,8 @@ class MessageReader final : public BatchReader {
  private:
   void PeekAtFirstSchema() {
     try {
-      BinaryCursor in(input_->Want(kExcerptBytes));
-      if (layout_.framing != Framing::kNone) ReadLength(in);
+      BinaryCursor in(values_ ? value_ : input_->Want(kExcerptBytes));
+      if (!values_ && layout_.framing != Framing::kNone) ReadLength(in);
       layout_.schema = schemas_->TakePrefix(in);
     } catch (const BadData&) {
       layout_.schema = nullptr;  // Reading that message will say why.
@@ -64,6 +77,7 @@ class MessageReader final : public BatchReader {
 
   bool Advance() override {
     schema_ = nullptr;
+    if (values_) return NextValue();
     record_.line = line_++;
     if (done_ || input_->Want(1).empty()) return !done_ && ReportDamage();
     if (layout_.framing == Framing::kNone) {
@@ -88,6 +102,25 @@ class MessageReader final : public BatchReader {
     }
     input_->Consume(length);
     return Decode(message);
+  }
+
+  bool NextValue() {
+    if (std::exchange(taken_, true) && !done_) done_ = !values_->Next(value_, line_);
+    if (done_) return false;
+    record_.line = line_;
+    if (value_.size() > kMaxRecordBytes) return TooLarge(value_);
+    if (layout_.binary()) return Decode(value_);
+    if (value_.empty()) return Unreadable(value_, "the message is empty");
+    if (value_[0] == '\0') {
+      return Unreadable(value_,
+                        "the message is binary; if a schema registry has its schema, set `read: {format: "
+                        "confluent}` on the feed");
+    }
+    scratch_.assign(value_).append(Input::kPadding, '\0');
+    record_.raw = {scratch_.data(), value_.size()};
+    flattener_.Flatten(record_.raw, /*alone=*/true, record_);
+    if (record_.readable()) JoinLines(scratch_, value_.size());
+    return true;
   }
 
   bool GiveUp(std::string problem) {
@@ -153,6 +186,9 @@ class MessageReader final : public BatchReader {
     schema_ = &read_as_->view;
   }
 
+  std::unique_ptr<Values> values_;
+  std::string_view value_;
+  bool taken_ = false;  // The first value is fetched early, for the layout.
   std::optional<ConfluentSchemas> schemas_;
   ConfluentSchemas::Schema read_as_;
   const WriterSchema* schema_ = nullptr;
@@ -172,7 +208,41 @@ std::unique_ptr<Reader> OpenMessages(std::unique_ptr<Input> input, Layout layout
          "Protobuf cannot be read without its schema; set `read: {schema: FILE.proto}` on the feed"},
         std::move(layout));
   }
-  return std::make_unique<MessageReader>(std::move(input), std::move(layout), options);
+  return std::make_unique<MessageReader>(std::move(input), nullptr, std::move(layout), options);
+}
+
+ReadOptions AsValues(ReadOptions options) {
+  if (options.format != Format::kConfluent && options.format != Format::kProtobuf)
+    options.format = Format::kJsonLines;
+  if (options.framing.value_or(Framing::kNone) == Framing::kNone)
+    options.framing = options.format == Format::kProtobuf ? Framing::kVarint : Framing::kLength;
+  return options;
+}
+
+std::unique_ptr<Reader> OpenValues(std::unique_ptr<Values> values, const ReadOptions& options) {
+  const ReadOptions settled = AsValues(options);
+  if (settled.format == Format::kProtobuf && !(settled.schema && settled.schema->proto))
+    Fail(ErrorCode::kInvalid,
+         "Protobuf cannot be read without its schema; set `read: {{schema: FILE.proto}}`");
+  auto reader =
+      std::make_unique<MessageReader>(nullptr, std::move(values), Layout{.format = *settled.format}, settled);
+  for (const FieldPath& map : options.maps) reader->fields().TreatAsMap(map);
+  return reader;
+}
+
+std::string JoinValues(Values& values, const ReadOptions& options) {
+  const ReadOptions settled = AsValues(options);
+  const Layout layout{.format = *settled.format, .framing = *settled.framing};
+  StringSink file;
+  const std::unique_ptr<Writer> writer = OpenWriter(file, layout);
+  std::string_view value;
+  std::string json;
+  for (uint64_t line = 0; values.Next(value, line);) {
+    if (!layout.binary()) JoinLines(json.assign(value), value.size());
+    writer->WriteRaw(layout.binary() ? value : json);
+  }
+  writer->Finish();
+  return std::move(file.text);
 }
 
 }  // namespace weir::record

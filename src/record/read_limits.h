@@ -14,5 +14,7 @@ inline constexpr size_t kMaxBinaryValues = 2000000;  // In one Avro or Protobuf 
 inline constexpr size_t kMaxAvroBlockMiB = 64;
 // How much of a record beyond kMaxRecordBytes is shown as Record::raw.
 inline constexpr size_t kExcerptBytes = 1024;
+// Every reader keeps this many readable bytes after the text of a cell, unless it is empty.
+inline constexpr size_t kCellPadding = 16;
 
 }  // namespace weir::record

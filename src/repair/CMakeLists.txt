@@ -1,1 +1,2 @@
-weir_folder()
+weir_folder(ALONE narrow.cpp)
+set_source_files_properties(narrow.cpp PROPERTIES COMPILE_OPTIONS -O2)  # Every repaired record passes through.

@@ -89,9 +89,11 @@ std::string ScratchPath(const Workspace& workspace) {
   return JoinPath(folder, ToHex(RandomBytes(12)));
 }
 
+std::string OutputsFolder(const Workspace& workspace) { return JoinPath(workspace.directory, "outputs-v1"); }
+
 std::string StoredOutput(const Program& program, const ProgramInput& input, const Workspace& workspace) {
   FileSystem& files = *workspace.files;
-  const std::string folder = JoinPath(workspace.directory, "outputs-v1");
+  const std::string folder = OutputsFolder(workspace);
   const std::string key = Sha256Hex(Json::Array({program.sha256, program.run, input.sha256}).Dump());
   std::string path = JoinPath(folder, key + ".jsonl");
   if (files.Stat(path)) return path;

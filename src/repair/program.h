@@ -27,6 +27,8 @@ struct ProgramInput {
 // Throws Error(kUnavailable) when it fails or prints anything else, and then stores nothing.
 std::string StoredOutput(const Program& program, const ProgramInput& input, const Workspace& workspace);
 
+std::string OutputsFolder(const Workspace& workspace);
+
 // A new name in the workspace, for a file that its user removes again.
 std::string ScratchPath(const Workspace& workspace);
 

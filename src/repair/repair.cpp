@@ -186,6 +186,16 @@ std::vector<FieldPath> Repair::Writes() const {
   return fields;
 }
 
+std::vector<FieldPath> Repair::Touches() const {
+  std::vector<FieldPath> fields = Writes();
+  for (const Step& step : parsed_->steps) {
+    if (step.wrap || step.reads_all) return {FieldPath()};
+    fields.insert(fields.end(), step.reads.begin(), step.reads.end());
+    if (step.when) fields.insert(fields.end(), step.when->fields().begin(), step.when->fields().end());
+  }
+  return fields;
+}
+
 std::vector<FieldPath> Repair::Constants() const {
   std::vector<FieldPath> fields;
   for (const Step& step : parsed_->steps) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "flow/state_folder.h"
 #include "schema/registry.h"
 
@@ -33,6 +34,14 @@ void AllowKeysAt(Level level, const Setting& root, std::vector<std::string> keys
   for (const Setting& scope : ScopesAt(level, root)) scope.AllowKeys(keys);
 }
 
+// The other keys say how one machine reaches things, and may differ.
+std::string DigestOfDecisions(const Setting& root) {
+  Json decisive = Json::Array();
+  for (const char* key : {"mode", "feeds", "products", "metrics", "lineage", "archive"})
+    decisive.Push(root[key].AsJson());
+  return Sha256Hex(decisive.Dump());
+}
+
 }  // namespace
 
 KeyRegistration::KeyRegistration(Level level, std::string key,
@@ -49,11 +58,13 @@ Config LoadConfig(FileSystem& files, const std::string& path, const Setting::Env
                 .folder = DirectoryName(path),
                 .root = Setting::Parse(ReadFile(files, path), path, environment)};
   std::vector<std::string> top_keys = flow::TopKeys();
-  top_keys.emplace_back("registry");
+  top_keys.insert(top_keys.end(), {"registry", "control"});
   AllowKeysAt(Level::kTop, config.root, top_keys);
   AllowKeysAt(Level::kFeed, config.root, flow::FeedKeys());
   AllowKeysAt(Level::kProduct, config.root, flow::ProductKeys());
   config.flow = flow::ParseOptions(config.root, config.folder);
+  config.postgres = store::ParsePostgresOptions(config.root["control"]);
+  if (config.postgres) config.digest = DigestOfDecisions(config.root);
   if (const std::optional<schema::RegistryOptions> registry =
           schema::ParseRegistryOptions(config.root["registry"])) {
     config.registry =

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "base/file_system.h"
 #include "base/setting.h"
 #include "flow/options.h"
+#include "store/postgres.h"
 
 namespace weir::service {
 
@@ -16,7 +18,9 @@ struct Config {
   std::string folder;  // Where relative paths start.
   Setting root;
   flow::Options flow;
-  std::shared_ptr<schema::Registry> registry;  // Null without a `registry:` key.
+  std::shared_ptr<schema::Registry> registry;      // Null without a `registry:` key.
+  std::optional<store::PostgresOptions> postgres;  // Unset while the control state is in the state folder.
+  std::string digest;                              // Of the settings that workers must agree on.
 };
 
 // Throws Error(kInvalid) with file and line.

@@ -19,6 +19,7 @@ using profile::FieldProfile;
 
 constexpr size_t kInitNewestFiles = 5;  // The configuration describes the feed as it is now.
 constexpr uint64_t kInitRecordsPerFile = 50'000;
+constexpr int64_t kInitNewestMessages = 10'000;
 constexpr size_t kInitFieldsListed = 60;
 
 // In weir.yaml, ${NAME} would read the environment.
@@ -106,11 +107,10 @@ std::string SettingLine(const std::string& setting, std::string_view comment) {
   return fmt::format("    {:<38} # {}\n", setting, comment);
 }
 
-std::string FeedSection(const SampleFeed& feed, const FeedGuess& guess, const Json& rules) {
+std::string FeedSection(const std::string& feed, const std::string& source, const FeedGuess& guess,
+                        const Json& rules) {
   std::string text =
-      fmt::format("  # The fields in the samples:\n{}  {}:\n", guess.listing, ConfigQuote(feed.name));
-  text += SettingLine("# source: {directory: incoming/" + feed.name + "}",
-                      "without one, push with `weir ingest`");
+      fmt::format("  # The fields in the samples:\n{}  {}:\n", guess.listing, ConfigQuote(feed)) + source;
   text += SettingLine("# every: 1d", "how often a batch is due; learned when left out");
   if (!guess.time.empty())
     text += SettingLine("# time: " + guess.time, "dates a batch whose name has no date");
@@ -159,7 +159,7 @@ state: .weir
 # In observe mode nothing is held, and alerts say what would have been. Try `weir backtest FEED PATH...`
 # on past files, and change this to enforce once you trust what it says.
 mode: observe
-
+{4}
 feeds:
 {0}
 # A product is whatever reads a feed. It is held only for a change to a field that it names.
@@ -190,6 +190,69 @@ void CheckInitRequest(FileSystem& files, const InitRequest& request) {
   }
 }
 
+struct ConfigDraft {
+  Json feeds = Json::Array();
+  Json skipped = Json::Array();
+  std::string connections;
+  std::string feed_text;
+  std::string product_text;
+  std::string metric_sql;
+
+  bool Skips(const std::string& sample, const profile::Profile& profile) {
+    if (profile.records != 0) return false;
+    const std::string reason = profile.problems.empty() ? "it has no records" : profile.problems[0].reason;
+    skipped.Push(fmt::format("{}: {}", sample, reason));
+    return true;
+  }
+
+  Json& Add(const std::string& feed, const std::string& source, const profile::Profile& profile,
+            const Json& rules) {
+    const FeedGuess guess = GuessFeed(profile);
+    feed_text += FeedSection(feed, source, guess, rules);
+    product_text += ProductSection(feed, guess);
+    if (metric_sql.empty()) metric_sql = guess.amount.empty() ? "count(*)" : "sum(" + guess.amount + ")";
+    return feeds.Push(Json::Object({{"name", feed}, {"fields", guess.fields}, {"proposed_rules", rules}}));
+  }
+};
+
+void DraftFromFiles(FileSystem& files, const InitRequest& request, ConfigDraft& draft) {
+  for (const SampleFeed& feed : GroupSamples(files, request.paths, request.feed)) {
+    const profile::Profile profile = ProfileNewest(files, feed.files);
+    if (draft.Skips(feed.files.back().path, profile)) continue;
+    const std::string source = SettingLine("# source: {directory: incoming/" + feed.name + "}",
+                                           "without one, push with `weir ingest`");
+    Json& added = draft.Add(feed.name, source, profile, ProposeRules(files, feed.files, {}));
+    added.Set("files", feed.files.size());
+    added.Set("learn", LearnCommand(files, feed, request.paths));
+  }
+}
+
+void DraftFromTopic(const InitRequest& request, ConfigDraft& draft) {
+  const TopicAddress& address = *request.topic;
+  SampleTrail trail;
+  const auto reader = SampleTopic(address, {.last = kInitNewestMessages}, request.read, trail);
+  profile::Profile profile = profile::ProfileRecords(*reader);
+  profile.CountSlots();
+  if (draft.Skips(address.topic, profile)) return;
+
+  draft.connections = fmt::format("\nkafka:\n  brokers: {}\n", ConfigQuote(address.connection.brokers));
+  const Json access = Setting::Parse(request.access, "--kafka").AsJson();  // With each ${NAME} as written.
+  for (const auto& [key, value] : access.members())
+    draft.connections += fmt::format("  {}: {}\n", key, value.Dump());
+  if (!request.registry.empty())
+    draft.connections += fmt::format("registry: {}\n", ConfigQuote(request.registry));
+  std::string source = SettingLine("source: {kafka: " + ConfigQuote(address.topic) + "}",
+                                   "add `start: now` to skip what it has") +
+                       SettingLine("log: kafka", "the topic is the log, so nothing is copied");
+  if (reader->layout().binary())
+    source += SettingLine("read: {format: confluent}", "schemas come from the registry");
+  std::string name = request.feed.empty() ? ReplaceAll(address.topic.substr(0, 90), ".", "_") : request.feed;
+  if (name.starts_with('-')) name[0] = '_';
+  Json& added = draft.Add(name, source, profile, Json::Array());
+  added.Set("messages", profile.records);
+  added.Set("learn", "weir check");
+}
+
 }  // namespace
 
 Json ProposeRules(FileSystem& files, const std::vector<record::BatchFile>& history,
@@ -217,36 +280,15 @@ Json ProposeRules(FileSystem& files, const std::vector<record::BatchFile>& histo
 
 Json Init(FileSystem& files, const InitRequest& request) {
   CheckInitRequest(files, request);
-  Json feeds = Json::Array();
-  Json skipped = Json::Array();
-  std::string feed_text;
-  std::string product_text;
-  std::string metric_sql;
-  for (const SampleFeed& feed : GroupSamples(files, request.paths, request.feed)) {
-    const profile::Profile profile = ProfileNewest(files, feed.files);
-    if (profile.records == 0) {
-      const std::string reason = profile.problems.empty() ? "it has no records" : profile.problems[0].reason;
-      skipped.Push(fmt::format("{}: {}", feed.files.back().path, reason));
-      continue;
-    }
-    const FeedGuess guess = GuessFeed(profile);
-    const Json rules = ProposeRules(files, feed.files, {});
-    feed_text += FeedSection(feed, guess, rules);
-    product_text += ProductSection(feed.name, guess);
-    if (metric_sql.empty()) metric_sql = guess.amount.empty() ? "count(*)" : "sum(" + guess.amount + ")";
-    feeds.Push(Json::Object({{"name", feed.name},
-                             {"files", feed.files.size()},
-                             {"fields", guess.fields},
-                             {"proposed_rules", rules},
-                             {"learn", LearnCommand(files, feed, request.paths)}}));
-  }
-  if (feeds.items().empty())
-    Fail(ErrorCode::kInvalid, "no sample has a readable record. {}", skipped.At(0).text());
+  ConfigDraft draft;
+  request.topic ? DraftFromTopic(request, draft) : DraftFromFiles(files, request, draft);
+  if (draft.feeds.items().empty())
+    Fail(ErrorCode::kInvalid, "no sample has a readable record. {}", draft.skipped.At(0).text());
   MakeDirectories(files, DirectoryName(request.config_path));
   WriteFile(files, request.config_path,
-            fmt::format(kConfigTemplate, feed_text, product_text, feeds.At(0)["name"].text(),
-                        ConfigQuote(metric_sql)));
-  return Json::Object({{"config", request.config_path}, {"feeds", feeds}, {"skipped", skipped}});
+            fmt::format(kConfigTemplate, draft.feed_text, draft.product_text,
+                        draft.feeds.At(0)["name"].text(), ConfigQuote(draft.metric_sql), draft.connections));
+  return Json::Object({{"config", request.config_path}, {"feeds", draft.feeds}, {"skipped", draft.skipped}});
 }
 
 }  // namespace weir::service

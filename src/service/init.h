@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "flow/options.h"
 #include "record/batch_files.h"
+#include "service/topics/sample.h"
 
 namespace weir::service {
 
@@ -14,6 +15,11 @@ struct InitRequest {
   std::vector<std::string> paths;
   std::string feed;  // If set, every sample is of this feed.
   bool overwrite = false;
+  // In place of files: a topic, how to read it, and the text of --kafka and --registry.
+  std::optional<TopicAddress> topic;
+  record::ReadOptions read;
+  std::string access;
+  std::string registry;
 };
 
 // Writes a commented configuration, in observe mode, from sample files. It touches no state. Gives

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "service/task.h"
 #include "service/workspace.h"
 
 namespace weir::service {
@@ -76,6 +77,8 @@ Json Run(Workspace& workspace, std::string_view name, const Json& arguments, con
   const Operation& operation = FindOperation(name);
   WEIR_CHECK((workspace.lock() || !operation.writes()) && (body != nullptr || !operation.takes_body));
   CheckArguments(operation, arguments);
+  if (operation.writes() && !workspace.Part<Serving>().on)
+    flow::RequireInForce(workspace.database(), workspace.config().digest);
   return operation.run({workspace, arguments, caller, body});
 }
 

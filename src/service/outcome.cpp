@@ -36,7 +36,8 @@ void AdvanceInto(Json& result, Workspace& workspace) {
     (product.sink && product.sink->ExclusivePlace().empty() ? remote : products).push_back(product.name);
   }
   if (!workspace.Part<Serving>().on) products.insert(products.end(), remote.begin(), remote.end());
-  AddDeliveries(result, flow::DeliverTo(engine, products));
+  constexpr size_t kProductsAtOnce = 4;  // One writes while another waits for its sync.
+  AddDeliveries(result, flow::DeliverTo(engine, products, {}, kProductsAtOnce));
 }
 
 control::Incident IncidentOf(const Call& call) {

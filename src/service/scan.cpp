@@ -40,7 +40,8 @@ class Scanner {
   Scanner(FileSystem& files, const ScanRequest& request)
       : files_(files),
         request_(request),
-        batches_(record::ListBatchFiles(files, request.paths)),
+        batches_(request.open ? std::vector<record::BatchFile>{{request.paths[0], request.paths[0]}}
+                              : record::ListBatchFiles(files, request.paths)),
         baseline_({.sensitive = request.sensitive}),
         pipeline_(request.threads) {}
 
@@ -88,7 +89,9 @@ class Scanner {
 
   void ReadInWindows() {
     const std::unique_ptr<record::Reader> reader =
-        record::OpenReader(record::OpenBatchFile(files_, batches_[0]), batches_[0].name, request_.read);
+        request_.open
+            ? request_.open()
+            : record::OpenReader(record::OpenBatchFile(files_, batches_[0]), batches_[0].name, request_.read);
     const auto take = [this](profile::Profile profile) { Take(0, std::move(profile), true); };
     profile::Profile window = profile::ProfileRecords(*reader, kFirstWindowRecords);
     const uint64_t record_bytes =

@@ -24,6 +24,8 @@ struct ScanRequest {
   bool series = false;             // Also give each field's course, for a report.
   std::vector<FieldPath> sensitive;
   record::ReadOptions read;
+  // If set, it gives the records, and `paths` holds only a name for them.
+  std::function<std::unique_ptr<record::Reader>()> open;
   std::function<void(const ScanProgress&)> progress;
 };
 

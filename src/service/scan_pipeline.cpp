@@ -1,5 +1,7 @@
 #include "service/scan_pipeline.h"
 
+#include <algorithm>
+
 namespace weir::service {
 
 ScanPipeline::ScanPipeline(size_t threads) {
@@ -23,7 +25,13 @@ void ScanPipeline::Add(Work work, Then then) {
     waiting_.push_back(std::move(task));
   }
   wake_.notify_one();
-  while (results_.size() > 4 * workers_.size()) HandOverFirst();
+  while (results_.size() > MostAhead()) HandOverFirst();
+}
+
+// Each field of a profile takes kilobytes, so fewer wide ones may wait.
+size_t ScanPipeline::MostAhead() const {
+  constexpr size_t kFieldsAhead = 2000;
+  return std::min(4 * workers_.size(), std::max<size_t>(kFieldsAhead / fields_, 1));
 }
 
 void ScanPipeline::Finish() {
@@ -35,7 +43,9 @@ void ScanPipeline::HandOverFirst() {
   results_.pop_front();
   while (result.wait_for(std::chrono::seconds(0)) != std::future_status::ready && RunOne()) {
   }
-  then(result.get());
+  profile::Profile profile = result.get();
+  fields_ = std::max<size_t>(profile.fields.size(), 1);
+  then(std::move(profile));
 }
 
 bool ScanPipeline::RunOne() {

@@ -32,12 +32,14 @@ class ScanPipeline {
   void Serve();
   bool RunOne();
   void HandOverFirst();
+  size_t MostAhead() const;
 
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Task> waiting_;
   bool stopping_ = false;
   std::deque<std::pair<std::future<profile::Profile>, Then>> results_;
+  size_t fields_ = 1;  // Of the last profile.
   std::vector<std::thread> workers_;
 };
 

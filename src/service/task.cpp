@@ -1,6 +1,12 @@
 #include "service/task.h"
 
+#include <algorithm>
+#include <mutex>
+
 #include "base/error.h"
+#include "flow/cluster/placement.h"
+#include "flow/cluster/roster.h"
+#include "flow/kafka/topic_options.h"
 #include "service/workspace.h"
 
 namespace weir::service {
@@ -17,13 +23,31 @@ TaskRegistration::TaskRegistration(Task task) { TaskTable().push_back(std::move(
 
 const std::vector<Task>& Tasks() { return TaskTable(); }
 
+void RunTaskIfOurs(const Task& task, const TaskRun& run) {
+  flow::Engine& engine = run.workspace.engine();
+  store::Database& database = run.workspace.database();
+  if (!database.shared()) return task.run(run);
+  // A command may run on anybody's machine, so it leaves what follows from it to the workers.
+  if (run.once && std::ranges::any_of(flow::ListWorkers(database), &flow::Worker::alive)) return;
+  if (task.where == Task::Where::kEveryWorker) return task.run(run);
+  if (task.where == Task::Where::kLogKeeper) {
+    const bool first_to_need_it =
+        task.phase == Task::Phase::kCollect && flow::UsesEmbeddedLog(engine.options);
+    if ((first_to_need_it ? flow::TryToKeepLog : flow::KeepsLog)(engine.files, engine.folder, database))
+      task.run(run);
+    return;
+  }
+  const std::unique_lock turn(database.NamedLock("task " + task.name), std::try_to_lock);
+  if (turn) task.run(run);
+}
+
 std::vector<std::string> RunTasks(Workspace& workspace, Task::Phase phase) {
   std::vector<std::string> problems;
   if (workspace.Part<Serving>().on) return problems;
   const std::atomic<bool> never = false;
   for (const Task& task : Tasks()) {
     try {
-      if (task.phase == phase) task.run({workspace, true, never});
+      if (task.phase == phase) RunTaskIfOurs(task, {workspace, true, never});
     } catch (const Error& error) {
       problems.push_back(fmt::format("{}: {}", task.name, error.what()));
     }

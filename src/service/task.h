@@ -24,12 +24,16 @@ struct Task {
   enum class Phase {
     kCollect,   // Brings data in. `check` runs it; no other command does.
     kPrepare,   // What decisions rest on, such as lineage. `ingest` and `check` run it before they inspect.
+    kReview,    // Looks outside at how things stand. `check` runs it after it has delivered.
     kFollowUp,  // Acts on decisions. Every command that writes runs it at its end.
     kTell,      // Alerts: after all the rest.
   };
   std::string name;
   Phase phase = Phase::kFollowUp;
   Duration pause = std::chrono::seconds(1);  // Between runs under `serve`.
+  // Where workers share the control state, a task runs on one at a time, unless it says otherwise.
+  enum class Where { kOneWorker, kEveryWorker, kLogKeeper };  // The last has the embedded log.
+  Where where = Where::kOneWorker;
   std::function<void(const TaskRun&)> run;
 };
 
@@ -38,6 +42,9 @@ struct TaskRegistration {
 };
 
 const std::vector<Task>& Tasks();
+
+// Does nothing if it is another worker's to run, or another is running it now.
+void RunTaskIfOurs(const Task& task, const TaskRun& run);
 
 // Runs one phase's tasks once, and returns a message for each that threw. Under `serve` it does nothing.
 std::vector<std::string> RunTasks(Workspace& workspace, Task::Phase phase);

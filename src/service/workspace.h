@@ -4,6 +4,7 @@
 #include <mutex>
 #include <typeindex>
 
+#include "flow/cluster/agreement.h"
 #include "flow/engine.h"
 #include "lineage/atlas.h"
 #include "service/config.h"
@@ -17,6 +18,10 @@ struct Surroundings {
   std::string sqlite_vfs;
 };
 
+// Throws Error(kInvalid) if the state folder was last used with the other kind of control store. Starting
+// afresh would deliver its whole log again.
+void RequireFolderFitsStore(const Config& config, FileSystem& files);
+
 // A configuration and its open state folder: what every operation works on. Safe on any thread.
 class Workspace {
  public:
@@ -24,7 +29,8 @@ class Workspace {
   static std::shared_ptr<FileLock> TryLock(const Config& config, const Surroundings& surroundings = {});
 
   // With the lock it first recovers from any crash. Without, only operations that do not write may run.
-  Workspace(Config config, std::shared_ptr<FileLock> lock, const Surroundings& surroundings = {});
+  Workspace(Config config, std::shared_ptr<FileLock> lock, const Surroundings& surroundings = {},
+            flow::Occasion occasion = flow::Occasion::kCommand);
 
   const Config& config() const { return config_; }
   const std::shared_ptr<FileLock>& lock() const { return lock_; }  // To hand on, when reloading.

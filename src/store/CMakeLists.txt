@@ -1,3 +1,4 @@
+find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
 
-weir_folder(LINK SQLite::SQLite3)
+weir_folder(LINK PostgreSQL::PostgreSQL SQLite::SQLite3)

@@ -23,8 +23,6 @@ void Migrate(Database& database, std::string_view component, const std::vector<s
     }
     return version;
   };
-  database.Execute(
-      "CREATE TABLE IF NOT EXISTS format_versions (component TEXT PRIMARY KEY, version BIGINT NOT NULL)");
   if (stored_version() == latest) return;
   database.Transaction([&] {
     for (int64_t version = stored_version(); version < latest; ++version)

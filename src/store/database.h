@@ -50,6 +50,16 @@ class Value {
 using Row = std::vector<Value>;
 using Parameters = std::initializer_list<Value>;
 
+// Keeps out the other threads, and where workers share the database, the other workers. The thread that
+// holds it may take it again. If a stalled worker loses it, that thread's statements fail until it unlocks.
+class Lock {
+ public:
+  virtual ~Lock() = default;
+  virtual void lock() = 0;  // Throws Error(kUnavailable) while the database cannot be reached.
+  virtual bool try_lock() = 0;
+  virtual void unlock() = 0;
+};
+
 // The control state. Statements take `?` parameters and keep to the SQL that SQLite and PostgreSQL
 // share. Any thread may call it: a transaction keeps the other threads out until it ends.
 class Database {
@@ -61,6 +71,10 @@ class Database {
   virtual void ExecuteScript(const std::string& statements) = 0;
   // Durable once it returns; undone if `work` throws. An inner one joins the outer.
   virtual void Transaction(const std::function<void()>& work) = 0;
+
+  // The same name gives the same lock, for as long as the database is open.
+  virtual Lock& NamedLock(const std::string& name) = 0;
+  virtual bool shared() const = 0;  // Whether other workers may be writing to it.
 
   // The first column of the first row; null if there is none.
   Value QueryValue(std::string_view sql, Parameters parameters = {});

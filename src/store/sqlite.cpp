@@ -1,10 +1,13 @@
 #include <sqlite3.h>
 
+#include <condition_variable>
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "base/error.h"
 #include "store/database.h"
+#include "store/format_versions.h"
 
 namespace weir::store {
 namespace {
@@ -44,6 +47,51 @@ int BindValue(sqlite3_stmt* statement, int index, const Value& value) {
   return sqlite3_bind_null(statement, index);
 }
 
+// The lock on the state folder keeps other processes out already.
+// Threads take turns in the order they came, so that a busy feed's inspection cannot starve delivery.
+class ThreadLock final : public Lock {
+ public:
+  void lock() override {
+    std::unique_lock guard(mutex_);
+    if (owner_ != std::this_thread::get_id()) {
+      const uint64_t ticket = issued_++;
+      turn_ended_.wait(guard, [&] { return serving_ == ticket; });
+    }
+    Enter();
+  }
+
+  bool try_lock() override {
+    const std::scoped_lock guard(mutex_);
+    if (owner_ != std::this_thread::get_id()) {
+      if (serving_ != issued_) return false;
+      ++issued_;
+    }
+    Enter();
+    return true;
+  }
+
+  void unlock() override {
+    const std::scoped_lock guard(mutex_);
+    if (--depth_ > 0) return;
+    owner_ = {};
+    ++serving_;
+    turn_ended_.notify_all();
+  }
+
+ private:
+  void Enter() {
+    owner_ = std::this_thread::get_id();
+    ++depth_;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable turn_ended_;
+  std::thread::id owner_;
+  int depth_ = 0;
+  uint64_t issued_ = 0;
+  uint64_t serving_ = 0;
+};
+
 class Sqlite final : public Database {
  public:
   explicit Sqlite(const SqliteOptions& options) : path_(options.path) {
@@ -58,6 +106,7 @@ class Sqlite final : public Database {
     ExecuteScript(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; "
         "PRAGMA secure_delete = ON");
+    ExecuteScript(kFormatVersionsTable);
   }
 
   std::vector<Row> Query(std::string_view sql, Parameters parameters) override {
@@ -107,6 +156,13 @@ class Sqlite final : public Database {
     }
   }
 
+  Lock& NamedLock(const std::string& name) override {
+    const std::scoped_lock lock(locks_mutex_);
+    return locks_[name];
+  }
+
+  bool shared() const override { return false; }
+
  private:
   // SQLite ends a transaction by itself after some failures.
   void RollBackIfOpen() {
@@ -148,6 +204,8 @@ class Sqlite final : public Database {
   std::string path_;
   std::recursive_mutex mutex_;
   bool in_transaction_ = false;
+  std::mutex locks_mutex_;
+  std::map<std::string, ThreadLock> locks_;
   std::unique_ptr<sqlite3, SqliteRelease> connection_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, SqliteRelease>, std::less<>> statements_;
 };

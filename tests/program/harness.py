@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import textwrap
+import uuid
 from pathlib import Path
 
 import pytest
+from servers.postgres import Database
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PROGRAM = (REPOSITORY / os.environ.get("WEIR", "build/weir")).resolve()
@@ -30,6 +32,13 @@ class Weir:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.env = dict(os.environ)
+        self.control = None  # What `write` adds to weir.yaml under `control`.
+
+    def use_postgres(self, url, **settings):
+        """Keeps the control state in a new schema of that database."""
+        schema = f"weir_{uuid.uuid4().hex}"
+        Database(url).sql(f"create schema {schema}")
+        self.control = {"postgres": f"{url}?options=-csearch_path%3D{schema}"} | settings
 
     def write(self, name, content):
         """Writes text, bytes, or a list of records as JSON Lines, and returns the name."""
@@ -37,6 +46,8 @@ class Weir:
             content = "".join(json.dumps(record) + "\n" for record in content).encode()
         elif isinstance(content, str):
             content = textwrap.dedent(content).encode()
+        if self.control and name == "weir.yaml" and b"\ncontrol:" not in content:
+            content += f"\ncontrol: {json.dumps(self.control)}\n".encode()
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

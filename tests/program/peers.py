@@ -3,18 +3,14 @@
 import email
 import email.policy
 import json
-import os
-import shutil
 import signal
 import socket
 import subprocess
-import tempfile
 import threading
 import time
 import urllib.request
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 from harness import python_env
 
@@ -25,12 +21,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(condition, seconds=120):
+def eventually(condition, seconds=120, pause=0.05):
     """Returns the condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 
@@ -179,45 +175,3 @@ class MailServer(Daemon):
     def mails(self):
         paths = sorted(self.folder.glob("new/*"), key=lambda path: path.stat().st_mtime_ns)
         return [email.message_from_bytes(path.read_bytes(), policy=email.policy.default) for path in paths]
-
-
-class Postgres(Daemon):
-    """A cluster of its own, which asks for a password."""
-
-    PASSWORD = "pg-s3cret"
-
-    def __init__(self):
-        super().__init__()
-        self.programs = max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent
-        self.url = f"postgresql://weir:{self.PASSWORD}@127.0.0.1:{self.port}/postgres"
-        # Not under pytest's folder, which the server's user could not enter.
-        self.folder = Path(tempfile.mkdtemp(prefix="weir-postgres-"))
-        self.as_owner = {"cwd": self.folder}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            shutil.chown(self.folder, "postgres")
-            self.as_owner["user"] = "postgres"
-        (self.folder / "password").write_text(self.PASSWORD)
-        (self.folder / "password").chmod(0o644)
-        create = [self.programs / "initdb", "data", "-U", "weir", "--pwfile=password", "-A", "scram-sha-256"]
-        subprocess.run([*create, "--no-sync", "-E", "UTF8", "--locale=C"], check=True, **self.as_owner)
-
-    def command(self):
-        settings = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F", "-c", "timezone=UTC"]
-        return [self.programs / "postgres", "-D", "data", *settings]
-
-    def is_up(self):
-        return subprocess.run([self.programs / "pg_isready", "-q", "-d", self.url]).returncode == 0
-
-    def start(self):
-        return super().start(**self.as_owner)
-
-    def __exit__(self, *_):
-        self.stop()
-        shutil.rmtree(self.folder)
-
-    def sql(self, statement):
-        command = [self.programs / "psql", self.url, "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", statement]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
-
-    def rows(self, query):
-        return json.loads(self.sql(f"select coalesce(json_agg(q), '[]') from ({query}) q"))

@@ -101,7 +101,14 @@ export interface AuditEvent {
   message: string;
 }
 
+export interface ConsumerGroups {
+  at: string | null;
+  problem: string | null;
+  groups: { name: string; message: string; command: string | null }[];
+}
+
 export interface Incident extends IncidentSummary {
+  consumer_groups: ConsumerGroups | null;
   findings: Finding[];
   last_seen: string | null;
   holds: Hold[];

@@ -14,6 +14,10 @@ namespace {
 std::string ProductsAndOwners(const Json& users) {
   std::vector<std::string> products;
   for (const Json& product : users.items()) {
+    if (!product["group"].is_null()) {
+      products.push_back(fmt::format("{} ({})", product["name"].text(), product["reason"].text()));
+      continue;
+    }
     products.push_back(fmt::format("{} ({}{})", product["name"].text(),
                                    product["owner"].is_null() ? "no owner" : product["owner"].text(),
                                    product["certain"].AsBool() ? "" : "; its fields are unknown"));

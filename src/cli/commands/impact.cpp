@@ -50,6 +50,14 @@ void PrintImpact(const Json& impact) {
       }
     }
   }
+  if (!impact["undeclared"].items().empty()) {
+    PrintLine();
+    PrintLine("In doubt, and beyond any hold");
+  }
+  for (const Json& reader : impact["undeclared"].items()) {
+    Say("  {}", reader["name"].text());
+    Say("    {}", reader["reason"].text());
+  }
   std::vector<std::string> others;
   for (const Json& asset : impact["assets"].items()) {
     if (!asset["products"].items().empty()) continue;

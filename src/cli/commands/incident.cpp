@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/sentences.h"
+#include "cli/topics.h"
 
 namespace weir::cli {
 namespace {
@@ -31,6 +32,8 @@ void PrintHoldsOf(const Json& incident) {
     Say("  {}{} {} because {}", hold["product"].text(), owner,
         hold["enforced"].AsBool() ? "is held" : "would be held, but for observe mode,",
         hold["reason"].text());
+    for (const Json::Member& feed : hold["offsets"].members())
+      Say("    its hold point in {} is at {}", feed.key, OffsetsInWords(feed.value));
     if (hold["escaped"].AsInt() > 0)
       Say("    {} reached it before the hold", Count(hold["escaped"].AsInt(), "changed record"));
   }
@@ -52,9 +55,19 @@ void PrintIncident(const Json& incident, const Session& session) {
     Say("It began in {} and was last seen in {}{}.", incident["began"].text(), incident["last_seen"].text(),
         incident["change_ended"].AsBool() ? "; the feed is back to normal" : "");
   }
+  std::vector<std::string> first_bad;
+  for (const auto& [partition, offset] : incident["first_bad"].members())
+    first_bad.push_back(fmt::format("{} in partition {}", offset.text(), partition));
+  if (!first_bad.empty()) Say("The first bad offset is {}.", ListInWords(first_bad));
   if (!incident["findings"].items().empty()) PrintHeading("Findings");
   for (const Json& finding : incident["findings"].items()) PrintFinding(finding, "  ");
   PrintHoldsOf(incident);
+  if (const Json& groups = incident["consumer_groups"]; !groups.is_null()) {
+    PrintHeading(groups["at"].is_null() ? "Consumer groups"
+                                        : fmt::format("Consumer groups at {} (`{}` looks again)",
+                                                      groups["at"].text(), session.Command("weir groups")));
+    PrintRewinds(groups);
+  }
   PrintMetricsOf(incident);
   PrintHeading("Audit trail");
   std::vector<std::vector<std::string>> rows;
@@ -82,8 +95,12 @@ void PrintSamples(const Json& samples, const Session&) {
 
 void PrintReleased(const Json& result, const Session& session) {
   const std::string& state = result["state"].text();
-  Say("Replayed {}. Incident {} is {}{}.", Count(result["replayed"].AsInt(), "delivery", "deliveries"),
-      result["id"].text(), state, state == "resolved" ? "; counts and digests match the approval" : "");
+  if (result["was_resolved"].BoolOr(false)) {
+    Say("Incident {} was resolved already, so there is nothing to resume.", result["id"].text());
+  } else {
+    Say("Replayed {}. Incident {} is {}{}.", Count(result["replayed"].AsInt(), "delivery", "deliveries"),
+        result["id"].text(), state, state == "resolved" ? "; counts and digests match the approval" : "");
+  }
   PrintDelivered(result);
   for (const Json& product : result["approval"]["already_delivered"].items()) {
     Say("{} has the original. To give it the resend: {}", product.text(),

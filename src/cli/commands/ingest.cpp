@@ -35,6 +35,9 @@ void PrintLanded(const Json& one) {
   if (one["repeated"].AsBool())
     return Say("{} has landed in {} before; it is not landed again.", one["batch"].text(),
                one["feed"].text());
+  if (!one["topic"].is_null())
+    return Say("Sent {} of {} to the topic {}.", Count(one["records"].AsInt(), "record"), one["batch"].text(),
+               one["topic"].text());
   if (!one["stalled"].is_null()) return Say("Landed {} in {}.", one["batch"].text(), one["feed"].text());
   const int64_t unreadable = one["unreadable"].AsInt();
   Say("Landed {} in {}: {}{}.", one["batch"].text(), one["feed"].text(),
@@ -85,7 +88,9 @@ int RunLearn(const Invocation& invocation) {
     for (const Json& finding : result["findings"].items()) PrintFinding(finding, "  ");
     if (!result["learning"].items().empty()) Say("Still learning: {}.", Names(result["learning"]));
     PrintProposedRules(result["proposed_rules"]);
-    PrintNext(fmt::format("weir ingest {} NEW_FILE", result["feed"].text()), session);
+    PrintNext(result["topic"].is_null() ? fmt::format("weir ingest {} NEW_FILE", result["feed"].text())
+                                        : "weir serve",
+              session);
   });
   return kExitFine;
 }
@@ -109,7 +114,8 @@ const CommandRegistration kLearnCommand({
     .words = "learn",
     .help = "Build a feed's baseline from history, delivering nothing",
     .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
-                  {"PATH", "Files or folders; - for standard input", Argument::Type::kList, true},
+                  {"PATH", "Files or folders; - for standard input. A Kafka feed needs none",
+                   Argument::Type::kList},
                   {"--reset", "Forget what was learned before", Argument::Type::kFlag}},
     .run = RunLearn,
 });

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "cli/topics.h"
 
 namespace weir::cli {
 namespace {
@@ -13,28 +14,37 @@ void PrintInitialized(const Json& result, const Session& session) {
   for (const Json& feed : result["feeds"].items()) {
     const size_t rules = feed["proposed_rules"].items().size();
     Say("  feed {}: {} in {}{}", feed["name"].text(), Count(feed["fields"].AsInt(), "field"),
-        Count(feed["files"].AsInt(), "file"), rules == 0 ? "" : ", " + Count(rules, "proposed rule"));
+        feed["files"].is_null() ? Count(feed["messages"].AsInt(), "message")
+                                : Count(feed["files"].AsInt(), "file"),
+        rules == 0 ? "" : ", " + Count(rules, "proposed rule"));
   }
   Say("Name your products and the fields they use in it, then build the baseline:");
   for (const Json& feed : result["feeds"].items()) Say("  {}", session.Command(feed["learn"].text()));
 }
 
 int RunInit(const Invocation& invocation) {
-  const Json result =
-      service::Init(SystemFiles(), {.config_path = invocation.config_path,
-                                    .paths = invocation.arguments["path"].AsStrings(),
-                                    .feed = invocation.arguments["feed"].text(),
-                                    .overwrite = invocation.arguments["force"].BoolOr(false)});
+  const Json& given = invocation.arguments;
+  service::InitRequest request{.config_path = invocation.config_path,
+                               .paths = given["path"].AsStrings(),
+                               .feed = given["feed"].text(),
+                               .overwrite = given["force"].BoolOr(false),
+                               .access = given["kafka"].text(),
+                               .registry = given["registry"].text()};
+  request.topic = TopicArgument(invocation, false, request.read);
+  const Json result = service::Init(SystemFiles(), request);
   PrintResult(invocation, result, [&] { PrintInitialized(result, Session(invocation)); });
   return kExitFine;
 }
 
 const CommandRegistration kInitCommand({
     .words = "init",
-    .help = "Write a commented weir.yaml from sample files, in observe mode",
-    .arguments = {{"PATH", "Sample files or folders", Argument::Type::kList, true},
+    .help = "Write a commented weir.yaml from sample files or a Kafka topic, in observe mode",
+    .arguments = {{"PATH", "Sample files or folders, or kafka://HOST:PORT/TOPIC", Argument::Type::kList,
+                   true},
                   {"--feed", "Take all samples as one feed of this name"},
-                  {"--force", "Replace an existing file", Argument::Type::kFlag}},
+                  {"--force", "Replace an existing file", Argument::Type::kFlag},
+                  kKafkaAccessArgument,
+                  kTopicRegistryArgument},
     .run = RunInit,
 });
 

@@ -13,6 +13,8 @@
 #include "cli/output.h"
 #include "cli/reports/gate_output.h"
 #include "cli/reports/reports.h"
+#include "cli/topics.h"
+#include "service/topics/scan_topic.h"
 
 namespace weir::cli {
 namespace {
@@ -69,6 +71,32 @@ service::ScanRequest ScanRequestOf(const Json& arguments) {
   return request;
 }
 
+service::SampleRange SampleRangeOf(const Json& arguments) {
+  service::SampleRange range;
+  range.last = arguments["last"].IntOr(range.last);
+  if (range.last < 1) Fail(ErrorCode::kInvalid, "--last must be at least 1");
+  if (arguments["since"].is_null()) return range;
+  const std::string& since = arguments["since"].text();
+  const std::optional<Duration> ago = ParseDuration(since);
+  range.since = ago ? SystemClock().Now() - *ago : ParseTime(since);
+  if (!range.since)
+    Fail(ErrorCode::kInvalid,
+         "--since takes a duration such as 6h or a time such as 2026-01-31T06:00:00Z, not '{}'", since);
+  return range;
+}
+
+void PrintRestOfTopic(const Json& scan) {
+  int64_t older = 0;
+  for (const Json& partition : scan["partitions"].items())
+    older += partition["first"].AsInt() - partition["low"].AsInt();
+  if (older > 0)
+    Say("That leaves out {}; --last and --since say how far back to go.", Count(older, "older offset"));
+  if (scan["tombstones"].AsInt() > 0)
+    Say("It passed over {}.", Count(scan["tombstones"].AsInt(), "tombstone"));
+  if (scan["deleted"].AsInt() > 0)
+    Say("The broker deleted {} before the scan got to them.", Count(scan["deleted"].AsInt(), "offset"));
+}
+
 int64_t CountOfSeverity(const Json& scan, detect::Severity severity) {
   const std::vector<Json>& findings = scan["findings"].items();
   return std::count_if(findings.begin(), findings.end(),
@@ -83,10 +111,17 @@ void PrintScan(const Json& scan) {
       fmt::format("{} breaking, {}, {} info", CountOfSeverity(scan, detect::Severity::kBreaking),
                   Count(CountOfSeverity(scan, detect::Severity::kWarning), "warning"),
                   CountOfSeverity(scan, detect::Severity::kInfo));
+  const bool topic = !scan["topic"].is_null();
   Say("Read {} with {} in {}: {}.", Count(scan["records"].AsInt(), "record"),
-      Count(scan["fields"].AsInt(), "field"), Count(scan["batches"].AsInt(), "batch", "batches"),
+      Count(scan["fields"].AsInt(), "field"),
+      topic ? Count(std::ssize(scan["partitions"].items()), "partition")
+            : Count(scan["batches"].AsInt(), "batch", "batches"),
       quiet ? "no changes" : counts);
-  if (scan["timeline"].items().size() < 2) {
+  if (topic) PrintRestOfTopic(scan);
+  if (topic && (scan["timeline"].items().size() < 2 || !scan["learning"].items().empty())) {
+    Say("There were too few messages to judge {}.",
+        scan["timeline"].items().size() < 2 ? "anything" : ListInWords(scan["learning"].AsStrings()));
+  } else if (scan["timeline"].items().size() < 2) {
     Say("There was nothing to compare it with. Give several batches of one feed, or one longer file.");
   } else if (!scan["learning"].items().empty()) {
     Say("There was too little history to judge {}; that takes more than 5 batches.",
@@ -97,12 +132,14 @@ void PrintScan(const Json& scan) {
 int RunScan(const Invocation& invocation) {
   const std::optional<detect::Severity> fail_on = FailOn(invocation);
   service::ScanRequest request = ScanRequestOf(invocation.arguments);
+  const std::optional<service::TopicAddress> topic = TopicArgument(invocation, true, request.read);
   Json scan;
   {
     ScanProgressBar bar;
     if (isatty(STDERR_FILENO) != 0)
       request.progress = [&](const service::ScanProgress& progress) { bar.Draw(progress); };
-    scan = service::Scan(SystemFiles(), request);
+    scan = topic ? service::ScanTopic(SystemFiles(), request, *topic, SampleRangeOf(invocation.arguments))
+                 : service::Scan(SystemFiles(), request);
   }
   if (request.series) {
     const std::string& path = invocation.arguments["report"].text();
@@ -128,15 +165,21 @@ int RunScan(const Invocation& invocation) {
 
 const CommandRegistration kScanCommand({
     .words = "scan",
-    .help = "Find the changes in a feed's files, with no configuration and no state",
+    .help = "Find the changes in a feed's files or Kafka topic, with no configuration and no state",
     .arguments =
-        {{"PATH", "Files or folders of one feed; - or nothing for standard input", Argument::Type::kList},
+        {{"PATH", "Files or folders of one feed, or kafka://HOST:PORT/TOPIC; - or nothing for standard input",
+          Argument::Type::kList},
          {"--threads", "How many threads read; the findings are the same for any number",
           Argument::Type::kInteger},
          {"--report", "Also write one self-contained HTML page to this file"},
          {"--fail-on", "Exit 1 from this severity up: breaking (the default), warning, info or never"},
          {"--read", "How to read the files, as under a feed's `read:` key, such as '{delimiter: \";\"}'"},
-         {"--sensitive", "Fields whose values are never shown, with commas between"}},
+         {"--sensitive", "Fields whose values are never shown, with commas between"},
+         {"--last", "For a topic: read about so many of its newest messages; 1000000 by default",
+          Argument::Type::kInteger},
+         {"--since", "For a topic: start no earlier than this time, or this long ago"},
+         kKafkaAccessArgument,
+         kTopicRegistryArgument},
     .extra_formats = {"junit", "github"},
     .run = RunScan,
 });

@@ -21,12 +21,42 @@ bool IsBehind(const Json& outside) {
   return false;
 }
 
+void PrintArchiveLines(const Json& archive) {
+  if (archive.is_null()) return;
+  const int64_t waiting = archive["waiting"].AsInt();
+  Say("The archive {} has {}{}.", archive["url"].text(), Count(archive["objects"].AsInt(), "object"),
+      waiting == 0 ? ", and lacks nothing that is in the log"
+                   : fmt::format(", and has yet to get {}, the oldest from {}",
+                                 Count(waiting, "batch", "batches"), archive["oldest_waiting"].text()));
+  if (!archive["error"].is_null())
+    Say("Archiving is failing: {}. `weir check` tries again.", archive["error"].text());
+}
+
+void PrintWorkers(const Json& status) {
+  if (status["workers"].items().empty()) return;
+  std::vector<std::vector<std::string>> rows = {{"WORKER", "HOST", "ADDRESS", "CONFIGURATION", "STATE"}};
+  for (const Json& worker : status["workers"].items()) {
+    rows.push_back({worker["id"].text(), worker["host"].text(), OrDash(worker["url"]),
+                    worker["configuration"].text(),
+                    ReplaceAll(worker["state"].text(), "_", " ") +
+                        (worker["keeps_log"].AsBool() ? ", keeps the embedded log" : "")});
+  }
+  PrintTable(rows);
+  PrintLine();
+  if (!status["configuration_in_force"].AsBool())
+    Say("The workers run another configuration than the one that this report follows.");
+}
+
 void PrintStatus(const Json& status, const Session& session) {
   std::vector<std::vector<std::string>> rows = {{"PRODUCT", "GATE", "BACKLOG", "HAS THROUGH"}};
   for (const Json& product : status["products"].items()) {
     std::vector<std::string> inputs;
-    for (const Json& input : product["inputs"].items())
-      inputs.push_back(input["feed"].text() + ": " + OrDash(input["batch"]));
+    for (const Json& input : product["inputs"].items()) {
+      const Json& checkpoint = product["checkpoints"][input["feed"].text()];
+      inputs.push_back(
+          input["feed"].text() + ": " +
+          (checkpoint.members().empty() ? OrDash(input["batch"]) : "up to " + OffsetsInWords(checkpoint)));
+    }
     rows.push_back(
         {product["name"].text(), product["gate"].text(), product["backlog"].text(), Join(inputs, ", ")});
   }
@@ -39,14 +69,21 @@ void PrintStatus(const Json& status, const Session& session) {
   PrintLine();
   PrintTable(rows);
   PrintLine();
+  PrintWorkers(status);
   for (const Json& feed : status["feeds"].items()) {
     if (!feed["stalled"].is_null()) Say("{}. `weir check` tries again.", feed["stalled"].text());
+    for (const Json& problem : feed["source_problems"].items())
+      Say("{}: {}", feed["name"].text(), problem.text());
   }
   for (const Json& product : status["products"].items()) {
     if (product["sink_error"].is_null()) continue;
     Say("Delivery to {} is failing: {}. `weir check` tries again.", product["name"].text(),
         product["sink_error"].text());
   }
+  for (const Json& topic : status["topics"].items()) {
+    for (const Json& note : topic["notes"].items()) Say("{}.", note.text());
+  }
+  PrintArchiveLines(status["archive"]);
   if (IsBehind(status["outside"])) Say("Lineage, an outside gate or DataHub is behind; see `weir outside`.");
   bool any_open = false;
   for (const Json& incident : status["incidents"].items()) {

@@ -3,21 +3,34 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "flow/backup.h"
-#include "service/config.h"
+#include "service/mend.h"
+#include "service/state_upkeep.h"
 
 namespace weir::cli {
 namespace {
 
-flow::StateFolder StateFolderOnThisMachine(const Invocation& invocation) {
+service::Config ConfigOnThisMachine(const Invocation& invocation) {
   if (!invocation.server.empty())
     Fail(ErrorCode::kInvalid, "run this where the state folder is, without --server");
-  return {service::LoadConfig(SystemFiles(), invocation.config_path).flow.state};
+  return service::LoadConfig(SystemFiles(), invocation.config_path);
+}
+
+int RunMoveControl(const Invocation& invocation) {
+  const Json result = service::MoveControl(ConfigOnThisMachine(invocation));
+  PrintResult(invocation, result, [&] {
+    Say("Moved {} of control state to PostgreSQL. Feeds without `log: kafka` keep landing in this state "
+        "folder.",
+        Count(result["rows"].AsInt(), "row"));
+    Say("Delete {} once all is well; it is no longer used.", result["old_file"].text());
+    Say("Next: {}", Session(invocation).Command("weir serve"));
+  });
+  return kExitFine;
 }
 
 int RunBackup(const Invocation& invocation) {
   const std::string& folder = invocation.arguments["folder"].text();
-  const Json result =
-      flow::BackUp(StateFolderOnThisMachine(invocation), AbsolutePath(folder), SystemClock().Now());
+  const Json result = flow::BackUp(service::SelfContainedState(ConfigOnThisMachine(invocation)),
+                                   AbsolutePath(folder), SystemClock().Now());
   PrintResult(invocation, result, [&] {
     Say("Backed up the control state and {} to {}, and read them back.",
         Count(result["batches"].AsInt(), "batch", "batches"), folder);
@@ -28,8 +41,9 @@ int RunBackup(const Invocation& invocation) {
 }
 
 int RunRestore(const Invocation& invocation) {
-  const Json result = flow::Restore(AbsolutePath(invocation.arguments["folder"].text()),
-                                    StateFolderOnThisMachine(invocation), SystemClock().Now());
+  const Json result =
+      flow::Restore(AbsolutePath(invocation.arguments["folder"].text()),
+                    service::SelfContainedState(ConfigOnThisMachine(invocation)), SystemClock().Now());
   PrintResult(invocation, result, [&] {
     Say("Restored {} as of {}, with {}.", result["path"].text(), result["at"].text(),
         Count(result["batches"].AsInt(), "batch", "batches"));
@@ -37,6 +51,22 @@ int RunRestore(const Invocation& invocation) {
     Say("Next: {}", Session(invocation).Command("weir status"));
   });
   return kExitFine;
+}
+
+int RunMend(const Invocation& invocation) {
+  const Json result = service::MendFromBackup(ConfigOnThisMachine(invocation),
+                                              AbsolutePath(invocation.arguments["folder"].text()));
+  const auto& damaged = result["damaged"].items();
+  PrintResult(invocation, result, [&] {
+    Say("Read {}: {} mended, {} still damaged.", Count(result["checked"].AsInt(), "batch", "batches"),
+        result["mended"].items().size(), damaged.size());
+    for (const Json& batch : damaged)
+      Say("  The backup has no sound copy of {} of {}.", batch["batch"].text(), batch["feed"].text());
+    if (damaged.empty()) return;
+    Say("Try another backup, or have the producer send each again: {}",
+        Session(invocation).Command("weir ingest FEED FILE --name NEW_NAME --replaces BATCH"));
+  });
+  return damaged.empty() ? kExitFine : kExitNo;
 }
 
 void PrintErasureReceipt(const Json& receipt, const Session&) {
@@ -62,6 +92,19 @@ const CommandRegistration kRestoreCommand({
     .help = "Check a backup and make it the state folder, which must be missing or empty",
     .arguments = {{"FOLDER", "The backup", Argument::Type::kText, true}},
     .run = RunRestore,
+});
+
+const CommandRegistration kMoveControlCommand({
+    .words = "move-control",
+    .help = "Move the control state from the state folder into the PostgreSQL database under `control`",
+    .run = RunMoveControl,
+});
+
+const CommandRegistration kMendCommand({
+    .words = "mend",
+    .help = "Check the log and take damaged batches from a backup, also while the server runs",
+    .arguments = {{"FOLDER", "The backup", Argument::Type::kText, true}},
+    .run = RunMend,
 });
 
 const CommandRegistration kEraseCommand({

@@ -87,6 +87,8 @@ class WriterSchemaCheck final : public Watch {
     sightings_.clear();
   }
 
+  bool WantsRecords(const record::Layout& layout) const override { return layout.binary(); }
+
   void Observe(const record::Record& record) override {
     const record::WriterSchema* writer = reader_->schema();
     if (writer == nullptr || (writer->avro == nullptr && writer->proto == nullptr) ||

@@ -157,6 +157,22 @@ Gap GapFromPast(const std::vector<const Snapshot*>& past, double now, double luc
   return {now - forecast.center, std::max({forecast.spread, luck, unknown, 0.02})};
 }
 
+// A summary's level but for rounding, or NaN. It spares most pieces of a stream the sort and the logarithms.
+double QuickLevel(const profile::FieldProfile& field) {
+  static_assert(profile::kMaxSample < 1000, "the product of the fractions must not underflow");
+  double fractions = 1;
+  double exponents = 0;
+  double count = 0;
+  for (const profile::Sample& one : field.sample) {
+    if (std::isnan(one.number) || one.number == 0) continue;
+    int exponent = 0;
+    fractions *= std::frexp(std::fabs(one.number), &exponent);
+    exponents += exponent;
+    count += 1;
+  }
+  return count > 0 ? (std::log10(fractions) + exponents * std::log10(2.0)) / count : std::nan("");
+}
+
 }  // namespace
 
 void UnitShift::Add(const profile::Magnitude& magnitude) {
@@ -168,10 +184,11 @@ void UnitShift::Add(const profile::Magnitude& magnitude) {
 
 std::optional<UnitShift> ShiftOfAll(const FieldCase& c) {
   if (c.context.extent == Extent::kPiece && c.now.numbers() < 20) return std::nullopt;
-  const Snapshot& now = c.summary();
   std::vector<const Snapshot*> past = c.usual();
   std::erase_if(past, [](const Snapshot* one) { return one->sized() == 0; });
-  if (past.empty() || std::fabs(now.level - past.back()->level) < 0.3) return std::nullopt;
+  if (past.empty() || std::fabs(QuickLevel(c.now) - past.back()->level) < 0.29) return std::nullopt;
+  const Snapshot& now = c.summary();
+  if (std::fabs(now.level - past.back()->level) < 0.3) return std::nullopt;
 
   double values = 0;
   double scatter = 0;

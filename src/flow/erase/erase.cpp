@@ -4,9 +4,12 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "flow/backup.h"
+#include "flow/erase/archived.h"
 #include "flow/erase/journal.h"
 #include "flow/erase/scrub.h"
+#include "flow/kafka/topic_options.h"
 #include "flow/release.h"
+#include "flow/shadow/shadow.h"
 #include "flow/sink.h"
 
 namespace weir::flow {
@@ -25,7 +28,7 @@ void ListDeliveredCopies(Engine& engine, const std::string& feed, const ErasureS
                             product->setting.Has("fallback") || (product->sink && product->sink->IsPulled());
     int64_t delivered = 0;
     for (const BatchMatches& matches : search.matches) {
-      if (matches.batch.from <= position.At(feed)) delivered += std::ssize(matches.indexes);
+      if (position.On(feed).Has(matches.batch)) delivered += std::ssize(matches.indexes);
     }
     if (delivered == 0 && !maybe_more) continue;
     const std::string place = product->sink ? product->sink->ExclusivePlace() : "";
@@ -54,6 +57,8 @@ Json UnreachedCopies(Engine& engine, const std::string& feed, const ErasureSearc
   copies.Push(
       Unreached("source", feed,
                 "the producer's own data and the files it sent; records that it sends anew land again"));
+  if (const auto& topic = engine.options.Feed(feed).topic)
+    copies.Push(Unreached("topic", topic->topic, "the messages in the topic " + topic->topic));
   copies.Push(Unreached("alerts", feed, "alerts and reports that were already sent, if they quoted a value"));
   return copies;
 }
@@ -82,14 +87,24 @@ void RecordErasure(Engine& engine, const Erasure& erasure, const Json& receipt, 
 
 Json Erase(Engine& engine, const Erasure& erasure) {
   const std::string& feed = engine.options.Feed(erasure.feed).name;
+  if (const FeedOptions& options = engine.options.Feed(feed);
+      IsLoggedInKafka(options) && !engine.options.archive) {
+    Fail(ErrorCode::kRefused,
+         "the log of {0} is the topic {1}, which Weir never rewrites, so nothing was erased. Remove the "
+         "messages "
+         "there, by a tombstone or by retention; then `weir learn {0} --reset` forgets their values",
+         feed, options.topic->topic);
+  }
   const std::unique_ptr<FileLock> maintenance = TakeMaintenanceLock(engine.files, engine.folder);
-  std::vector<std::unique_lock<std::mutex>> deliveries;
+  const std::scoped_lock no_shadow(ShadowLock(engine));
+  ArchiveErasure archive(engine, feed);
+  std::vector<std::unique_lock<store::Lock>> deliveries;
   for (const ProductOptions* product : engine.options.Readers(feed))
     deliveries.emplace_back(engine.DeliveryLock(product->name));
   const std::scoped_lock lock(engine.mutex);
   FinishErasure(engine);
 
-  const ErasureSearch search = SearchFeed(engine, erasure);
+  const ErasureSearch search = SearchFeed(engine, erasure, archive);
   Json batches = Json::Array();
   for (const BatchMatches& matches : search.matches) {
     batches.Push(Json::Object({{"name", matches.batch.name}, {"records", matches.indexes.size()}}));
@@ -104,6 +119,8 @@ Json Erase(Engine& engine, const Erasure& erasure) {
                                {"records", search.records},
                                {"batches", batches},
                                {"unreached", UnreachedCopies(engine, feed, search)}});
+  if (const std::string copies = archive.Unreached(); !copies.empty())
+    receipt.Find("unreached")->Push(Unreached("archive", feed, copies));
   if (erasure.dry_run) return receipt;
 
   int64_t unreadable_dropped = 0;
@@ -111,6 +128,7 @@ Json Erase(Engine& engine, const Erasure& erasure) {
     // The trail and the quotes go first: once the records are gone, a second run could not find either.
     engine.ledger.database.Transaction([&] {
       VoidPasses(engine, feed);
+      archive.MarkObjects(search);
       RecordErasure(engine, erasure, receipt, false);
     });
     if (!ScrubQuotes(engine, feed, search)) {
@@ -121,12 +139,26 @@ Json Erase(Engine& engine, const Erasure& erasure) {
                   "the baseline still holds some of their values; `weir learn {} --reset` builds it anew",
                   feed)));
     }
-    for (const BatchMatches& matches : search.matches) unreadable_dropped += RewriteWithout(engine, matches);
+    for (const BatchMatches& matches : search.matches) {
+      if (InEmbeddedLog(matches.batch)) unreadable_dropped += RewriteWithout(engine, matches);
+    }
+    unreadable_dropped += archive.RewriteObjects(search);
   }
   engine.views.ClearCache();
   ClearShadowScratch(engine);
-  // Old pages stay in SQLite's write-ahead log until it is emptied.
-  if (engine.ledger.database.QueryValue("PRAGMA wal_checkpoint(TRUNCATE)").integer() != 0) {
+  if (engine.ledger.database.shared()) {
+    if (IsLoggedInKafka(engine.options.Feed(feed))) {
+      receipt.Find("unreached")
+          ->Push(Unreached("workers", feed,
+                           "the folders tmp and programs in the other workers' state folders; stop each "
+                           "worker and delete them"));
+    }
+    receipt.Find("unreached")
+        ->Push(Unreached("control_state", feed,
+                         "PostgreSQL keeps the old rows, which may quote values, until VACUUM FULL, and in "
+                         "its write-ahead log and backups"));
+  } else if (engine.ledger.database.QueryValue("PRAGMA wal_checkpoint(TRUNCATE)").integer() != 0) {
+    // Old pages stay in SQLite's write-ahead log until it is emptied.
     receipt.Find("unreached")
         ->Push(Unreached("control_state", feed,
                          "another process is reading the control state, so old pages remain; erase again"));

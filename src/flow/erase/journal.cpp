@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "flow/cluster/program_outputs.h"
+#include "log/messages.h"
 #include "record/writer.h"
 
 namespace weir::flow {
@@ -11,6 +13,7 @@ struct Remainder {
   std::shared_ptr<Spool> bytes;
   std::set<uint64_t> removed;
   int64_t unreadable = 0;  // That are left.
+  Json messages;           // Their number, for a batch from Kafka.
 };
 
 // What a reader makes of a batch, so that a rewrite can be shown to have changed no other record.
@@ -23,8 +26,28 @@ std::string ContentDigest(record::Reader& reader, const std::set<uint64_t>& with
   return digest.Finish();
 }
 
+// A message goes whole, with its key and headers. The others keep their offsets.
+Remainder RemainingMessages(Engine& engine, const View& raw, const std::set<uint64_t>& removed) {
+  Remainder remainder{std::make_shared<Spool>(engine.files, engine.folder.scratch()), removed};
+  const std::unique_ptr<record::Reader> values = raw.Read();
+  log::MessageReader messages(raw.open_messages());
+  std::string run;
+  int64_t count = 0;
+  record::Record record;
+  for (net::KafkaMessage message; messages.Next(message);) {
+    if (message.value && values->Next(record) && removed.contains(record.index)) continue;
+    remainder.unreadable += message.value && !record.readable() ? 1 : 0;
+    log::AppendMessage(message, run);
+    ++count;
+  }
+  remainder.bytes->Write(run);
+  remainder.messages = count;
+  return remainder;
+}
+
 std::optional<Remainder> WriteRemainder(Engine& engine, const BatchMatches& matches, bool keep_unreadable) {
   const View raw = engine.views.Raw(matches.batch);
+  if (raw.open_messages) return RemainingMessages(engine, raw, matches.indexes);
   const std::unique_ptr<record::Reader> whole = raw.Read();  // A document's layout is known only at its end.
   record::Record record;
   while (whole->Next(record)) {
@@ -56,6 +79,8 @@ Json StraysAfter(Engine& engine, Sequence sequence, const std::set<uint64_t>& re
   return strays;
 }
 
+}  // namespace
+
 void UpdateCatalogue(Engine& engine, Sequence sequence, const Json& plan) {
   store::Database& database = engine.ledger.database;
   database.Execute(
@@ -64,6 +89,10 @@ void UpdateCatalogue(Engine& engine, Sequence sequence, const Json& plan) {
       "WHERE sequence = ?",
       {plan["sha256"].text(), plan["bytes"].AsInt(), plan["records"].AsInt(), plan["unreadable"].AsInt(),
        sequence});
+  if (!plan["messages"].is_null())
+    database.Execute("UPDATE batches SET messages = ? WHERE sequence = ?",
+                     {plan["messages"].AsInt(), sequence});
+  if (database.shared()) database.Execute("DELETE FROM program_outputs WHERE sequence = ?", {sequence});
   database.Execute("DELETE FROM strays WHERE sequence = ?", {sequence});
   for (const Json& stray : plan["strays"].items()) {
     engine.ledger.batches.AddStrays(
@@ -74,9 +103,7 @@ void UpdateCatalogue(Engine& engine, Sequence sequence, const Json& plan) {
   database.Execute("DELETE FROM owed WHERE sequence = ? AND delivered_records IS NULL", {sequence});
 }
 
-}  // namespace
-
-int64_t RewriteWithout(Engine& engine, const BatchMatches& matches) {
+PlannedRewrite PlanRewrite(Engine& engine, const BatchMatches& matches) {
   const control::Batch& batch = matches.batch;
   std::optional<Remainder> remainder = WriteRemainder(engine, matches, true);
   if (!remainder) remainder = WriteRemainder(engine, matches, false);
@@ -93,23 +120,32 @@ int64_t RewriteWithout(Engine& engine, const BatchMatches& matches) {
                                   {"bytes", bytes},
                                   {"records", std::max<int64_t>(batch.records - matches.deliverable, 0)},
                                   {"unreadable", remainder->unreadable},
+                                  {"messages", remainder->messages},
                                   {"strays", StraysAfter(engine, batch.sequence, remainder->removed)}});
 
+  ForgetSharedOutputs(engine.ledger.database, batch.sequence);
   if (const std::string outputs = engine.folder.programs(batch.sequence); engine.files.Stat(outputs)) {
     RemoveTree(engine.files, outputs);
     engine.files.SyncDirectory(DirectoryName(outputs));
   }
-  engine.ledger.database.Execute("INSERT INTO erasure_journal VALUES (?, ?)", {batch.sequence, plan.Dump()});
+  return {remainder->bytes, plan, std::ssize(remainder->removed) - std::ssize(matches.indexes)};
+}
+
+int64_t RewriteWithout(Engine& engine, const BatchMatches& matches) {
+  const control::Batch& batch = matches.batch;
+  const PlannedRewrite rewrite = PlanRewrite(engine, matches);
+  engine.ledger.database.Execute("INSERT INTO erasure_journal VALUES (?, ?)",
+                                 {batch.sequence, rewrite.plan.Dump()});
   std::exception_ptr failure;
   try {
     engine.intake.WithLog(
-        [&](log::Log& log) { log.Replace(batch.sequence, batch.location, *remainder->bytes->Open()); });
+        [&](log::Log& log) { log.Replace(batch.sequence, batch.location, *rewrite.bytes->Open()); });
   } catch (const Error&) {
     failure = std::current_exception();
   }
   FinishErasure(engine);
   if (failure) std::rethrow_exception(failure);
-  return std::ssize(remainder->removed) - std::ssize(matches.indexes);
+  return rewrite.dropped;
 }
 
 void FinishErasure(Engine& engine) {

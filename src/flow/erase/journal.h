@@ -6,6 +6,17 @@
 // across a crash.
 namespace weir::flow {
 
+// A batch without its matches.
+struct PlannedRewrite {
+  std::shared_ptr<Spool> bytes;
+  Json plan;            // What the catalogue is to say of it.
+  int64_t dropped = 0;  // As RewriteWithout returns.
+};
+
+// Also removes what programs made of the batch.
+PlannedRewrite PlanRewrite(Engine& engine, const BatchMatches& matches);
+void UpdateCatalogue(Engine& engine, Sequence sequence, const Json& plan);
+
 // Rewrites one batch without its matches. Returns how many other records had to go too, because they
 // were unreadable and could not be written back.
 int64_t RewriteWithout(Engine& engine, const BatchMatches& matches);

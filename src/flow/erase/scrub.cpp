@@ -13,19 +13,22 @@ using ErasedValues = std::set<std::string, std::less<>>;
 
 // A column that may quote feed values, as text or inside JSON.
 struct QuotingColumn {
+  std::string_view component;  // Whose migration makes the table.
   std::string_view table;
+  std::string_view key;  // An indexed column.
   std::string_view column;
   bool json;
 };
 
-constexpr std::array<QuotingColumn, 8> kQuotingColumns{{{"findings", "finding", true},
-                                                        {"trials", "report", true},
-                                                        {"events", "message", false},
-                                                        {"events", "detail", true},
-                                                        {"strays", "reason", false},
-                                                        {"feeds", "stalled", false},
-                                                        {"alert_threads", "message", true},
-                                                        {"alert_outbox", "message", true}}};
+constexpr std::array<QuotingColumn, 8> kQuotingColumns{
+    {{"control", "findings", "id", "finding", true},
+     {"control", "trials", "id", "report", true},
+     {"control", "events", "id", "message", false},
+     {"control", "events", "id", "detail", true},
+     {"control", "strays", "sequence", "reason", false},
+     {"control", "feeds", "name", "stalled", false},
+     {"alert_threads", "alert_threads", "thread", "message", true},
+     {"alert_outbox", "alert_outbox", "position", "message", true}}};
 
 // The members of a stored JSON value that Weir finds things by, which must stay as they are.
 const std::set<std::string_view> kStructuralKeys{
@@ -70,16 +73,17 @@ Json ScrubbedJson(Json json, const ErasedValues& values) {
 }
 
 void ScrubColumn(store::Database& database, const QuotingColumn& place, const ErasedValues& values) {
-  if (database.Query("SELECT 1 FROM sqlite_master WHERE name = ?", {place.table}).empty()) return;
+  if (database.Query("SELECT 1 FROM format_versions WHERE component = ?", {place.component}).empty()) return;
   for (const store::Row& row :
-       database.Query(fmt::format("SELECT rowid, {} FROM {}", place.column, place.table))) {
+       database.Query(fmt::format("SELECT {}, {} FROM {}", place.key, place.column, place.table))) {
     const std::string& stored = row[1].text();
     if (stored.empty()) continue;
     const std::string scrubbed =
         place.json ? ScrubbedJson(row[1].json(), values).Dump() : ScrubbedText(stored, values);
     if (scrubbed == stored) continue;
-    database.Execute(fmt::format("UPDATE {} SET {} = ? WHERE rowid = ?", place.table, place.column),
-                     {scrubbed, row[0]});
+    database.Execute(
+        fmt::format("UPDATE {0} SET {1} = ? WHERE {2} = ? AND {1} = ?", place.table, place.column, place.key),
+        {scrubbed, row[0], stored});
   }
 }
 

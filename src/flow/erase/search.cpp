@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "expr/expression.h"
+#include "flow/erase/archived.h"
 #include "flow/shadow/difference.h"
 
 namespace weir::flow {
@@ -29,11 +30,15 @@ void VisitValues(const Json& value, const std::function<void(const std::string&)
   if (!value.is_bool()) visit(value.text());
 }
 
-std::vector<Sequence> RetainedBatches(Engine& engine, const std::string& feed) {
+std::vector<Sequence> RetainedBatches(Engine& engine, const std::string& feed,
+                                      const ArchiveErasure& archive) {
   std::vector<Sequence> sequences;
   for (const store::Row& row : engine.ledger.database.Query(
-           "SELECT sequence FROM batches WHERE feed = ? AND expired = 0 ORDER BY sequence", {feed})) {
-    sequences.push_back({row[0].integer()});
+           "SELECT sequence, expired + in_topic, archived FROM batches WHERE feed = ? ORDER BY sequence",
+           {feed})) {
+    const Sequence sequence{row[0].integer()};
+    if (row[1].integer() == 0 || (row[2].integer() != 0 && archive.CanRead(sequence)))
+      sequences.push_back(sequence);
   }
   return sequences;
 }
@@ -64,7 +69,7 @@ expr::Expression CompileCondition(const std::string& where) {
 
 }  // namespace
 
-ErasureSearch SearchFeed(Engine& engine, const Erasure& erasure) {
+ErasureSearch SearchFeed(Engine& engine, const Erasure& erasure, const ArchiveErasure& archive) {
   expr::Expression condition = CompileCondition(erasure.where);
   std::vector<FieldPath> unseen = condition.fields();
   const auto is_match = [&](const Json& record) {
@@ -77,7 +82,7 @@ ErasureSearch SearchFeed(Engine& engine, const Erasure& erasure) {
     if (value.size() >= (IsJsonNumber(value) ? kShortestErasedNumber : kShortestErasedValue))
       search.values.insert(value);
   };
-  const std::vector<Sequence> sequences = RetainedBatches(engine, erasure.feed);
+  const std::vector<Sequence> sequences = RetainedBatches(engine, erasure.feed, archive);
   for (const Sequence sequence : sequences) {
     BatchMatches matches{.batch = engine.ledger.batches.Get(sequence)};
     VisitRows(engine, matches.batch, [&](const repair::Row& landed, const repair::Row& repaired) {

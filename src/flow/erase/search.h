@@ -6,6 +6,10 @@
 
 namespace weir::flow {
 
+class ArchiveErasure;
+
+inline bool InEmbeddedLog(const control::Batch& batch) { return !batch.expired && !batch.in_topic; }
+
 struct BatchMatches {
   control::Batch batch;
   std::set<uint64_t> indexes;  // Record::index of each record that goes.
@@ -23,8 +27,8 @@ struct ErasureSearch {
 
 inline constexpr size_t kShortestErasedValue = 4;
 
-// Reads all that is retained of the feed, withdrawn and offered resends included. A field of the
-// condition that no record has is taken for a misspelling, and throws Error(kInvalid).
-ErasureSearch SearchFeed(Engine& engine, const Erasure& erasure);
+// Reads all that the embedded log and the archive have of the feed, withdrawn and offered resends included. A
+// field of the condition that no record has is taken for a misspelling, and throws Error(kInvalid).
+ErasureSearch SearchFeed(Engine& engine, const Erasure& erasure, const ArchiveErasure& archive);
 
 }  // namespace weir::flow

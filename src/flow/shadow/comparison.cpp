@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "flow/rewrite.h"
 #include "flow/sensitive.h"
 #include "flow/shadow/difference.h"
 #include "flow/shadow/field_fate.h"
@@ -19,6 +20,25 @@ constexpr size_t kPathsRemembered = 10'000;
 bool OverlapsAny(const std::vector<FieldPath>& paths, const FieldPath& path) {
   return std::any_of(paths.begin(), paths.end(), [&](const FieldPath& one) { return one.Overlaps(path); });
 }
+
+// One side of the comparison: a batch's rows through a chain, narrow where that can be.
+class ComparedRows {
+ public:
+  ComparedRows(Engine& engine, const control::Batch& batch, const Chain& chain,
+               const std::vector<FieldPath>& fields)
+      : narrow_(NarrowRows::Open(engine.views.Raw(batch), engine.ledger.batches.Strays(batch.sequence), chain,
+                                 fields)),
+        whole_(narrow_ ? nullptr : engine.views.Rows(batch, chain)) {}
+
+  bool Next() { return narrow_ ? narrow_->Next(row) : whole_->Next(row); }
+  Json Whole() const { return narrow_ ? narrow_->Whole(row) : row.value; }
+
+  repair::Row row;
+
+ private:
+  std::unique_ptr<NarrowRows> narrow_;
+  std::unique_ptr<repair::Rows> whole_;
+};
 
 class Comparer {
  public:
@@ -45,8 +65,12 @@ class Comparer {
     const Chain approved = engine_.views.ChainFor(batch);
     Chain extended = approved;
     extended.push_back(repair_);
-    const std::unique_ptr<repair::Rows> old_rows = engine_.views.Rows(batch, approved);
-    const std::unique_ptr<repair::Rows> new_rows = engine_.views.Rows(batch, extended);
+    // Both sides are narrowed alike, so what they leave out is equal.
+    std::vector<FieldPath> fields = repair_.Touches();
+    fields.insert(fields.end(), own_.begin(), own_.end());
+    fields.insert(fields.end(), new_.begin(), new_.end());
+    ComparedRows old_rows(engine_, batch, approved, fields);
+    ComparedRows new_rows(engine_, batch, extended, fields);
     // A program's stored output would hide a difference, so its second run gets a new folder.
     const std::string fresh = JoinPath(engine_.folder.scratch(), "second-run");
     RemoveTree(engine_.files, fresh);
@@ -54,9 +78,10 @@ class Comparer {
                            ? nullptr
                            : repair_.Apply(engine_.views.Rows(batch, approved), {&engine_.files, fresh});
 
-    repair::Row before, after, second;
-    while (old_rows->Next(before)) {
-      if (!new_rows->Next(after) || after.index != before.index) {
+    const repair::Row& before = old_rows.row;
+    const repair::Row& after = new_rows.row;
+    for (repair::Row second; old_rows.Next();) {
+      if (!new_rows.Next() || after.index != before.index) {
         return Problem("lost",
                        fmt::format("{}:{} is lost, and no step sets it aside", batch.name, before.line));
       }
@@ -64,7 +89,7 @@ class Comparer {
         Problem("random", fmt::format("the program is not deterministic: two runs differ at {}:{}",
                                       batch.name, before.line));
       }
-      if (before.aside.empty()) AddRecord(batch, before, after);
+      if (before.aside.empty()) AddRecord(batch, old_rows, new_rows);
     }
   }
 
@@ -103,7 +128,9 @@ class Comparer {
     }
   }
 
-  void AddRecord(const control::Batch& batch, const repair::Row& before, const repair::Row& after) {
+  void AddRecord(const control::Batch& batch, const ComparedRows& old_rows, const ComparedRows& new_rows) {
+    const repair::Row& before = old_rows.row;
+    const repair::Row& after = new_rows.row;
     ++result_.records;
     std::erase_if(unseen_, [&](const FieldPath& path) { return !ValuesAt(before.value, path).empty(); });
     if (after.failed && !before.failed) {
@@ -114,16 +141,16 @@ class Comparer {
       ++result_.aside[after.aside];
       return;
     }
-    for (FieldFate& fate : fates_) fate.Add(before.value, after.value);
+    for (FieldFate& fate : fates_) fate.Add(before.value, after.value, [&] { return old_rows.Whole(); });
     if (before.value == after.value) return;
     ++result_.changed;
     if (result_.samples.items().size() < kSamplesShown) {
       result_.samples.Push(Json::Object({{"batch", batch.name},
                                          {"line", before.line},
-                                         {"before", Masked(before.value, sensitive_)},
-                                         {"after", Masked(after.value, sensitive_)}}));
+                                         {"before", Masked(old_rows.Whole(), sensitive_)},
+                                         {"after", Masked(new_rows.Whole(), sensitive_)}}));
     }
-    const Difference difference = Differ(before.value, after.value);
+    const Difference difference = differ_.Next(before.value, after.value);
     for (const FieldPath& path : difference.gone) {
       if (gone_.size() < kPathsRemembered && !OverlapsAny(own_, path)) gone_.insert(path);
     }
@@ -167,6 +194,7 @@ class Comparer {
   std::vector<FieldPath> own_;     // The incident's fields.
   std::vector<FieldPath> new_;     // Those that appeared with it, or since.
   std::vector<FieldFate> fates_;
+  Differ differ_;
   std::set<FieldPath> judged_;
   std::set<FieldPath> gone_;
   std::set<std::string> said_;

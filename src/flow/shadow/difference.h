@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "base/field_path.h"
@@ -12,8 +15,29 @@ struct Difference {
   std::vector<FieldPath> gone;     // The outermost of the keys that vanish.
 };
 
-// The order of keys does not count; the spelling of a number does.
-Difference Differ(const Json& before, const Json& after);
+// Compares pairs of records. The order of keys does not count; the spelling of a number does.
+class Differ {
+ public:
+  // It leaves out the paths that it remembers having given before.
+  Difference Next(const Json& before, const Json& after);
+
+ private:
+  struct Node {
+    FieldPath path;
+    std::map<std::string, std::unique_ptr<Node>> keys;
+    std::unique_ptr<Node> items;
+    bool altered = false;
+    bool gone = false;
+  };
+
+  Node& Key(Node& object, const std::string& key);
+  Node& Items(Node& array);
+  void AddLeaves(const Json& value, Node& at, Difference& out);
+  void Compare(const Json& before, const Json& after, Node& at, Difference& out);
+
+  Node root_;
+  size_t nodes_ = 0;
+};
 
 // The values at a path, other than null and empty text.
 std::vector<const Json*> ValuesAt(const Json& record, const FieldPath& path);

@@ -52,7 +52,7 @@ void FieldFate::Variety::Add(const std::vector<const Json*>& values) {
   }
 }
 
-void FieldFate::Add(const Json& before, const Json& after) {
+void FieldFate::Add(const Json& before, const Json& after, const std::function<Json()>& whole_before) {
   const std::vector<const Json*> in_place = ValuesAt(before, *finding_.field);
   std::vector<const Json*> source = finding_.to ? ValuesAt(before, *finding_.to) : in_place;
   if (source.empty()) source = in_place;
@@ -71,11 +71,13 @@ void FieldFate::Add(const Json& before, const Json& after) {
   touched_before_.Add(source);
   touched_after_.Add(repaired);
   for (size_t i = 0; source.size() == repaired.size() && i < source.size(); ++i) {
-    if (Gist(*source[i]) != Gist(*repaired[i])) AddRewritten(before, *source[i], *repaired[i]);
+    if (*source[i] != *repaired[i] && Gist(*source[i]) != Gist(*repaired[i]))
+      AddRewritten(whole_before, *source[i], *repaired[i]);
   }
 }
 
-void FieldFate::AddRewritten(const Json& before, const Json& source, const Json& repaired) {
+void FieldFate::AddRewritten(const std::function<Json()>& whole_before, const Json& source,
+                             const Json& repaired) {
   if (finding_.kind == Kind::kUnitChanged || finding_.kind == Kind::kFormatChanged) return;
   const std::optional<double> was = ParseDouble(source.text());
   const std::optional<double> is = ParseDouble(repaired.text());
@@ -85,7 +87,7 @@ void FieldFate::AddRewritten(const Json& before, const Json& source, const Json&
 
   if (donors_ && donors_->empty()) return;
   std::set<FieldPath> holders;
-  FindHolders(before, {}, Gist(repaired), holders);
+  FindHolders(whole_before(), {}, Gist(repaired), holders);
   std::erase_if(holders, [&](const FieldPath& path) {
     return path.Overlaps(*finding_.field) || (finding_.to && path.Overlaps(*finding_.to)) ||
            (donors_ && !donors_->contains(path));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -17,7 +18,8 @@ class FieldFate {
  public:
   explicit FieldFate(detect::Finding finding) : finding_(std::move(finding)) {}
 
-  void Add(const Json& before, const Json& after);
+  // The records may be narrow, if they have the finding's fields.
+  void Add(const Json& before, const Json& after, const std::function<Json()>& whole_before);
   std::vector<std::string> Problems(const repair::Repair& repair, const detect::Baseline& baseline) const;
 
  private:
@@ -29,7 +31,7 @@ class FieldFate {
     void Add(const std::vector<const Json*>& values);
   };
 
-  void AddRewritten(const Json& before, const Json& source, const Json& repaired);
+  void AddRewritten(const std::function<Json()>& whole_before, const Json& source, const Json& repaired);
   bool Collapsed(const Variety& from, const Variety& to) const;
   bool BecameConstant(const repair::Repair& repair, const detect::Baseline& baseline) const;
 

@@ -60,7 +60,7 @@ Rehearsal::Rehearsal(Engine& engine, control::Incident incident, Candidate candi
   }
   for (Batch& batch :
        engine.ledger.batches.After(incident_.feed, {from.value - 1}, pin_, INT64_MAX, candidate_.resends)) {
-    if (!batch.expired) batches_.push_back(std::move(batch));
+    if (batch.readable()) batches_.push_back(std::move(batch));
   }
 }
 
@@ -154,8 +154,9 @@ std::vector<control::Owed> Rehearsal::Owed() const {
     if (!hold.enforced || product == nullptr) continue;
     const control::Product position = engine_.ledger.products.Get(hold.product);
     for (const Batch& batch : Backlog(engine_, *product, position, pin_, INT64_MAX, candidate_.resends)) {
-      const size_t feed_repairs = engine_.views.ChainFor(batch).size();
-      Chain chain = ChainFor(engine_, *product, batch);
+      ReadingNotes notes(engine_.ledger);
+      const size_t feed_repairs = engine_.views.ChainFor(batch, notes).size();
+      Chain chain = ChainFor(engine_, *product, batch, notes);
       if (candidate_.repair && batch.feed == incident_.feed && batch.from >= incident_.began) {
         chain.insert(chain.begin() + static_cast<ptrdiff_t>(feed_repairs), *candidate_.repair);
       }

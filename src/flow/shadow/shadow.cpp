@@ -18,9 +18,11 @@ bool PlacesOverlap(const Batch& a, const Batch& b) { return a.from <= b.through 
 std::vector<std::string> StraddledHolds(Engine& engine, const Rehearsal& rehearsal) {
   std::vector<std::string> problems;
   for (const control::Hold& hold : engine.ledger.incidents.Holds(rehearsal.incident().id)) {
-    const Sequence reached = engine.ledger.products.Get(hold.product).At(rehearsal.incident().feed);
+    const control::Checkpoint checkpoint =
+        engine.ledger.products.Get(hold.product).On(rehearsal.incident().feed);
+    const Sequence reached = checkpoint.Furthest();
     for (const Batch& resend : rehearsal.candidate().resends) {
-      if (!hold.enforced || reached < resend.from || reached >= resend.through) continue;
+      if (!hold.enforced || reached < resend.from || checkpoint.sequence >= resend.through) continue;
       problems.push_back(
           fmt::format("{} already has the batches through {}, which {} would give it again; resend only "
                       "those after that one",
@@ -94,9 +96,9 @@ void AddComparison(Json& report, const repair::Repair& repair, const Comparison&
 }
 
 // Fills in the report, and returns why the candidate fails.
-std::vector<std::string> Prove(Engine& engine, const Rehearsal& rehearsal, Json& report) {
+std::vector<std::string> Prove(Engine& engine, const Rehearsal& rehearsal, detect::Baseline& baseline,
+                               Json& report) {
   const Candidate& candidate = rehearsal.candidate();
-  detect::Baseline baseline = engine.LoadBaseline(rehearsal.incident().feed);
   std::vector<std::string> problems = StraddledHolds(engine, rehearsal);
   Comparison comparison;
   if (candidate.repair) {
@@ -130,41 +132,77 @@ std::vector<std::string> Prove(Engine& engine, const Rehearsal& rehearsal, Json&
   return problems;
 }
 
-}  // namespace
+// What a run's verdict rests on, apart from the batches up to its pin.
+std::string Grounds(Engine& engine, const Rehearsal& rehearsal) {
+  const control::Incident& incident = rehearsal.incident();
+  Json grounds = Json::Array({engine.ledger.feeds.Get(incident.feed).epoch, incident.episode,
+                              incident.began.value, IsOpen(incident.state), rehearsal.HoldsDigest()});
+  for (const detect::Finding& finding : rehearsal.findings()) grounds.Push(finding.Key());
+  for (const control::Batch& resend : rehearsal.candidate().resends)
+    grounds.Push(static_cast<int>(engine.ledger.batches.Get(resend.sequence).role));
+  return grounds.Dump();
+}
 
-Json Shadow(Engine& engine, IncidentId id, const Candidate& candidate, const std::string& actor) {
-  const std::scoped_lock lock(engine.mutex);
-  control::Ledger& ledger = engine.ledger;
-  const Sequence pin = ledger.batches.End().sequence;
-  InspectPending(engine);
-  InspectFeedOrFail(engine, ledger.incidents.Get(id).feed);
-  control::Incident incident = ledger.incidents.Get(id);
-  if (!IsOpen(incident.state)) {
-    Fail(ErrorCode::kRefused,
-         "incident {0} is {1}, so there is nothing to test. See `weir incident show {0}`", incident.name(),
-         Name(incident.state));
-  }
-
-  const Rehearsal rehearsal(engine, incident, candidate, pin);
-  Json report = Json::Object({{"incident", incident.name()},
-                              {"feed", incident.feed},
-                              {"kind", candidate.kind()},
+Json ReportOn(Engine& engine, const Rehearsal& rehearsal, detect::Baseline baseline, Sequence pin) {
+  Json report = Json::Object({{"incident", rehearsal.incident().name()},
+                              {"feed", rehearsal.incident().feed},
+                              {"kind", rehearsal.candidate().kind()},
                               {"passed", false},
-                              {"sha256", candidate.sha256},
+                              {"sha256", rehearsal.candidate().sha256},
                               {"backlog", 0},
                               {"pin", pin.value},
                               {"batches", rehearsal.batches().size()}});
   std::vector<std::string> problems;
   try {
-    problems = Prove(engine, rehearsal, report);
+    problems = Prove(engine, rehearsal, baseline, report);
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::kUnavailable && error.code() != ErrorCode::kInvalid) throw;
+    // A broker or an archive that is down says nothing about the candidate.
+    const std::optional<repair::Repair>& repair = rehearsal.candidate().repair;
+    const bool program = error.code() == ErrorCode::kUnavailable && repair && !repair->programs().empty();
+    if (!program && error.code() != ErrorCode::kInvalid) throw;
     problems.emplace_back(error.what());  // A program failed, or the result does not fit the batch's layout.
   }
-  const bool passed = problems.empty();
-  report.Set("passed", passed);
+  report.Set("passed", problems.empty());
   report.Set("problems", problems);
   report.Set("shares_fields_with", EntangledWith(engine, rehearsal));
+  return report;
+}
+
+control::Incident IncidentToTest(Engine& engine, IncidentId id) {
+  control::Incident incident = engine.ledger.incidents.Get(id);
+  if (!IsOpen(incident.state)) {
+    Fail(ErrorCode::kRefused,
+         "incident {0} is {1}, so there is nothing to test. See `weir incident show {0}`", incident.name(),
+         Name(incident.state));
+  }
+  return incident;
+}
+
+}  // namespace
+
+store::Lock& ShadowLock(Engine& engine) { return engine.ledger.database.NamedLock("shadow"); }
+
+Json Shadow(Engine& engine, IncidentId id, const Candidate& candidate, const std::string& actor) {
+  const std::scoped_lock alone(ShadowLock(engine));
+  std::unique_lock deciding(engine.mutex);
+  control::Ledger& ledger = engine.ledger;
+  const Sequence pin = ledger.batches.End().sequence;
+  InspectPending(engine);
+  const std::string feed = ledger.incidents.Get(id).feed;
+  InspectFeedOrFail(engine, feed);
+  const Rehearsal begun(engine, IncidentToTest(engine, id), candidate, pin);
+  const std::string grounds = Grounds(engine, begun);
+  detect::Baseline baseline = engine.LoadBaseline(feed);
+
+  // Inspection and delivery go on meanwhile. If that shifts the grounds, the run is repeated while they wait.
+  deciding.unlock();
+  Json report = ReportOn(engine, begun, std::move(baseline), pin);
+  deciding.lock();
+  control::Incident incident = IncidentToTest(engine, id);
+  const Rehearsal rehearsal(engine, incident, candidate, pin);
+  if (Grounds(engine, rehearsal) != grounds)
+    report = ReportOn(engine, rehearsal, engine.LoadBaseline(feed), pin);
+  const bool passed = report["passed"].AsBool();
 
   ledger.database.Transaction([&] {
     if (candidate.repair) ledger.repairs.Store(*candidate.repair);
@@ -180,7 +218,7 @@ Json Shadow(Engine& engine, IncidentId id, const Candidate& candidate, const std
                                          candidate.sha256.substr(0, 12), report["backlog"].text())
                            : fmt::format("The {} {} failed shadow with {}", candidate.kind(),
                                          candidate.sha256.substr(0, 12),
-                                         Count(static_cast<int64_t>(problems.size()), "problem")),
+                                         Count(std::ssize(report["problems"].items()), "problem")),
          .detail = Json::Object({{"sha256", candidate.sha256}, {"backlog", report["backlog"]}})});
   });
   return report;
@@ -250,7 +288,7 @@ std::vector<std::string> AlreadyPassed(Engine& engine, const std::vector<Batch>&
   for (const ProductOptions& product : engine.options.products) {
     const control::Product position = engine.ledger.products.Get(product.name);
     const auto has_original = [&](const Batch& resend) {
-      return product.Reads(resend.feed) && position.At(resend.feed) >= resend.from;
+      return product.Reads(resend.feed) && position.On(resend.feed).Furthest() >= resend.from;
     };
     if (std::any_of(resends.begin(), resends.end(), has_original)) passed.push_back(product.name);
   }

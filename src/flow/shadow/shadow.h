@@ -4,6 +4,10 @@
 
 namespace weir::flow {
 
+// Held by a shadow run, and by erasure, which must find all that a run has copied. It is taken before any
+// other lock.
+store::Lock& ShadowLock(Engine& engine);
+
 // Tries a candidate on an incident's backlog and records the result. It moves no checkpoint, sink or
 // baseline. Returns {passed, sha256, backlog, problems, samples, ...}.
 Json Shadow(Engine& engine, IncidentId incident, const Candidate& candidate, const std::string& actor);

@@ -1,150 +1,153 @@
+#include <algorithm>
 #include <set>
 
+#include "base/background_sink.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
-#include "flow/sink.h"
-#include "record/batch_files.h"
-#include "record/writer.h"
+#include "flow/sinks/file_form.h"
 
 namespace weir::flow {
 namespace {
 
-using record::Format;
+// With `join`, a product that is this far behind a stream catches up with fewer files than pieces,
+// since a file's sync costs more than a small piece's bytes.
+constexpr size_t kLeastPiecesJoined = 8;
+constexpr int64_t kJoinedFileBytes = 4 << 20;
 
-// Passes bytes on to a file, and remembers their digest when they are to be read back.
-class CheckedFile final : public ByteSink {
+// Shows a sink all that is read.
+class WatchedSource final : public ByteSource {
  public:
-  CheckedFile(FileSystem& files, const std::string& path, bool check)
-      : files_(files), path_(path), file_(files, path), check_(check) {}
+  WatchedSource(ByteSource& source, ByteSink& watcher) : source_(source), watcher_(watcher) {}
 
-  void Write(std::string_view bytes) override {
-    file_.Write(bytes);
-    if (check_) written_.Write(bytes);
-  }
-
-  void Close() {
-    file_.Close();
-    if (check_ && Sha256Hex(*OpenSource(files_, path_)) != written_.Finish()) {
-      Fail(ErrorCode::kIo, "{} does not read back as it was written", path_);
-    }
+  size_t Read(char* buffer, size_t size) override {
+    const size_t count = source_.Read(buffer, size);
+    watcher_.Write({buffer, count});
+    return count;
   }
 
  private:
-  FileSystem& files_;
-  std::string path_;
-  FileSink file_;
-  Sha256 written_;
-  bool check_;
+  ByteSource& source_;
+  ByteSink& watcher_;
 };
 
-// A spreadsheet runs a cell that starts like a formula. An apostrophe in front keeps it text.
-void DefuseFormulas(Json& value) {
-  for (Json::Member& member : value.members()) {
-    DefuseFormulas(member.value);
-    if (member.key.find_first_of("=+-@\t\r") == 0) member.key.insert(0, "'");
+// Copies a view, and meanwhile counts the records in what it copies.
+int64_t CopyAndCount(const View& view, ByteSink& out) {
+  const std::unique_ptr<ByteSource> bytes = view.open();
+  BackgroundSink writing(out);
+  const auto reader =
+      record::OpenReader(std::make_unique<WatchedSource>(*bytes, writing), view.name, view.read_options);
+  int64_t count = 0;
+  for (record::Record record; reader->Next(record);) count += record.readable() ? 1 : 0;
+  Copy(*bytes, writing);
+  writing.Finish();
+  return count;
+}
+
+void RequireDigest(FileSystem& files, const std::string& path, const std::string& sha256) {
+  if (Sha256Hex(*OpenSource(files, path)) != sha256)
+    Fail(ErrorCode::kIo, "{} does not read back as it should; check the disks, then restart Weir", path);
+}
+
+// How many of the first parcels may share a file, going by the catalogue. Zero if too few.
+size_t PiecesTogether(std::span<const Parcel> parcels) {
+  size_t pieces = 0;
+  for (int64_t bytes = 0; pieces < parcels.size(); ++pieces) {
+    const control::Batch& batch = parcels[pieces].batch;
+    bytes += batch.bytes;
+    if (!batch.stream || batch.feed != parcels.front().batch.feed || bytes > kJoinedFileBytes) break;
   }
-  if (value.is_string() && value.text().find_first_of("=+-@\t\r") == 0 && !IsJsonNumber(value.text()))
-    value = "'" + value.text();
+  return pieces < kLeastPiecesJoined ? 0 : pieces;
 }
 
 class DirectorySink final : public Sink {
  public:
-  explicit DirectorySink(const Setting& sink) {
-    sink.AllowKeys({"directory", "format", "spreadsheet"});
+  explicit DirectorySink(const Setting& sink) : form_(sink) {
+    sink.AllowKeys({"directory", "format", "spreadsheet", "join"});
+    joins_ = sink["join"] && sink["join"].AsBool();
     directory_ = AbsolutePath(sink.Require("directory").AsPath());
-    if (sink["format"]) {
-      extension_ = sink["format"].AsChoice({"jsonl", "json", "csv", "tsv"});
-      layout_.format =
-          extension_ == "jsonl" ? Format::kJsonLines : (extension_ == "json" ? Format::kJson : Format::kCsv);
-      layout_.delimiter = extension_ == "tsv" ? '\t' : ',';
-    }
-    spreadsheet_ = sink["spreadsheet"] && sink["spreadsheet"].AsBool();
-    if (spreadsheet_ && layout_.format != Format::kCsv)
-      sink["spreadsheet"].Refuse("this needs format: csv or tsv");
   }
 
   std::string ExclusivePlace() const override { return directory_; }
+  bool ChecksDigest(const Parcel& parcel) const override { return !form_.converts() && !parcel.batch.stream; }
 
   Receipt Write(const Parcel& parcel, FileSystem& files) override {
-    const std::string folder = JoinPath(directory_, parcel.batch.feed);
-    if (!made_.contains(folder) || !files.Stat(folder)) MakeDirectories(files, folder);
-    made_.insert(folder);
-    // Outside the feed's folder, so that whatever a loader finds there is whole.
-    const std::string staged =
-        JoinPath(directory_, fmt::format(".{}.{}.tmp", parcel.batch.feed, parcel.id()));
-    CheckedFile file(files, staged, parcel.verify);
-    int64_t records = parcel.view.records;
-    if (extension_.empty()) {
-      Copy(*parcel.view.open(), file);
-    } else {
-      records = Convert(parcel.view, file);
+    const std::string folder = FolderFor(parcel, files);
+    const std::string staged = StagedPath(parcel);
+    FileSink file(files, staged);
+    Sha256 written;
+    TeeSink both(file, written);
+    const bool hashed = parcel.verify && !ChecksDigest(parcel);
+    ByteSink& out = hashed ? static_cast<ByteSink&>(both) : file;
+    const int64_t records =
+        parcel.verify && !form_.converts() ? CopyAndCount(parcel.view, out) : form_.Write(parcel.view, out);
+    if (parcel.verify) {
+      file.Flush();  // It is read back while the disk is still writing.
+      RequireDigest(files, staged, hashed ? written.Finish() : parcel.view.sha256);
     }
     file.Close();
-    if (parcel.verify && extension_.empty()) records = CountRecords(files, staged, parcel.view);
-    return {records,
-            control::StagedFile{staged, JoinPath(folder, parcel.id() + "-" + FileName(parcel.view))}};
+    return {records, control::StagedFile{staged, JoinPath(folder, form_.NameOf(parcel))}};
+  }
+
+  std::vector<Receipt> WriteFirst(std::span<const Parcel> parcels, FileSystem& files) override {
+    const size_t most = joins_ ? PiecesTogether(parcels) : 0;
+    std::string lines;
+    std::vector<Receipt> receipts;
+    const auto add_next = [&] {
+      const auto records =
+          receipts.size() < most ? form_.AppendLines(parcels[receipts.size()].view, lines) : std::nullopt;
+      if (records) receipts.push_back({*records});
+      return records.has_value();
+    };
+    while (receipts.size() < kLeastPiecesJoined && add_next()) {
+    }
+    if (receipts.size() < kLeastPiecesJoined || lines.empty()) return {Write(parcels.front(), files)};
+
+    const std::string folder = FolderFor(parcels.front(), files);
+    const std::string staged = StagedPath(parcels.front());
+    const bool verify = std::ranges::any_of(parcels.first(most), &Parcel::verify);
+    FileSink file(files, staged);
+    Sha256 written;
+    for (bool more = true; more; more = add_next()) {
+      file.Write(lines);
+      if (verify) written.Write(lines);
+      lines.clear();
+    }
+    parcels = parcels.first(receipts.size());
+    // An attempt that was cut short may have staged these by themselves.
+    const std::vector<std::string> present = files.List(directory_);
+    for (const Parcel& parcel : parcels.subspan(1)) {
+      const std::string path = StagedPath(parcel);
+      if (std::ranges::binary_search(present, BaseName(path))) files.Remove(path);
+    }
+    file.Flush();
+    if (verify) RequireDigest(files, staged, written.Finish());
+    file.Close();
+    receipts.back().staged = {staged,
+                              JoinPath(folder, FileForm::NameOfJoined(parcels.front(), parcels.back()))};
+    return receipts;
   }
 
  private:
-  std::string FileName(const View& view) const {
-    const std::string stem = record::Stem(view.name);
-    if (!extension_.empty()) return stem + "." + extension_;
-    if (stem.find('.') != std::string::npos || stem != view.name) return view.name;
-    const record::Layout layout = view.Read()->layout();
-    const char* packed = layout.compression == record::Compression::kGzip ? ".gz" : ".zst";
-    return fmt::format("{}.{}{}", stem, Name(layout.format),
-                       layout.compression == record::Compression::kNone ? "" : packed);
+  std::string FolderFor(const Parcel& parcel, FileSystem& files) {
+    std::string folder = JoinPath(directory_, parcel.batch.feed);
+    if (!made_.contains(folder) || !files.Stat(folder)) MakeDirectories(files, folder);
+    made_.insert(folder);
+    return folder;
   }
 
-  static int64_t CountRecords(FileSystem& files, const std::string& path, const View& view) {
-    const auto reader = record::OpenReader(OpenSource(files, path), view.name, view.read_options);
-    int64_t count = 0;
-    for (record::Record record; reader->Next(record);) count += record.readable() ? 1 : 0;
-    return count;
+  // Outside the feed's folder, so that whatever a loader finds there is whole. A worker that
+  // stalled and was replaced must not write into its successor's file.
+  std::string StagedPath(const Parcel& parcel) const {
+    return JoinPath(directory_, fmt::format(".{}.{}{}{}.tmp", parcel.batch.feed, parcel.id(),
+                                            parcel.writer.empty() ? "" : ".", parcel.writer));
   }
 
-  Json Outgoing(const record::Reader& reader) const {
-    Json value = reader.Current();
-    if (spreadsheet_) DefuseFormulas(value);
-    return value;
-  }
-
-  std::vector<std::string> Columns(const View& view) const {
-    const auto reader = view.Read();
-    record::ColumnCollector collector;
-    for (record::Record record; reader->Next(record);) collector.Add(Outgoing(*reader));
-    return collector.columns().empty() && !spreadsheet_ ? reader->layout().columns : collector.columns();
-  }
-
-  int64_t Convert(const View& view, ByteSink& out) const {
-    record::Layout layout = layout_;
-    if (layout.format == Format::kCsv) layout.columns = Columns(view);
-    const auto reader = view.Read();
-    const auto writer = record::OpenWriter(out, layout);
-    const bool lines_to_lines =
-        layout.format == Format::kJsonLines && reader->layout().format == Format::kJsonLines;
-    int64_t count = 0;
-    for (record::Record record; reader->Next(record); ++count) {
-      if (!record.readable()) {
-        Fail(ErrorCode::kInvalid,
-             "{}:{} no longer reads as it did when it was inspected ({}); has the feed's `read:` changed?",
-             view.name, record.line, record.problem);
-      }
-      if (lines_to_lines && record.raw.find('\n') == std::string_view::npos) {
-        writer->WriteRaw(record.raw);
-      } else {
-        writer->Write(Outgoing(*reader));
-      }
-    }
-    writer->Finish();
-    return count;
-  }
-
+  FileForm form_;
   std::string directory_;
-  std::string extension_;  // Empty: records leave as they came.
-  record::Layout layout_;
-  bool spreadsheet_ = false;
+  // Off by default: which pieces share a file depends on timing, so a restore can repeat them under other
+  // names.
+  bool joins_ = false;
   std::set<std::string> made_;  // Folders known to be durable.
 };
 

@@ -5,6 +5,8 @@
 #include "base/hash.h"
 #include "base/spool.h"
 #include "flow/backlog.h"
+#include "flow/cluster/placement.h"
+#include "flow/kafka/message_rewriter.h"
 #include "flow/sinks/remote_sink.h"
 #include "record/writer.h"
 
@@ -101,7 +103,7 @@ bool FillIn(Json& value, const Fill& fill, size_t depth = 0) {
 }
 
 void ForEachDegraded(const View& view, const std::vector<Fill>& fills,
-                     const std::function<void(const Json&)>& take) {
+                     const std::function<void(Json record, uint64_t line)>& take) {
   RecordStream records(view);
   for (Json record; records.Next(record);) {
     Json filled = Json::Array();
@@ -113,7 +115,7 @@ void ForEachDegraded(const View& view, const std::vector<Fill>& fills,
     }
     record.Set("_degraded", true);
     record.Set("_defaulted", std::move(filled));
-    take(record);
+    take(std::move(record), records.line());
   }
 }
 
@@ -122,16 +124,26 @@ View DegradedView(Engine& engine, const control::Batch& batch, View view, std::v
     return fill.with->feed != batch.feed || batch.through < fill.from || fill.through < batch.from;
   });
   record::Layout layout = view.Read()->layout();
-  if (!layout.typed()) {
-    record::ColumnCollector collector;
-    ForEachDegraded(view, fills, [&](const Json& record) { collector.Add(record); });
-    layout.columns = collector.columns();
-  }
   const auto spool = std::make_shared<Spool>(engine.files, engine.folder.scratch());
-  const auto writer = record::OpenWriter(*spool, layout);
-  ForEachDegraded(view, fills, [&](const Json& record) { writer->Write(record); });
-  writer->Finish();
-  view.open = [spool] { return spool->Open(); };
+  const auto open = [spool] { return spool->Open(); };
+  if (view.open_messages) {
+    MessageRewriter messages(view, layout, /*keeps_raw=*/false);
+    ForEachDegraded(view, fills, [&](Json record, uint64_t line) {
+      messages.Put({.line = line, .value = std::move(record)});
+    });
+    spool->Write(messages.Finish());
+    view.SetMessages(open);
+  } else {
+    if (!layout.typed()) {
+      record::ColumnCollector collector;
+      ForEachDegraded(view, fills, [&](const Json& record, uint64_t) { collector.Add(record); });
+      layout.columns = collector.columns();
+    }
+    const auto writer = record::OpenWriter(*spool, layout);
+    ForEachDegraded(view, fills, [&](const Json& record, uint64_t) { writer->Write(record); });
+    writer->Finish();
+    view.open = open;
+  }
   view.sha256 = Sha256Hex(*spool->Open());
   view.rewritten = true;
   return view;
@@ -153,6 +165,7 @@ control::Product FallbackPosition(Engine& engine, const ProductOptions& product,
   for (const auto& [feed, use] : product.inputs) {
     position.checkpoints[feed].sequence =
         std::max({position.At(feed), production.At(feed), Sequence{hold_point.value - 1}});
+    position.checkpoints[feed].lanes = production.On(feed).lanes;
   }
   return position;
 }
@@ -166,7 +179,8 @@ std::vector<Parcel> NextDegradedParcels(Engine& engine, const ProductOptions& pr
   const control::Product position = FallbackPosition(engine, product, plan.from);
   const std::vector<control::Batch> batches = Backlog(engine, product, position, until, limit);
   std::vector<Chain> chains(batches.size());
-  for (size_t i = 0; i < batches.size(); ++i) chains[i] = ChainFor(engine, product, batches[i]);
+  ReadingNotes notes(engine.ledger);
+  for (size_t i = 0; i < batches.size(); ++i) chains[i] = ChainFor(engine, product, batches[i], notes);
   lock.unlock();
 
   std::vector<Parcel> parcels;
@@ -214,6 +228,8 @@ std::optional<control::StoredFinding> UncoveredFinding(Engine& engine, const Pro
 
 Delivered DeliverFallback(Engine& engine, const ProductOptions& product, const Fallback& fallback,
                           const DeliveryOptions& options) {
+  if (!DeliversHere(engine, product, fallback.sink.get())) return {};
+  const std::scoped_lock lock(engine.DeliveryLock(FallbackName(product.name)));
   return DeliverParcels(engine, FallbackName(product.name), fallback.sink.get(), options,
                         [&](int64_t limit, Sequence until) {
                           return NextDegradedParcels(engine, product, fallback, limit, until);

@@ -25,7 +25,7 @@ PostgresTableOptions ParseTableOptions(const Setting& setting) {
 
 // Returns its quoted name. It is created only when missing, so that a role without that right can use
 // one that was made for it.
-std::string EnsureCheckpointTable(PostgresConnection& connection, const std::string& schema) {
+std::string EnsureCheckpointTable(store::PostgresConnection& connection, const std::string& schema) {
   std::string name = schema + ".weir_checkpoints_v1";
   if (connection.Query("SELECT to_regclass($1)", {name})[0][0].empty()) {
     connection.Query("SELECT pg_advisory_xact_lock(hashtext($1))",
@@ -57,8 +57,9 @@ class PostgresSink final : public RemoteSink {
 
   Receipt Write(const Parcel& parcel, FileSystem& /*files*/) override {
     // Taken out, so that a failure closes it and with it the transaction.
-    std::unique_ptr<PostgresConnection> connection = std::move(connection_);
-    if (!connection || !connection->IsAlive()) connection = std::make_unique<PostgresConnection>(address_);
+    std::unique_ptr<store::PostgresConnection> connection = std::move(connection_);
+    if (!connection || !connection->IsAlive())
+      connection = std::make_unique<store::PostgresConnection>(address_);
     Begin(*connection);
     const int64_t records = Load(*connection, parcel);
     connection->Query("COMMIT");
@@ -67,7 +68,7 @@ class PostgresSink final : public RemoteSink {
   }
 
   std::string Check(const std::vector<std::string>& feeds) const override {
-    PostgresConnection connection(address_);
+    store::PostgresConnection connection(address_);
     std::vector<std::string> names;
     for (const std::string& feed : feeds) {
       Begin(connection);
@@ -88,7 +89,7 @@ class PostgresSink final : public RemoteSink {
     return found->second;
   }
 
-  void Begin(PostgresConnection& connection) const {
+  void Begin(store::PostgresConnection& connection) const {
     connection.Query("BEGIN");
     // Weir moves its own checkpoint after the commit, so that must be durable whatever the server's default.
     connection.Query(
@@ -97,7 +98,7 @@ class PostgresSink final : public RemoteSink {
         {std::to_string(timeout_.count())});
   }
 
-  int64_t Load(PostgresConnection& connection, const Parcel& parcel) {
+  int64_t Load(store::PostgresConnection& connection, const Parcel& parcel) {
     PostgresTable table(connection, TableFor(parcel.batch.feed));
     const std::string checkpoints = EnsureCheckpointTable(connection, table.schema());
     const std::string id = DeliveryId(parcel);
@@ -124,7 +125,7 @@ class PostgresSink final : public RemoteSink {
   std::string address_;                                 // A secret.
   std::map<std::string, PostgresTableOptions> tables_;  // By feed; the empty name stands for all.
   Duration timeout_ = std::chrono::minutes(5);
-  std::unique_ptr<PostgresConnection> connection_;
+  std::unique_ptr<store::PostgresConnection> connection_;
   int64_t deliveries_ = 0;
 };
 

@@ -38,7 +38,7 @@ void AppendCopyText(std::string_view text, std::string& out) {
 
 }  // namespace
 
-PostgresTable::PostgresTable(PostgresConnection& connection, const PostgresTableOptions& options)
+PostgresTable::PostgresTable(store::PostgresConnection& connection, const PostgresTableOptions& options)
     : connection_(connection) {
   for (const std::vector<std::string>& row : connection_.Query(kColumnsQuery, {options.name})) {
     schema_ = row[0];

@@ -7,7 +7,7 @@
 
 #include "base/field_path.h"
 #include "base/json.h"
-#include "flow/sinks/postgres_connection.h"
+#include "store/postgres_connection.h"
 
 namespace weir::flow {
 
@@ -23,7 +23,7 @@ struct PostgresTableOptions {
 class PostgresTable {
  public:
   // Reads its columns. Throws if the table, or a column that the options name, does not exist.
-  PostgresTable(PostgresConnection& connection, const PostgresTableOptions& options);
+  PostgresTable(store::PostgresConnection& connection, const PostgresTableOptions& options);
 
   const std::string& schema() const { return schema_; }  // Quoted.
 
@@ -52,7 +52,7 @@ class PostgresTable {
   void CreateStaging();
   std::string InsertStatement() const;
 
-  PostgresConnection& connection_;
+  store::PostgresConnection& connection_;
   std::string schema_;
   std::string name_;  // Quoted, with its schema.
   std::vector<Column> columns_;

@@ -15,6 +15,7 @@ bool RecordStream::Skip() {
   if (!reader_->Next(record)) return false;
   if (!record.readable())
     Fail(ErrorCode::kInvalid, "line {} of {} cannot be read: {}", record.line, name_, record.problem);
+  line_ = record.line;
   return true;
 }
 

@@ -25,10 +25,12 @@ class RecordStream {
 
   bool Next(Json& record);
   bool Skip();
+  uint64_t line() const { return line_; }  // Of the last record.
 
  private:
   std::string name_;
   std::unique_ptr<record::Reader> reader_;
+  uint64_t line_ = 0;
 };
 
 }  // namespace weir::flow

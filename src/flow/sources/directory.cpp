@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/files.h"
+#include "base/schedule.h"
 #include "base/text.h"
 #include "flow/sources/source.h"
 #include "record/batch_files.h"
@@ -94,12 +95,13 @@ class DirectoryPass {
   Json Visit(const record::BatchFile& file, Json entry) {
     const auto info = context_.files.Stat(file.path);
     if (!info) return entry;
-    if (entry["signature"].text() != SignatureOf(info)) {
+    const bool clock_went_back = entry["waiting"].IntOr(0) > ToMillis(now_);
+    if (entry["signature"].text() != SignatureOf(info) || clock_went_back) {
       entry = Json::Object({{"signature", SignatureOf(info)}, {"waiting", ToMillis(now_)}});
     }
     // A person may have offered it as a resend since, which makes it a repeat.
     if (entry.Find("refused") != nullptr &&
-        now_ - FromMillis(entry["refused_at"].AsInt()) >= kBetweenRefusals)
+        HasElapsed(now_, FromMillis(entry["refused_at"].AsInt()), kBetweenRefusals))
       Land(file, entry);
     if (entry.Find("waiting") != nullptr) Offer(file, *info, entry);
     if (entry.Find("refused") != nullptr) notices_.push_back({file.name, entry["refused"].text()});

@@ -17,6 +17,13 @@ DirectorySourceOptions ParseDirectorySource(const Setting& source) {
   return options;
 }
 
+BucketSourceOptions ParseBucketSource(const Setting& source) {
+  BucketSourceOptions options{.location = net::ParseS3Location(source, {"every", "pattern", "marker"})};
+  if (source["pattern"]) options.pattern = source["pattern"].AsString();
+  if (source["marker"]) options.marker = source["marker"].AsString();
+  return options;
+}
+
 PagingOptions ParsePaging(const Setting& paging) {
   using Kind = PagingOptions::Kind;
   PagingOptions options;
@@ -89,7 +96,9 @@ SourceOptions ParseSourceOptions(const Setting& source) {
   using Kind = SourceOptions::Kind;
   SourceOptions options;
   if (!source) return options;
-  if (!source.is_map()) source.Refuse("expected {directory: PATH}, {poll: URL} or {command: [PROGRAM, ...]}");
+  if (!source.is_map())
+    source.Refuse("expected {directory: PATH}, {poll: URL}, {command: [PROGRAM, ...]} or {kafka: TOPIC}");
+  if (source.Has("kafka")) return options;  // flow/kafka reads it.
   if (source.Has("directory")) {
     options = {.kind = Kind::kDirectory, .directory = ParseDirectorySource(source)};
   } else if (source.Has("poll")) {
@@ -97,9 +106,11 @@ SourceOptions ParseSourceOptions(const Setting& source) {
     ParsePollSource(source, options);
   } else if (source.Has("command")) {
     options = {.kind = Kind::kCommand, .every = std::chrono::hours(1), .command = ParseCommandSource(source)};
+  } else if (source.Has("s3")) {
+    options = {.kind = Kind::kBucket, .every = std::chrono::minutes(1), .bucket = ParseBucketSource(source)};
   } else {
-    source.AllowKeys({"directory", "poll", "command", "every"});
-    source.Refuse("needs one of directory, poll and command");
+    source.AllowKeys({"directory", "poll", "command", "s3", "kafka", "every"});
+    source.Refuse("needs one of directory, poll, command, s3 and kafka");
   }
   if (source["every"]) options.every = net::ParseInterval(source["every"]);
   options.cursor = ParseCursor(source["cursor"]);

@@ -5,6 +5,7 @@
 
 #include "base/setting.h"
 #include "net/endpoint.h"
+#include "net/s3/location.h"
 #include "net/subprocess.h"
 
 namespace weir::flow {
@@ -14,6 +15,12 @@ struct DirectorySourceOptions {
   std::string pattern = "*";
   std::string marker;  // If set, a file is ready once its name with this ending exists too.
   Duration settle = std::chrono::seconds(2);  // Otherwise, once it has not changed for this long.
+};
+
+struct BucketSourceOptions {
+  net::S3Location location;
+  std::string pattern = "*";
+  std::string marker;  // If set, an object is ready once its key with this ending exists too.
 };
 
 struct PagingOptions {
@@ -42,11 +49,12 @@ struct CursorOptions {
 };
 
 struct SourceOptions {
-  enum class Kind { kPush, kDirectory, kPoll, kCommand };
+  enum class Kind { kPush, kDirectory, kPoll, kCommand, kBucket };
 
   Kind kind = Kind::kPush;
   Duration every{0};  // Zero: whenever Weir looks for work.
   DirectorySourceOptions directory;
+  BucketSourceOptions bucket;
   net::Endpoint poll;
   PagingOptions paging;
   net::ProcessOptions command;

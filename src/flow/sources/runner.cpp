@@ -79,6 +79,7 @@ std::vector<SourceNotice> Fetch(const SourceOptions& source, const SourceContext
   if (source.kind == SourceOptions::Kind::kDirectory)
     return FetchDirectory(source.directory, context, intake);
   MakeDirectories(context.files, DirectoryName(context.spool_path));
+  if (source.kind == SourceOptions::Kind::kBucket) return FetchBucket(source.bucket, context, intake);
   return source.kind == SourceOptions::Kind::kPoll ? FetchPoll(source, context, intake)
                                                    : FetchCommand(source, context, intake);
 }
@@ -152,6 +153,7 @@ int64_t RunSourceIfDue(Engine& engine, const FeedOptions& feed, const SourceOpti
 
 std::string CheckSource(const SourceOptions& source, FileSystem& files) {
   if (source.kind == SourceOptions::Kind::kDirectory) return CheckDirectory(source.directory, files);
+  if (source.kind == SourceOptions::Kind::kBucket) return CheckBucket(source.bucket);
   return source.kind == SourceOptions::Kind::kPoll ? CheckPoll(source) : CheckCommand(source);
 }
 

@@ -57,9 +57,12 @@ std::vector<SourceNotice> FetchPoll(const SourceOptions& options, const SourceCo
                                     SourceIntake& intake);
 std::vector<SourceNotice> FetchCommand(const SourceOptions& options, const SourceContext& context,
                                        SourceIntake& intake);
+std::vector<SourceNotice> FetchBucket(const BucketSourceOptions& options, const SourceContext& context,
+                                      SourceIntake& intake);
 
 // Try a source without landing anything, and say what they found.
 std::string CheckDirectory(const DirectorySourceOptions& options, FileSystem& files);
+std::string CheckBucket(const BucketSourceOptions& options);
 std::string CheckPoll(const SourceOptions& options);
 std::string CheckCommand(const SourceOptions& options);
 

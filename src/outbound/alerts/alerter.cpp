@@ -112,8 +112,9 @@ void Alerter::FollowEvents(Time now) {
 }
 
 void Alerter::FollowStorage(const control::Event& event, Time now) {
-  for (const auto& [begins, ends] :
-       {std::pair{"disk_low", "disk_recovered"}, {"retention_blocked", "retention_unblocked"}}) {
+  for (const auto& [begins, ends] : {std::pair{"disk_low", "disk_recovered"},
+                                     {"retention_blocked", "retention_unblocked"},
+                                     {"archive_failed", "archive_recovered"}}) {
     if (event.type != begins && event.type != ends) continue;
     const std::string prefix = fmt::format("storage-{}-", begins);
     const std::vector<Message> open = notifier_.OpenThreads(prefix);

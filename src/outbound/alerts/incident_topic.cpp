@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -46,6 +47,7 @@ class IncidentStory {
         findings_(control::Plain(engine.ledger.findings.Of(incident))),
         products_(flow::WhoIsHeld(engine, incident)),
         acknowledged_(LastOfType(events_, "acknowledged")),
+        groups_(LastOfType(events_, "consumer_groups")),
         next_(flow::NextCommand(engine, incident)) {}
 
   Topic Tell(const std::string& url) const {
@@ -66,7 +68,8 @@ class IncidentStory {
         fmt::format("{} {} {} {} {} {}", incident_.episode, message.event, findings_.size(),
                     Join(products_.held, ","), Join(products_.would_hold, ","), next_);
     return {.message = std::move(message),
-            .revision = resolved() ? "resolved" : fmt::format("{} {}", Event(), Hash64(facts + Marks())),
+            .revision = resolved() ? "resolved"
+                                   : fmt::format("{} {}", Event(), Hash64(facts + Marks() + GroupNews())),
             .needs_person = IsOpen(incident_.state) && acknowledged_ == nullptr};
   }
 
@@ -77,6 +80,35 @@ class IncidentStory {
   std::string Marks() const {
     const control::Event* asked = LastOfType(events_, "approval_requested");
     return fmt::format(" {} {}", acknowledged_ != nullptr, asked == nullptr ? 0 : asked->id);
+  }
+
+  // What is worth another message about consumer groups: one more that has to rewind, or that the first look
+  // could not see them all.
+  std::string GroupNews() const {
+    std::set<std::string> news;
+    bool first = true;
+    for (const control::Event& event : events_) {
+      if (event.type != "consumer_groups") continue;
+      if (std::exchange(first, false) && !event.detail["problem"].is_null()) news.insert("?");
+      for (const Json& group : event.detail["groups"].items()) {
+        if (!group["command"].is_null()) news.insert(group["name"].text());
+      }
+    }
+    return Join({news.begin(), news.end()}, " ");
+  }
+
+  void AddGroupSections(std::vector<Message::Section>& sections) const {
+    if (groups_ == nullptr || resolved()) return;
+    const Json& report = groups_->detail;
+    Message::Section accounts{"Consumer groups"};
+    Message::Section commands{"To rewind, stop the group, check with weir groups, and run", {}, true};
+    if (!report["problem"].is_null()) accounts.lines.push_back(report["problem"].text());
+    for (const Json& group : report["groups"].items()) {
+      accounts.lines.push_back(group["message"].text());
+      if (!group["command"].is_null()) commands.lines.push_back(group["command"].text());
+    }
+    if (!accounts.lines.empty()) sections.push_back(std::move(accounts));
+    if (!commands.lines.empty()) sections.push_back(std::move(commands));
   }
 
   std::string Event() const {
@@ -170,6 +202,7 @@ class IncidentStory {
     }
     add(IsOpen(incident_.state) ? "Still running" : "Running",
         {products_.running.empty() ? "nothing" : Join(products_.running, ", ")});
+    AddGroupSections(sections);
     if (const control::Event* asked = LastOfType(events_, "approval_requested");
         asked != nullptr && incident_.state == State::kAwaitingApproval) {
       add("Asked by", {fmt::format("{}. {}", asked->actor, asked->message)});
@@ -185,6 +218,7 @@ class IncidentStory {
     data.Set("resolution", incident_.resolution.empty() ? Json() : Json(incident_.resolution));
     data.Set("next", Commands());
     data.Set("findings", FindingsForAlert(findings_));
+    if (groups_ != nullptr) data.Set("consumer_groups", groups_->detail);
     return data;
   }
 
@@ -194,6 +228,7 @@ class IncidentStory {
   std::vector<detect::Finding> findings_;
   flow::HeldProducts products_;
   const control::Event* acknowledged_;
+  const control::Event* groups_;
   std::string next_;
 };
 

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/schedule.h"
+
 namespace weir::outbound {
 namespace {
 
@@ -20,7 +24,7 @@ bool KeepsAlertsOpen(Channel channel) {
 
 bool IsTimeToRepeat(const Destination& destination, const Topic& topic, Time told_at, Time now) {
   if (!destination.remind || topic.message.status == Message::Status::kResolved) return false;
-  const bool waited = now - told_at >= *destination.remind;
+  const bool waited = HasElapsed(now, told_at, *destination.remind);
   // Alertmanager forgets on a restart, and removes duplicates itself.
   return destination.channel == Channel::kAlertmanager ? waited || now < told_at
                                                        : waited && topic.needs_person;
@@ -70,7 +74,8 @@ void Notifier::TellOne(const Destination& destination, const Topic& topic, Time 
     if (destination.channel != Channel::kAlertmanager) {
       message.event = "reminder";
       message.title =
-          fmt::format("Still open after {}. {}", FormatDuration(now - message.started), message.title);
+          fmt::format("Still open after {}. {}", FormatDuration(std::max(now - message.started, Duration(0))),
+                      message.title);
     }
   } else if (open && !ends &&
              (message.event == "opened" || message.event == "reopened" ||

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <mutex>
 #include <thread>
 
 #include "base/error.h"
@@ -60,6 +61,7 @@ bool Outbox::IsDue(const Destination& destination, Pace pace) const {
       "SELECT retry_at, asked_to_wait_until FROM alert_failures WHERE destination = ?", {destination.name});
   if (rows.empty()) return true;
   const Time now = clock_.Now();
+  if (rows[0][0].time() - now > kLongestRetry) return true;  // The clock has gone back.
   return now >= rows[0][1].time() && (pace == Pace::kNow || now >= rows[0][0].time());
 }
 
@@ -71,7 +73,10 @@ void Outbox::Flush(const std::vector<Destination>& destinations, Pace pace, cons
       if (!IsDue(destinations[i], pace)) continue;
       senders.emplace_back([&, i] {
         try {
-          for (int sent = 0; sent < kMostPerFlush && SendNext(destinations[i], cancel);) ++sent;
+          // Held by the thread that sends, so that a worker which stalls here sends nothing further.
+          const std::unique_lock turn(database_.NamedLock("alerts to " + destinations[i].name),
+                                      std::try_to_lock);
+          for (int sent = 0; turn && sent < kMostPerFlush && SendNext(destinations[i], cancel);) ++sent;
         } catch (...) {
           errors[i] = std::current_exception();
         }
@@ -97,11 +102,23 @@ bool Outbox::SendNext(const Destination& destination, const std::atomic<bool>* c
                           .thread = installation_ + "-" + message.thread,
                           .first = row[2].integer() != 0,
                           .now = clock_.Now()};
-  const SendResult result = SendAlert(destination, message, envelope, cancel);
+  const SendResult result = SendOnce(destination, message, envelope, cancel);
   const bool stopping = cancel != nullptr && cancel->load();
   const bool try_again = result.outcome == SendResult::Outcome::kTryAgain;
   if (!(stopping && try_again)) database_.Transaction([&] { Record(destination, row[0].integer(), result); });
   return !try_again && !stopping;
+}
+
+// While the disk is full, a message that has left cannot be struck off, and so comes up again and again.
+SendResult Outbox::SendOnce(const Destination& destination, const Message& message, const Envelope& envelope,
+                            const std::atomic<bool>* cancel) {
+  std::unique_lock lock(last_sent_mutex_);
+  if (last_sent_[destination.name] == envelope.id) return {};
+  lock.unlock();
+  SendResult result = SendAlert(destination, message, envelope, cancel);
+  lock.lock();
+  if (result.outcome == SendResult::Outcome::kSent) last_sent_[destination.name] = envelope.id;
+  return result;
 }
 
 void Outbox::Record(const Destination& destination, int64_t position, const SendResult& result) {

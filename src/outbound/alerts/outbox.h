@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -47,11 +49,15 @@ class Outbox {
  private:
   bool IsDue(const Destination& destination, Pace pace) const;
   bool SendNext(const Destination& destination, const std::atomic<bool>* cancel);
+  SendResult SendOnce(const Destination& destination, const Message& message, const Envelope& envelope,
+                      const std::atomic<bool>* cancel);
   void Record(const Destination& destination, int64_t position, const SendResult& result);
 
   store::Database& database_;
   const Clock& clock_;
   std::string installation_;
+  std::mutex last_sent_mutex_;
+  std::map<std::string, std::string> last_sent_;  // A message's id, by destination.
 };
 
 }  // namespace weir::outbound

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "flow/containment.h"
@@ -79,6 +80,7 @@ Topic WarningFollowUp(flow::Engine& engine, Message told, Time now) {
     if (!stored || stored->over) continue;
     over = false;
     lapses = lapses && stored->finding.kind != detect::Kind::kSourceFailed &&
+             stored->finding.kind != detect::Kind::kBacklogExpiring &&
              stored->finding.kind != detect::Kind::kCheckFailed;
   }
   const bool lapsed = lapses && now - told.started >= (keys.empty() ? kLongestBareWarning : kLongestWarning);
@@ -97,13 +99,18 @@ Topic EndOf(Message told, Time now) {
 }
 
 std::vector<Topic> TroubleTopics(flow::Engine& engine, int64_t sink_failures) {
+  // In one statement, since every writer waits while alerts are reviewed.
+  std::set<std::string> failing;
+  for (const store::Row& row : engine.ledger.database.Query(
+           "SELECT name FROM products WHERE sink_error <> '' AND sink_failures >= ?", {sink_failures}))
+    failing.insert(row[0].text());
   std::vector<Topic> topics;
   for (const flow::ProductOptions& product : engine.options.products) {
     for (const std::string& name : {product.name, flow::FallbackName(product.name)}) {
+      if (!failing.contains(name)) continue;
       const bool is_fallback = name != product.name;
       if (is_fallback && engine.ledger.incidents.EnforcedHolds(product.name).empty()) continue;
       const control::Product state = engine.ledger.products.Get(name);
-      if (state.sink_error.empty() || state.sink_failures < sink_failures) continue;
       Message& message =
           topics
               .emplace_back(Trouble(

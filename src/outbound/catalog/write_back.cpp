@@ -2,12 +2,14 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/schedule.h"
 #include "net/endpoint.h"
 #include "outbound/catalog/compatibility.h"
 
 namespace weir::outbound {
 namespace {
 
+constexpr Duration kLongestWriteBackRetry = std::chrono::minutes(5);
 constexpr const char* kWriteBackTables = R"(
   CREATE TABLE catalog_cursor (event BIGINT NOT NULL);
   CREATE TABLE catalog_incidents (
@@ -106,7 +108,7 @@ void WriteBack::Reconcile(bool all) {
   api_.reset();
   EnrolChangedIncidents();
   for (Record& record : Load("WHERE watched = 1 ORDER BY incident")) {
-    if (!all && clock_.Now() < record.due) continue;
+    if (!all && IsStillWaiting(clock_.Now(), record.due, kLongestWriteBackRetry)) continue;
     const control::Incident incident = ledger_.incidents.Get(record.incident);
     const CatalogNotice notice = NoticeOf(incident, record.assets, ledger_, atlas_);
     if (notice.assets.empty()) {
@@ -134,7 +136,7 @@ void WriteBack::NoteFailure(Record& record, const std::string& feed, const std::
   record.problem = problem;
   record.written.clear();
   record.due =
-      clock_.Now() + net::Backoff(++record.failures, std::chrono::seconds(2), std::chrono::minutes(5));
+      clock_.Now() + net::Backoff(++record.failures, std::chrono::seconds(2), kLongestWriteBackRetry);
   ledger_.database.Transaction([&] {
     Save(record);
     if (record.failures != kFailuresBeforeAlert) return;
@@ -192,7 +194,7 @@ void WriteBack::Raise(Record& record, const NativeIncident& incident) {
   };
   if (record.raises > 0) {
     if (adopt()) return;
-    if (clock_.Now() < record.raised_at + kIndexLag) {
+    if (!HasElapsed(clock_.Now(), record.raised_at, kIndexLag)) {
       Fail(ErrorCode::kUnavailable,
            "DataHub did not confirm the new incident; unless it appears, Weir raises it again at {}",
            FormatTime(record.raised_at + kIndexLag));

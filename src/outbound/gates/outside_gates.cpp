@@ -1,6 +1,10 @@
 #include "outbound/gates/outside_gates.h"
 
+#include <chrono>
+#include <thread>
+
 #include "base/error.h"
+#include "base/schedule.h"
 #include "base/text.h"
 #include "net/url.h"
 #include "outbound/gates/switch.h"
@@ -16,8 +20,9 @@ constexpr const char* kOutsideGateTable = R"(
     last_seen_paused BIGINT NOT NULL);
 )";
 
-// Kafka Connect takes a moment to act, so one miss is no news unless the request itself failed.
+// A consumer may take a while to act, so one miss is no news unless the request itself failed.
 constexpr int64_t kMissesBeforeAlert = 3;
+constexpr Duration kConnectorLook(100);
 
 std::string KeyOfGate(const OutsideGateOptions& gate) {
   return gate.server.url.empty() ? gate.Id() : gate.Id() + "@" + net::HostOf(gate.server.url);
@@ -40,6 +45,15 @@ struct OutsideGates::Record {
   bool last_seen_paused = false;  // At the last reading that worked.
 
   bool settled() const { return desired == "paused" ? observed == "paused" : !ours; }
+};
+
+struct OutsideGates::Attempt {
+  const std::string& key;
+  const Gate& gate;
+  const Record before;
+  Record record;
+  std::optional<std::chrono::steady_clock::time_point> asked;  // Set once a request has been sent.
+  bool was_paused = false;                                     // Just before that.
 };
 
 OutsideGates::OutsideGates(const ByProduct& gates, control::Ledger& ledger, const Clock& clock)
@@ -81,6 +95,7 @@ std::optional<control::Hold> OutsideGates::HoldOn(const Gate& gate) {
 
 void OutsideGates::Reconcile(bool all) {
   const std::lock_guard lock(reconciling_);
+  std::vector<Attempt> attempts;
   for (const auto& [key, gate] : gates_) {
     Record record = Load(key);
     const auto hold = HoldOn(gate);
@@ -89,11 +104,17 @@ void OutsideGates::Reconcile(bool all) {
       record.desired = desired;
       record.confirmed = false;
       record.failures = record.overrides = 0;
-    } else if (!all && clock_.Now() < record.due) {
+    } else if (!all && IsStillWaiting(clock_.Now(), record.due, gate.options.every)) {
       continue;
     }
     if (hold) record.incident = hold->incident;
-    Drive(key, gate, std::move(record));
+    Ask(attempts.emplace_back(Attempt{key, gate, record, record}));
+  }
+  // Only now, so that a slow consumer keeps no other running.
+  for (Attempt& attempt : attempts) {
+    if (attempt.asked) AwaitEffect(attempt);
+    ledger_.database.Transaction(
+        [&] { Conclude(attempt.key, attempt.gate, attempt.before, attempt.record); });
   }
 }
 
@@ -110,8 +131,9 @@ void OutsideGates::Observe(const Gate& gate, Record& record) {
   }
 }
 
-void OutsideGates::Drive(const std::string& key, const Gate& gate, Record record) {
-  const Record before = record;
+void OutsideGates::Ask(Attempt& attempt) {
+  const Gate& gate = attempt.gate;
+  Record& record = attempt.record;
   const bool pause = record.desired == "paused";
   record.problem.clear();
   Observe(gate, record);
@@ -127,19 +149,32 @@ void OutsideGates::Drive(const std::string& key, const Gate& gate, Record record
     // One that cannot be read is paused blind. If someone else was last seen to have it paused, it stays
     // theirs.
     record.ours = record.ours || record.observed != "unknown" || !record.last_seen_paused;
-    Save(key, record);
-    const bool was_paused = record.last_seen_paused;
+    Save(attempt.key, record);
+    attempt.was_paused = record.last_seen_paused;
     try {
       SwitchConsumer(gate.options, pause);
     } catch (const Error& error) {
       record.problem = error.what();
     }
-    Observe(gate, record);
-    const bool no_pause_pending =
-        record.problem.empty() || was_paused || record.failures >= kMissesBeforeAlert;
-    if (!pause && record.observed == "running" && no_pause_pending) record.ours = false;
+    attempt.asked = std::chrono::steady_clock::now();
   }
-  ledger_.database.Transaction([&] { Conclude(key, gate, before, record); });
+}
+
+void OutsideGates::AwaitEffect(Attempt& attempt) {
+  Record& record = attempt.record;
+  const OutsideGateOptions& options = attempt.gate.options;
+  // Kafka Connect answers a request before it acts on it, and a single command has no later look.
+  const bool acts_later = options.kind == OutsideGateOptions::Kind::kKafkaConnect && record.problem.empty() &&
+                          record.failures == 0;
+  Observe(attempt.gate, record);
+  while (acts_later && record.observed != record.desired && record.observed != "unknown" &&
+         std::chrono::steady_clock::now() < *attempt.asked + options.timeout) {
+    std::this_thread::sleep_for(kConnectorLook);
+    Observe(attempt.gate, record);
+  }
+  const bool no_pause_pending =
+      record.problem.empty() || attempt.was_paused || record.failures >= kMissesBeforeAlert;
+  if (record.desired == "running" && record.observed == "running" && no_pause_pending) record.ours = false;
 }
 
 void OutsideGates::Conclude(const std::string& key, const Gate& gate, const Record& before, Record& record) {

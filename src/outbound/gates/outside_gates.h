@@ -27,12 +27,14 @@ class OutsideGates {
     std::vector<std::string> products;
   };
   struct Record;
+  struct Attempt;
 
   std::optional<control::Hold> HoldOn(const Gate& gate);
   Record Load(const std::string& key);
   void Save(const std::string& key, const Record& record);
   void Observe(const Gate& gate, Record& record);
-  void Drive(const std::string& key, const Gate& gate, Record record);
+  void Ask(Attempt& attempt);
+  void AwaitEffect(Attempt& attempt);
   void Conclude(const std::string& key, const Gate& gate, const Record& before, Record& record);
   void Tell(const Gate& gate, const Record& record, const char* type, const std::string& message);
 

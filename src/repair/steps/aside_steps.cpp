@@ -50,7 +50,8 @@ Step ParseDedupe(const Setting& setting) {
   const std::string what =
       by.empty() ? "an earlier record" : "an earlier " + Join(setting["by"].AsStrings(), ", ");
   Step step{.description = fmt::format("route records that repeat {} aside to {}", what, stream),
-            .reads = by};
+            .reads = by,
+            .reads_all = by.empty()};
   step.start = [=]() -> Editor {
     // With 128 bits, no two different records of a batch share a hash in practice.
     return [=, seen = std::set<std::pair<uint64_t, uint64_t>>()](Row& row, const expr::Place&) mutable {
@@ -59,7 +60,7 @@ Step ParseDedupe(const Setting& setting) {
       if (!seen.emplace(Hash64(*key, 1), Hash64(*key, 2)).second)
         SendAside(row, stream, "it repeats " + what);
       if (seen.size() > kMaxDedupeKeys) {
-        Fail(ErrorCode::kUnavailable, "dedupe takes at most {} in a batch; resend it in parts",
+        Fail(ErrorCode::kInvalid, "dedupe takes at most {} in a batch; resend it in parts",
              Count(kMaxDedupeKeys, "different record"));
       }
     };

@@ -19,8 +19,13 @@ class EditedRows final : public Rows {
   bool Next(Row& row) override {
     if (!rows_->Next(row)) return false;
     if (!IsEligible(row, schema_ids_)) return true;
-    std::vector<expr::Place> places = expr::PlacesOf(scope_, {&row.value});
+    record_[0] = &row.value;
     try {
+      if (scope_.is_root()) {
+        if (!when_ || when_->Test(scope_, record_) == true) edit_(row, record_);
+        return true;
+      }
+      std::vector<expr::Place> places = expr::PlacesOf(scope_, record_);
       // Every element is chosen before any is changed, so that their order does not matter.
       if (when_) {
         std::erase_if(places, [&](const expr::Place& place) { return when_->Test(scope_, place) != true; });
@@ -38,6 +43,7 @@ class EditedRows final : public Rows {
   std::optional<expr::Expression> when_;
   std::vector<int64_t> schema_ids_;
   Editor edit_;
+  expr::Place record_{nullptr};
   std::unique_ptr<Rows> rows_;
 };
 

@@ -23,7 +23,8 @@ struct Step {
   FieldPath scope;
   std::vector<FieldPath> reads;
   std::vector<FieldPath> writes;
-  bool constant = false;  // What it writes depends on no field.
+  bool reads_all = false;  // It looks at fields that it does not name.
+  bool constant = false;   // What it writes depends on no field.
 
   // A step has `start`, which is called once a batch, or works on the batch as a whole with `wrap`,
   // or leaves records alone.

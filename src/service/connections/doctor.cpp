@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "expr/aggregate.h"
+#include "flow/kafka/topic_health.h"
 #include "flow/sinks/fallback.h"
 #include "flow/sinks/remote_sink.h"
 #include "flow/sources/runner.h"
@@ -102,6 +103,7 @@ class Doctor {
   void CheckFeed(const flow::FeedOptions& feed) {
     if (feed.setting["source"]) {
       Check("source of " + feed.name, [&] {
+        if (feed.topic) return Diagnosis{CheckTopic(engine_, feed)};
         return Diagnosis{CheckSource(SourceOf(feed, workspace_.config().folder), engine_.files)};
       });
     }

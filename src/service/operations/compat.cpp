@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "service/operation.h"
 #include "service/schemas/compat_report.h"
+#include "service/topics/watching.h"
 #include "service/workspace.h"
 
 namespace weir::service {
@@ -16,7 +17,8 @@ std::vector<const flow::FeedOptions*> FeedsAskedFor(const Call& call) {
   return feeds;
 }
 
-Json UsersOfField(flow::Engine& engine, const std::string& feed, const FieldPath& field) {
+Json UsersOfField(Workspace& workspace, const std::string& feed, const FieldPath& field) {
+  flow::Engine& engine = workspace.engine();
   Json users = Json::Array();
   for (const flow::ProductOptions* product : engine.options.Readers(engine.options.Feed(feed).name)) {
     const lineage::Impact impact = field.is_root()
@@ -30,12 +32,14 @@ Json UsersOfField(flow::Engine& engine, const std::string& feed, const FieldPath
                              {"certain", impact.verdict == lineage::Verdict::kAffected},
                              {"reason", impact.reason}}));
   }
+  const Json undeclared = UndeclaredReaders(workspace, feed);
+  for (const Json& reader : undeclared.items()) users.Push(reader);
   return users;
 }
 
 Json ListFieldUsers(const Call& call) {
   const FieldPath field = call.Text("field").empty() ? FieldPath() : FieldPath::Parse(call.Text("field"));
-  return Json::Object({{"products", UsersOfField(call.workspace.engine(), call.Text("feed"), field)}});
+  return Json::Object({{"products", UsersOfField(call.workspace, call.Text("feed"), field)}});
 }
 
 Json ListFeedsForCompat(const Call& call) {
@@ -60,7 +64,7 @@ Json ListDeprecated(const Call& call) {
   Json listed = Json::Array();
   for (const flow::FeedOptions* feed : FeedsAskedFor(call)) {
     for (const auto& [field, note] : feed->detect.declared.deprecated) {
-      const Json users = UsersOfField(call.workspace.engine(), feed->name, field);
+      const Json users = UsersOfField(call.workspace, feed->name, field);
       listed.Push(Json::Object({{"feed", feed->name},
                                 {"field", field.str()},
                                 {"note", note},

@@ -8,6 +8,7 @@
 #include "flow/samples.h"
 #include "flow/shadow/shadow.h"
 #include "service/outcome.h"
+#include "service/topics/watching.h"
 #include "service/workspace.h"
 
 namespace weir::service {
@@ -24,6 +25,13 @@ Json ListIncidents(const Call& call) {
   }
   if (!only_open) std::reverse(incidents.items().begin(), incidents.items().end());
   return Json::Object({{"incidents", incidents}});
+}
+
+Json ShowIncident(const Call& call) {
+  const control::Incident incident = IncidentOf(call);
+  Json report = flow::IncidentReport(call.workspace.engine(), incident);
+  report.Set("consumer_groups", GroupsInIncident(call.workspace, incident));
+  return report;
 }
 
 Json ContainByHand(const Call& call) {
@@ -111,7 +119,9 @@ Json ResumeIncident(const Call& call) {
     Fail(ErrorCode::kRefused, "nobody has approved a release for incident {}. Next: {}", incident.name(),
          flow::NextCommand(call.workspace.engine(), incident));
   }
-  return FinishRelease(call, incident.id);
+  Json result = FinishRelease(call, incident.id);
+  result.Set("was_resolved", incident.state == control::State::kResolved);
+  return result;
 }
 
 Json AcceptIncident(const Call& call) {
@@ -141,7 +151,7 @@ const OperationRegistration kIncidentOperations{
      .role = Role::kRead,
      .route = "GET /v1/incidents/{id}",
      .parameters = {kIncidentParameter},
-     .run = [](const Call& call) { return flow::IncidentReport(call.workspace.engine(), IncidentOf(call)); }},
+     .run = ShowIncident},
     {.name = "incident.samples",
      .summary = "Records from before and after the change",
      .role = Role::kRead,

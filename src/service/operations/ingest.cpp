@@ -1,11 +1,15 @@
 #include "base/error.h"
 #include "flow/inspection.h"
+#include "flow/kafka/topic_history.h"
+#include "flow/kafka/topic_options.h"
+#include "flow/kafka/topic_reader.h"
 #include "flow/reports.h"
 #include "flow/shadow/shadow.h"
 #include "service/as_of.h"
 #include "service/init.h"
 #include "service/outcome.h"
 #include "service/task.h"
+#include "service/topic_input.h"
 #include "service/workspace.h"
 
 namespace weir::service {
@@ -53,9 +57,40 @@ Json OfferResend(const Call& call, const control::Batch& resend) {
   return report;
 }
 
+Json IngestThroughTopic(const Call& call, const flow::FeedOptions& feed) {
+  flow::Engine& engine = call.workspace.engine();
+  const int64_t last_finding = engine.ledger.findings.LastId();
+  std::vector<std::string> warnings = RunTasks(call.workspace, Task::Phase::kPrepare);
+  const flow::Produced produced = call.workspace.Part<TopicInput>().door.Send(
+      {.feed = feed.name, .name = call.Text("name"), .bytes = call.body, .replaces = call.Text("replaces")});
+  if (!call.workspace.Part<Serving>().on) flow::CatchUpWithTopic(engine, feed);
+  if (!flow::AwaitTopic(engine, feed,
+                        call.workspace.Part<Serving>().on
+                            ? feed.topic->connection.timeout + feed.topic->linger
+                            : Duration(0)))
+    warnings.push_back(fmt::format("{} has the records, and Weir has yet to read them. See `weir status`",
+                                   feed.topic->topic));
+
+  Json result = Json::Object({{"feed", feed.name},
+                              {"batch", produced.name},
+                              {"topic", feed.topic->topic},
+                              {"repeated", produced.repeated},
+                              {"sha256", produced.sha256},
+                              {"records", produced.records},
+                              {"unreadable", 0},
+                              {"warnings", warnings}});
+  AdvanceInto(result, call.workspace);
+  result.Set("findings", FindingsSince(engine.ledger, feed.name, last_finding));
+  if (const std::string stalled = engine.ledger.feeds.Get(feed.name).stalled; !stalled.empty())
+    result.Set("stalled", stalled);
+  AddHolds(result, engine, {feed.name});
+  return result;
+}
+
 Json Ingest(const Call& call) {
   flow::Engine& engine = call.workspace.engine();
   const std::string& feed = call.Text("feed");
+  if (engine.options.Feed(feed).topic) return IngestThroughTopic(call, engine.options.Feed(feed));
   const int64_t last_finding = engine.ledger.findings.LastId();
   const flow::Landed landed = engine.intake
                                   .Land({{.feed = feed,
@@ -95,6 +130,8 @@ Json Check(const Call& call) {
 
   Json result = Json::Object({{"now", FormatTime(*now)}, {"warnings", warnings}});
   AdvanceInto(result, call.workspace);
+  for (const std::string& warning : RunTasks(call.workspace, Task::Phase::kReview))
+    result.Find("warnings")->Push(warning);
   std::vector<std::string> feeds;
   for (const flow::FeedOptions& feed : engine.options.feeds) {
     flow::CheckClock(engine, feed.name, *now);
@@ -108,16 +145,23 @@ Json Check(const Call& call) {
 Json LearnHistory(const Call& call) {
   flow::Engine& engine = call.workspace.engine();
   const std::string& feed = engine.options.Feed(call.Text("feed")).name;
-  const std::vector<record::BatchFile> history =
-      record::ListBatchFiles(engine.files, call.arguments["paths"].AsStrings());
-  const flow::Learned learned = flow::Learn(engine, feed, history, call.arguments["reset"].BoolOr(false));
-  return Json::Object({{"feed", feed},
-                       {"batches", learned.batches},
-                       {"records", learned.records},
-                       {"skipped", learned.skipped},
-                       {"findings", FindingsJson(learned.findings)},
-                       {"proposed_rules", ProposeRules(engine.files, history, engine.options.Feed(feed))},
-                       {"learning", engine.ledger.feeds.Get(feed).summary["learning"]}});
+  const std::vector<std::string> paths = call.arguments["paths"].AsStrings();
+  if (paths.empty() && !engine.options.Feed(feed).topic)
+    Fail(ErrorCode::kInvalid, "name the files to learn from, as in `weir learn {} history/`", feed);
+  const std::vector<record::BatchFile> history = record::ListBatchFiles(engine.files, paths);
+  const bool reset = call.arguments["reset"].BoolOr(false);
+  const flow::Learned learned =
+      paths.empty() ? flow::Learn(engine, feed, flow::LessonsOfTopic(engine.options.Feed(feed)), reset)
+                    : flow::Learn(engine, feed, history, reset);
+  return Json::Object(
+      {{"feed", feed},
+       {"batches", learned.batches},
+       {"records", learned.records},
+       {"skipped", learned.skipped},
+       {"findings", FindingsJson(learned.findings)},
+       {"proposed_rules", ProposeRules(engine.files, history, engine.options.Feed(feed))},
+       {"topic", engine.options.Feed(feed).topic ? Json(engine.options.Feed(feed).topic->topic) : Json()},
+       {"learning", engine.ledger.feeds.Get(feed).summary["learning"]}});
 }
 
 const OperationRegistration kIngestOperations{
@@ -141,7 +185,8 @@ const OperationRegistration kIngestOperations{
      .role = Role::kLocal,
      .route = "POST /v1/feeds/{feed}/learn",
      .parameters = {{"feed", "The feed", ParameterType::kText, true},
-                    {"paths", "Files and folders", ParameterType::kList, true},
+                    {"paths", "Files and folders; without any, a Kafka feed's latest messages",
+                     ParameterType::kList},
                     {"reset", "Forget what was learned before", ParameterType::kBool}},
      .run = LearnHistory},
 };

@@ -3,6 +3,7 @@
 #include "flow/holds.h"
 #include "service/outcome.h"
 #include "service/task.h"
+#include "service/topics/watching.h"
 #include "service/workspace.h"
 
 namespace weir::service {
@@ -36,6 +37,7 @@ Json ShowImpact(const Call& call) {
     if (!owner.empty()) owners.insert(owners.begin(), owner);
     product.Set("owners", owners);
   }
+  impact.Set("undeclared", UndeclaredReaders(workspace, feed));
   impact.Set("note", DoubtAboutField(workspace.engine(), feed, field));
   return impact;
 }

@@ -2,9 +2,11 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "flow/group_commit.h"
+#include "flow/kafka/topic_options.h"
 #include "service/operation.h"
 #include "service/serve/workers.h"
 #include "service/server_options.h"
+#include "service/topic_input.h"
 
 namespace weir::service {
 namespace {
@@ -70,12 +72,21 @@ Json PushRecords(const Call& call) {
   const std::string sha256 = key.empty() ? "" : Sha256Hex(bytes);
   const std::unique_ptr<ByteSource> source = StringSource(std::move(bytes));
 
-  const flow::Landed landed = call.workspace.Part<PushedRecords>().Land(
-      {.feed = feed,
-       .extension = ExtensionOfContentType(call.Text("content_type")),
-       .bytes = source.get(),
-       .stream = true,
-       .idempotency_key = key});
+  const flow::Arrival arrival{.feed = feed,
+                              .extension = ExtensionOfContentType(call.Text("content_type")),
+                              .bytes = source.get(),
+                              .stream = true,
+                              .idempotency_key = key};
+  if (const auto& topic = call.workspace.engine().options.Feed(feed).topic) {
+    const flow::Produced produced = call.workspace.Part<TopicInput>().door.Send(arrival);
+    return Json::Object({{"feed", feed},
+                         {"topic", topic->topic},
+                         {"batch", nullptr},
+                         {"sequence", nullptr},
+                         {"repeated", produced.repeated},
+                         {"sha256", produced.sha256}});
+  }
+  const flow::Landed landed = call.workspace.Part<PushedRecords>().Land(arrival);
   const control::Batch& batch = landed.batch;
   if (landed.repeated && sha256 != batch.sha256 && sha256 != batch.landed_sha256) {
     Fail(ErrorCode::kRefused,

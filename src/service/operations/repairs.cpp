@@ -108,7 +108,11 @@ Json ReplayProduct(const Call& call) {
   flow::Rewind(engine, product, call.Text("from"), call.caller.name);
   const flow::Deliveries deliveries = flow::DeliverTo(engine, {product.name});
   Json result = flow::ProductReport(engine, product);
-  result.Set("replayed", deliveries.front().second.records);
+  // All of the new generation, since a server's threads and other workers deliver it too.
+  const control::Product position = engine.ledger.products.Get(product.name);
+  int64_t replayed = 0;
+  for (const auto& [feed, use] : product.inputs) replayed += position.On(feed).records;
+  result.Set("replayed", replayed);
   AddDeliveries(result, deliveries);
   return result;
 }

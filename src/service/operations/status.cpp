@@ -1,8 +1,11 @@
 #include "base/error.h"
 #include "base/text.h"
+#include "flow/archive/archiver.h"
 #include "flow/reports.h"
 #include "flow/samples.h"
 #include "service/outcome.h"
+#include "service/serve/cluster_report.h"
+#include "service/topics/watching.h"
 #include "service/workspace.h"
 
 namespace weir::service {
@@ -51,6 +54,11 @@ Json Gate(const Call& call) {
 Json Status(const Call& call) {
   Json status = flow::StatusReport(call.workspace.engine());
   status.Set("outside", Run(call.workspace, "outside", Json::Object(), call.caller));
+  status.Set("topics", WatchedTopics(call.workspace));
+  status.Set("archive", flow::ArchiveReport(call.workspace.engine()));
+  status.Set("workers", WorkersReport(call.workspace));
+  status.Set("configuration_in_force",
+             flow::IsInForce(call.workspace.database(), call.workspace.config().digest));
   return status;
 }
 

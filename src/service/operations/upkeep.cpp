@@ -1,5 +1,10 @@
+#include "base/error.h"
+#include "flow/archive/archiver.h"
+#include "flow/cluster/program_outputs.h"
 #include "flow/erase/erase.h"
-#include "flow/retention.h"
+#include "flow/kafka/topic_retention.h"
+#include "flow/pruning.h"
+#include "service/connections/doctor.h"
 #include "service/operation.h"
 #include "service/task.h"
 #include "service/workspace.h"
@@ -12,17 +17,68 @@ const KeyRegistration kRetentionKey(KeyRegistration::Level::kTop, "retention",
                                       flow::ParseRetentionOptions(retention);
                                     });
 
+flow::RetentionOptions RetentionOf(const TaskRun& run) {
+  return flow::ParseRetentionOptions(run.workspace.config().root["retention"]);
+}
+
+// Before retention, which then finds it done.
+const TaskRegistration kArchiveTask({
+    .name = "archive",
+    .phase = Task::Phase::kFollowUp,
+    .pause = std::chrono::seconds(2),
+    .where = Task::Where::kEveryWorker,  // They take turns feed by feed.
+    .run =
+        [](const TaskRun& run) {
+          const std::string failure = flow::RunArchiver(run.workspace.engine(), {run.once, &run.stop});
+          if (run.once && !failure.empty()) throw Error(ErrorCode::kUnavailable, failure);
+        },
+});
+
+const ProbeRegistration kArchiveProbe([](Workspace& workspace) {
+  std::vector<Probe> probes;
+  if (workspace.engine().options.archive)
+    probes.push_back({"archive", [&workspace] { return flow::CheckArchive(workspace.engine()); }});
+  return probes;
+});
+
 const TaskRegistration kRetentionTask({
     .name = "retention",
     .phase = Task::Phase::kFollowUp,
     .pause = std::chrono::seconds(10),
+    .where = Task::Where::kLogKeeper,
     .run =
         [](const TaskRun& run) {
           flow::Engine& engine = run.workspace.engine();
-          const flow::RetentionOptions options =
-              flow::ParseRetentionOptions(run.workspace.config().root["retention"]);
+          const flow::RetentionOptions options = RetentionOf(run);
           flow::ApplyRetention(engine, options);
           flow::WatchDisk(engine, options);
+        },
+});
+
+const TaskRegistration kTopicRetentionTask({
+    .name = "topic retention",
+    .phase = Task::Phase::kCollect,
+    .pause = std::chrono::minutes(1),
+    .run = [](const TaskRun& run) { flow::ExpireTopicBatches(run.workspace.engine(), RetentionOf(run)); },
+});
+
+const TaskRegistration kPruningTask({
+    .name = "pruning",
+    .phase = Task::Phase::kFollowUp,
+    .pause = std::chrono::seconds(10),
+    .run = [](const TaskRun& run) { flow::PruneCatalogue(run.workspace.engine(), RetentionOf(run)); },
+});
+
+// Each worker has its own copies of them.
+const TaskRegistration kProgramOutputsTask({
+    .name = "program outputs",
+    .pause = std::chrono::minutes(5),
+    .where = Task::Where::kEveryWorker,
+    .run =
+        [](const TaskRun& run) {
+          if (!run.workspace.database().shared()) return;
+          flow::ForgetSharedOutputsOfExpiredBatches(run.workspace.database());
+          flow::ForgetWhatExpired(run.workspace.engine(), run.workspace.ledger().batches.End().sequence);
         },
 });
 

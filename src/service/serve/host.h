@@ -2,6 +2,7 @@
 
 #include <shared_mutex>
 
+#include "service/serve/presence.h"
 #include "service/serve/workers.h"
 #include "service/server_options.h"
 
@@ -25,8 +26,11 @@ class Host {
   };
 
   Host(const Config& config, std::shared_ptr<FileLock> lock);
+  ~Host();
 
-  void Start();
+  void Start(const std::string& url);
+  // Why this worker is not doing its share of the work; empty if it is.
+  std::string Hindrance() const { return presence_ ? presence_->Hindrance() : ""; }
   Lease Borrow();
 
   // Reads the configuration again. If it is wrong, or `check` throws, the old one stays in force.
@@ -34,10 +38,13 @@ class Host {
   void Reload(const std::function<void(const ServerOptions&)>& check);
 
  private:
+  void StartOrStopWorkers();  // By whether its configuration is in force. Hold `reloading_`.
+
   std::mutex reloading_;
   std::mutex turnstile_;  // Keeps a steady run of calls from starving a reload.
   std::shared_mutex in_use_;
   ServerOptions options_;
+  std::unique_ptr<Presence> presence_;  // Null without PostgreSQL.
   std::unique_ptr<Workspace> workspace_;
   std::unique_ptr<Workers> workers_;
 };

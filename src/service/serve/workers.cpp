@@ -1,6 +1,10 @@
 #include "service/serve/workers.h"
 
+#include <algorithm>
+
+#include "base/schedule.h"
 #include "flow/advance.h"
+#include "flow/cluster/placement.h"
 #include "flow/inspection.h"
 #include "service/serve/event_log.h"
 #include "service/task.h"
@@ -13,12 +17,22 @@ constexpr Duration kInspectionGathering(20);  // Lets a busy stream's pieces sha
 constexpr Duration kWorkerRetry(1000);
 constexpr Duration kStalledRetry(5000);
 constexpr Duration kClockCheckInterval(5000);
+constexpr Duration kIdleViewLife = std::chrono::minutes(2);
 
 LogLevel LevelOfEvent(const control::Event& event) {
   for (const std::string_view ending : {"opened", "held", "_failed", "_low", "_blocked"}) {
     if (event.type.ends_with(ending)) return LogLevel::kWarning;
   }
   return LogLevel::kInfo;
+}
+
+// Then everything fails, and the server's Presence says why, once.
+bool IsCutOff(Workspace& workspace) {
+  try {
+    return !flow::IsInForce(workspace.database(), workspace.config().digest);
+  } catch (const Error&) {
+    return true;
+  }
 }
 
 }  // namespace
@@ -36,8 +50,9 @@ void Bell::Wait(uint64_t& heard, Duration longest) {
 }
 
 Workers::Workers(Workspace& workspace)
-    : workspace_(workspace), last_logged_event_(workspace.ledger().events.LastId()) {
-  workspace.Part<Serving>().on = true;
+    : workspace_(workspace),
+      last_logged_event_(workspace.ledger().events.LastId()),
+      deliveries_(workspace.engine()) {
   Bells& bells = workspace.Part<Bells>();
   const auto on = [](Bell& bell, Duration longest) {
     uint64_t heard = 0;
@@ -48,25 +63,27 @@ Workers::Workers(Workspace& workspace)
 
   Start("inspection", on(bells.landed, kWorkerLookInterval), [this] { Inspect(); });
   Start("audit", on(bells.stopping, kWorkerLookInterval), [this] { LogAuditTrail(); });
-  Start("verification", on(bells.stopping, kWorkerLookInterval), [&engine] { flow::VerifyReplays(engine); });
+  Start("verification", on(bells.stopping, kWorkerLookInterval), [this] { VerifyReplays(); });
   Start("clock", on(bells.stopping, kClockCheckInterval), [&engine] {
+    engine.views.ForgetIdle(kIdleViewLife);
     for (const flow::FeedOptions& feed : engine.options.feeds) {
       // A feed with batches waiting is not late, whatever its baseline last saw.
       if (engine.ledger.batches.Uninspected(feed.name, 1).empty())
         flow::CheckClock(engine, feed.name, engine.clock.Now());
     }
   });
-  for (const flow::ProductOptions& product : engine.options.products) {
-    Start("delivery to " + product.name, on(bells.inspected, kWorkerLookInterval),
-          [this, &product] { Deliver(product); });
-  }
+  Start("dispatch", on(bells.inspected, kWorkerLookInterval), [this] { deliveries_.Refill(); });
+  for (size_t i = 0; i < deliveries_.useful_threads(); ++i)
+    Start("delivery", [this] { deliveries_.AwaitWork(); }, [this] { deliveries_.DeliverNext(); });
   for (const Task& task : Tasks()) {
-    Start(task.name, on(bells.stopping, task.pause), [this, &task] { task.run({workspace_, false, stop_}); });
+    Start(task.name, on(bells.stopping, task.pause),
+          [this, &task] { RunTaskIfOurs(task, {workspace_, false, stop_}); });
   }
 }
 
 Workers::~Workers() {
   stop_ = true;
+  deliveries_.Close();
   Bells& bells = workspace_.Part<Bells>();
   for (Bell* bell : {&bells.landed, &bells.inspected, &bells.stopping}) bell->Ring();
   for (std::thread& thread : threads_) thread.join();
@@ -85,7 +102,7 @@ void Workers::Start(std::string name, std::function<void()> wait, std::function<
         work();
         last_failure.clear();
       } catch (const std::exception& error) {
-        if (last_failure != error.what())
+        if (last_failure != error.what() && !IsCutOff(workspace_))
           LogEvent(LogLevel::kError, "worker_failed", error.what(), Json::Object({{"worker", name}}));
         last_failure = error.what();
         if (!stop_) std::this_thread::sleep_for(kWorkerRetry);
@@ -100,7 +117,8 @@ void Workers::Inspect() {
   bool inspected = false;
   for (const flow::FeedOptions& feed : engine.options.feeds) {
     const Time now = engine.clock.Now();
-    if (stop_ || now < stalled_until_[feed.name] || engine.ledger.batches.Uninspected(feed.name, 1).empty())
+    if (stop_ || IsStillWaiting(now, stalled_until_[feed.name], kStalledRetry) ||
+        engine.ledger.batches.Uninspected(feed.name, 1).empty() || !flow::ReadsHere(engine, feed))
       continue;
     flow::InspectFeed(engine, feed.name);
     if (!engine.ledger.feeds.Get(feed.name).stalled.empty()) stalled_until_[feed.name] = now + kStalledRetry;
@@ -111,8 +129,12 @@ void Workers::Inspect() {
   std::this_thread::sleep_for(kInspectionGathering);
 }
 
-void Workers::Deliver(const flow::ProductOptions& product) {
-  flow::Deliver(workspace_.engine(), product, {.wait_for_retry = true, .stop = &stop_});
+void Workers::VerifyReplays() {
+  const auto replaying = [](const control::Incident& incident) {
+    return incident.state == control::State::kReplaying;
+  };
+  if (std::ranges::any_of(workspace_.ledger().incidents.Unresolved(), replaying))
+    flow::VerifyReplays(workspace_.engine());
 }
 
 void Workers::LogAuditTrail() {

@@ -3,12 +3,13 @@
 #include <condition_variable>
 #include <thread>
 
+#include "service/serve/delivery_queue.h"
 #include "service/workspace.h"
 
 namespace weir::service {
 
-// The threads that keep a workspace going: one that inspects, one for each product, so that a slow
-// sink delays only its own, and one for each task. One that fails is logged and tried again.
+// The threads that keep a workspace going: one that inspects, a pool that delivers, and one for
+// each task. One that fails is logged and tried again.
 class Workers {
  public:
   explicit Workers(Workspace& workspace);
@@ -17,13 +18,14 @@ class Workers {
  private:
   void Start(std::string name, std::function<void()> wait, std::function<void()> work);
   void Inspect();
-  void Deliver(const flow::ProductOptions& product);
+  void VerifyReplays();
   void LogAuditTrail();
 
   Workspace& workspace_;
   std::atomic<bool> stop_ = false;
   std::map<std::string, Time> stalled_until_;
   int64_t last_logged_event_;
+  DeliveryQueue deliveries_;
   std::vector<std::thread> threads_;
 };
 

@@ -128,6 +128,9 @@ def test_an_interrupted_replay_is_resumed(shop, weir):
     result = weir.json("resume", "1")
     assert (result["state"], result["replayed"]) == ("resolved", 9)
     assert all(shop.got(name) == shop.orders for name in ON_CATEGORY)
+    assert (
+        weir.run("resume", "1").stdout == "Incident 1 was resolved already, so there is nothing to resume.\n"
+    )
 
 
 def test_a_change_with_no_inverse_points_to_a_resend(shop, weir):

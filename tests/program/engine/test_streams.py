@@ -55,6 +55,20 @@ def test_milliseconds_are_held_at_the_first_and_only_they_are_converted(weir):
         assert weir.delivered("on_time", "events") == sent
 
 
+def test_a_replay_repeats_what_an_approval_released_from_within_hold_back(weir):
+    configure(weir, hold_back={"records": 100, "time": "1h"})
+    sent = events(0, 460)
+    with Server(weir) as server:
+        push(server, sent[:400] + [r | {"ts": r["ts"] * 1000} for r in sent[400:]])
+    weir.run("check")
+    weir.run("repair", "draft", "1", "-o", "r.yaml")
+    report = weir.json("repair", "test", "1", "r.yaml")
+    weir.run("approve", "1", "--sha256", report["sha256"], "--budget", report["backlog"])
+    assert weir.delivered("on_time", "events") == sent
+    assert weir.json("replay", "on_time", "--from", "start")["replayed"] == len(sent)
+    assert weir.json("replay", "on_id", "--from", "start")["replayed"] == len(sent) - 100
+
+
 def gradual_change(weir, hold_back):
     """Sends 3,000 steady records and 600 with ten times the nulls. Returns the incident."""
     configure(weir, hold_back=hold_back, severity=[{"kind": "null_rate_changed", "severity": "breaking"}])

@@ -49,7 +49,7 @@ class Consumers(JsonServer):
 def outside(weir):
     with Consumers() as server:
         gates = [
-            {"kafka_connect": {"url": server.url, "connector": "sales sink"}},
+            {"kafka_connect": {"url": server.url, "connector": "sales sink", "timeout": "3s"}},
             {"airflow": {"url": server.url, "dag": "nightly", "token": "airflow-token"}},
         ]
         shop.configure(

@@ -67,7 +67,7 @@ def test_every_operation_that_promises_keys_keeps_the_promise(weir):
         call = DocumentedClient(server, make_token(weir, "ana", "approve", "ingest"))
         changed = lines([shop.order(n, moved=True) for n in range(3)])
         assert sorted(call("ingest", changed, feed="orders", name="a.jsonl")["held"]) == shop.HELD
-        for name in ("status", "health", "whoami", "reload", "check", "findings", "audit"):
+        for name in ("status", "health", "ready", "whoami", "reload", "check", "findings", "audit"):
             call(name)
         assert call("incident.list", open=True, limit=5)["incidents"]
         assert not call("gate", product="margins")["open"]

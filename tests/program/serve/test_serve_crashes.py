@@ -45,8 +45,8 @@ class Killer(threading.Thread):
         self.finish = threading.Event()
 
     def run(self):
-        # Lives get longer, so that a slow machine gets through the replay too.
-        while not self.finish.wait(self.random.uniform(0.02, 0.3 + 0.03 * self.kills)):
+        # Lives grow faster than the backlog does, so that a slow machine gets through the replay too.
+        while not self.finish.wait(self.random.uniform(0.02, 0.3 * 1.08**self.kills)):
             self.server.kill()
             self.server.start()
             self.kills += 1

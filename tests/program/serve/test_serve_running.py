@@ -1,5 +1,7 @@
+import contextlib
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import served_shop as shop
 from peers import Receiver, eventually
@@ -66,3 +68,53 @@ def test_a_sink_that_hangs_delays_only_its_own_product(weir):
             assert (hooked["backlog"], hooked["sink_error"]) == (3, None)
             released.set()
             eventually(lambda: weir.products()["hooked"]["backlog"] == 0)
+
+
+WAITING_PROGRAM = """
+import json, pathlib, sys, time
+pathlib.Path({entered!r}).touch()
+while not pathlib.Path({released!r}).exists():
+    time.sleep(0.05)
+for line in sys.stdin:
+    record = json.loads(line)
+    record["category_code"] = record.pop("category")["code"]
+    print(json.dumps(record))
+"""
+
+
+@contextlib.contextmanager
+def shadow_under_way(weir, status):
+    """Keeps `repair test` in the middle of its run until the block ends."""
+    entered, released = weir.folder / "entered", weir.folder / "released"
+    program = WAITING_PROGRAM.format(entered=str(entered), released=str(released))
+    weir.write("fix.yaml", shop.program_repair(weir, program))
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(weir.run, "repair", "test", "1", "fix.yaml", status=status)
+        try:
+            eventually(entered.exists)
+            yield
+        finally:
+            released.touch()
+        run.result()
+
+
+def test_products_keep_running_during_a_shadow_run(weir):
+    shop.configure(weir)
+    shop.learn(weir)
+    shop.ingest_change(weir)
+    with Server(weir) as server:
+        with shadow_under_way(weir, status=0):
+            server.push("orders", [shop.order(3, moved=True)])
+            eventually(lambda: len(shop.ids(weir, "totals")) == 4)
+        assert weir.json("incident", "show", "1")["state"] == "awaiting_approval"
+        assert shop.ids(weir, "margins") == []
+
+
+def test_a_shadow_run_does_not_reopen_what_was_settled_meanwhile(weir):
+    shop.configure(weir)
+    shop.learn(weir)
+    shop.ingest_change(weir)
+    with Server(weir):
+        with shadow_under_way(weir, status=1):
+            weir.run("accept", "1", "--reason", "readers have been changed")
+        assert weir.json("incident", "show", "1")["state"] == "resolved"

@@ -3,14 +3,14 @@
 import shutil
 
 import pytest
-from peers import Postgres
+from servers import Postgres
 from shop import ingest, orders
 
 
 @pytest.fixture(scope="module")
-def postgres():
-    with Postgres() as server:
-        yield server.start()
+def postgres(tmp_path_factory):
+    with Postgres(tmp_path_factory.mktemp("server"), {"fsync": "off"}) as server:
+        yield server.start().database()
 
 
 def configure(weir, postgres, keys):

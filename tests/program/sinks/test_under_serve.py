@@ -2,7 +2,8 @@ import random
 import threading
 import time
 
-from peers import Postgres, Receiver, eventually
+from peers import Receiver, eventually
+from servers import Postgres
 from serving import Server, make_token
 from shop import orders
 
@@ -45,8 +46,9 @@ def log_size(weir):
 
 def test_rows_go_from_a_command_into_postgres_once_across_kills(weir):
     moments = random.Random(1)
-    with Postgres() as postgres:
-        postgres.start().sql("create table copy (id int, arrival serial)")
+    with Postgres(weir.folder, {"fsync": "off"}) as database_server:
+        postgres = database_server.start().database()
+        postgres.sql("create table copy (id int, arrival serial)")
         weir.env["DATABASE"] = postgres.url
         weir.write(
             "weir.yaml",

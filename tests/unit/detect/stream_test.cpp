@@ -1,6 +1,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "detect/cadence.h"
 #include "unit/detect/test_feed.h"
 
 namespace weir::detect {
@@ -155,6 +156,29 @@ TEST(Stream, VolumeIsJudgedByTheHourNotByThePiece) {
   EXPECT_EQ(feed.Day(20), Headlines{"warning volume_changed"});
 }
 
+TEST(Stream, VolumeIsStillJudgedAfterTheClockHasGoneBack) {
+  TestFeed feed({.every = std::chrono::days(1)});
+  feed.stream = true;
+  feed.reload = false;
+  for (; feed.day < 12; ++feed.day) feed.Days(2, 100);
+  feed.day += 100;
+  feed.Days(2, 100);
+  feed.day -= 100;
+  for (; feed.day < 15; ++feed.day) EXPECT_EQ(feed.Days(2, 100), Headlines{});
+  feed.Day(40);
+  ++feed.day;
+  EXPECT_EQ(feed.Day(20), Headlines{"warning volume_changed"});
+}
+
+TEST(Stream, ASilenceIsNoticedAfterTheClockHasGoneBack) {
+  Cadence cadence;
+  Time now = FromMillis(TestFeed::kMonday * 1000);
+  cadence.Note(now + std::chrono::days(100), now + std::chrono::days(100));
+  for (int i = 0; i < 10; ++i, now += std::chrono::minutes(1)) cadence.Note(now, now);
+  EXPECT_FALSE(cadence.Check(now, {}));
+  EXPECT_TRUE(cadence.Check(now + std::chrono::hours(1), {}));
+}
+
 // Hands out steady records without text to parse, so that ten million take seconds.
 class SteadyReader final : public record::Reader {
  public:
@@ -166,8 +190,8 @@ class SteadyReader final : public record::Reader {
   void StartPiece(int records) { left_ = records, line_ = 0; }
 
   bool Next(record::Record& record) override {
-    static constexpr std::array<std::string_view, 8> kCountries = {"US", "US", "US", "US",
-                                                                   "DE", "DE", "FR", "BR"};
+    // Spaces, since a cell's text is followed by padding.
+    static constexpr std::string_view kWords = "USUSUSUSDEDEFRBRSAVE                ";
     if (left_-- <= 0) return false;
     const uint64_t luck = random_();
     const std::array<uint64_t, 3> numbers = {++count_, TestFeed::kMonday + count_ / 10,
@@ -178,10 +202,12 @@ class SteadyReader final : public record::Reader {
       cells_[i].text = {text, std::to_chars(text, text + 20, numbers[i]).ptr};
     }
     const bool coupon = (luck >> 24) % 50 != 0;
-    cells_[3] = {.field = cells_[3].field, .type = Json::Type::kString, .text = kCountries[luck >> 16 & 7]};
+    cells_[3] = {.field = cells_[3].field,
+                 .type = Json::Type::kString,
+                 .text = kWords.substr(2 * (luck >> 16 & 7), 2)};
     cells_[4] = {.field = cells_[4].field,
                  .type = coupon ? Json::Type::kString : Json::Type::kNull,
-                 .text = coupon ? "SAVE" : ""};
+                 .text = kWords.substr(16, coupon ? 4 : 0)};
     record = {.index = line_, .line = line_ + 1, .raw = {digits_.data(), digits_.size()}, .cells = cells_};
     ++line_;
     return true;

@@ -6,6 +6,7 @@
 #include "lineage/atlas.h"
 #include "support/fake_clock.h"
 #include "support/temp_folder.h"
+#include "support/test_database.h"
 
 namespace weir::lineage {
 
@@ -29,7 +30,7 @@ class LineageBench : public ::testing::Test {
 
   weir::testing::TempFolder folder_;
   weir::testing::FakeClock clock_;
-  std::unique_ptr<store::Database> database_ = store::OpenSqlite({.path = folder_ / "state.db"});
+  std::unique_ptr<store::Database> database_ = weir::testing::OpenTestDatabase(folder_ / "state.db");
   Declarations declarations_;
   std::unique_ptr<Atlas> atlas_;
 };

@@ -4,6 +4,7 @@
 #include "support/fake_clock.h"
 #include "support/http_stub.h"
 #include "support/temp_folder.h"
+#include "support/test_database.h"
 
 namespace weir::outbound {
 namespace {
@@ -29,7 +30,7 @@ class AlertDelivery : public ::testing::Test {
   // Opens the state anew, as after a restart, and returns what the receiver is sent.
   std::vector<std::string> Flush(Outbox::Pace pace = Outbox::Pace::kBackOff) {
     database_.reset();
-    database_ = store::OpenSqlite({folder_ / "state.db"});
+    database_ = testing::OpenTestDatabase(folder_ / "state.db");
     const size_t before = receiver_.requests().size();
     Outbox(*database_, clock_).Flush(destinations_, pace);
     const auto requests = receiver_.requests();
@@ -43,7 +44,7 @@ class AlertDelivery : public ::testing::Test {
 
   testing::TempFolder folder_;
   testing::FakeClock clock_;
-  std::unique_ptr<store::Database> database_ = store::OpenSqlite({folder_ / "state.db"});
+  std::unique_ptr<store::Database> database_ = testing::OpenTestDatabase(folder_ / "state.db");
   std::function<net::HttpResponse(const std::string&)> answer_ = [](auto&) { return net::HttpResponse{200}; };
   HttpStub receiver_{[this](const HttpStub::Request& request) { return answer_(request.body); }};
   std::vector<Destination> destinations_ = {
@@ -62,6 +63,32 @@ TEST_F(AlertDelivery, BacksOffThenSendsInOrderUnderTheSameId) {
   EXPECT_EQ(receiver_.requests()[0].Header("webhook-id"), receiver_.requests()[1].Header("webhook-id"));
   EXPECT_NE(receiver_.requests()[1].Header("webhook-id"), receiver_.requests()[2].Header("webhook-id"));
   EXPECT_THAT(Flush(), ElementsAre());
+}
+
+TEST_F(AlertDelivery, RetriesAndRemindersGoOnWhenTheClockGoesBack) {
+  answer_ = [](auto&) { return net::HttpResponse{503}; };
+  Tell("1", "opened");
+  Flush();
+  answer_ = [](auto&) { return net::HttpResponse{200}; };
+  clock_.Advance(-hours(48));
+  EXPECT_THAT(Flush(), ElementsAre("1 opened"));
+  Tell("1", "opened");
+  EXPECT_THAT(Flush(), ElementsAre("1 reminder"));
+  Tell("1", "opened");
+  EXPECT_THAT(Flush(), ElementsAre());
+}
+
+TEST_F(AlertDelivery, AMessageThatCannotBeStruckOffIsNotSentAgain) {
+  Tell("1", "opened");
+  Outbox outbox(*database_, clock_);
+  const char* read_only =
+      database_->shared() ? "SET default_transaction_read_only = {}" : "PRAGMA query_only = {}";
+  database_->ExecuteScript(fmt::format(fmt::runtime(read_only), 1));
+  for (int i = 0; i < 3; ++i) EXPECT_ANY_THROW(outbox.Flush(destinations_, Outbox::Pace::kBackOff));
+  database_->ExecuteScript(fmt::format(fmt::runtime(read_only), 0));
+  outbox.Flush(destinations_, Outbox::Pace::kBackOff);
+  EXPECT_EQ(receiver_.requests().size(), 1U);
+  EXPECT_EQ(outbox.Health("hook").waiting, 0);
 }
 
 TEST_F(AlertDelivery, ObeysRetryAfterEvenInAHurry) {

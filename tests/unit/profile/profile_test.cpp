@@ -8,6 +8,7 @@
 
 #include "profile/archive.h"
 #include "profile/number.h"
+#include "profile/padded_text.h"
 #include "profile/profiler.h"
 
 namespace weir::profile {
@@ -42,6 +43,30 @@ TEST(Number, KnowsItsDecadeAndDigits) {
     Number number;
     EXPECT_FALSE(ReadNumber(text, number)) << text;
   }
+}
+
+TEST(Number, ReadsTheSameAWordAtATime) {
+  std::mt19937 random(3);
+  const auto pick = [&](std::string_view from) { return from[random() % from.size()]; };
+  int numbers = 0;
+  for (int round = 0; round < 300000; ++round) {
+    const size_t size = 1 + random() % 22;
+    std::string bytes;
+    for (size_t i = 0; i < size + record::kCellPadding; ++i)
+      bytes += pick(random() % 8 == 0 ? "....--eE+/: \xB0" : round % 2 == 0 ? "00001" : "0123456789");
+    const std::string_view text(bytes.data(), size);
+    Number plain;
+    Number fast;
+    const bool is_number = ReadNumber(text, plain);
+    ASSERT_EQ(ReadPaddedNumber(text, fast), is_number) << text;
+    if (!is_number) continue;
+    ++numbers;
+    const auto parts = [](const Number& of) {
+      return std::tuple(of.size, of.negative, of.padded, of.decade, of.digits, of.decimals);
+    };
+    ASSERT_EQ(parts(fast), parts(plain)) << text;
+  }
+  EXPECT_GT(numbers, 50000);
 }
 
 TEST(TimeText, GivesThePatternThatWritesIt) {

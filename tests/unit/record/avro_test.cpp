@@ -1,11 +1,11 @@
 #include "base/error.h"
-#include "random_data.h"
 #include "read_back.h"
 #include "record/avro_container.h"
 #include "record/avro_datum.h"
 #include "record/binary_schema.h"
 #include "record/exact_number.h"
 #include "record/expected_schema.h"
+#include "support/random_data.h"
 
 namespace weir::record {
 namespace {

@@ -132,6 +132,18 @@ TEST(Csv, OptionsSettleTheHeader) {
   EXPECT_THROW(OptionsFrom("delimiter: ab"), Error);
 }
 
+TEST(Csv, JudgesLineEndsOutsideQuotes) {
+  EXPECT_THAT(ReadBatch("a,b\r1,\"x\ny\nz\"\r", "f.csv").records, ElementsAre(R"({"a":"1","b":"x\ny\nz"})"));
+  EXPECT_TRUE(ReadBatch("\"a\nb\",c\r\n1,2\r\n", "f.csv").layout.crlf);
+}
+
+TEST(CsvWriter, QuotesHeadingsThatWouldPassForTheDialect) {
+  for (const std::string header : {"\"sep=\",\"\"\n", "\"a\",\" b\"\n"}) {
+    const ReadBack read = ReadBatch(header + "1, 2\n", "f.csv");
+    EXPECT_EQ(ReadBatch(WriteBatch(read.records, read.layout), "f.csv").records, read.records);
+  }
+}
+
 TEST(CsvWriter, WritesNestedValuesNullsAndDottedKeys) {
   const Lines records = {R"({"a.b":1,"c":{"d":null,"e":[1,2]}})", R"({"a.b":null})"};
   ColumnCollector collector;

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "random_data.h"
 #include "read_back.h"
+#include "support/random_data.h"
 
 namespace weir::record {
 namespace {

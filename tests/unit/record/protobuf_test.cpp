@@ -1,8 +1,8 @@
 #include "base/error.h"
-#include "random_data.h"
 #include "read_back.h"
 #include "record/binary_cursor.h"
 #include "record/binary_schema.h"
+#include "support/random_data.h"
 
 namespace weir::record {
 namespace {

@@ -14,8 +14,8 @@ constexpr std::string_view kConfiguration = R"(
 state: /state
 feeds: {orders: {}, customers: {}}
 products:
-  sales: {inputs: {orders: [category_code]}, sink: {directory: /out/sales}}
-  joined: {inputs: {orders: [category_code], customers: [region]}, sink: {directory: /out/joined, format: jsonl}}
+  sales: {inputs: {orders: [category_code]}, sink: {directory: /out/sales, join: true}}
+  joined: {inputs: {orders: [category_code], customers: [region]}, sink: {directory: /out/joined, format: jsonl, join: true}}
   totals: {inputs: {orders: [amount]}, sink: {directory: /out/totals}}
 )";
 constexpr const char* kRepair = "steps:\n  - move: {from: category.code, to: category_code}\n";

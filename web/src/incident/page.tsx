@@ -4,6 +4,7 @@ import { Loaded } from "../parts/feedback";
 import { useTitle } from "../route";
 import type { Finding, Incident, Status } from "../types";
 import { ChangePlot, FindingPicker, Metrics, Records } from "./evidence";
+import { Groups } from "./groups";
 import { Headline } from "./headline";
 import { Lineage } from "./lineage";
 import { Outcome } from "./outcome";
@@ -44,6 +45,7 @@ function IncidentView({ incident, status }: { incident: Incident; status?: Statu
         )}
         <div class="stack wide">
           {incident.metrics.length > 0 && <Metrics metrics={incident.metrics} />}
+          {incident.consumer_groups && <Groups report={incident.consumer_groups} />}
           <DesiredState incident={incident} products={status?.products ?? []} />
         </div>
       </div>

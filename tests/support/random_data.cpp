@@ -1,4 +1,4 @@
-#include "random_data.h"
+#include "support/random_data.h"
 
 #include "base/hash.h"
 

@@ -1,0 +1,8 @@
+"""Real servers on loopback, for scripts/cluster, the tests and the benchmarks."""
+
+from servers.kafka import Connect, Kafka
+from servers.postgres import Postgres
+from servers.s3 import S3
+from servers.server import Server, ServerError
+
+__all__ = ["S3", "Connect", "Kafka", "Postgres", "Server", "ServerError"]

@@ -1,0 +1,60 @@
+#include "flow/cluster/move_control.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "control/ledger.h"
+#include "flow/backup.h"
+#include "flow/cluster/placement.h"
+#include "flow/cluster/tables.h"
+#include "store/copy_to_postgres.h"
+
+namespace weir::flow {
+namespace {
+
+constexpr const char* kControlMovedEvent = "control_moved";
+
+// What an earlier run noted, if it got as far as to commit these very bytes.
+Json EarlierMove(store::Database& postgres, const std::string& sha256) {
+  if (postgres.Query("SELECT 1 FROM format_versions WHERE component = 'control'").empty()) return {};
+  const Json detail =
+      postgres.QueryValue("SELECT detail FROM events WHERE type = ?", {kControlMovedEvent}).json();
+  return detail["sha256"].text() == sha256 ? detail : Json();
+}
+
+}  // namespace
+
+Json MoveControl(const StateFolder& state, const store::PostgresOptions& postgres, Time now) {
+  FileSystem& files = SystemFiles();
+  if (!files.Stat(state.database()))
+    Fail(ErrorCode::kNotFound, "there is no {}, so there is nothing to move", state.database());
+  const std::unique_ptr<FileLock> writer = files.TryLock(state.lock());
+  if (!writer) Fail(ErrorCode::kBusy, "another weir is using {}; stop it first", state.root);
+  const std::unique_ptr<FileLock> maintenance = TakeMaintenanceLock(files, state);
+
+  Json moved;
+  {
+    const std::unique_ptr<store::Database> from = store::OpenSqlite({.path = state.database()});
+    const control::Ledger checked(*from);  // Refuses a newer format.
+    if (from->QueryValue("PRAGMA wal_checkpoint(TRUNCATE)").integer() != 0)
+      Fail(ErrorCode::kBusy, "another process is reading {}; stop it first", state.database());
+    const std::string sha256 = Sha256Hex(*OpenSource(files, state.database()));
+    const std::unique_ptr<store::Database> to = store::OpenPostgres(postgres);
+    to->Transaction([&] {
+      moved = EarlierMove(*to, sha256);
+      if (!moved.is_null()) return;
+      moved = Json::Object({{"sha256", sha256}, {"rows", store::CopyToPostgres(*from, *to)}});
+      MigrateClusterTables(*to);
+      AppointLogKeeper(files, state, *to);
+      control::Events(*to).Add({.at = now,
+                                .type = kControlMovedEvent,
+                                .message = "The control state was moved to PostgreSQL",
+                                .detail = moved});
+    });
+  }
+  const std::string old_file = state.database() + ".moved";
+  files.Rename(state.database(), old_file);
+  files.SyncDirectory(state.root);
+  return Json::Object({{"rows", moved["rows"]}, {"old_file", old_file}});
+}
+
+}  // namespace weir::flow

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <deque>
+
+#include "flow/engine.h"
+
+namespace weir::flow {
+
+// Keeps a topic's reader from running so far ahead of delivery that every product has to fetch the
+// messages again. Only the fastest product counts, so a slow one delays no other.
+class Pace {
+ public:
+  Pace(Engine& engine, std::string feed) : engine_(engine), feed_(std::move(feed)) {}
+
+  void Landed(const control::Batch& batch);
+  void AwaitDelivery();  // For a moment at most, so that inspection goes on whatever the sinks do.
+
+ private:
+  struct Waiting {
+    Sequence sequence;
+    int32_t partition = 0;
+    int64_t bytes = 0;
+  };
+
+  void ForgetDelivered();
+
+  Engine& engine_;
+  std::string feed_;
+  std::deque<Waiting> waiting_;
+  int64_t bytes_ = 0;
+};
+
+}  // namespace weir::flow

@@ -1,0 +1,153 @@
+#include "net/s3/bucket.h"
+
+#include <fnmatch.h>
+
+#include <map>
+
+#include "base/files.h"
+#include "base/spool.h"
+#include "base/text.h"
+#include "flow/sources/source.h"
+#include "record/batch_files.h"
+
+namespace weir::flow {
+namespace {
+
+constexpr Duration kBetweenObjectRefusals = std::chrono::minutes(15);
+constexpr Duration kLongestUnmarked = std::chrono::hours(1);
+
+using ObjectSignatures = std::map<std::string, std::string>;  // By key.
+
+ObjectSignatures ListObjects(const net::S3Bucket& bucket) {
+  ObjectSignatures objects;
+  for (const net::S3Object& object : bucket.List()) {
+    // Consoles and Hadoop make empty objects that stand for folders.
+    if (object.key.empty() || object.key.ends_with('/') || object.key.ends_with("_$folder$")) continue;
+    objects[object.key] = fmt::format("{}@{}", object.bytes, ReplaceAll(object.etag, "\"", ""));
+  }
+  return objects;
+}
+
+std::vector<record::BatchFile> WatchedObjects(const BucketSourceOptions& options,
+                                              const ObjectSignatures& objects) {
+  std::vector<std::string> keys;
+  for (const auto& [key, signature] : objects) {
+    const bool is_marker = !options.marker.empty() && key.ends_with(options.marker);
+    if (!is_marker && fnmatch(options.pattern.c_str(), BaseName(key).c_str(), 0) == 0) keys.push_back(key);
+  }
+  return record::SortBatchPaths(keys);
+}
+
+// One look at the prefix. The state has an entry an object: its signature, and whether it has landed,
+// was refused, or has been waiting since some time.
+class BucketPass {
+ public:
+  BucketPass(const BucketSourceOptions& options, const SourceContext& context, SourceIntake& intake)
+      : options_(options),
+        context_(context),
+        intake_(intake),
+        bucket_(options.location, context.cancel),
+        objects_(ListObjects(bucket_)),
+        now_(context.clock.Now()) {}
+
+  std::vector<SourceNotice> Run() {
+    const Json before = intake_.State();
+    std::map<std::string_view, const Json*> known;
+    for (const Json::Member& member : before["objects"].members()) known[member.key] = &member.value;
+
+    Json entries = Json::Object();
+    std::exception_ptr failure;
+    for (const record::BatchFile& object : WatchedObjects(options_, objects_)) {
+      const auto found = known.find(object.path);
+      Json entry = found == known.end() ? Json() : *found->second;
+      try {
+        if (!failure) Visit(object, entry);
+      } catch (const Error&) {
+        failure = std::current_exception();  // What has landed is saved first, so that it is fetched once.
+      }
+      entries.members().push_back({object.path, std::move(entry)});
+    }
+    const Json after = Json::Object({{"objects", std::move(entries)}});
+    if (after != before) intake_.Save(after);
+    if (failure) std::rethrow_exception(failure);
+    return std::move(notices_);
+  }
+
+ private:
+  void Visit(const record::BatchFile& object, Json& entry) {
+    const std::string& signature = objects_.at(object.path);
+    if (entry["signature"].text() != signature)
+      entry = Json::Object({{"signature", signature}, {"waiting", ToMillis(now_)}});
+    // A person may have offered it as a resend since, which makes it a repeat.
+    if (entry.Find("refused") != nullptr &&
+        now_ - FromMillis(entry["refused_at"].AsInt()) >= kBetweenObjectRefusals)
+      Land(object.path, entry);
+    if (entry.Find("waiting") != nullptr && !(object.date && earlier_object_waits_)) Offer(object, entry);
+    if (entry.Find("refused") != nullptr)
+      notices_.push_back({Printable(object.path), entry["refused"].text()});
+  }
+
+  void Offer(const record::BatchFile& object, Json& entry) {
+    if (objects_.contains(object.path + options_.marker) && Land(object.path, entry)) {
+      entry.Erase("waiting");
+    } else if (now_ - FromMillis(entry["waiting"].AsInt()) < kLongestUnmarked) {
+      earlier_object_waits_ = earlier_object_waits_ || object.date.has_value();
+    } else {
+      notices_.push_back(
+          {Printable(object.path),
+           fmt::format("{} has been unfinished for over {}; later objects no longer wait for it",
+                       bucket_.UrlOf(object.path), FormatDuration(kLongestUnmarked))});
+    }
+  }
+
+  // False if it has to be offered again.
+  bool Land(const std::string& key, Json& entry) {
+    const auto refuse = [&](const Error& error) {
+      entry.Set("refused_at", ToMillis(now_));
+      entry.Set("refused", fmt::format("{} was not taken in: {}", bucket_.UrlOf(key), error.what()));
+      return true;
+    };
+    // Whole, before it lands: the log waits for no network.
+    const auto spool = std::make_shared<Spool>(context_.files, DirectoryName(context_.spool_path));
+    try {
+      Copy(*bucket_.Get(key), *spool);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kNotFound || error.code() == ErrorCode::kBusy) return false;
+      if (error.code() == ErrorCode::kCorrupt) return refuse(error);
+      throw;
+    }
+    try {
+      intake_.Land(ReplaceAll(key, "/", "-"), *spool->Open(), nullptr);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kInvalid) return refuse(error);
+      throw;
+    }
+    entry.Erase("refused");
+    return true;
+  }
+
+  const BucketSourceOptions& options_;
+  const SourceContext& context_;
+  SourceIntake& intake_;
+  net::S3Bucket bucket_;
+  ObjectSignatures objects_;
+  Time now_;
+  bool earlier_object_waits_ = false;
+  std::vector<SourceNotice> notices_;
+};
+
+}  // namespace
+
+std::vector<SourceNotice> FetchBucket(const BucketSourceOptions& options, const SourceContext& context,
+                                      SourceIntake& intake) {
+  return BucketPass(options, context, intake).Run();
+}
+
+std::string CheckBucket(const BucketSourceOptions& options) {
+  const net::S3Bucket bucket(options.location);
+  const std::vector<record::BatchFile> objects = WatchedObjects(options, ListObjects(bucket));
+  if (!objects.empty()) bucket.Get(objects.back().path);  // Keys may be allowed to list and not to read.
+  return fmt::format("{} holds {}", options.location.url(), Count(std::ssize(objects), "matching object"));
+}
+
+}  // namespace weir::flow

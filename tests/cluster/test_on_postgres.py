@@ -1,0 +1,35 @@
+"""Runs tests that were written for SQLite once more, with the control state in PostgreSQL.
+
+Most others can be run so too: set WEIR_TEST_POSTGRES to the URL of a database.
+"""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from harness import PROGRAM, REPOSITORY
+
+PROGRAM_TESTS = [
+    "engine/test_reference_incident.py",
+    "engine/test_holds.py",
+    "engine/test_history.py",
+]
+
+
+def run_on(database, *command):
+    env = os.environ | {"WEIR_TEST_POSTGRES": database.url}
+    done = subprocess.run(command, cwd=REPOSITORY, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("folder", ["store", "control", "lineage", "outbound"])
+def test_unit_tests(database, folder):
+    assert "SKIPPED" not in run_on(database, PROGRAM.parent / "tests" / f"{folder}_test")
+
+
+@pytest.mark.parametrize("path", PROGRAM_TESTS)
+def test_program_tests(database, path):
+    run_on(database, sys.executable, "-m", "pytest", "-q", f"tests/program/{path}")
+    assert database.rows("select 1 from pg_tables where tablename = 'batches'")
