@@ -1,0 +1,1 @@
+"""The game day and the soak. docs/game-day.md describes both."""
