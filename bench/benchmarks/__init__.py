@@ -1,0 +1,1 @@
+"""One file for each benchmark. Each has a `run(bench)` that yields tables."""

@@ -1,0 +1,1 @@
+"""What Weir is compared with. Each Python peer runs in an environment of its own."""
