@@ -8,13 +8,13 @@
 #include "base/spool.h"
 #include "base/text.h"
 #include "flow/sources/source.h"
+#include "flow/sources/watched.h"
 #include "record/batch_files.h"
 
 namespace weir::flow {
 namespace {
 
 constexpr Duration kBetweenObjectRefusals = std::chrono::minutes(15);
-constexpr Duration kLongestUnmarked = std::chrono::hours(1);
 
 using ObjectSignatures = std::map<std::string, std::string>;  // By key.
 
@@ -38,8 +38,7 @@ std::vector<record::BatchFile> WatchedObjects(const BucketSourceOptions& options
   return record::SortBatchPaths(keys);
 }
 
-// One look at the prefix. The state has an entry an object: its signature, and whether it has landed,
-// was refused, or has been waiting since some time.
+// One look at the prefix. The state has a WatchedEntry for each object.
 class BucketPass {
  public:
   BucketPass(const BucketSourceOptions& options, const SourceContext& context, SourceIntake& intake)
@@ -47,25 +46,21 @@ class BucketPass {
         context_(context),
         intake_(intake),
         bucket_(options.location, context.cancel),
-        objects_(ListObjects(bucket_)),
-        now_(context.clock.Now()) {}
+        objects_(ListObjects(bucket_)) {}
 
   std::vector<SourceNotice> Run() {
     const Json before = intake_.State();
-    std::map<std::string_view, const Json*> known;
-    for (const Json::Member& member : before["objects"].members()) known[member.key] = &member.value;
-
+    const WatchedEntries known(before["objects"], context_.clock.Now());
     Json entries = Json::Object();
     std::exception_ptr failure;
     for (const record::BatchFile& object : WatchedObjects(options_, objects_)) {
-      const auto found = known.find(object.path);
-      Json entry = found == known.end() ? Json() : *found->second;
+      WatchedEntry entry = known.Of(object.path);
       try {
         if (!failure) Visit(object, entry);
       } catch (const Error&) {
         failure = std::current_exception();  // What has landed is saved first, so that it is fetched once.
       }
-      entries.members().push_back({object.path, std::move(entry)});
+      entries.members().push_back({object.path, std::move(entry).Stored()});
     }
     const Json after = Json::Object({{"objects", std::move(entries)}});
     if (after != before) intake_.Save(after);
@@ -74,37 +69,30 @@ class BucketPass {
   }
 
  private:
-  void Visit(const record::BatchFile& object, Json& entry) {
-    const std::string& signature = objects_.at(object.path);
-    if (entry["signature"].text() != signature)
-      entry = Json::Object({{"signature", signature}, {"waiting", ToMillis(now_)}});
-    // A person may have offered it as a resend since, which makes it a repeat.
-    if (entry.Find("refused") != nullptr &&
-        now_ - FromMillis(entry["refused_at"].AsInt()) >= kBetweenObjectRefusals)
-      Land(object.path, entry);
-    if (entry.Find("waiting") != nullptr && !(object.date && earlier_object_waits_)) Offer(object, entry);
-    if (entry.Find("refused") != nullptr)
-      notices_.push_back({Printable(object.path), entry["refused"].text()});
+  void Visit(const record::BatchFile& object, WatchedEntry& entry) {
+    entry.See(objects_.at(object.path));
+    if (entry.IsDueAgain(kBetweenObjectRefusals)) Land(object.path, entry);
+    if (entry.waiting() && !(object.date && earlier_object_waits_)) Offer(object, entry);
+    if (entry.refused()) notices_.push_back({Printable(object.path), entry.refusal()});
   }
 
-  void Offer(const record::BatchFile& object, Json& entry) {
+  void Offer(const record::BatchFile& object, WatchedEntry& entry) {
     if (objects_.contains(object.path + options_.marker) && Land(object.path, entry)) {
-      entry.Erase("waiting");
-    } else if (now_ - FromMillis(entry["waiting"].AsInt()) < kLongestUnmarked) {
+      entry.StopWaiting();
+    } else if (!entry.overdue()) {
       earlier_object_waits_ = earlier_object_waits_ || object.date.has_value();
     } else {
       notices_.push_back(
           {Printable(object.path),
            fmt::format("{} has been unfinished for over {}; later objects no longer wait for it",
-                       bucket_.UrlOf(object.path), FormatDuration(kLongestUnmarked))});
+                       bucket_.UrlOf(object.path), FormatDuration(kLongestUnfinished))});
     }
   }
 
   // False if it has to be offered again.
-  bool Land(const std::string& key, Json& entry) {
+  bool Land(const std::string& key, WatchedEntry& entry) {
     const auto refuse = [&](const Error& error) {
-      entry.Set("refused_at", ToMillis(now_));
-      entry.Set("refused", fmt::format("{} was not taken in: {}", bucket_.UrlOf(key), error.what()));
+      entry.Refuse(bucket_.UrlOf(key), error);
       return true;
     };
     // Whole, before it lands: the log waits for no network.
@@ -122,7 +110,7 @@ class BucketPass {
       if (error.code() == ErrorCode::kInvalid) return refuse(error);
       throw;
     }
-    entry.Erase("refused");
+    entry.ForgetRefusal();
     return true;
   }
 
@@ -131,7 +119,6 @@ class BucketPass {
   SourceIntake& intake_;
   net::S3Bucket bucket_;
   ObjectSignatures objects_;
-  Time now_;
   bool earlier_object_waits_ = false;
   std::vector<SourceNotice> notices_;
 };

@@ -3,19 +3,17 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <map>
 
 #include "base/files.h"
-#include "base/schedule.h"
 #include "base/text.h"
 #include "flow/sources/source.h"
+#include "flow/sources/watched.h"
 #include "record/batch_files.h"
 
 namespace weir::flow {
 namespace {
 
 constexpr Duration kBetweenRefusals = std::chrono::minutes(1);
-constexpr Duration kLongestUnfinished = std::chrono::hours(1);
 
 std::string SignatureOf(const std::optional<FileInfo>& info) {
   return info ? fmt::format("{}@{}", info->size, ToMillis(info->modified)) : "";
@@ -68,8 +66,7 @@ std::vector<record::BatchFile> WatchedFiles(const DirectorySourceOptions& option
   return found;
 }
 
-// One look at the folder. The state has an entry a file: its signature, and whether it has landed, was
-// refused, or has been waiting since some time.
+// One look at the folder. The state has a WatchedEntry for each file.
 class DirectoryPass {
  public:
   DirectoryPass(const DirectorySourceOptions& options, const SourceContext& context, SourceIntake& intake)
@@ -77,13 +74,12 @@ class DirectoryPass {
 
   std::vector<SourceNotice> Run() {
     const Json before = intake_.State();
-    std::map<std::string_view, const Json*> known;
-    for (const Json::Member& member : before["files"].members()) known[member.key] = &member.value;
-
+    const WatchedEntries known(before["files"], now_);
     Json entries = Json::Object();
     for (const record::BatchFile& file : WatchedFiles(options_, context_.files)) {
-      const auto found = known.find(file.path);
-      entries.members().push_back({file.path, Visit(file, found == known.end() ? Json() : *found->second)});
+      WatchedEntry entry = known.Of(file.path);
+      Visit(file, entry);
+      entries.members().push_back({file.path, std::move(entry).Stored()});
     }
     // Once for the pass: after a crash the files are offered again, and still land once.
     const Json after = Json::Object({{"files", std::move(entries)}});
@@ -92,32 +88,25 @@ class DirectoryPass {
   }
 
  private:
-  Json Visit(const record::BatchFile& file, Json entry) {
+  void Visit(const record::BatchFile& file, WatchedEntry& entry) {
     const auto info = context_.files.Stat(file.path);
-    if (!info) return entry;
-    const bool clock_went_back = entry["waiting"].IntOr(0) > ToMillis(now_);
-    if (entry["signature"].text() != SignatureOf(info) || clock_went_back) {
-      entry = Json::Object({{"signature", SignatureOf(info)}, {"waiting", ToMillis(now_)}});
-    }
-    // A person may have offered it as a resend since, which makes it a repeat.
-    if (entry.Find("refused") != nullptr &&
-        HasElapsed(now_, FromMillis(entry["refused_at"].AsInt()), kBetweenRefusals))
-      Land(file, entry);
-    if (entry.Find("waiting") != nullptr) Offer(file, *info, entry);
-    if (entry.Find("refused") != nullptr) notices_.push_back({file.name, entry["refused"].text()});
-    return entry;
+    if (!info) return;
+    entry.See(SignatureOf(info));
+    if (entry.IsDueAgain(kBetweenRefusals)) Land(file, entry);
+    if (entry.waiting()) Offer(file, *info, entry);
+    if (entry.refused()) notices_.push_back({file.name, entry.refusal()});
   }
 
-  void Offer(const record::BatchFile& file, const FileInfo& info, Json& entry) {
+  void Offer(const record::BatchFile& file, const FileInfo& info, WatchedEntry& entry) {
     const bool stopping = context_.cancel != nullptr && context_.cancel->load();
     if (stopping || (file.date && earlier_file_waits_)) return;
-    const Duration unchanged = now_ - std::min(FromMillis(entry["waiting"].AsInt()), info.modified);
+    const Duration unchanged = now_ - std::min(entry.waiting_since(), info.modified);
     const bool complete = options_.marker.empty()
                               ? unchanged >= options_.settle
                               : context_.files.Stat(file.path + options_.marker).has_value();
     if (complete && !IsOpenForWriting(file.path) && Land(file, entry)) {
-      entry.Erase("waiting");
-    } else if (now_ - FromMillis(entry["waiting"].AsInt()) < kLongestUnfinished) {
+      entry.StopWaiting();
+    } else if (!entry.overdue()) {
       earlier_file_waits_ = earlier_file_waits_ || file.date.has_value();
     } else {
       notices_.push_back(
@@ -127,16 +116,15 @@ class DirectoryPass {
   }
 
   // False if it has to be offered again.
-  bool Land(const record::BatchFile& file, Json& entry) {
-    UnchangedFile bytes(context_.files, file.path, entry["signature"].text());
+  bool Land(const record::BatchFile& file, WatchedEntry& entry) {
+    UnchangedFile bytes(context_.files, file.path, entry.signature());
     try {
       intake_.Land(file.name, bytes, nullptr);
-      entry.Erase("refused");
+      entry.ForgetRefusal();
     } catch (const Error& error) {
       if (bytes.changed()) return false;
       if (error.code() != ErrorCode::kInvalid) throw;
-      entry.Set("refused_at", ToMillis(now_));
-      entry.Set("refused", fmt::format("{} was not taken in: {}", file.path, error.what()));
+      entry.Refuse(file.path, error);
     }
     return true;
   }
