@@ -225,8 +225,8 @@ void Batches::SetRole(Sequence sequence, Batch::Role role) {
   database_.Execute("UPDATE batches SET role = ? WHERE sequence = ?", {static_cast<int>(role), sequence});
 }
 
-void Batches::SetArchived(Sequence sequence, bool archived) {
-  database_.Execute("UPDATE batches SET archived = ? WHERE sequence = ?", {archived, sequence});
+void Batches::SetArchived(Sequence sequence) {
+  database_.Execute("UPDATE batches SET archived = 1 WHERE sequence = ?", {sequence});
 }
 
 void Batches::AddStrays(Sequence sequence, const std::vector<detect::Stray>& strays) {

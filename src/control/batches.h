@@ -87,7 +87,7 @@ class Batches {
   // Stores what is left of a batch from Kafka: its digest, size, messages, records and unreadable ones.
   void Restate(const Batch& left, const std::vector<detect::Stray>& strays);
   void SetRole(Sequence sequence, Batch::Role role);
-  void SetArchived(Sequence sequence, bool archived = true);
+  void SetArchived(Sequence sequence);
 
   // Records that `tolerate` set aside, by their index in the batch as it landed.
   void AddStrays(Sequence sequence, const std::vector<detect::Stray>& strays);

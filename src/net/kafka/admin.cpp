@@ -364,31 +364,11 @@ KafkaGroups KafkaAdmin::GroupsOf(const std::string& topic) {
 
 KafkaPositions KafkaAdmin::Committed(const std::string& group, const std::string& topic,
                                      const std::vector<int32_t>& partitions) {
-  std::optional<KafkaPositions> positions = state_->Positions(
-      group, topic, partitions.empty() ? NumbersBelow(Partitions(topic)) : partitions, /*stable=*/true);
+  std::optional<KafkaPositions> positions = state_->Positions(group, topic, partitions, /*stable=*/true);
   if (!positions)
     state_->client.Throw("read the offsets of the group " + group,
                          RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED);
   return std::move(*positions);
-}
-
-void KafkaAdmin::Commit(const std::string& group, const std::string& topic, const KafkaPositions& positions) {
-  if (positions.empty()) return;
-  const std::string doing = "set the offsets of the group " + group;
-  state_->AskCoordinator(doing, [&](const KafkaClient& asking) {
-    const AdminAnswer answer = AskBroker(
-        asking, doing, RD_KAFKA_ADMIN_OP_ALTERCONSUMERGROUPOFFSETS, [&](auto* options, auto* queue) {
-          auto* request =
-              rd_kafka_AlterConsumerGroupOffsets_new(group.c_str(), PartitionList(topic, positions).get());
-          rd_kafka_AlterConsumerGroupOffsets(asking.get(), &request, 1, options, queue);
-          rd_kafka_AlterConsumerGroupOffsets_destroy(request);
-        });
-    if (const rd_kafka_resp_err_t code = rd_kafka_event_error(answer.get())) return code;
-    size_t count = 0;
-    const auto* const* results = rd_kafka_AlterConsumerGroupOffsets_result_groups(answer.get(), &count);
-    KafkaPositions unused;
-    return count == 1 ? ReadGroupOffsets(*results, topic, unused) : RD_KAFKA_RESP_ERR__BAD_MSG;
-  });
 }
 
 }  // namespace weir::net

@@ -51,10 +51,9 @@ class KafkaAdmin {
                    const std::map<std::string, std::string>& settings = {});
 
   KafkaGroups GroupsOf(const std::string& topic);  // That read it or have offsets in it.
-  // Of these partitions, or else of all. Waits for a transaction that is committing any of them.
+  // Waits for a transaction that is committing any of these partitions.
   KafkaPositions Committed(const std::string& group, const std::string& topic,
-                           const std::vector<int32_t>& partitions = {});
-  void Commit(const std::string& group, const std::string& topic, const KafkaPositions& positions);
+                           const std::vector<int32_t>& partitions);
 
  private:
   struct State;

@@ -13,20 +13,18 @@ constexpr int kFullQueueWaitMillis = 2;
 std::map<std::string, std::string> ProducerDefaults(const KafkaConnection& connection,
                                                     const std::string& id) {
   const int64_t timeout = connection.timeout.count();
-  std::map<std::string, std::string> defaults = {
-      {"enable.idempotence", "true"},
-      {"acks", "all"},
-      {"partitioner", "murmur2_random"},
-      {"compression.type", "lz4"},
-      {"delivery.report.only.error", "true"},
-      {"message.max.bytes", "1000000000"},  // The topic's own limit decides.
-      {"queue.buffering.max.kbytes", "16384"},
-      {"message.timeout.ms", std::to_string(2 * timeout)},
-      {"retry.backoff.ms", "20"},  // A transaction's start waits this long for the last one's end.
-      {"topic.metadata.propagation.max.ms", "3000"}};
-  if (!id.empty())
-    defaults.insert({{"transactional.id", id}, {"transaction.timeout.ms", std::to_string(4 * timeout)}});
-  return defaults;
+  return {{"transactional.id", id},
+          {"transaction.timeout.ms", std::to_string(4 * timeout)},
+          {"enable.idempotence", "true"},
+          {"acks", "all"},
+          {"partitioner", "murmur2_random"},
+          {"compression.type", "lz4"},
+          {"delivery.report.only.error", "true"},
+          {"message.max.bytes", "1000000000"},  // The topic's own limit decides.
+          {"queue.buffering.max.kbytes", "16384"},
+          {"message.timeout.ms", std::to_string(2 * timeout)},
+          {"retry.backoff.ms", "20"},  // A transaction's start waits this long for the last one's end.
+          {"topic.metadata.propagation.max.ms", "3000"}};
 }
 
 // librdkafka tells null from empty by the pointer.
@@ -39,8 +37,7 @@ void* KafkaBytes(const std::optional<std::string_view>& text) {
 
 struct KafkaProducer::State {
   State(const KafkaConnection& connection, const std::string& id)
-      : transactional(!id.empty()),
-        client(
+      : client(
             connection, RD_KAFKA_PRODUCER, ProducerDefaults(connection, id),
             [](rd_kafka_conf_t* conf) { rd_kafka_conf_set_dr_msg_cb(conf, OnFailure); }, this) {}
 
@@ -54,12 +51,11 @@ struct KafkaProducer::State {
   void CheckDeliveries() const { client.Check("write to " + failed_topic, failure); }
 
   void Begin() {
-    if (!transactional || open) return;
+    if (open) return;
     client.Check("start a transaction", rd_kafka_begin_transaction(client.get()));
     open = true;
   }
 
-  bool transactional;
   bool open = false;
   rd_kafka_resp_err_t failure = RD_KAFKA_RESP_ERR_NO_ERROR;
   std::string failed_topic;
@@ -70,7 +66,6 @@ struct KafkaProducer::State {
 KafkaProducer::KafkaProducer(const KafkaConnection& connection, const std::string& transactional_id)
     : state_(std::make_unique<State>(connection, transactional_id)) {
   const KafkaClient& client = state_->client;
-  if (!state_->transactional) return;
   // With no broker known yet, librdkafka looks for the coordinator only after a pause of its own.
   const rd_kafka_metadata_t* brokers = nullptr;
   client.Check("start transactions",
@@ -123,7 +118,6 @@ void KafkaProducer::Send(const std::string& topic, const KafkaMessage& message) 
 
 void KafkaProducer::SendPositions(const std::string& group, const std::string& topic,
                                   const KafkaPositions& positions) {
-  WEIR_CHECK(state_->transactional);
   const KafkaClient& client = state_->client;
   state_->Begin();
   rd_kafka_consumer_group_metadata_t* member = rd_kafka_consumer_group_metadata_new(group.c_str());

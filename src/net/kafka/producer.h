@@ -11,12 +11,11 @@ namespace weir::net {
 // any Error the outcome is unknown: make a new one, which with the same id settles the open transaction.
 class KafkaProducer {
  public:
-  // With a `transactional_id`, this fences every earlier producer that has it. Such a producer's calls
-  // throw Error(kBusy) from then on.
-  explicit KafkaProducer(const KafkaConnection& connection, const std::string& transactional_id = {});
+  // This fences every earlier producer with that id. Such a producer's calls throw Error(kBusy) from then on.
+  KafkaProducer(const KafkaConnection& connection, const std::string& transactional_id);
   ~KafkaProducer();
 
-  // Copies the message. With an id, it starts a transaction if none is open.
+  // Copies the message. It starts a transaction if none is open.
   void Send(const std::string& topic, const KafkaMessage& message);
   // Makes a group's offsets part of the transaction.
   void SendPositions(const std::string& group, const std::string& topic, const KafkaPositions& positions);

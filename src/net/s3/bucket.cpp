@@ -235,8 +235,7 @@ void S3Bucket::Refused(const S3Request& request, const HttpResponse& response) c
   if (code == "NoSuchKey" && !request.key.empty()) Fail(ErrorCode::kNotFound, "{} is missing", url);
   const bool reads = request.method == "GET" || request.method == "HEAD";
   const std::string advice = S3Advice(location_, response, code);
-  throw S3Refusal(response.status,
-                  fmt::format("cannot {} {}: {} answered HTTP {}{}{}",
+  throw S3Refusal(fmt::format("cannot {} {}: {} answered HTTP {}{}{}",
                               request.key.empty() ? "list" : (reads ? "read" : "write"), url,
                               HostOf(location_.endpoint), response.status,
                               code.empty() ? "" : " (" + code + ")", advice.empty() ? "" : ". " + advice));

@@ -23,12 +23,7 @@ struct S3Object {
 // The server answered, and said no.
 class S3Refusal : public Error {
  public:
-  S3Refusal(int status, const std::string& message)
-      : Error(ErrorCode::kUnavailable, message), status_(status) {}
-  int status() const { return status_; }
-
- private:
-  int status_;
+  explicit S3Refusal(const std::string& message) : Error(ErrorCode::kUnavailable, message) {}
 };
 
 // The objects under one prefix. What may pass is tried four times; then it throws Error(kUnavailable),
