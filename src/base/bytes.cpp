@@ -10,18 +10,18 @@
 namespace weir {
 namespace {
 
-class OwnedStringSource final : public ByteSource {
+class SharedStringSource final : public ByteSource {
  public:
-  explicit OwnedStringSource(std::string bytes) : bytes_(std::move(bytes)) {}
+  explicit SharedStringSource(std::shared_ptr<const std::string> bytes) : bytes_(std::move(bytes)) {}
 
   size_t Read(char* buffer, size_t size) override {
-    const size_t count = bytes_.copy(buffer, size, offset_);
+    const size_t count = bytes_ ? bytes_->copy(buffer, size, offset_) : 0;
     offset_ += count;
     return count;
   }
 
  private:
-  std::string bytes_;
+  std::shared_ptr<const std::string> bytes_;
   size_t offset_ = 0;
 };
 
@@ -39,7 +39,11 @@ class StandardInputSource final : public ByteSource {
 }  // namespace
 
 std::unique_ptr<ByteSource> StringSource(std::string bytes) {
-  return std::make_unique<OwnedStringSource>(std::move(bytes));
+  return SharedSource(std::make_shared<const std::string>(std::move(bytes)));
+}
+
+std::unique_ptr<ByteSource> SharedSource(std::shared_ptr<const std::string> bytes) {
+  return std::make_unique<SharedStringSource>(std::move(bytes));
 }
 
 std::unique_ptr<ByteSource> StandardInput() { return std::make_unique<StandardInputSource>(); }

@@ -29,6 +29,8 @@ class StringSink final : public ByteSink {
 };
 
 std::unique_ptr<ByteSource> StringSource(std::string bytes);
+// Reads bytes that others keep too, without a copy of its own. Null reads as empty.
+std::unique_ptr<ByteSource> SharedSource(std::shared_ptr<const std::string> bytes);
 std::unique_ptr<ByteSource> StandardInput();
 
 std::string ReadAll(ByteSource& source);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/schedule.h"
 #include "flow/backlog.h"
 #include "flow/cluster/placement.h"
 #include "flow/cluster/roster.h"
@@ -168,8 +169,8 @@ Delivered DeliverParcels(Engine& engine, const std::string& name, Sink* sink, co
                          const ParcelSource& next) {
   Delivered delivered;
   const control::Product before = engine.ledger.products.Get(name);
-  const Duration wait = before.retry_at - engine.clock.Now();
-  if (options.wait_for_retry && !before.sink_error.empty() && wait > Duration(0) && wait <= kLongestRetry)
+  if (options.wait_for_retry && !before.sink_error.empty() &&
+      IsStillWaiting(engine.clock.Now(), before.retry_at, kLongestRetry))
     return delivered;
 
   const Sequence until = std::min(options.until, engine.ledger.batches.End().sequence);

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "flow/batch_names.h"
 #include "flow/cluster/placement.h"
-#include "flow/kafka/shared_source.h"
 #include "flow/kafka/topic_options.h"
 
 namespace weir::flow {

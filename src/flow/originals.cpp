@@ -10,7 +10,6 @@
 #include "flow/archive/archive.h"
 #include "flow/cluster/placement.h"
 #include "flow/kafka/fetch.h"
-#include "flow/kafka/shared_source.h"
 
 namespace weir::flow {
 namespace {

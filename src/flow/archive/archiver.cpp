@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/hash.h"
+#include "base/schedule.h"
 #include "base/text.h"
 #include "flow/archive/archive.h"
 #include "flow/archive/catalogue.h"
@@ -95,9 +96,10 @@ std::optional<ArchiveObject> PlanArchiveObject(Engine& engine, ArchiveObjects& o
     object.last = batch.sequence;
     ++count;
   }
-  const Duration age = engine.clock.Now() - first.arrived;
+  const Duration every = engine.options.archive->every();
   const bool may_grow = count == std::ssize(waiting) && bytes < kBundleBytes;
-  if (may_grow && !flush && age >= Duration(0) && age < engine.options.archive->every()) return std::nullopt;
+  if (may_grow && !flush && IsStillWaiting(engine.clock.Now(), first.arrived + every, every))
+    return std::nullopt;
   object.name = fmt::format("{:012}.jsonl.gz", object.last.value);
   return object;
 }
@@ -257,8 +259,8 @@ std::string RunArchiver(Engine& engine, const ArchiverOptions& options) {
     const std::unique_lock lock(ArchiveLock(engine.ledger.database, feed), std::try_to_lock);
     if (!lock) continue;
     const ArchiveObjects::Problem before = objects.ProblemOf(feed);
-    const Duration since = engine.clock.Now() - before.at;
-    if (!options.flush && since >= Duration(0) && since < kBetweenArchiveFailures) continue;
+    const Time retry_at = before.at + kBetweenArchiveFailures;
+    if (!options.flush && IsStillWaiting(engine.clock.Now(), retry_at, kBetweenArchiveFailures)) continue;
     std::string failure;
     try {
       ArchiveFeed(engine, feed, {options.flush || !before.message.empty(), options.stop});

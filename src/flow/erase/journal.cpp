@@ -92,7 +92,7 @@ void UpdateCatalogue(Engine& engine, Sequence sequence, const Json& plan) {
   if (!plan["messages"].is_null())
     database.Execute("UPDATE batches SET messages = ? WHERE sequence = ?",
                      {plan["messages"].AsInt(), sequence});
-  if (database.shared()) database.Execute("DELETE FROM program_outputs WHERE sequence = ?", {sequence});
+  ForgetSharedOutputs(database, sequence);
   database.Execute("DELETE FROM strays WHERE sequence = ?", {sequence});
   for (const Json& stray : plan["strays"].items()) {
     engine.ledger.batches.AddStrays(

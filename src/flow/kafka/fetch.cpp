@@ -4,7 +4,6 @@
 #include <deque>
 
 #include "base/error.h"
-#include "flow/kafka/shared_source.h"
 #include "log/messages.h"
 
 namespace weir::flow {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/schedule.h"
 #include "flow/cluster/placement.h"
 #include "flow/kafka/lane_plan.h"
 #include "flow/kafka/lane_writer.h"
@@ -105,8 +106,8 @@ class TopicDelivery {
     std::unique_lock delivery(engine_.DeliveryLock(first_.name), std::defer_lock);
     if (!side_by_side_) delivery.lock();
     const std::scoped_lock session(sink_.session.mutex);
-    const Duration wait = sink_.session.retry_at - engine_.clock.Now();
-    if (options_.wait_for_retry && wait > Duration(0) && wait <= RetryPause(sink_.session.failures))
+    if (options_.wait_for_retry &&
+        IsStillWaiting(engine_.clock.Now(), sink_.session.retry_at, RetryPause(sink_.session.failures)))
       return {};
 
     LaneWriter::Route route{.lock = first_.name, .by_partition = true};

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/schedule.h"
 #include "base/text.h"
 #include "flow/containment.h"
 
@@ -47,7 +48,8 @@ void TopicHealth::Forget() {
 bool TopicHealth::IsDue(const std::string& subject) {
   const Time now = engine_.clock.Now();
   Time& asked = asked_[subject];
-  if (fine_.contains(subject) && asked <= now && now - asked < topic_.stall_after / 4) return false;
+  const Duration pause = topic_.stall_after / 4;
+  if (fine_.contains(subject) && IsStillWaiting(now, asked + pause, pause)) return false;
   asked = now;
   return true;
 }

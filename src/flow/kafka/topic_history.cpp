@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "flow/kafka/fetch.h"
-#include "flow/kafka/shared_source.h"
 #include "log/messages.h"
 
 namespace weir::flow {
