@@ -9,6 +9,7 @@ from pathlib import Path
 
 import boto3
 import pytest
+from buckets import Relay
 from clients import KafkaClient, unique
 from harness import Weir
 from servers import S3, Kafka, Postgres
@@ -83,6 +84,12 @@ def s3(s3_server):
 def bucket(s3_server):
     """The name of an empty one."""
     return s3_server.create_bucket(unique("weir"))
+
+
+@pytest.fixture
+def relay(s3_server):
+    with Relay(s3_server.endpoint) as running:
+        yield running
 
 
 @pytest.fixture

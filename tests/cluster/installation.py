@@ -8,7 +8,7 @@ import yaml
 from harness import Weir
 from peers import eventually
 from reference import MOVE_BACK, order
-from serving import Server
+from workers import Workers
 
 FIRST_ORDER = 90000
 
@@ -26,7 +26,7 @@ def logged(server, event):
     return [line for line in server.log() if line["event"] == event]
 
 
-class Installation:
+class Installation(Workers):
     """With `kafka` its log is a topic, and with `postgres`, a URL, its control state is there.
 
     Each worker has a folder of its own, and all deliver to one. Change `config` before `start`.
@@ -34,9 +34,7 @@ class Installation:
 
     def __init__(self, folder, kafka=None, postgres=None, workers=1):
         self.home = Weir(folder)
-        self.weirs = [Weir(folder / f"worker-{number}") for number in range(workers)]
-        self.weir = self.weirs[0]
-        self.servers = [Server(weir) for weir in self.weirs]
+        super().__init__(folder, workers)
         self.kafka = kafka
         self.config = {"feeds": {}, "products": {}} | ({"kafka": json.loads(kafka.yaml)} if kafka else {})
         self.add_feed("orders")
@@ -45,16 +43,6 @@ class Installation:
         self.add_product("categories", ["category_code"])
         self.add_product("revenue", ["amount"])
         self.orders = []
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, failure, *_):
-        with contextlib.ExitStack() as stack:
-            for server in self.servers:
-                if server.process and server.process.poll() is None:
-                    stack.callback(server.kill)
-                    stack.callback(server.__exit__, failure)
 
     def add_feed(self, name):
         feed = self.config["feeds"][name] = {"hold_back": {"records": 0}}
@@ -97,15 +85,6 @@ class Installation:
 
     def send(self, *changes, worker=0, count=3):
         self.servers[worker].push("orders", self.fresh(*changes, count=count))
-
-    def status(self, worker=0):
-        return self.servers[worker].call("GET", "/v1/status")
-
-    def products(self, worker=0):
-        return {product["name"]: product for product in self.status(worker)["products"]}
-
-    def held(self, worker=0):
-        return sorted(name for name, product in self.products(worker).items() if product["gate"] == "held")
 
     def got(self, product):
         return self.home.delivered(product, "orders")

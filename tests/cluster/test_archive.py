@@ -9,18 +9,12 @@ from contextlib import closing
 
 import pytest
 import shop
-from buckets import Relay, bundled, connection, keys, objects, refusal
+from buckets import bundled, connection, keys, objects, refusal
 from peers import Receiver, eventually
 from serving import Server, lines
 
 KEEP_NOTHING = "retention: {size: 1}"
 SALES = "sales: {inputs: {orders: [category]}, sink: {directory: out/sales}}"
-
-
-@pytest.fixture
-def relay(s3_server):
-    with Relay(s3_server.endpoint) as running:
-        yield running
 
 
 @pytest.fixture

@@ -7,9 +7,8 @@ import subprocess
 import urllib.request
 
 import boto3
-import pytest
 import shop
-from buckets import Relay, connection, keys, objects, refusal
+from buckets import connection, keys, objects, refusal
 from harness import PROGRAM
 from serving import lines
 
@@ -40,12 +39,6 @@ def landed(weir):
 def notices(weir):
     found = weir.json("findings")["findings"]
     return " ".join(finding["message"] for finding in found if finding["kind"] == "source_failed")
-
-
-@pytest.fixture
-def relay(s3_server):
-    with Relay(s3_server.endpoint) as running:
-        yield running
 
 
 def test_objects_land_once_in_date_order_over_several_pages(weir, s3, bucket, relay):

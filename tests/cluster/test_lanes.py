@@ -3,7 +3,6 @@
 import contextlib
 import json
 import random
-import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from datetime import datetime
 
 import pytest
 from commit_relay import CommitRelay
+from installation import suspended
 from peers import Receiver, eventually
 from reference import ON_CATEGORY, USES, moved, order
 from topic_shop import FIRST_ORDER, STATUS_PAUSE, TopicShop, header
@@ -40,15 +40,6 @@ def firing(alerts):
     """An alert that was sent again after a failure keeps its id."""
     bodies = alerts.bodies("/alerts")
     return {body["id"] for body in bodies if body["incident"] and body["event"] == "opened"}
-
-
-@contextlib.contextmanager
-def suspended(server):
-    server.process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        server.process.send_signal(signal.SIGCONT)
 
 
 @contextlib.contextmanager
@@ -159,7 +150,7 @@ def test_the_incident_outlasts_failures_of_workers_broker_and_database(
         before = deepcopy(shop.orders)
 
         with traffic(shop, moved):
-            with suspended(shop.servers[1]):
+            with suspended(shop.servers[1].process):
                 eventually(shop.held, pause=STATUS_PAUSE)
                 await_progress(shop)
             shop.await_owners(3)
@@ -205,7 +196,7 @@ def test_a_former_owner_that_stalled_at_its_commit_is_fenced(tmp_path, kafka, da
         relay.trap(trapped)
         shop.send()
         relay.await_commit()
-        with suspended(shop.servers[2]):
+        with suspended(shop.servers[2].process):
             shop.send()
             shop.await_delivery()
             relay.release(forward=True)

@@ -1,6 +1,5 @@
 """The reference shop with its feeds and products in Kafka, served by one worker or several."""
 
-import contextlib
 import json
 import threading
 from collections import defaultdict
@@ -8,10 +7,9 @@ from operator import itemgetter
 
 import yaml
 from clients import patiently, unique
-from harness import Weir
 from peers import eventually
 from reference import MOVE_BACK, order
-from serving import Server
+from workers import Workers
 
 FIRST_ORDER = 90000
 STATUS_PAUSE = 0.3
@@ -22,18 +20,16 @@ def header(message, name):
     return dict(message.headers)[name].decode()
 
 
-class TopicShop:
+class TopicShop(Workers):
     """Remembers what each partition of a product on the old shape should end up with.
 
     With a `database` it has `workers` state folders. Change `config` before `start`.
     """
 
     def __init__(self, folder, kafka, uses, database=None, workers=1, partitions=6):
+        super().__init__(folder, workers)
         self.kafka = kafka
         self.partitions = partitions
-        self.weirs = [Weir(folder / f"worker-{number}") for number in range(workers)]
-        self.weir = self.weirs[0]
-        self.servers = [Server(weir) for weir in self.weirs]
         feeds = sorted({feed for inputs in uses.values() for feed in inputs})
         self.sources = {feed: kafka.topic(feed, partitions if feed == "orders" else 1) for feed in feeds}
         self.config = {"kafka": json.loads(kafka.yaml), "feeds": {}, "products": {}}
@@ -46,16 +42,6 @@ class TopicShop:
         self.orders = defaultdict(list)
         self.count = 0
         self.sending = threading.Lock()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, failure, *_):
-        running = [server for server in self.servers if server.process and server.process.poll() is None]
-        with contextlib.ExitStack() as stack:
-            for server in running:
-                stack.callback(server.kill)
-                stack.callback(server.__exit__, failure)
 
     def new_topic(self, stem):
         """A name for Weir to create."""
@@ -99,15 +85,6 @@ class TopicShop:
 
     def send_customer(self):
         self.kafka.send(self.sources["customers"], [{"id": 123, "region": "north"}], key="123")
-
-    def status(self, worker=0):
-        return self.servers[worker].call("GET", "/v1/status")
-
-    def products(self, worker=0):
-        return {product["name"]: product for product in self.status(worker)["products"]}
-
-    def held(self, worker=0):
-        return sorted(name for name, product in self.products(worker).items() if product["gate"] == "held")
 
     def ends(self):
         """The orders' end offsets, as `status` shows offsets."""
