@@ -1,5 +1,7 @@
 #include "flow/pruning.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "flow/archive/catalogue.h"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "flow/engine.h"
-#include "repair/draft.h"
 
 namespace weir::flow {
 
@@ -13,7 +12,5 @@ Json IncidentSamples(Engine& engine, const control::Incident& incident, int64_t 
 // {streams: {NAME: count}, records: [{stream, batch, line, reason, record or raw}]}, in landing order.
 // An empty `stream` means all.
 Json AsideRecords(Engine& engine, const std::string& feed, const std::string& stream, int64_t limit);
-
-repair::Draft DraftFor(Engine& engine, const control::Incident& incident);
 
 }  // namespace weir::flow

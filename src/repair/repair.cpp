@@ -45,7 +45,7 @@ Step ParseStep(const Setting& item, const Repair::ProgramLoader& load_program, P
   std::vector<std::string> names = {"program"};
   for (const StepKind& kind : kStepKinds) names.emplace_back(kind.name);
   std::vector<std::string> keys = names;
-  keys.insert(keys.end(), {"when", "schema_id"});
+  keys.insert(keys.end(), {"when", "schema_id", "because", "lossy"});
   item.AllowKeys(keys);
   if (std::count_if(names.begin(), names.end(), [&](const std::string& name) { return item.Has(name); }) !=
       1) {
@@ -56,7 +56,14 @@ Step ParseStep(const Setting& item, const Repair::ProgramLoader& load_program, P
   for (const StepKind& kind : kStepKinds) {
     if (item.Has(kind.name)) step = kind.parse(item[kind.name]);
   }
-  if (item.Has("layout") && item.Entries().size() > 1)
+  step.kind =
+      *std::find_if(names.begin(), names.end(), [&](const std::string& name) { return item.Has(name); });
+  if (item.Has("because")) {
+    step.because = Trim(item.Require("because").AsString());
+    if (step.because.empty()) item["because"].Refuse("say how you know that the step is right");
+  }
+  step.lossy = item["lossy"] && item["lossy"].AsBool();
+  if (item.Has("layout") && (item.Has("when") || item.Has("schema_id")))
     item.Refuse("a layout is a whole batch's, so it takes no condition");
   if (item.Has("schema_id")) {
     for (const Setting& id : item.Require("schema_id").Items()) step.schema_ids.push_back(id.AsInt());
@@ -160,6 +167,22 @@ std::vector<std::string> Repair::DescribeSteps() const {
   descriptions.reserve(parsed_->steps.size());
   for (const Step& step : parsed_->steps) descriptions.push_back(step.description);
   return descriptions;
+}
+
+std::vector<StepOutline> Repair::Outline() const {
+  std::vector<StepOutline> outline;
+  outline.reserve(parsed_->steps.size());
+  for (const Step& step : parsed_->steps) {
+    outline.push_back({.kind = step.kind,
+                       .reads = step.reads,
+                       .writes = step.writes,
+                       .when = step.when ? step.when->sql() : "",
+                       .tested = step.when ? step.when->fields() : std::vector<FieldPath>(),
+                       .by_schema = !step.schema_ids.empty(),
+                       .because = step.because,
+                       .lossy = step.lossy});
+  }
+  return outline;
 }
 
 std::vector<FieldPath> Repair::Reads() const {

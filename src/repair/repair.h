@@ -49,6 +49,18 @@ struct Workspace {
 // Program files by their SHA-256.
 using Programs = std::map<std::string, std::string>;
 
+// What a step says of itself, for those who judge it.
+struct StepOutline {
+  std::string kind;  // "move", "scale", "program"
+  std::vector<FieldPath> reads;
+  std::vector<FieldPath> writes;  // A program may write any other too.
+  std::string when;               // SQL, or empty.
+  std::vector<FieldPath> tested;  // The fields in `when`.
+  bool by_schema = false;         // It applies only under some schema ids.
+  std::string because;            // What its author knows and the data cannot show.
+  bool lossy = false;             // Its author means it to round, overwrite or drop.
+};
+
 // A parsed repair file. Immutable, cheap to copy, and safe to share between threads.
 class Repair {
  public:
@@ -62,6 +74,7 @@ class Repair {
   const std::string& sha256() const;  // Of `text`.
   const Programs& programs() const;
   std::vector<std::string> DescribeSteps() const;
+  std::vector<StepOutline> Outline() const;
 
   // The fields that steps and their conditions read, apart from those that an earlier step writes.
   // One that the feed has never had is a misspelling.

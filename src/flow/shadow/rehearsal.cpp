@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "flow/backlog.h"
 #include "flow/holds.h"
 
 namespace weir::flow {
@@ -84,9 +83,13 @@ std::string Rehearsal::HoldsDigest() const {
   return Sha256Hex(held.Dump());
 }
 
+bool Rehearsal::Repairs(const Batch& batch) const {
+  return candidate_.repair && batch.feed == incident_.feed && batch.from >= incident_.began;
+}
+
 View Rehearsal::ViewOf(const Batch& batch) const {
   Chain chain = engine_.views.ChainFor(batch);
-  if (candidate_.repair && batch.from >= incident_.began) chain.push_back(*candidate_.repair);
+  if (Repairs(batch)) chain.push_back(*candidate_.repair);
   if (batch.role != Batch::Role::kOffered) return engine_.views.Get(batch, chain);
   // Nothing has counted a resend's records yet.
   View view = engine_.views.Get(batch, chain);
@@ -145,33 +148,6 @@ Rehearsal::Judgement Rehearsal::Judge(detect::Baseline& baseline, const std::vec
     }
   }
   return judgement;
-}
-
-std::vector<control::Owed> Rehearsal::Owed() const {
-  std::vector<control::Owed> owed;
-  for (const control::Hold& hold : holds_) {
-    const ProductOptions* product = engine_.options.FindProduct(hold.product);
-    if (!hold.enforced || product == nullptr) continue;
-    const control::Product position = engine_.ledger.products.Get(hold.product);
-    for (const Batch& batch : Backlog(engine_, *product, position, pin_, INT64_MAX, candidate_.resends)) {
-      ReadingNotes notes(engine_.ledger);
-      const size_t feed_repairs = engine_.views.ChainFor(batch, notes).size();
-      Chain chain = ChainFor(engine_, *product, batch, notes);
-      if (candidate_.repair && batch.feed == incident_.feed && batch.from >= incident_.began) {
-        chain.insert(chain.begin() + static_cast<ptrdiff_t>(feed_repairs), *candidate_.repair);
-      }
-      const View view = engine_.views.Get(batch, chain);
-      const int64_t records = batch.role == Batch::Role::kOffered ? ViewOf(batch).records : view.records;
-      owed.push_back({hold.product, batch.feed, batch.sequence, batch.through, records, view.sha256});
-    }
-  }
-  return owed;
-}
-
-int64_t RecordsIn(const std::vector<control::Owed>& owed) {
-  int64_t records = 0;
-  for (const control::Owed& one : owed) records += one.records;
-  return records;
 }
 
 }  // namespace weir::flow

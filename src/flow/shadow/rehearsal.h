@@ -30,6 +30,7 @@ class Rehearsal {
   detect::Scope scope() const;
   std::string HoldsDigest() const;
 
+  bool Repairs(const control::Batch& batch) const;  // Whether the candidate is a repair that covers it.
   View ViewOf(const control::Batch& batch) const;
 
   struct Judgement {

@@ -17,7 +17,10 @@ using Editor = std::function<void(Row& row, const expr::Place& place)>;
 
 // One entry of a repair's `steps`. It holds no state of a run, so threads share it.
 struct Step {
+  std::string kind;
   std::string description;
+  std::string because;
+  bool lossy = false;
   std::optional<expr::Expression> when;
   std::vector<int64_t> schema_ids;  // If any, it applies only to records written under these.
   FieldPath scope;
