@@ -10,7 +10,7 @@ def configure(weir, source, more=""):
     weir.write(
         "weir.yaml",
         f"""
-        feeds: {{orders: {{every: 52w, source: {source}}}}}
+        feeds: {{orders: {{source: {source}}}}}
         products: {{all: {{inputs: {{orders: [id]}}, sink: {{directory: out/all, format: jsonl}}}}}}
         {more}
         """,
