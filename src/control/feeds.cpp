@@ -2,9 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <unordered_map>
+
 #include "base/hash.h"
+#include "base/text.h"
 
 namespace weir::control {
+namespace {
+
+constexpr size_t kFieldsWrittenAtOnce = 32;  // Each statement is a round trip to PostgreSQL.
+
+}  // namespace
 
 Feed Feeds::Get(const std::string& feed) {
   const auto rows =
@@ -27,22 +35,64 @@ void Feeds::NextEpoch(const std::string& feed) { Set(feed, "epoch", Get(feed).ep
 void Feeds::SetInspected(const std::string& feed, Time at) { Set(feed, "inspected_at", at); }
 void Feeds::SetStalled(const std::string& feed, const std::string& reason) { Set(feed, "stalled", reason); }
 
-std::string Feeds::Baseline(const std::string& feed) {
-  return database_.QueryValue("SELECT saved FROM baselines WHERE feed = ?", {feed}).text();
+detect::SavedBaseline Feeds::Baseline(const std::string& feed) {
+  detect::SavedBaseline saved;
+  // One statement, so that a reader without the lock never gets parts of two saves.
+  for (store::Row& row : database_.Query("SELECT field, saved FROM field_baselines WHERE feed = ? UNION ALL "
+                                         "SELECT NULL, saved FROM feed_baselines WHERE feed = ?",
+                                         {feed, feed})) {
+    if (row[0].is_null()) {
+      saved.feed_wide = row[1].TakeText();
+    } else {
+      saved.fields.push_back({row[0].TakeText(), row[1].TakeText()});
+    }
+  }
+  return saved;
 }
 
 int64_t Feeds::BaselineVersion(const std::string& feed) {
-  return database_.QueryValue("SELECT version FROM baselines WHERE feed = ?", {feed}).integer();
+  return database_.QueryValue("SELECT version FROM feed_baselines WHERE feed = ?", {feed}).integer();
 }
 
-int64_t Feeds::SetBaseline(const std::string& feed, std::string_view saved, const Json& summary) {
+int64_t Feeds::SetBaseline(const std::string& feed, const detect::SavedBaseline& saved, const Json& summary) {
   const auto version = static_cast<int64_t>(Hash64(RandomBytes(8)) | 1U);
-  Set(feed, "summary", summary.Dump());
-  database_.Execute(
-      "INSERT INTO baselines VALUES (?, ?, ?) ON CONFLICT (feed) DO UPDATE SET version = excluded.version, "
-      "saved = excluded.saved",
-      {feed, version, store::Blob{saved}});
+  database_.Transaction([&] {
+    Set(feed, "summary", summary.Dump());
+    database_.Execute(
+        "INSERT INTO feed_baselines VALUES (?, ?, ?) ON CONFLICT (feed) DO UPDATE SET version = "
+        "excluded.version, saved = excluded.saved",
+        {feed, version, store::Blob{saved.feed_wide}});
+    SetFields(feed, saved.fields);
+  });
   return version;
+}
+
+void Feeds::SetFields(const std::string& feed, const std::vector<detect::SavedBaseline::Field>& fields) {
+  std::unordered_map<std::string, int64_t> stored;
+  for (store::Row& row : database_.Query("SELECT field, digest FROM field_baselines WHERE feed = ?", {feed}))
+    stored.emplace(row[0].TakeText(), row[1].integer());
+
+  std::vector<store::Value> values;
+  std::vector<std::string> tuples;
+  const auto write = [&] {
+    database_.Execute(fmt::format("INSERT INTO field_baselines VALUES {} ON CONFLICT (feed, field) DO UPDATE "
+                                  "SET digest = excluded.digest, saved = excluded.saved",
+                                  Join(tuples, ", ")),
+                      values);
+    values.clear();
+    tuples.clear();
+  };
+  for (const auto& [name, bytes] : fields) {
+    const auto digest = static_cast<int64_t>(Hash64(bytes));
+    if (const auto known = stored.extract(name); known && known.mapped() == digest) continue;
+    values.insert(values.end(), {feed, name, digest});
+    values.emplace_back(store::Blob{bytes});
+    tuples.emplace_back("(?, ?, ?, ?)");
+    if (tuples.size() == kFieldsWrittenAtOnce) write();
+  }
+  if (!tuples.empty()) write();
+  for (const auto& gone : stored)
+    database_.Execute("DELETE FROM field_baselines WHERE feed = ? AND field = ?", {feed, gone.first});
 }
 
 Json Feeds::UsualSchema(const std::string& feed) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "detect/saved_baseline.h"
 #include "store/database.h"
 
 namespace weir::control {
@@ -24,10 +25,11 @@ class Feeds {
   void SetInspected(const std::string& feed, Time at);
   void SetStalled(const std::string& feed, const std::string& reason);
 
-  std::string Baseline(const std::string& feed);
+  detect::SavedBaseline Baseline(const std::string& feed);
   // Zero without one. No two saves share a version, not even one that was undone and the next.
   int64_t BaselineVersion(const std::string& feed);
-  int64_t SetBaseline(const std::string& feed, std::string_view saved, const Json& summary);  // Its version.
+  // Writes only the fields that differ from the stored ones. Returns the new version.
+  int64_t SetBaseline(const std::string& feed, const detect::SavedBaseline& saved, const Json& summary);
 
   // For Avro and Protobuf: the schema of the last batch that needed no repair.
   Json UsualSchema(const std::string& feed);
@@ -40,6 +42,7 @@ class Feeds {
 
  private:
   void Set(const std::string& feed, std::string_view column, const store::Value& value);
+  void SetFields(const std::string& feed, const std::vector<detect::SavedBaseline::Field>& fields);
 
   store::Database& database_;
 };

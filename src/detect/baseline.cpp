@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.h"
-#include "base/hash.h"
 #include "detect/batch_pass.h"
 #include "detect/cadence.h"
 #include "detect/contract/watches.h"
 #include "detect/description.h"
+#include "detect/packing.h"
 #include "detect/stream.h"
 #include "detect/watches/watches.h"
 #include "profile/archive.h"
@@ -16,9 +15,6 @@
 namespace weir::detect {
 namespace {
 
-// A saved baseline is this mark, a version byte, the checksum of the rest, and an Archive.
-constexpr std::string_view kSavedMark = "weir-baseline";
-constexpr char kSavedVersion = 1;
 constexpr uint64_t kStreamRecordsToMissField = 100;
 
 // The time of the batch's latest records, passing over a few that claim to be later still.
@@ -49,6 +45,8 @@ struct Baseline::State {
                        [&](const FieldPath& one) { return one.Covers(path); });
   }
 
+  std::optional<Duration> Every() const { return options.every ? options.every : cadence.Usual(); }
+
   void Transfer(profile::Archive& archive) {
     std::string watched;
     if (!archive.reading()) {
@@ -56,7 +54,12 @@ struct Baseline::State {
       for (const auto& watch : watches) saved.Set(watch->name(), watch->Save());
       watched = saved.Dump();
     }
-    archive(ledger, stream, cadence, tolerance.lately.hits, tolerance.lately.total, watched);
+    archive(1, ledger);
+    archive(2, stream);
+    archive(3, cadence);
+    archive(4, tolerance.lately.hits);
+    archive(5, tolerance.lately.total);
+    archive(6, watched);
     if (!archive.reading()) return;
     const Json saved = Json::Parse(watched);
     for (const auto& watch : watches) {
@@ -223,7 +226,7 @@ Inspection Baseline::State::Judge(BatchPass pass, Occasion occasion, bool watche
   return inspection;
 }
 
-Baseline::Baseline(Options options, std::string_view saved) : state_(std::make_unique<State>()) {
+Baseline::Baseline(Options options, const SavedBaseline& saved) : state_(std::make_unique<State>()) {
   State& state = *state_;
   state.options = std::move(options);
   state.tolerance.share = state.options.tolerate;
@@ -236,36 +239,15 @@ Baseline::Baseline(Options options, std::string_view saved) : state_(std::make_u
   if (state.options.declared.contract)
     state.watches.push_back(ContractWatch(state.options.declared.contract, state.options));
   state.watches.push_back(WriterSchemaWatch());
-  if (saved.empty()) return;
-
-  const size_t header = kSavedMark.size() + 1 + sizeof(uint64_t);
-  if (saved.size() < header || !saved.starts_with(kSavedMark))
-    Fail(ErrorCode::kCorrupt, "the stored baseline is damaged; build it again with `weir learn --reset`");
-  if (saved[kSavedMark.size()] != kSavedVersion) {
-    Fail(ErrorCode::kCorrupt,
-         "the stored baseline has format {}, and this Weir reads format {}; use a newer Weir",
-         int{saved[kSavedMark.size()]}, int{kSavedVersion});
-  }
-  profile::Archive archive(saved.substr(kSavedMark.size() + 1));
-  uint64_t checksum = 0;
-  archive.Raw(&checksum, sizeof checksum);
-  if (checksum != Hash64(saved.substr(header)))
-    Fail(ErrorCode::kCorrupt, "the stored baseline is damaged; build it again with `weir learn --reset`");
-  state.Transfer(archive);
+  if (!saved.feed_wide.empty()) profile::Archive::Read(Unpack(saved, state.ledger.memory.fields), state);
 }
 
 Baseline::Baseline(Baseline&&) noexcept = default;
 Baseline& Baseline::operator=(Baseline&&) noexcept = default;
 Baseline::~Baseline() = default;
 
-std::string Baseline::Save() const {
-  profile::Archive body;
-  state_->Transfer(body);
-  const std::string bytes = body.Take();
-  uint64_t checksum = Hash64(bytes);
-  profile::Archive header;
-  header.Raw(&checksum, sizeof checksum);
-  return std::string(kSavedMark) + kSavedVersion + header.Take() + bytes;
+SavedBaseline Baseline::Save() const {
+  return Pack(profile::Archive::Write(*state_), state_->ledger.memory.fields);
 }
 
 Inspection Baseline::Inspect(const BatchRef& batch, record::Reader& reader) {
@@ -356,10 +338,15 @@ record::ReadOptions Baseline::Prepare(record::ReadOptions options) const {
   return options;
 }
 
+Json Baseline::Summary() const {
+  const Memory& memory = state_->ledger.memory;
+  return Json::Object(
+      {{"batches", memory.batches}, {"learning", ChecksStillLearning(memory, state_->Every().has_value())}});
+}
+
 Json Baseline::Describe() const {
   const Memory& memory = state_->ledger.memory;
-  const std::optional<Duration> every =
-      state_->options.every ? state_->options.every : state_->cadence.Usual();
+  const std::optional<Duration> every = state_->Every();
   Json fields = Json::Array();
   bool typed = true;
   for (const auto& [path, history] : memory.fields) {

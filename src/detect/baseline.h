@@ -7,6 +7,7 @@
 
 #include "detect/inspection.h"
 #include "detect/options.h"
+#include "detect/saved_baseline.h"
 #include "record/reader.h"
 
 namespace weir::detect {
@@ -18,13 +19,13 @@ namespace weir::detect {
 // Other fields keep learning and are still judged.
 class Baseline {
  public:
-  // `saved` is from Save, or empty. A newer format is refused with Error(kCorrupt).
-  explicit Baseline(Options options, std::string_view saved = {});
+  // `saved` is from Save, or empty. A newer format, or damage, is refused with Error(kCorrupt).
+  explicit Baseline(Options options, const SavedBaseline& saved = {});
   Baseline(Baseline&&) noexcept;
   Baseline& operator=(Baseline&&) noexcept;
   ~Baseline();
 
-  std::string Save() const;  // Binary.
+  SavedBaseline Save() const;
 
   // Judges a batch, then learns from it what is not in doubt.
   Inspection Inspect(const BatchRef& batch, record::Reader& reader);
@@ -57,6 +58,7 @@ class Baseline {
   void EraseValues(const std::function<bool(std::string_view)>& erased);
   // {batches, records, typed, every, learning: [checks that lack history], fields: [{path, types, ...}]}
   Json Describe() const;
+  Json Summary() const;  // Only `batches` and `learning`, which cost little.
   // [{name, distortion_percent, ...}] for each metric, over the batches from `from` through `through`.
   Json Distortion(const std::vector<Finding>& findings, Sequence from, Sequence through) const;
 

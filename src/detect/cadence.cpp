@@ -124,7 +124,10 @@ std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every) c
 }
 
 void Cadence::Transfer(profile::Archive& archive) {
-  archive(times_, arrivals_, longest_millis_, longest_at_);
+  archive(1, times_);
+  archive(2, arrivals_);
+  archive(3, longest_millis_);
+  archive(4, longest_at_);
 }
 
 }  // namespace weir::detect

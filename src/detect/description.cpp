@@ -1,6 +1,7 @@
 #include "detect/description.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace weir::detect {
 namespace {
@@ -47,6 +48,11 @@ std::string FormatOf(const profile::FieldProfile& all) {
              : "";
 }
 
+size_t TimesMeasured(const FieldHistory& history, float Snapshot::* statistic) {
+  return std::ranges::count_if(
+      history.recent, [&](const Snapshot& one) { return one.scalars() != 0 && !std::isnan(one.*statistic); });
+}
+
 }  // namespace
 
 Json DescribeField(const FieldPath& path, const FieldHistory& history, bool sensitive) {
@@ -84,10 +90,16 @@ Json DescribeField(const FieldPath& path, const FieldHistory& history, bool sens
 
 std::vector<std::string> ChecksStillLearning(const Memory& memory, bool cadence_known) {
   size_t snapshots = 0;
-  for (const auto& entry : memory.fields) snapshots = std::max(snapshots, entry.second.recent.size());
+  size_t drifts = 0;
+  for (const auto& [path, history] : memory.fields) {
+    snapshots = std::max(snapshots, history.recent.size());
+    if (drifts < kBatchesToLearn) drifts = std::max(drifts, TimesMeasured(history, &Snapshot::drift));
+  }
   std::vector<std::string> checks;
   if (memory.fields.empty()) checks.emplace_back("structure");
-  if (snapshots < kBatchesToLearn) checks.insert(checks.end(), {"rates", "categories", "distributions"});
+  if (snapshots < kBatchesToLearn) checks.insert(checks.end(), {"rates", "categories"});
+  // A field's first batch has nothing to drift from.
+  if (snapshots < kBatchesToLearn || drifts + 1 < kBatchesToLearn) checks.emplace_back("distributions");
   if (memory.series[kFileSeries].recent.size() < kBatchesToLearn &&
       memory.series[kHourSeries].recent.size() < 24)
     checks.emplace_back("volume");

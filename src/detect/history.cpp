@@ -238,31 +238,66 @@ double SharedRows(const BatchSnapshot& now, const BatchSnapshot& earlier) {
   return shared.total >= 5 || shared.total == static_cast<double>(now.rows.size()) ? shared.share() : 0;
 }
 
-void Moment::Transfer(profile::Archive& archive) { archive(time, sequence.value, dated); }
+void Moment::Transfer(profile::Archive& archive) {
+  archive(1, time);
+  archive(2, sequence.value);
+  archive(3, dated);
+}
 
 void ValueCount::Transfer(profile::Archive& archive) {
-  archive.Raw(&hash, sizeof hash);
-  archive(count);
+  archive.Hash(1, hash);
+  archive(2, count);
 }
 
 void Snapshot::Transfer(profile::Archive& archive) {
-  archive(at, odd, slots);
-  for (uint64_t& count : classes) archive(count);
-  if (classes[profile::kArray] != 0) archive(items);
-  if (scalars() == 0) return;
-  archive(distinct, variety, drift, common, traits, time_format);
-  if (numbers() == 0) return;
-  archive(zeros, negatives, padded, sum, level, scatter, grain);
-  for (double& quantile : quantiles) archive(quantile);
+  archive(1, at);
+  archive.Sparse(2, odd);
+  archive(3, slots);
+  archive(4, classes);
+  if (classes[profile::kArray] != 0) archive(5, items);
+  if (scalars() != 0) {
+    archive(6, distinct);
+    archive(7, variety);
+    archive.Statistic(8, drift);
+    archive(9, common);
+    archive(10, traits);
+    archive.Sparse(11, time_format);
+  }
+  if (numbers() != 0) {
+    archive.Sparse(12, zeros);
+    archive.Sparse(13, negatives);
+    archive.Sparse(14, padded);
+    archive(15, sum);
+    archive(16, level);
+    archive(17, scatter);
+    archive.Statistic(18, grain);
+    archive(19, quantiles);
+  }
 }
 
-void FieldHistory::Transfer(profile::Archive& archive) { archive(all, recent, latecomer); }
+void FieldHistory::Transfer(profile::Archive& archive) {
+  archive(1, all);
+  archive(2, recent);
+  archive(3, latecomer);
+}
 
 void BatchSnapshot::Transfer(profile::Archive& archive) {
-  archive(at, odd, name, records, bytes, digest, duplicates, repeated, rows);
+  archive(1, at);
+  archive(2, odd);
+  archive(3, name);
+  archive(4, records);
+  archive(5, bytes);
+  archive(6, digest);
+  archive(7, duplicates);
+  archive(8, repeated);
+  archive(9, rows);
 }
 
-void KnownLayout::Transfer(profile::Archive& archive) { archive(sides, columns); }
-void BatchHistory::Transfer(profile::Archive& archive) { archive(recent); }
+void KnownLayout::Transfer(profile::Archive& archive) {
+  archive(1, sides);
+  archive(2, columns);
+}
+
+void BatchHistory::Transfer(profile::Archive& archive) { archive(1, recent); }
 
 }  // namespace weir::detect

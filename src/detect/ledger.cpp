@@ -236,7 +236,16 @@ std::vector<Finding> Ledger::Open() const {
   return open;
 }
 
-void Ledger::PastRename::Transfer(profile::Archive& archive) { archive(from, to, batch); }
-void Ledger::Transfer(profile::Archive& archive) { archive(memory, changes, renames_); }
+void Ledger::PastRename::Transfer(profile::Archive& archive) {
+  archive(1, from);
+  archive(2, to);
+  archive(3, batch);
+}
+
+void Ledger::Transfer(profile::Archive& archive) {
+  archive(1, memory);
+  archive(2, changes);
+  archive(3, renames_);
+}
 
 }  // namespace weir::detect

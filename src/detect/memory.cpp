@@ -7,9 +7,9 @@
 namespace weir::detect {
 namespace {
 
-void TransferFinding(profile::Archive& archive, Finding& finding) {
+void TransferFinding(profile::Archive& archive, uint32_t tag, Finding& finding) {
   std::string text = archive.reading() ? std::string() : ToJson(finding).Dump();
-  archive(text);
+  archive(tag, text);
   if (archive.reading()) finding = FindingFromJson(Json::Parse(text));
 }
 
@@ -54,8 +54,12 @@ void Memory::Move(const FieldPath& from, const FieldPath& to) {
 }
 
 void Memory::Transfer(profile::Archive& archive) {
-  archive(batches, records, layout, maps, gone, fields);
-  for (BatchHistory& history : series) archive(history);
+  archive(1, batches);
+  archive(2, records);
+  archive(3, layout);
+  archive(4, maps);
+  archive(5, gone);
+  archive(6, series);
 }
 
 bool Change::whole() const { return latest.detail["share"].DoubleOr(1) >= 0.9; }
@@ -72,10 +76,19 @@ bool Change::Freezes(const FieldPath& path) const {
 }
 
 void Change::Transfer(profile::Archive& archive) {
-  TransferFinding(archive, first);
-  TransferFinding(archive, latest);
-  archive(watched, ended, series, sightings, first_size, quiet, began, candidate, candidate_batches,
-          candidate_layout, partitions);
+  TransferFinding(archive, 1, first);
+  TransferFinding(archive, 2, latest);
+  archive(3, watched);
+  archive(4, ended);
+  archive(5, series);
+  archive(6, sightings);
+  archive(7, first_size);
+  archive(8, quiet);
+  archive(9, began);
+  archive(10, candidate);
+  archive(11, candidate_batches);
+  archive(12, candidate_layout);
+  archive(13, partitions);
   series = std::min<uint8_t>(series, kHourSeries);
 }
 

@@ -24,7 +24,7 @@ struct Memory {
   void AlignMaps(profile::Profile& now);
   void Erase(const FieldPath& path);  // With all that is below it.
   void Move(const FieldPath& from, const FieldPath& to);
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Archive& archive);  // All but `fields`, which are stored one by one.
 };
 
 // A change that was reported and has not been settled.

@@ -147,10 +147,21 @@ void RateTrackers::Reset(const FieldPath& path) {
 }
 
 void RateTrackers::Test::Transfer(profile::Archive& archive) {
-  archive(subject, value, rising, usual, hit, miss, sum);
-  if (sum > 0) archive(since.hits, since.total, start.value, start_name);
+  archive(1, subject);
+  archive(2, value);
+  archive(3, rising);
+  archive(4, usual);
+  archive(5, hit);
+  archive(6, miss);
+  archive(7, sum);
+  if (sum > 0) {
+    archive(8, since.hits);
+    archive(9, since.total);
+    archive(10, start.value);
+    archive(11, start_name);
+  }
 }
 
-void RateTrackers::Transfer(profile::Archive& archive) { archive(tests_); }
+void RateTrackers::Transfer(profile::Archive& archive) { archive(1, tests_); }
 
 }  // namespace weir::detect

@@ -151,11 +151,22 @@ void Stream::Restart(const Ledger& ledger, const std::vector<Finding>& settled) 
   if (lines_ != 0) trackers_.Retune(ledger.memory.fields);
 }
 
-void Stream::Piece::Transfer(profile::Archive& archive) { archive(sequence.value, name, lines_before); }
+void Stream::Piece::Transfer(profile::Archive& archive) {
+  archive(1, sequence.value);
+  archive(2, name);
+  archive(3, lines_before);
+}
 
 void Stream::Transfer(profile::Archive& archive) {
-  archive(window_, pieces_, latest_, lines_, shown_, trackers_, period_start_, whole_period_,
-          period_records_);
+  archive(1, window_);
+  archive(2, pieces_);
+  archive(3, latest_);
+  archive(4, lines_);
+  archive(5, shown_);
+  archive(6, trackers_);
+  archive(7, period_start_);
+  archive(8, whole_period_);
+  archive(9, period_records_);
 }
 
 }  // namespace weir::detect

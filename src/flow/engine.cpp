@@ -78,10 +78,7 @@ void Engine::WithBaseline(const std::string& feed, const std::function<void(dete
 }
 
 void Engine::SaveBaseline(const std::string& feed, const detect::Baseline& baseline) {
-  const Json described = baseline.Describe();
-  const int64_t version = ledger.feeds.SetBaseline(
-      feed, baseline.Save(),
-      Json::Object({{"batches", described["batches"]}, {"learning", described["learning"]}}));
+  const int64_t version = ledger.feeds.SetBaseline(feed, baseline.Save(), baseline.Summary());
   if (&baseline == lent_) lent_version_ = version;
 }
 

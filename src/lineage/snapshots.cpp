@@ -3,25 +3,13 @@
 namespace weir::lineage {
 namespace {
 
-constexpr const char* kLineageTables = R"(
-  CREATE TABLE lineage_revision (revision BIGINT NOT NULL);
-  INSERT INTO lineage_revision VALUES (1);
-  CREATE TABLE lineage_snapshots (
-    source TEXT PRIMARY KEY, settings TEXT NOT NULL, attempted BIGINT, succeeded BIGINT, error TEXT, graph TEXT);
-  CREATE TABLE lineage_facts (
-    subject TEXT NOT NULL, kind TEXT NOT NULL, dataset TEXT NOT NULL, at BIGINT NOT NULL, run TEXT NOT NULL,
-    body TEXT NOT NULL, PRIMARY KEY (subject, kind, dataset));
-)";
-
 std::optional<Time> TimeIfAny(const store::Value& value) {
   return value.is_null() ? std::nullopt : std::optional(value.time());
 }
 
 }  // namespace
 
-Snapshots::Snapshots(store::Database& database) : database_(database) {
-  store::Migrate(database_, "lineage", {kLineageTables});
-}
+Snapshots::Snapshots(store::Database& database) : database_(database) {}
 
 int64_t Snapshots::Revision() const {
   return database_.QueryValue("SELECT revision FROM lineage_revision").integer();

@@ -10,49 +10,148 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "stored numbers are little-endian");
 
-[[noreturn]] void FailCutShort() {
-  Fail(ErrorCode::kCorrupt, "the stored baseline is damaged: it ends early");
+constexpr size_t kLongestVarint = 10;
+constexpr unsigned kWireBits = 2;
+
+[[noreturn]] void FailDamaged(std::string_view how) {
+  Fail(ErrorCode::kCorrupt, "the stored statistics are damaged: {}", how);
+}
+
+size_t EncodeVarint(uint64_t value, char* to) {
+  size_t size = 0;
+  for (; value >= 0x80; value >>= 7) to[size++] = static_cast<char>(value | 0x80);
+  to[size++] = static_cast<char>(value);
+  return size;
 }
 
 }  // namespace
 
-void Archive::Raw(void* data, size_t size) {
-  if (!reading_) {
-    output_.append(static_cast<const char*>(data), size);
-    return;
-  }
-  if (input_.size() < size) FailCutShort();
-  std::memcpy(data, input_.data(), size);
-  input_.remove_prefix(size);
+inline char* Archive::Room(size_t size) {
+  if (output_.size() - written_ < size) [[unlikely]]
+    output_.resize(2 * (written_ + size) + 4096);
+  return output_.data() + written_;
 }
 
-void Archive::Varint(uint64_t& value) {
-  if (!reading_) {
-    uint64_t rest = value;
-    for (; rest >= 0x80; rest >>= 7) output_.push_back(static_cast<char>(rest | 0x80));
-    output_.push_back(static_cast<char>(rest));
-    return;
-  }
-  value = 0;
+inline void Archive::Put(uint64_t value) {
+  const size_t size = EncodeVarint(value, Room(kLongestVarint));
+  written_ += size;
+}
+
+inline uint64_t Archive::Get() {
+  uint64_t value = 0;
   for (int shift = 0;; shift += 7) {
-    if (input_.empty() || shift > 63) FailCutShort();
+    if (input_.empty() || shift > 63) FailDamaged("a number does not end");
     const auto byte = static_cast<uint8_t>(input_.front());
     input_.remove_prefix(1);
     value |= static_cast<uint64_t>(byte & 0x7F) << shift;
-    if (byte < 0x80) return;
+    if (byte < 0x80) return value;
   }
 }
 
-size_t Archive::Length(size_t length) {
-  uint64_t wide = length;
+inline std::string_view Archive::Get(uint64_t size) {
+  if (input_.size() < size) FailDamaged("they end early");
+  const std::string_view bytes(input_.data(), size);
+  input_.remove_prefix(size);
+  return bytes;
+}
+
+bool Archive::Enter(uint32_t tag, Wire wire) {
+  const uint64_t wanted = uint64_t{tag} << kWireBits | wire;
+  if (!reading_) {
+    WEIR_CHECK(tag > last_tag_);
+    last_tag_ = tag;
+    Put(wanted);
+    return true;
+  }
+  while (!input_.empty()) {
+    const std::string_view before = input_;
+    const uint64_t key = Get();
+    if (key == wanted) return true;
+    if (key >> kWireBits == tag) FailDamaged("a member has another type");
+    if (key > wanted) {
+      input_ = before;
+      return false;
+    }
+    const uint64_t unknown = key % (1U << kWireBits);
+    if (unknown == kVarint) {
+      Get();
+    } else {
+      Get(unknown == kSized ? Get() : unknown == kFourBytes ? 4 : 8);
+    }
+  }
+  return false;
+}
+
+void Archive::Open(Outer& outer) {
+  if (reading_) {
+    const std::string_view inner = Get(Get());
+    outer.rest = input_;
+    input_ = inner;
+    return;
+  }
+  Put(0);  // Most sizes fit one byte. Close makes room for the others.
+  outer.start = written_;
+  outer.tag = last_tag_;
+  last_tag_ = 0;
+}
+
+void Archive::Close(const Outer& outer) {
+  if (reading_) {
+    input_ = outer.rest;
+    return;
+  }
+  last_tag_ = outer.tag;
+  const size_t size = written_ - outer.start;
+  if (size >= 0x80) {
+    const size_t more = (std::bit_width(size) - 1) / 7;
+    Room(more);
+    std::memmove(&output_[outer.start + more], &output_[outer.start], size);
+    written_ += more;
+  }
+  EncodeVarint(size, &output_[outer.start - 1]);
+}
+
+void Archive::Varint(uint64_t& value) {
+  if (reading_) {
+    value = Get();
+  } else {
+    Put(value);
+  }
+}
+
+size_t Archive::Count(size_t count) {
+  uint64_t wide = count;
   Varint(wide);
-  if (reading_ && wide > input_.size()) FailCutShort();
+  if (reading_ && wide > input_.size()) FailDamaged("they end early");
   return wide;
 }
 
+template <size_t Size>
+void Archive::Fixed(void* data) {
+  if (reading_) {
+    std::memcpy(data, Get(Size).data(), Size);
+  } else {
+    std::memcpy(Room(Size), data, Size);
+    written_ += Size;
+  }
+}
+template void Archive::Fixed<4>(void* data);
+template void Archive::Fixed<8>(void* data);
+
+void Archive::Move(int64_t& value) {
+  uint64_t zigzag = static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
+  Varint(zigzag);
+  if (reading_) value = static_cast<int64_t>(zigzag >> 1 ^ (0 - zigzag % 2));
+}
+
 void Archive::Move(std::string& text) {
-  text.resize(Length(text.size()));
-  Raw(text.data(), text.size());
+  if (reading_) {
+    text = Get(Get());
+    return;
+  }
+  Put(text.size());
+  text.copy(Room(text.size()), text.size());
+  written_ += text.size();
 }
 
 void Archive::Move(FieldPath& path) {
@@ -61,10 +160,16 @@ void Archive::Move(FieldPath& path) {
   if (reading_) path = text.empty() ? FieldPath() : FieldPath::Parse(text);
 }
 
+void Archive::Move(Json& json) {
+  std::string text = json.Dump();
+  Move(text);
+  if (reading_) json = Json::Parse(text);
+}
+
 void Archive::Move(Time& time) {
   int64_t millis = ToMillis(time);
   Move(millis);
-  time = FromMillis(millis);
+  if (reading_) time = FromMillis(millis);
 }
 
 }  // namespace weir::profile

@@ -161,47 +161,75 @@ void FieldProfile::Redact(const std::function<bool(std::string_view)>& hidden) {
 void Thin(std::vector<Sample>& sample, size_t size) { KeepEvenly(sample, size); }
 
 void Tally::Transfer(Archive& archive) {
-  archive(count);
-  if (count != 0) archive(line);
+  archive.Sparse(1, count);
+  if (count != 0) archive(2, line);
 }
 
 void Magnitude::Transfer(Archive& archive) {
-  int raised = decade + 64;
-  archive(raised, digits, tally, low, high);
-  decade = raised - 64;
+  archive(1, decade);
+  archive(2, digits);
+  archive(3, tally);
+  archive(4, low);
+  archive(5, high);
 }
 
 void TimeFormat::Transfer(Archive& archive) {
-  archive(pattern, style.first_max, style.second_max, style.fraction, style.short_date, style.short_hour,
-          tally, example);
+  archive(1, pattern);
+  archive(2, style.first_max);
+  archive(3, style.second_max);
+  archive(4, style.fraction);
+  archive(5, style.short_date);
+  archive(6, style.short_hour);
+  archive(7, tally);
+  archive(8, example);
 }
 
 void Value::Transfer(Archive& archive) {
-  archive.Raw(&hash, sizeof hash);
-  archive(tally, text);
+  archive.Hash(1, hash);
+  archive(2, tally);
+  archive(3, text);
 }
 
 void Sample::Transfer(Archive& archive) {
-  archive.Raw(&hash, sizeof hash);
-  bool numeric = !std::isnan(number);
-  archive(line, rank, numeric);
-  if (numeric) {
-    archive(number);
-  } else {
-    number = std::nan("");
-  }
+  archive.Hash(1, hash);
+  archive.Sparse(2, line);
+  archive.Sparse(3, rank);
+  archive.Statistic(4, number);
 }
 
 void FieldProfile::Transfer(Archive& archive) {
-  archive(typed, slots, absent_line, absent_tail, missing_tail, spelt_null);
-  for (Tally& tally : classes) archive(tally);
-  if (numbers() != 0) archive(zeros, negatives, padded, sum, decimals.low, decimals.high, magnitudes);
-  if (count(kText) != 0) {
-    for (Tally& tally : traits) archive(tally);
-    archive(length.low, length.high, text_bytes, text_example);
+  archive(1, typed);
+  archive(2, slots);
+  archive(3, absent_line);
+  archive(4, absent_tail);
+  archive(5, missing_tail);
+  archive(6, spelt_null);
+  archive(7, classes);
+  if (numbers() != 0) {
+    archive(8, zeros);
+    archive(9, negatives);
+    archive(10, padded);
+    archive(11, sum);
+    archive(12, decimals.low);
+    archive(13, decimals.high);
+    archive(14, magnitudes);
   }
-  if (count(kArray) != 0) archive(items.low, items.high, empty_arrays);
-  archive(times, many_values, values, sample);
+  if (count(kText) != 0) {
+    archive(15, traits);
+    archive(16, length.low);
+    archive(17, length.high);
+    archive(18, text_bytes);
+    archive(19, text_example);
+  }
+  if (count(kArray) != 0) {
+    archive(20, items.low);
+    archive(21, items.high);
+    archive(22, empty_arrays);
+  }
+  archive(23, times);
+  archive(24, many_values);
+  archive(25, values);
+  archive(26, sample);
 }
 
 }  // namespace weir::profile

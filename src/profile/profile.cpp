@@ -105,11 +105,17 @@ void Profile::ShiftLines(uint64_t by) {
   }
 }
 
-void Profile::Transfer(Archive& archive) { archive(records, bytes, first_line, rows, fields); }
+void Profile::Transfer(Archive& archive) {
+  archive(1, records);
+  archive(2, bytes);
+  archive(3, first_line);
+  archive(4, rows);
+  archive(5, fields);
+}
 
 void RowHash::Transfer(Archive& archive) {
-  archive.Raw(&hash, sizeof hash);
-  archive(count);
+  archive.Hash(1, hash);
+  archive(2, count);
 }
 
 void CompactRows(std::vector<RowHash>& rows) {

@@ -32,11 +32,7 @@ bool Token::Allows(Role needed) const {
   return false;
 }
 
-Tokens::Tokens(Workspace& workspace) : database_(workspace.database()) {
-  store::Migrate(database_, "tokens",
-                 {"CREATE TABLE tokens (sha256 TEXT PRIMARY KEY, name TEXT NOT NULL, roles TEXT NOT NULL, "
-                  "created_at BIGINT NOT NULL, created_by TEXT NOT NULL, revoked_at BIGINT)"});
-}
+Tokens::Tokens(Workspace& workspace) : database_(workspace.database()) {}
 
 std::vector<Token> Tokens::Select(std::string_view condition, store::Parameters parameters) {
   std::vector<Token> tokens;

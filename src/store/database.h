@@ -3,8 +3,10 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "base/ids.h"
@@ -38,6 +40,7 @@ class Value {
   bool is_null() const { return type_ == Type::kNull; }
   int64_t integer() const { return integer_; }  // Null reads as 0, and as empty text.
   const std::string& text() const { return text_; }
+  std::string TakeText() { return std::move(text_); }
   Time time() const { return FromMillis(integer_); }
   Json json() const { return text_.empty() ? Json() : Json::Parse(text_); }
 
@@ -48,7 +51,13 @@ class Value {
 };
 
 using Row = std::vector<Value>;
-using Parameters = std::initializer_list<Value>;
+
+// Lasts only as long as the call that it is made for.
+struct Parameters : std::span<const Value> {
+  Parameters() = default;
+  Parameters(std::initializer_list<Value> values) : span(values.begin(), values.size()) {}
+  Parameters(const std::vector<Value>& values) : span(values) {}
+};
 
 // Keeps out the other threads, and where workers share the database, the other workers. The thread that
 // holds it may take it again. If a stalled worker loses it, that thread's statements fail until it unlocks.
@@ -80,9 +89,12 @@ class Database {
   Value QueryValue(std::string_view sql, Parameters parameters = {});
 };
 
-// Brings one component's tables up to date. `steps[N]` takes them from version N to N + 1, so
+// SQL statements, or a function for what SQL cannot do.
+using Migration = std::variant<std::string, void (*)(Database&)>;
+
+// Brings the tables up to date in one transaction. `steps[N]` takes them from version N to N + 1, so
 // released steps never change. A newer version than `steps` knows is refused with Error(kCorrupt).
-void Migrate(Database& database, std::string_view component, const std::vector<std::string>& steps);
+void Migrate(Database& database, std::string_view component, const std::vector<Migration>& steps);
 
 struct SqliteOptions {
   std::string path;

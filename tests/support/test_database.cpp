@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/hash.h"
+#include "control/migrations/migrations.h"
 #include "store/postgres.h"
 #include "store/postgres_connection.h"
 
@@ -21,6 +22,12 @@ std::unique_ptr<store::Database> OpenTestDatabase(const std::string& path) {
     store::PostgresConnection(url).Query("CREATE SCHEMA IF NOT EXISTS " + schema);
   }
   return store::OpenPostgres({.connection = fmt::format("{}?options=-csearch_path%3D{}", url, schema)});
+}
+
+std::unique_ptr<store::Database> OpenControlState(const std::string& path) {
+  std::unique_ptr<store::Database> database = OpenTestDatabase(path);
+  control::Migrate(*database);
+  return database;
 }
 
 }  // namespace weir::testing

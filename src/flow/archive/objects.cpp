@@ -7,18 +7,6 @@
 namespace weir::flow {
 namespace {
 
-constexpr const char* kArchiveFormat1 = R"sql(
-CREATE TABLE archive_identity (one BIGINT PRIMARY KEY, id TEXT NOT NULL);
-CREATE TABLE archive_problems (feed TEXT PRIMARY KEY, message TEXT NOT NULL, at BIGINT NOT NULL);
-CREATE TABLE archive_objects (
-  feed TEXT, first_batch BIGINT NOT NULL, last_batch BIGINT, bundle INTEGER NOT NULL, day TEXT NOT NULL,
-  name TEXT NOT NULL, due INTEGER NOT NULL, revisions BIGINT NOT NULL, stale INTEGER NOT NULL,
-  bytes BIGINT NOT NULL, folded INTEGER NOT NULL, latest BIGINT NOT NULL, PRIMARY KEY (feed, last_batch));
-CREATE INDEX archive_unfinished ON archive_objects (feed, last_batch) WHERE due + stale > 0;
-CREATE INDEX archive_folded ON archive_objects (feed, last_batch) WHERE folded = 1;
-CREATE INDEX archive_unfolded ON archive_objects (feed, last_batch) WHERE bundle = 1 AND folded = 0;
-)sql";
-
 ArchiveObjects::Problem FirstProblem(const std::vector<store::Row>& rows) {
   return rows.empty() ? ArchiveObjects::Problem()
                       : ArchiveObjects::Problem{rows[0][0].text(), rows[0][1].time()};
@@ -31,9 +19,7 @@ std::string ArchiveObject::Key(int64_t revision) const {
                      revision > 1 ? fmt::format(".{}", revision) : "", name);
 }
 
-ArchiveObjects::ArchiveObjects(store::Database& database) : database_(database) {
-  store::Migrate(database_, "archive", {kArchiveFormat1});
-}
+ArchiveObjects::ArchiveObjects(store::Database& database) : database_(database) {}
 
 std::vector<ArchiveObject> ArchiveObjects::Select(std::string_view condition, store::Parameters parameters) {
   std::vector<ArchiveObject> objects;

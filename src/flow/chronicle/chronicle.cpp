@@ -8,13 +8,6 @@
 namespace weir::flow {
 namespace {
 
-// `span` holds the number of Chronicle::Span. A change to FeedTally::Transfer needs a further step.
-constexpr const char* kChronicleFormat1 = R"sql(
-CREATE TABLE chronicle (
-  feed TEXT, span INTEGER, position BIGINT, first_batch BIGINT NOT NULL, last_batch BIGINT NOT NULL,
-  day BIGINT NOT NULL, tally BLOB NOT NULL, PRIMARY KEY (feed, span, position));
-)sql";
-
 int64_t DayNumber(Time time) {
   return std::chrono::floor<std::chrono::days>(time).time_since_epoch().count();
 }
@@ -43,9 +36,7 @@ std::optional<int64_t> IntegerIfAny(const store::Value& value) {
 
 }  // namespace
 
-Chronicle::Chronicle(store::Database& database) : database_(database) {
-  store::Migrate(database_, "chronicle", {kChronicleFormat1});
-}
+Chronicle::Chronicle(store::Database& database) : database_(database) {}
 
 void Chronicle::Add(const std::string& feed, std::vector<FeedTally> tallies,
                     const std::vector<FieldPath>& sensitive) {
@@ -110,14 +101,12 @@ FeedTally Chronicle::Load(const std::string& feed, Span span, int64_t position) 
       database_.QueryValue("SELECT tally FROM chronicle WHERE feed = ? AND span = ? AND position = ?",
                            {feed, static_cast<int>(span), position});
   FeedTally tally;
-  if (!saved.is_null()) profile::Archive(saved.text())(tally);
+  if (!saved.is_null()) profile::Archive::Read(saved.text(), tally);
   return tally;
 }
 
-void Chronicle::Store(const std::string& feed, Span span, int64_t position, FeedTally& tally) {
-  profile::Archive archive;
-  archive(tally);
-  const std::string bytes = archive.Take();
+void Chronicle::Store(const std::string& feed, Span span, int64_t position, const FeedTally& tally) {
+  const std::string bytes = profile::Archive::Write(tally);
   database_.Execute(
       "INSERT INTO chronicle VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (feed, span, position) DO UPDATE SET "
       "first_batch = excluded.first_batch, last_batch = excluded.last_batch, tally = excluded.tally",

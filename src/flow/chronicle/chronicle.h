@@ -30,7 +30,7 @@ class Chronicle {
 
  private:
   FeedTally Load(const std::string& feed, Span span, int64_t position);  // Empty if there is none.
-  void Store(const std::string& feed, Span span, int64_t position, FeedTally& tally);
+  void Store(const std::string& feed, Span span, int64_t position, const FeedTally& tally);
   void Trim(const std::string& feed, Span span);
 
   store::Database& database_;

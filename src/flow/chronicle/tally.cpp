@@ -99,7 +99,10 @@ void MergeField(FieldTally& into, const FieldTally& later) {
 
 }  // namespace
 
-void FormCount::Transfer(profile::Archive& archive) { archive(form, count); }
+void FormCount::Transfer(profile::Archive& archive) {
+  archive(1, form);
+  archive(2, count);
+}
 
 void Trouble::Merge(const Trouble& other) {
   begins = begins || other.begins;
@@ -126,8 +129,17 @@ std::string_view FieldTally::MainForm() const {
 }
 
 void FieldTally::Transfer(profile::Archive& archive) {
-  archive(path, slots, nulls, empties, zeros, numbers, median, distinct, forms, trouble.begins,
-          trouble.breaks);
+  archive(1, path);
+  archive(2, slots);
+  archive.Sparse(3, nulls);
+  archive.Sparse(4, empties);
+  archive.Sparse(5, zeros);
+  archive.Sparse(6, numbers);
+  archive(7, median);
+  archive(8, distinct);
+  archive(9, forms);
+  archive.Sparse(10, trouble.begins);
+  archive.Sparse(11, trouble.breaks);
 }
 
 const FieldTally* FeedTally::Find(std::string_view path) const {
@@ -170,8 +182,18 @@ void FeedTally::Merge(const FeedTally& later) {
 }
 
 void FeedTally::Transfer(profile::Archive& archive) {
-  archive(name, time, arrived, first.value, last.value, stream, batches, records, unreadable, trouble.begins,
-          trouble.breaks, fields);
+  archive(1, name);
+  archive(2, time);
+  archive(3, arrived);
+  archive(4, first.value);
+  archive(5, last.value);
+  archive(6, stream);
+  archive(7, batches);
+  archive(8, records);
+  archive(9, unreadable);
+  archive(10, trouble.begins);
+  archive(11, trouble.breaks);
+  archive(12, fields);
 }
 
 FeedTally TallyOf(const detect::BatchRef& batch, const detect::Inspection& inspection,

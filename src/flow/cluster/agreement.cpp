@@ -9,7 +9,6 @@
 #include "flow/archive/catalogue.h"
 #include "flow/cluster/placement.h"
 #include "flow/cluster/roster.h"
-#include "flow/cluster/tables.h"
 #include "flow/engine.h"
 #include "flow/kafka/topic_options.h"
 
@@ -82,7 +81,6 @@ void PutInForce(Engine& engine) {
 }  // namespace
 
 std::unique_ptr<store::Lock> DecisionsLock(store::Database& database, std::string configuration) {
-  if (database.shared()) MigrateClusterTables(database);
   return std::make_unique<AgreedLock>(database, std::move(configuration));
 }
 

@@ -5,7 +5,6 @@
 #include "control/ledger.h"
 #include "flow/backup.h"
 #include "flow/cluster/placement.h"
-#include "flow/cluster/tables.h"
 #include "store/copy_to_postgres.h"
 
 namespace weir::flow {
@@ -34,7 +33,7 @@ Json MoveControl(const StateFolder& state, const store::PostgresOptions& postgre
   Json moved;
   {
     const std::unique_ptr<store::Database> from = store::OpenSqlite({.path = state.database()});
-    const control::Ledger checked(*from);  // Refuses a newer format.
+    const control::Ledger checked(*from);  // Migrates it, or refuses a newer format.
     if (from->QueryValue("PRAGMA wal_checkpoint(TRUNCATE)").integer() != 0)
       Fail(ErrorCode::kBusy, "another process is reading {}; stop it first", state.database());
     const std::string sha256 = Sha256Hex(*OpenSource(files, state.database()));
@@ -43,7 +42,6 @@ Json MoveControl(const StateFolder& state, const store::PostgresOptions& postgre
       moved = EarlierMove(*to, sha256);
       if (!moved.is_null()) return;
       moved = Json::Object({{"sha256", sha256}, {"rows", store::CopyToPostgres(*from, *to)}});
-      MigrateClusterTables(*to);
       AppointLogKeeper(files, state, *to);
       control::Events(*to).Add({.at = now,
                                 .type = kControlMovedEvent,

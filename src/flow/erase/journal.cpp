@@ -150,8 +150,6 @@ int64_t RewriteWithout(Engine& engine, const BatchMatches& matches) {
 
 void FinishErasure(Engine& engine) {
   store::Database& database = engine.ledger.database;
-  store::Migrate(database, "erasure",
-                 {"CREATE TABLE erasure_journal (sequence BIGINT PRIMARY KEY, plan TEXT NOT NULL)"});
   for (const store::Row& row : database.Query("SELECT sequence, plan FROM erasure_journal")) {
     const control::Batch batch = engine.ledger.batches.Get(Sequence{row[0].integer()});
     const Json plan = row[1].json();

@@ -13,22 +13,20 @@ using ErasedValues = std::set<std::string, std::less<>>;
 
 // A column that may quote feed values, as text or inside JSON.
 struct QuotingColumn {
-  std::string_view component;  // Whose migration makes the table.
   std::string_view table;
   std::string_view key;  // An indexed column.
   std::string_view column;
   bool json;
 };
 
-constexpr std::array<QuotingColumn, 8> kQuotingColumns{
-    {{"control", "findings", "id", "finding", true},
-     {"control", "trials", "id", "report", true},
-     {"control", "events", "id", "message", false},
-     {"control", "events", "id", "detail", true},
-     {"control", "strays", "sequence", "reason", false},
-     {"control", "feeds", "name", "stalled", false},
-     {"alert_threads", "alert_threads", "thread", "message", true},
-     {"alert_outbox", "alert_outbox", "position", "message", true}}};
+constexpr std::array<QuotingColumn, 8> kQuotingColumns{{{"findings", "id", "finding", true},
+                                                        {"trials", "id", "report", true},
+                                                        {"events", "id", "message", false},
+                                                        {"events", "id", "detail", true},
+                                                        {"strays", "sequence", "reason", false},
+                                                        {"feeds", "name", "stalled", false},
+                                                        {"alert_threads", "thread", "message", true},
+                                                        {"alert_outbox", "position", "message", true}}};
 
 // The members of a stored JSON value that Weir finds things by, which must stay as they are.
 const std::set<std::string_view> kStructuralKeys{
@@ -73,7 +71,6 @@ Json ScrubbedJson(Json json, const ErasedValues& values) {
 }
 
 void ScrubColumn(store::Database& database, const QuotingColumn& place, const ErasedValues& values) {
-  if (database.Query("SELECT 1 FROM format_versions WHERE component = ?", {place.component}).empty()) return;
   for (const store::Row& row :
        database.Query(fmt::format("SELECT {}, {} FROM {}", place.key, place.column, place.table))) {
     const std::string& stored = row[1].text();
@@ -111,7 +108,9 @@ bool ScrubQuotes(Engine& engine, const std::string& feed, const ErasureSearch& s
       for (const QuotingColumn& place : kQuotingColumns) ScrubColumn(database, place, search.values);
     });
   });
-  return !quotes(engine.ledger.feeds.Baseline(feed));
+  const detect::SavedBaseline stored = engine.ledger.feeds.Baseline(feed);
+  return !quotes(stored.feed_wide) &&
+         std::ranges::none_of(stored.fields, quotes, &detect::SavedBaseline::Field::bytes);
 }
 
 }  // namespace weir::flow

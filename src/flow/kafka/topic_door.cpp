@@ -11,10 +11,6 @@
 namespace weir::flow {
 namespace {
 
-constexpr const char* kProducedTable = R"(
-  CREATE TABLE produced (feed TEXT, name TEXT, sha256 TEXT NOT NULL, PRIMARY KEY (feed, name));
-)";
-
 int64_t CountOrRefuse(record::Reader& reader, const FeedOptions& feed, const std::string& name) {
   int64_t records = 0;
   for (record::Record record; reader.Next(record); ++records) {
@@ -39,7 +35,6 @@ struct TopicDoor::Outlet {
 };
 
 TopicDoor::TopicDoor(Engine& engine) : engine_(engine) {
-  store::Migrate(engine.ledger.database, "produced", {kProducedTable});
   for (const FeedOptions& feed : engine.options.feeds) outlets_[feed.name] = std::make_unique<Outlet>();
 }
 

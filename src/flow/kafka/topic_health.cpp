@@ -9,20 +9,9 @@
 #include "flow/containment.h"
 
 namespace weir::flow {
-namespace {
-
-// Since when a partition's readers have been kept at `stable`. Stored, since `weir check` lives for a moment.
-constexpr const char* kOpenTransactionsTable = R"(
-  CREATE TABLE open_transactions (
-    feed TEXT, part BIGINT, stable BIGINT NOT NULL, since BIGINT NOT NULL, PRIMARY KEY (feed, part));
-)";
-
-}  // namespace
 
 TopicHealth::TopicHealth(Engine& engine, const FeedOptions& feed)
-    : engine_(engine), feed_(feed), topic_(*feed.topic) {
-  store::Migrate(engine.ledger.database, "topics", {kOpenTransactionsTable});
-}
+    : engine_(engine), feed_(feed), topic_(*feed.topic) {}
 
 void TopicHealth::Tell(const std::string& subject, bool trouble, const std::string& message) {
   if (!trouble && fine_.contains(subject)) return;

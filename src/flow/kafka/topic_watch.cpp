@@ -36,13 +36,7 @@ Json GistOfGroups(const Json& report) {
 
 }  // namespace
 
-TopicWatch::TopicWatch(Engine& engine) : engine_(engine) {
-  if (std::ranges::none_of(engine.options.feeds,
-                           [](const FeedOptions& feed) { return feed.topic != nullptr; }))
-    return;
-  store::Migrate(engine.ledger.database, "topic_watch",
-                 {"CREATE TABLE topic_watch (feed TEXT PRIMARY KEY, seen TEXT NOT NULL);"});
-}
+TopicWatch::TopicWatch(Engine& engine) : engine_(engine) {}
 
 net::KafkaAdmin& TopicWatch::Admin(const FeedOptions& feed) {
   const std::scoped_lock lock(mutex_);

@@ -31,11 +31,7 @@ const SinkRegistration kPullSink("pull", [](const Setting& sink) {
 // How far a reader has acknowledged a batch that is too large for one page.
 class PullProgress {
  public:
-  explicit PullProgress(store::Database& database) : database_(database) {
-    store::Migrate(database_, "pull",
-                   {"CREATE TABLE pull_progress (product TEXT PRIMARY KEY, parcel TEXT NOT NULL, records "
-                    "BIGINT NOT NULL)"});
-  }
+  explicit PullProgress(store::Database& database) : database_(database) {}
 
   int64_t Get(const Parcel& parcel) {
     return database_

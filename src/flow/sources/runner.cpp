@@ -8,17 +8,11 @@
 namespace weir::flow {
 namespace {
 
-constexpr const char* kSourceTables = R"(
-  CREATE TABLE source_state (feed TEXT, name TEXT, value TEXT NOT NULL, PRIMARY KEY (feed, name));
-)";
-
 // A feed's `state` is its source's own. `landing` is the state that goes with a batch on its way into the
 // log, and `schedule` is the runner's.
 class FeedIntake final : public SourceIntake {
  public:
-  FeedIntake(Engine& engine, std::string feed) : engine_(engine), feed_(std::move(feed)) {
-    store::Migrate(engine_.ledger.database, "sources", {kSourceTables});
-  }
+  FeedIntake(Engine& engine, std::string feed) : engine_(engine), feed_(std::move(feed)) {}
 
   Json State() override {
     const Json landing = Get("landing");

@@ -40,8 +40,6 @@ Alerter::Alerter(flow::Engine& engine, AlertOptions options, std::string url)
     review_every_ = std::min({review_every_, destination.remind.value_or(review_every_),
                               destination.digest.value_or(review_every_)});
   }
-  store::Migrate(engine.ledger.database, "alert_cursor",
-                 {"CREATE TABLE alert_cursor (event BIGINT NOT NULL); INSERT INTO alert_cursor VALUES (0);"});
   outbox_.DropOrphans(options_.destinations);
 }
 

@@ -9,15 +9,6 @@
 namespace weir::outbound {
 namespace {
 
-constexpr const char* kNotifierTables = R"(
-  CREATE TABLE alert_threads (
-    thread TEXT PRIMARY KEY, message TEXT NOT NULL, revision TEXT NOT NULL);
-  CREATE TABLE alert_told (
-    destination TEXT NOT NULL, thread TEXT NOT NULL, fingerprint TEXT NOT NULL, revision TEXT NOT NULL,
-    is_open BIGINT NOT NULL, told_at BIGINT NOT NULL, PRIMARY KEY (thread, destination));
-  CREATE TABLE alert_jobs (job TEXT PRIMARY KEY, claimed_at BIGINT NOT NULL);
-)";
-
 bool KeepsAlertsOpen(Channel channel) {
   return channel == Channel::kAlertmanager || channel == Channel::kPagerDuty;
 }
@@ -32,9 +23,7 @@ bool IsTimeToRepeat(const Destination& destination, const Topic& topic, Time tol
 
 }  // namespace
 
-Notifier::Notifier(store::Database& database, Outbox& outbox) : database_(database), outbox_(outbox) {
-  store::Migrate(database_, "alert_threads", {kNotifierTables});
-}
+Notifier::Notifier(store::Database& database, Outbox& outbox) : database_(database), outbox_(outbox) {}
 
 void Notifier::Tell(const std::vector<Destination>& destinations, const Topic& topic, Time now) {
   const Message& message = topic.message;

@@ -15,21 +15,9 @@ constexpr Duration kFirstRetry = std::chrono::seconds(1);
 constexpr Duration kLongestRetry = std::chrono::minutes(2);
 constexpr int kMostPerFlush = 200;
 
-constexpr const char* kOutboxTables = R"(
-  CREATE TABLE alert_installation (id TEXT NOT NULL);
-  CREATE TABLE alert_outbox (
-    position BIGINT PRIMARY KEY, id TEXT NOT NULL, destination TEXT NOT NULL, thread TEXT NOT NULL,
-    is_first BIGINT NOT NULL, message TEXT NOT NULL, added BIGINT NOT NULL, attempts BIGINT NOT NULL);
-  CREATE INDEX alert_outbox_by_thread ON alert_outbox (destination, thread, position);
-  CREATE TABLE alert_failures (
-    destination TEXT PRIMARY KEY, failures BIGINT NOT NULL, problem TEXT NOT NULL, since BIGINT NOT NULL,
-    refused BIGINT NOT NULL, retry_at BIGINT NOT NULL, asked_to_wait_until BIGINT NOT NULL);
-)";
-
 }  // namespace
 
 Outbox::Outbox(store::Database& database, const Clock& clock) : database_(database), clock_(clock) {
-  store::Migrate(database_, "alert_outbox", {kOutboxTables});
   database_.Transaction([&] {
     installation_ = database_.QueryValue("SELECT id FROM alert_installation").text();
     if (!installation_.empty()) return;

@@ -10,13 +10,6 @@ namespace weir::outbound {
 namespace {
 
 constexpr Duration kLongestWriteBackRetry = std::chrono::minutes(5);
-constexpr const char* kWriteBackTables = R"(
-  CREATE TABLE catalog_cursor (event BIGINT NOT NULL);
-  CREATE TABLE catalog_incidents (
-    incident BIGINT PRIMARY KEY, marker TEXT NOT NULL, watched BIGINT NOT NULL, mode TEXT, urn TEXT,
-    raises BIGINT, raised_at BIGINT, written TEXT, assets TEXT, problem TEXT, failures BIGINT, due BIGINT);
-)";
-
 // How long an incident whose raising got no reply may take to appear in DataHub's search index.
 constexpr Duration kIndexLag = std::chrono::minutes(5);
 constexpr int64_t kFailuresBeforeAlert = 3;
@@ -40,9 +33,7 @@ struct WriteBack::Record {
 };
 
 WriteBack::WriteBack(control::Ledger& ledger, const lineage::Atlas& atlas, const Clock& clock)
-    : ledger_(ledger), atlas_(atlas), clock_(clock) {
-  store::Migrate(ledger.database, "catalog", {kWriteBackTables});
-}
+    : ledger_(ledger), atlas_(atlas), clock_(clock) {}
 
 bool WriteBack::enabled() const {
   const auto& datahub = atlas_.options().datahub;

@@ -12,14 +12,6 @@
 namespace weir::outbound {
 namespace {
 
-constexpr const char* kOutsideGateTable = R"(
-  CREATE TABLE outside_gates (
-    gate TEXT PRIMARY KEY, desired TEXT NOT NULL, incident BIGINT NOT NULL, observed TEXT NOT NULL,
-    detail TEXT NOT NULL, observed_at BIGINT NOT NULL, ours BIGINT NOT NULL, confirmed BIGINT NOT NULL,
-    problem TEXT NOT NULL, failures BIGINT NOT NULL, overrides BIGINT NOT NULL, due BIGINT NOT NULL,
-    last_seen_paused BIGINT NOT NULL);
-)";
-
 // A consumer may take a while to act, so one miss is no news unless the request itself failed.
 constexpr int64_t kMissesBeforeAlert = 3;
 constexpr Duration kConnectorLook(100);
@@ -58,7 +50,6 @@ struct OutsideGates::Attempt {
 
 OutsideGates::OutsideGates(const ByProduct& gates, control::Ledger& ledger, const Clock& clock)
     : ledger_(ledger), clock_(clock) {
-  store::Migrate(ledger.database, "outside_gates", {kOutsideGateTable});
   for (const auto& [product, list] : gates) {
     for (const OutsideGateOptions& options : list) {
       gates_.try_emplace(KeyOfGate(options), Gate{options, {}}).first->second.products.push_back(product);

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "flow/cluster/tables.h"
+#include "control/migrations/migrations.h"
 #include "flow/kafka/topic_options.h"
 #include "service/serve/event_log.h"
 #include "service/workspace.h"
@@ -23,7 +23,7 @@ std::unique_ptr<store::Database> OpenForPresence(const Config& config) {
   RequireFolderFitsStore(config, SystemFiles());
   std::unique_ptr<store::Database> database =
       store::OpenPostgres(config.postgres.value_or(store::PostgresOptions()));
-  flow::MigrateClusterTables(*database);
+  control::Migrate(*database);
   return database;
 }
 

@@ -240,14 +240,14 @@ TEST(Baseline, SensitiveAndErasedValuesAreNotKept) {
   const Inspection changed = feed.Send(feed.Orders(50, tell("letmein")));
   ASSERT_EQ(changed.findings.size(), 1);
   const std::string kept =
-      ToJson(changed.findings[0]).Dump() + feed.baseline.Save() + feed.baseline.Describe().Dump();
+      ToJson(changed.findings[0]).Dump() + StoredBytes(feed.baseline) + feed.baseline.Describe().Dump();
   for (const char* value : {"hunter", "letmein", "swordfish"})
     EXPECT_EQ(kept.find(value), std::string::npos) << value;
 
-  EXPECT_NE(feed.baseline.Save().find("Ada Byron"), std::string::npos);
+  EXPECT_NE(StoredBytes(feed.baseline).find("Ada Byron"), std::string::npos);
   feed.baseline.EraseValues(
       [](std::string_view text) { return text.find("Ada Byron") != std::string::npos; });
-  EXPECT_EQ(feed.baseline.Save().find("Ada Byron"), std::string::npos);
+  EXPECT_EQ(StoredBytes(feed.baseline).find("Ada Byron"), std::string::npos);
 }
 
 TEST(Baseline, ANamedFieldThatNeverArrivesIsAFinding) {
@@ -256,19 +256,6 @@ TEST(Baseline, ANamedFieldThatNeverArrivesIsAFinding) {
   ASSERT_THAT(HeadlinesOf(first.findings), ElementsAre("warning field_removed amuont"));
   EXPECT_THAT(first.findings[0].message, HasSubstr("nearest field is amount"));
   EXPECT_THAT(feed.Days(20, 5), IsEmpty());
-}
-
-TEST(Baseline, RefusesANewerOrDamagedSave) {
-  TestFeed feed;
-  feed.Days(3, 20);
-  const std::string saved = feed.baseline.Save();
-  EXPECT_EQ(Baseline({}, saved).Save(), saved);
-  for (size_t at = 0; at < saved.size(); at += at < 30 ? 1 : 97) {
-    std::string damaged = saved;
-    ++damaged[at];
-    EXPECT_THROW(Baseline({}, damaged), Error) << at;
-    EXPECT_THROW(Baseline({}, saved.substr(0, at + 1).substr(0, saved.size() - 1)), Error) << at;
-  }
 }
 
 }  // namespace

@@ -241,10 +241,10 @@ TEST(Stream, TenMillionSteadyRecordsHoldNothingAndWarnAtMostOnce) {
       ASSERT_NE(finding.severity, Severity::kBreaking) << finding.message;
       if (finding.severity == Severity::kWarning) loud.push_back(std::move(finding));
     }
-    if (piece == 20000) early_size = baseline.Save().size();
+    if (piece == 20000) early_size = StoredBytes(baseline).size();
   }
   EXPECT_LE(loud.size(), 1) << loud[1].message;
-  EXPECT_LT(baseline.Save().size(), early_size * 3 / 2);
+  EXPECT_LT(StoredBytes(baseline).size(), early_size * 3 / 2);
 }
 
 }  // namespace

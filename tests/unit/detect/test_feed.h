@@ -23,6 +23,12 @@ inline Headlines HeadlinesOf(const std::vector<Finding>& findings) {
   return lines;
 }
 
+inline std::string StoredBytes(const Baseline& baseline) {
+  SavedBaseline saved = baseline.Save();
+  for (const SavedBaseline::Field& field : saved.fields) saved.feed_wide += field.bytes;
+  return saved.feed_wide;
+}
+
 // A daily feed of orders and its baseline, which is saved and loaded between batches as the engine's is.
 class TestFeed {
  public:

@@ -30,7 +30,7 @@ class LineageBench : public ::testing::Test {
 
   weir::testing::TempFolder folder_;
   weir::testing::FakeClock clock_;
-  std::unique_ptr<store::Database> database_ = weir::testing::OpenTestDatabase(folder_ / "state.db");
+  std::unique_ptr<store::Database> database_ = weir::testing::OpenControlState(folder_ / "state.db");
   Declarations declarations_;
   std::unique_ptr<Atlas> atlas_;
 };

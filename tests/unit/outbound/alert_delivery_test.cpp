@@ -30,7 +30,7 @@ class AlertDelivery : public ::testing::Test {
   // Opens the state anew, as after a restart, and returns what the receiver is sent.
   std::vector<std::string> Flush(Outbox::Pace pace = Outbox::Pace::kBackOff) {
     database_.reset();
-    database_ = testing::OpenTestDatabase(folder_ / "state.db");
+    database_ = testing::OpenControlState(folder_ / "state.db");
     const size_t before = receiver_.requests().size();
     Outbox(*database_, clock_).Flush(destinations_, pace);
     const auto requests = receiver_.requests();
@@ -44,7 +44,7 @@ class AlertDelivery : public ::testing::Test {
 
   testing::TempFolder folder_;
   testing::FakeClock clock_;
-  std::unique_ptr<store::Database> database_ = testing::OpenTestDatabase(folder_ / "state.db");
+  std::unique_ptr<store::Database> database_ = testing::OpenControlState(folder_ / "state.db");
   std::function<net::HttpResponse(const std::string&)> answer_ = [](auto&) { return net::HttpResponse{200}; };
   HttpStub receiver_{[this](const HttpStub::Request& request) { return answer_(request.body); }};
   std::vector<Destination> destinations_ = {

@@ -18,11 +18,7 @@ Profile ProfileOf(const std::string& text, std::string_view name = "a.jsonl") {
   return ProfileRecords(*record::OpenReader(StringSource(text), name));
 }
 
-std::string Saved(Profile profile) {
-  Archive archive;
-  archive(profile);
-  return archive.Take();
-}
+std::string Saved(const Profile& profile) { return Archive::Write(profile); }
 
 TEST(Number, KnowsItsDecadeAndDigits) {
   const std::vector<std::tuple<std::string, double, int, int>> cases = {

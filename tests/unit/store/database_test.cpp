@@ -59,6 +59,18 @@ TEST(Database, MigratesForwardAndRefusesANewerFormat) {
               ::testing::ThrowsMessage<Error>(::testing::HasSubstr("newer Weir")));
 }
 
+TEST(Database, AMigrationThatFailsHalfWayChangesNothing) {
+  const testing::TempFolder folder;
+  const auto database = testing::OpenTestDatabase(folder / "db");
+  const std::string first = "CREATE TABLE t (a TEXT); INSERT INTO t VALUES ('old')";
+  const auto rewrite = [](Database& at) { at.Execute("UPDATE t SET a = a || ', new'"); };
+  Migrate(*database, "test", {first});
+  EXPECT_THROW(Migrate(*database, "test", {first, rewrite, "DROP TABLE missing"}), Error);
+  EXPECT_EQ(database->QueryValue("SELECT a FROM t").text(), "old");
+  for (int run = 0; run < 2; ++run) Migrate(*database, "test", {first, rewrite});
+  EXPECT_EQ(database->QueryValue("SELECT a FROM t").text(), "old, new");
+}
+
 TEST(Database, GivesBackAnyTextAndBlob) {
   using std::string_literals::operator""s;
   const testing::TempFolder folder;
