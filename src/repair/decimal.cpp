@@ -1,6 +1,7 @@
 #include "repair/decimal.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <vector>
 
 #include "base/text.h"
@@ -64,6 +65,30 @@ Decimal Decimal::Times(const Decimal& other) const {
   }
   DropLeadingZeros(product.digits_);
   return product;
+}
+
+Decimal Decimal::Over(const Decimal& divisor, std::optional<int> decimals, Rounding rounding) const {
+  constexpr int kSignificantDigits = 15;
+  // A quotient that ends does so within as many further digits as the divisor has bits.
+  constexpr int kDigitsToEnd = 64;
+  uint64_t by = 0;
+  for (const char digit : divisor.digits_) by = by * 10 + (digit - '0');
+  Decimal quotient;
+  quotient.negative_ = negative_ != divisor.negative_;
+  quotient.exponent_ = exponent_ - divisor.exponent_;
+  uint64_t rest = 0;
+  const auto bring_down = [&](int digit) {
+    rest = rest * 10 + digit;
+    quotient.digits_ += static_cast<char>('0' + rest / by);
+    rest %= by;
+  };
+  for (const char digit : digits_) bring_down(digit - '0');
+  const int further = std::max(kDigitsToEnd, quotient.exponent_ + decimals.value_or(0) + 1);
+  for (int i = 0; i < further && rest != 0; ++i, --quotient.exponent_) bring_down(0);
+  DropLeadingZeros(quotient.digits_);
+  if (rest == 0) return quotient;
+  const int excess = static_cast<int>(quotient.digits_.size()) - kSignificantDigits;
+  return quotient.Rounded(decimals.value_or(-quotient.exponent_ - excess), rounding);
 }
 
 Decimal Decimal::Rounded(int decimals, Rounding rounding) const {

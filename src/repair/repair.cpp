@@ -26,6 +26,7 @@ constexpr auto kStepKinds = std::to_array<StepKind>({{"move", ParseMove},
                                                      {"default", ParseDefault},
                                                      {"set", ParseSet},
                                                      {"cast", ParseCast},
+                                                     {"pad", ParsePad},
                                                      {"scale", ParseScale},
                                                      {"reformat_time", ParseReformatTime},
                                                      {"map", ParseMap},
@@ -195,7 +196,7 @@ std::vector<FieldPath> Repair::Reads() const {
       const auto covers = [&](const FieldPath& earlier) { return earlier.Overlaps(field); };
       if (std::none_of(written.begin(), written.end(), covers)) AddOnce(reads, field);
     }
-    if (step.wrap) break;  // A program may write any field.
+    if (step.kind == "program") break;  // It may write any field.
     written.insert(written.end(), step.writes.begin(), step.writes.end());
   }
   return reads;

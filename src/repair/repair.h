@@ -38,7 +38,7 @@ class Rows {
 // Rows of records that are already in memory.
 std::unique_ptr<Rows> RowsOf(std::vector<Json> records, bool from_csv = false);
 
-// Where program steps keep things.
+// Where program steps keep things, and where a batch waits for a second pass. Only programs need one.
 struct Workspace {
   FileSystem* files = nullptr;
   // Outputs are stored here under the digests of program and input, and reused. In a new folder,

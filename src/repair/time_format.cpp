@@ -22,6 +22,7 @@ constexpr auto kDayNames = std::to_array<std::string_view>(
 constexpr auto kHalvesOfDay = std::to_array<std::string_view>({"AM", "PM"});
 constexpr auto kUnixNames = std::to_array<std::string_view>({"unix_s", "unix_ms", "unix_us", "unix_ns"});
 constexpr int64_t kSecondsInDay = 86400;
+constexpr int64_t kExcelDayZero = -25569;       // 1899-12-30
 constexpr int64_t kFirstSecond = -62135596800;  // Of the year 1.
 constexpr int64_t kLastSecond = 253402300799;   // Of the year 9999.
 
@@ -243,6 +244,23 @@ std::string WriteUnix(const WrittenTime& time, int digits) {
   return fmt::format("{}", Wide{time.seconds} * (1'000'000'000 / unit) + time.nanoseconds / unit);
 }
 
+std::optional<WrittenTime> ReadDays(std::string_view text, int64_t day_zero) {
+  const std::optional<Decimal> days = Decimal::Parse(text);
+  if (!days) return std::nullopt;
+  const std::optional<int64_t> seconds =
+      ParseInt(days->Times(*Decimal::Parse("86400")).Rounded(0, Rounding::kNearest).str());
+  const int64_t zero = day_zero * kSecondsInDay;
+  if (!seconds || *seconds < kFirstSecond - zero || *seconds > kLastSecond - zero) return std::nullopt;
+  return WrittenTime{*seconds + zero};
+}
+
+// Only Excel's count has the time of day.
+std::string WriteDays(const WrittenTime& time, int64_t day_zero) {
+  const std::chrono::seconds since(time.seconds - day_zero * kSecondsInDay);
+  if (day_zero != kExcelDayZero) return std::to_string(std::chrono::floor<std::chrono::days>(since).count());
+  return Decimal::Parse(std::to_string(since.count()))->Over(*Decimal::Parse("86400")).Trimmed().str();
+}
+
 }  // namespace
 
 TimeFormat::TimeFormat(std::string_view text) {
@@ -250,11 +268,15 @@ TimeFormat::TimeFormat(std::string_view text) {
     unix_digits_ = 3 * static_cast<int>(name - kUnixNames.begin());
     return;
   }
+  if (text == "unix_days" || text == "excel_days") {
+    day_zero_ = text == "excel_days" ? kExcelDayZero : 0;
+    return;
+  }
   std::string_view rest = text == "rfc3339" ? "%Y-%m-%dT%H:%M:%S%.f%Z" : text;
   if (rest.find('%') == std::string_view::npos) {
     Fail(ErrorCode::kInvalid,
-         "{} is no time format; write a pattern such as %Y-%m-%d, or rfc3339, unix_s, unix_ms, unix_us or "
-         "unix_ns",
+         "{} is no time format; write a pattern such as %Y-%m-%d, or rfc3339, unix_s, unix_ms, unix_us, "
+         "unix_ns, unix_days or excel_days",
          text);
   }
   while (!rest.empty()) {
@@ -272,6 +294,7 @@ TimeFormat::TimeFormat(std::string_view text) {
 
 std::optional<WrittenTime> TimeFormat::Read(std::string_view text) const {
   if (unix_digits_) return ReadUnix(text, *unix_digits_);
+  if (day_zero_) return ReadDays(text, *day_zero_);
   TimeScanner scanner(text);
   Civil civil;
   for (const Piece& piece : pieces_) {
@@ -286,6 +309,7 @@ std::string TimeFormat::Write(WrittenTime time) const {
     time = {time.seconds - time.offset_minutes * 60, time.nanoseconds};
   }
   if (unix_digits_) return WriteUnix(time, *unix_digits_);
+  if (day_zero_) return WriteDays(time, *day_zero_);
   const Civil civil = ToCivil(time);
   std::string text;
   for (const Piece& piece : pieces_) text += WritePiece(piece, civil);

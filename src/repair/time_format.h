@@ -15,7 +15,7 @@ struct WrittenTime {
   int offset_minutes = 0;
 };
 
-// A way of writing times: a strftime pattern, or rfc3339, unix_s, unix_ms, unix_us or unix_ns.
+// A way of writing times: a strftime pattern, rfc3339, or a count such as unix_s or excel_days.
 // docs/repairs.md lists the directives. It depends on no locale.
 class TimeFormat {
  public:
@@ -26,7 +26,7 @@ class TimeFormat {
   // A pattern with no zone gets UTC.
   std::string Write(WrittenTime time) const;
 
-  bool is_unix() const { return unix_digits_.has_value(); }
+  bool is_count() const { return unix_digits_ || day_zero_; }
 
   struct Piece {
     char directive = 0;  // 0 for `literal`.
@@ -38,7 +38,8 @@ class TimeFormat {
 
  private:
   std::vector<Piece> pieces_;
-  std::optional<int> unix_digits_;  // Of a second's fraction.
+  std::optional<int> unix_digits_;   // Of a second's fraction.
+  std::optional<int64_t> day_zero_;  // For a count of days: the day that is 0, in days since 1970.
 };
 
 }  // namespace weir::repair

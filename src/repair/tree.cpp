@@ -10,14 +10,13 @@ std::vector<Json::Member>::iterator FindMember(Json& object, const std::string& 
                       [&](const Json::Member& member) { return member.key == key; });
 }
 
-// Removes the value, and each object below `start` that is empty without it.
+}  // namespace
+
 void EraseAndPrune(Json& start, expr::Steps keys) {
   Json& child = *start.Find(keys[0].key);
   if (keys.size() > 1) EraseAndPrune(child, keys.subspan(1));
   if (keys.size() == 1 || child.members().empty()) start.Erase(keys[0].key);
 }
-
-}  // namespace
 
 Json* FindValue(Json& start, expr::Steps keys) { return const_cast<Json*>(expr::Follow(start, keys)); }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "record/csv_values.h"
 #include "repair/steps/step.h"
 #include "repair/tree.h"
 
@@ -41,6 +42,42 @@ void WriteField(Row& row, const expr::Place& place, const FieldPath& field, Json
   }
 }
 
+// From least to most. A CSV file's "None" and "-" may be words.
+enum class Substance { kNothing, kSpeltNull, kPerhapsNull, kValue };
+
+Substance SubstanceOf(const Row& row, const Json* value) {
+  if (value == nullptr || value->is_null()) return Substance::kNothing;
+  if (!value->is_string()) return Substance::kValue;
+  if (value->text().empty()) return Substance::kNothing;
+  if (!row.from_csv) return Substance::kValue;
+  const record::NullSpelling spelling = record::SpellingOfNull(value->text());
+  if (spelling == record::NullSpelling::kNo) return Substance::kValue;
+  return spelling == record::NullSpelling::kAmongNumbers ? Substance::kPerhapsNull : Substance::kSpeltNull;
+}
+
+// Whether `source` says "no value" where `to` has more than that.
+bool WouldBlank(const Row& row, const Json& source, const expr::Place& place, const FieldPath& to) {
+  const Substance substance = SubstanceOf(row, &source);
+  return substance != Substance::kValue &&
+         substance < SubstanceOf(row, expr::Follow(*place.back(), KeysInScope(to)));
+}
+
+// How many arrays and maps lie on the way: where its element stands in a Place.
+std::ptrdiff_t LevelOf(const FieldPath& field) {
+  return std::ranges::count_if(
+      field.steps(), [](const FieldPath::Step& step) { return step.kind != FieldPath::Step::Kind::kKey; });
+}
+
+// Whether `input` has no value for the element at `place`, whose field `target` is being written.
+bool IsMissingFor(const Row& row, const expr::Place& place, const FieldPath& target, const FieldPath& input) {
+  const auto is_missing = [&](const Json& element) {
+    return SubstanceOf(row, expr::Follow(element, KeysInScope(input))) != Substance::kValue;
+  };
+  if (expr::StartsWith(target, ScopeOf(input))) return is_missing(*place[LevelOf(input)]);
+  return std::ranges::all_of(expr::PlacesOf(ScopeOf(input), {place[0]}),
+                             [&](const expr::Place& one) { return is_missing(*one.back()); });
+}
+
 Step WithEditor(Step step, Editor editor) {
   step.start = [editor = std::move(editor)] { return editor; };
   return step;
@@ -77,9 +114,14 @@ Step ParseMove(const Setting& setting) {
     std::erase(columns, ColumnOf(from));
     std::replace(layout.point_columns.begin(), layout.point_columns.end(), ColumnOf(from), ColumnOf(to));
   };
-  return WithEditor(std::move(step), [from, to](Row& row, const expr::Place& place) {
-    if (FindValue(ElementAt(place), KeysInScope(from)) == nullptr) return;
-    if (MoveValue(ElementAt(place), KeysInScope(from), KeysInScope(to))) {
+  const bool apart = !from.Overlaps(to);
+  return WithEditor(std::move(step), [from, to, apart](Row& row, const expr::Place& place) {
+    const Json* source = FindValue(ElementAt(place), KeysInScope(from));
+    if (source == nullptr) return;
+    if (apart && WouldBlank(row, *source, place, to)) {
+      EraseAndPrune(ElementAt(place), KeysInScope(from));
+      row.raw.clear();
+    } else if (MoveValue(ElementAt(place), KeysInScope(from), KeysInScope(to))) {
       row.raw.clear();
     } else {
       FailAsBlocked(row, to);
@@ -93,9 +135,6 @@ Step ParseCopy(const Setting& setting) {
   const FieldPath to = setting.Require("to").AsField();
   // A value may be copied into every element of an array beside it.
   if (from == to || !expr::StartsWith(to, ScopeOf(from))) RequireTwoInOneScope(setting, from, to);
-  const auto level = std::count_if(from.steps().begin(), from.steps().end(), [](const FieldPath::Step& step) {
-    return step.kind != FieldPath::Step::Kind::kKey;
-  });
   if (from.Covers(to)) setting.Refuse(fmt::format("{} cannot be copied into itself; use move", from.str()));
   Step step{.description = fmt::format("copy {} to {}", from.str(), to.str()),
             .scope = ScopeOf(to),
@@ -104,10 +143,13 @@ Step ParseCopy(const Setting& setting) {
   step.relayout = [from, to](record::Layout& layout, bool) {
     if (HasColumn(layout, from)) AddColumn(layout, to);
   };
-  return WithEditor(std::move(step), [from, to, level](Row& row, const expr::Place& place) {
-    if (const Json* value = expr::Follow(*place[level], KeysInScope(from)))
-      WriteField(row, place, to, *value);
-  });
+  const bool apart = !from.Overlaps(to);
+  return WithEditor(std::move(step),
+                    [from, to, apart, level = LevelOf(from)](Row& row, const expr::Place& place) {
+                      const Json* source = expr::Follow(*place[level], KeysInScope(from));
+                      if (source == nullptr || (apart && WouldBlank(row, *source, place, to))) return;
+                      WriteField(row, place, to, *source);
+                    });
 }
 
 Step ParseSwap(const Setting& setting) {
@@ -196,6 +238,13 @@ Step ParseSet(const Setting& setting) {
       const Json* present = expr::Follow(*place.back(), KeysInScope(field));
       const bool blank = present == nullptr || *present == Json("");
       if (value.is_null() && blank && !own.fields().empty()) return;
+      // Nor does a field lose its value because the fields to fill it from have none.
+      const auto is_own = [&](const FieldPath& input) { return input.Overlaps(field); };
+      const auto is_missing = [&](const FieldPath& input) { return IsMissingFor(row, place, field, input); };
+      if (value.is_null() && std::ranges::none_of(own.fields(), is_own) &&
+          std::ranges::any_of(own.fields(), is_missing)) {
+        return;
+      }
       WriteField(row, place, field, std::move(value));
     };
   };

@@ -4,47 +4,12 @@
 #include "base/text.h"
 #include "repair/line_reader.h"
 #include "repair/program.h"
+#include "repair/row_spool.h"
+#include "repair/scratch_file.h"
 #include "repair/steps/step.h"
 
 namespace weir::repair {
 namespace {
-
-// A file that lives as long as the object. It is never synced: nothing reads it after a crash.
-class ScratchFile {
- public:
-  explicit ScratchFile(const Workspace& workspace)
-      : files_(*workspace.files),
-        path_(ScratchPath(workspace)),
-        file_(files_.Open(path_, FileSystem::Mode::kReplace)) {}
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-
-  ~ScratchFile() {
-    try {
-      files_.Remove(path_);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a leftover costs only its space.
-    }
-  }
-
-  void WriteLine(std::string_view line) {
-    buffer_.append(line).push_back('\n');
-    if (buffer_.size() >= 256 << 10) Flush();
-  }
-
-  const std::string& Flush() {
-    file_->WriteAt(size_, buffer_);
-    size_ += buffer_.size();
-    buffer_.clear();
-    return path_;
-  }
-
- private:
-  FileSystem& files_;
-  std::string path_;
-  std::unique_ptr<File> file_;
-  std::string buffer_;
-  uint64_t size_ = 0;
-};
 
 // A program that reads numbers as doubles prints 47.50 as 47.5 without meaning to. Zeros that it
 // adds, and a fraction that it drops, are taken as meant.
@@ -65,7 +30,7 @@ void RestoreDigits(const Json& before, Json& after) {
   for (Json::Member& member : after.members()) RestoreDigits(before[member.key], member.value);
 }
 
-// The output is stored under the digest of the whole input, so the batch waits on disk meanwhile.
+// The output is stored under the digest of the whole input, so the batch waits meanwhile.
 class ProgramRows final : public Rows {
  public:
   ProgramRows(std::shared_ptr<const Program> program, std::string aside, const Step& step,
@@ -78,46 +43,23 @@ class ProgramRows final : public Rows {
         workspace_(std::move(workspace)) {}
 
   bool Next(Row& row) override {
-    if (!waiting_rows_) Run();
-    std::string line;
-    if (!waiting_rows_->Next(line)) return false;
-    const Json state = Json::Parse(line);
-    WEIR_CHECK(waiting_rows_->Next(line));
-    row = {.index = static_cast<uint64_t>(state.At(1).AsInt()),
-           .line = static_cast<uint64_t>(state.At(2).AsInt()),
-           .value = Json::Parse(line),
-           .raw = FromBase64(state.At(3).text()),
-           .aside = state.At(4).text(),
-           .reason = state.At(5).text(),
-           .failed = state.At(6).AsBool(),
-           .from_csv = state.At(7).AsBool(),
-           .schema_id = state.At(8).AsInt()};
-    if (state.At(0).AsBool()) TakeOutput(row);
+    if (!waiting_) Run();
+    bool chosen = false;
+    if (!waiting_->Take(row, chosen)) return false;
+    if (chosen) TakeOutput(row);
     return true;
   }
 
  private:
-  bool Chosen(Row& row) {
-    try {
-      return IsEligible(row, schema_ids_) && (!when_ || when_->Test(row.value) == true);
-    } catch (const Error& error) {
-      MarkFailed(row, fmt::format("the SQL failed: {}", error.what()));
-      return false;
-    }
-  }
-
   void Run() {
     waiting_.emplace(workspace_);
     ScratchFile input(workspace_);
     Sha256 digest;
     uint64_t lines = 0;
     for (Row row; rows_->Next(row); row = Row()) {
-      const bool chosen = Chosen(row);
+      const bool chosen = IsChosen(row, schema_ids_, when_);
       const std::string value = row.value.Dump();
-      waiting_->WriteLine(Json::Array({chosen, row.index, row.line, ToBase64(row.raw), row.aside, row.reason,
-                                       row.failed, row.from_csv, row.schema_id})
-                              .Dump());
-      waiting_->WriteLine(value);
+      waiting_->Put(std::move(row), value, chosen);
       if (!chosen) continue;
       input.WriteLine(value);
       digest.Write(value);
@@ -127,7 +69,6 @@ class ProgramRows final : public Rows {
       output_path_ = StoredOutput(*program_, {input.Flush(), digest.Finish(), lines}, workspace_);
       output_.emplace(OpenSource(*workspace_.files, output_path_));
     }
-    waiting_rows_.emplace(OpenSource(*workspace_.files, waiting_->Flush()));
   }
 
   void TakeOutput(Row& row) {
@@ -151,8 +92,7 @@ class ProgramRows final : public Rows {
   std::unique_ptr<Rows> rows_;
   Workspace workspace_;
 
-  std::optional<ScratchFile> waiting_;
-  std::optional<LineReader> waiting_rows_;
+  std::optional<RowSpool> waiting_;
   std::string output_path_;
   std::optional<LineReader> output_;
 };

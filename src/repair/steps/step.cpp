@@ -60,6 +60,15 @@ bool IsEligible(const Row& row, const std::vector<int64_t>& schema_ids) {
                                                                row.schema_id) != schema_ids.end());
 }
 
+bool IsChosen(Row& row, const std::vector<int64_t>& schema_ids, std::optional<expr::Expression>& when) {
+  try {
+    return IsEligible(row, schema_ids) && (!when || when->Test(row.value) == true);
+  } catch (const Error& error) {
+    MarkFailed(row, fmt::format("the SQL failed: {}", error.what()));
+    return false;
+  }
+}
+
 // Editors get only places within the row that they may change.
 Json& ElementAt(const expr::Place& place) { return const_cast<Json&>(*place.back()); }
 

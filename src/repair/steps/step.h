@@ -41,6 +41,8 @@ std::unique_ptr<Rows> ApplyStep(const Step& step, std::unique_ptr<Rows> rows, co
 
 // Whether the row is still in the feed, and of one of these schemas if there are any.
 bool IsEligible(const Row& row, const std::vector<int64_t>& schema_ids);
+// For steps with `wrap`: whether it is eligible and matches `when`. SQL that fails marks the row.
+bool IsChosen(Row& row, const std::vector<int64_t>& schema_ids, std::optional<expr::Expression>& when);
 
 // For editors.
 Json& ElementAt(const expr::Place& place);
@@ -60,6 +62,7 @@ Step ParseDrop(const Setting& setting);
 Step ParseDefault(const Setting& setting);
 Step ParseSet(const Setting& setting);
 Step ParseCast(const Setting& setting);
+Step ParsePad(const Setting& setting);
 Step ParseScale(const Setting& setting);
 Step ParseReformatTime(const Setting& setting);
 Step ParseMap(const Setting& setting);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "record/csv_values.h"
 #include "repair/decimal.h"
+#include "repair/spaced_json.h"
 #include "repair/steps/step.h"
 #include "repair/time_format.h"
 #include "repair/tree.h"
@@ -16,7 +17,8 @@ namespace {
 // Gives nothing for a value that it cannot convert.
 using Converter = std::function<std::optional<Json>(const Json&)>;
 
-// Absent, null and empty values are left as they are. `problem` follows the field's name.
+// Absent, null and empty values, and a CSV file's NA, are left as they are. `problem` follows the field's
+// name.
 Step ConvertingStep(const FieldPath& field, std::string description, const std::string& problem,
                     const Converter& convert) {
   Step step{.description = std::move(description),
@@ -27,9 +29,12 @@ Step ConvertingStep(const FieldPath& field, std::string description, const std::
     return [=](Row& row, const expr::Place& place) {
       Json* value = FindValue(ElementAt(place), expr::KeysInScope(field));
       if (value == nullptr || value->is_null() || (value->is_string() && value->text().empty())) return;
+      if (row.from_csv && value->is_string() &&
+          record::SpellingOfNull(value->text()) != record::NullSpelling::kNo)
+        return;
       if (std::optional<Json> converted = convert(*value)) {
         Overwrite(row, *value, std::move(*converted));
-      } else if (!row.from_csv || record::SpellingOfNull(value->text()) == record::NullSpelling::kNo) {
+      } else {
         MarkFailed(row, field.str() + " " + problem);
       }
     };
@@ -76,8 +81,8 @@ std::optional<Json> CastToBoolean(const Json& value) {
   return std::nullopt;
 }
 
-std::optional<Json> CastToString(const Json& value, const Precision& precision) {
-  if (value.is_array() || value.is_object()) return value.Dump();
+std::optional<Json> CastToString(const Json& value, const Precision& precision, bool spaced) {
+  if (value.is_array() || value.is_object()) return spaced ? SpacedJson(value) : value.Dump();
   if (!precision.decimals) return value.text();
   const std::optional<Decimal> number = Decimal::Parse(Trim(value.text()));
   if (!number) return std::nullopt;
@@ -94,6 +99,64 @@ std::optional<Json> CastToNumber(const Json& value, const Precision& precision, 
   return Json::Number(number->Rounded(0, precision.rounding.value_or(Rounding::kDown)).str());
 }
 
+std::optional<Json> CastToJson(const Json& value) {
+  if (value.is_array() || value.is_object()) return value;
+  try {
+    Json parsed = Json::Parse(value.text());
+    if (parsed.is_array() || parsed.is_object()) return parsed;
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Json> CastToList(const Json& value) {
+  return value.is_array() ? value : Json(std::vector<Json>(1, value));
+}
+
+std::optional<Json> CastToItem(const Json& value) {
+  if (!value.is_array()) return value;
+  if (value.items().size() != 1) return std::nullopt;
+  return value.items()[0];
+}
+
+// Empty unless it is a whole number with no sign. 501.0 is one, also as text, since CSV has only text.
+std::string DigitsOfWhole(const Json& value) {
+  std::string_view text = value.text();
+  if (const size_t point = text.find('.'); point != std::string_view::npos) {
+    if (point + 1 == text.size() || text.find_first_not_of('0', point + 1) != std::string_view::npos)
+      return "";
+    text = text.substr(0, point);
+  }
+  return text.find_first_not_of("0123456789") == std::string_view::npos ? std::string(text) : "";
+}
+
+struct ScaleFactor {
+  static ScaleFactor Parse(const Setting& by) {
+    const std::vector<std::string> parts = Split(by.AsString(), '/');
+    std::vector<Decimal> numbers;
+    for (const std::string& part : parts) numbers.push_back(Decimal::Parse(Trim(part)).value_or(Decimal()));
+    if (numbers.empty() || numbers.size() > 2 || numbers.front().is_zero() || numbers.back().is_zero())
+      by.Refuse("must be a number other than 0, such as 0.001, or a fraction, such as 1/60");
+    if (numbers.size() == 1) return {numbers[0], std::nullopt};
+    if (!numbers[1].Trimmed().can_divide())
+      by.Refuse(fmt::format("a divisor has at most {} digits", Decimal::kMaxDivisorDigits));
+    return {numbers[0], numbers[1].Trimmed()};
+  }
+
+  Decimal Apply(const Decimal& number, const Precision& precision) const {
+    Decimal scaled = number.Times(times);
+    if (over)
+      scaled = scaled.Over(*over, precision.decimals, precision.rounding.value_or(Rounding::kNearest));
+    return precision.Apply(scaled.Trimmed());
+  }
+
+  std::string str() const { return over ? times.str() + "/" + over->str() : times.str(); }
+
+  Decimal times;
+  std::optional<Decimal> over;
+};
+
 TimeFormat ParseTimeFormat(const Setting& format) {
   const std::string text = format.AsString();
   try {
@@ -106,42 +169,62 @@ TimeFormat ParseTimeFormat(const Setting& format) {
 }  // namespace
 
 Step ParseCast(const Setting& setting) {
-  setting.AllowKeys({"field", "to", "decimals", "rounding"});
+  setting.AllowKeys({"field", "to", "decimals", "rounding", "spaced"});
   const FieldPath field = setting.Require("field").AsField();
-  const std::string type = setting.Require("to").AsChoice({"string", "number", "integer", "boolean"});
+  const std::string type =
+      setting.Require("to").AsChoice({"string", "number", "integer", "boolean", "json", "list", "item"});
   const Precision precision = Precision::Parse(setting);
-  if (precision.decimals && (type == "integer" || type == "boolean")) {
+  if (precision.decimals && type != "string" && type != "number") {
     setting["decimals"].Refuse("goes only with a cast to string or number");
   }
   if (precision.rounding && !precision.decimals && type != "integer") {
     setting["rounding"].Refuse("needs `decimals`, or a cast to integer");
   }
+  const bool spaced = setting["spaced"] && setting["spaced"].AsBool();
+  if (spaced && type != "string") setting["spaced"].Refuse("goes only with a cast to string");
+  const std::string description = fmt::format("cast {} to {}{}{}", field.str(), type, precision.Describe(),
+                                              spaced ? ", with spaces" : "");
+  if (type == "json") return ConvertingStep(field, description, "holds no JSON object or array", CastToJson);
+  if (type == "list") return ConvertingStep(field, description, "", CastToList);
+  if (type == "item") return ConvertingStep(field, description, "is not a list of one item", CastToItem);
   const char* problem = type == "boolean"   ? "is neither true nor false"
                         : type == "integer" ? "is not a whole number"
                                             : "is not a number";
-  return ConvertingStep(field, fmt::format("cast {} to {}{}", field.str(), type, precision.Describe()),
-                        problem, [type, precision](const Json& value) {
-                          if (type == "boolean") return CastToBoolean(value);
-                          if (type == "string") return CastToString(value, precision);
-                          return CastToNumber(value, precision, type == "integer");
+  return ConvertingStep(field, description, problem, [type, precision, spaced](const Json& value) {
+    if (type == "boolean") return CastToBoolean(value);
+    if (type == "string") return CastToString(value, precision, spaced);
+    return CastToNumber(value, precision, type == "integer");
+  });
+}
+
+Step ParsePad(const Setting& setting) {
+  setting.AllowKeys({"field", "width"});
+  const FieldPath field = setting.Require("field").AsField();
+  const int64_t width = setting.Require("width").AsInt();
+  if (width < 1 || width > 100) setting["width"].Refuse("must be from 1 to 100");
+  return ConvertingStep(field, fmt::format("pad {} with zeros to {}", field.str(), Count(width, "digit")),
+                        "is not a whole number of 0 or more",
+                        [width](const Json& value) -> std::optional<Json> {
+                          const std::string digits = DigitsOfWhole(value);
+                          if (digits.empty()) return std::nullopt;
+                          return fmt::format("{:0>{}}", digits, width);
                         });
 }
 
 Step ParseScale(const Setting& setting) {
   setting.AllowKeys({"field", "by", "decimals", "rounding"});
   const FieldPath field = setting.Require("field").AsField();
-  const std::optional<Decimal> factor = Decimal::Parse(setting.Require("by").AsString());
-  if (!factor || factor->is_zero()) setting["by"].Refuse("must be a number other than 0, such as 0.001");
+  const ScaleFactor factor = ScaleFactor::Parse(setting.Require("by"));
   const Precision precision = Precision::Parse(setting);
   if (precision.rounding && !precision.decimals) setting["rounding"].Refuse("needs `decimals`");
-  return ConvertingStep(
-      field, fmt::format("scale {} by {}{}", field.str(), factor->str(), precision.Describe()),
-      "is not a number", [by = *factor, precision](const Json& value) -> std::optional<Json> {
-        const std::optional<Decimal> number = Decimal::Parse(Trim(value.text()));
-        if (!number) return std::nullopt;
-        std::string digits = precision.Apply(number->Times(by).Trimmed()).str();
-        return value.is_string() ? Json(digits) : Json::Number(std::move(digits));
-      });
+  return ConvertingStep(field,
+                        fmt::format("scale {} by {}{}", field.str(), factor.str(), precision.Describe()),
+                        "is not a number", [factor, precision](const Json& value) -> std::optional<Json> {
+                          const std::optional<Decimal> number = Decimal::Parse(Trim(value.text()));
+                          if (!number) return std::nullopt;
+                          std::string digits = factor.Apply(*number, precision).str();
+                          return value.is_string() ? Json(digits) : Json::Number(std::move(digits));
+                        });
 }
 
 Step ParseReformatTime(const Setting& setting) {
@@ -157,7 +240,7 @@ Step ParseReformatTime(const Setting& setting) {
         const std::optional<WrittenTime> time = from.Read(value.text());
         if (!time) return to.Read(value.text()) ? std::optional(value) : std::nullopt;
         std::string text = to.Write(*time);
-        const bool number = to.is_unix() && !(from.is_unix() && value.is_string());
+        const bool number = to.is_count() && !(from.is_count() && value.is_string());
         return number ? Json::Number(std::move(text)) : Json(text);
       });
 }

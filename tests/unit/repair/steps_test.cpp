@@ -1,8 +1,10 @@
 #include <rapidcheck.h>
 
+#include "base/files.h"
 #include "repair/decimal.h"
 #include "repair/time_format.h"
 #include "repair_testing.h"
+#include "support/temp_folder.h"
 
 namespace weir::repair {
 namespace {
@@ -103,6 +105,163 @@ TEST(Steps, ReformatTime) {
   });
 }
 
+TEST(Steps, NoValueTakesThePlaceOfAValue) {
+  CheckSteps({
+      {"move: {from: b, to: a}", R"({"a":1,"b":null})", R"({"a":1})"},
+      {"move: {from: k.b, to: a}", R"({"a":0,"k":{"b":""}})", R"({"a":0})"},
+      {"move: {from: b, to: a}", R"({"a":"","b":null})", R"({"a":null})"},
+      {"move: {from: b, to: a}", R"({"a":1,"b":2})", R"({"a":2})"},
+      {"move: {from: b, to: a}", R"({"a":1,"b":"NA"})", R"({"a":"NA"})"},
+      {"move: {from: a.value, to: a}", R"({"a":{"value":null}})", R"({"a":null})"},
+      {"copy: {from: b, to: a}", R"({"a":1,"b":null})", nullptr},
+      {"copy: {from: b, to: a}", R"({"a":1})", nullptr},
+      {"copy: {from: b, to: a}", R"({"b":null})", R"({"b":null,"a":null})"},
+      {"copy: {from: c, to: 'l[].c'}", R"({"c":"","l":[{"c":1},{}]})", R"({"c":"","l":[{"c":1},{"c":""}]})"},
+      {"set: {field: a, sql: b * c}", R"({"a":1,"c":2})", nullptr},
+      {"set: {field: a, sql: 'max(l[])'}", R"({"a":1})", nullptr},
+      {"set: {field: 'l[].a', sql: 'l[].b'}", R"({"l":[{"a":1},{"b":2}]})",
+       R"({"l":[{"a":1},{"b":2,"a":2}]})"},
+      {"set: {field: a, sql: 'nullif(b, 0)'}", R"({"a":1,"b":0})", R"({"a":null,"b":0})"},
+      {"set: {field: a, sql: 'nullif(a, 0)'}", R"({"a":0})", R"({"a":null})"},
+  });
+}
+
+std::string AppliedToCsv(const std::string& step, const char* record) {
+  Row row;
+  ParseRepair("steps: [{" + step + "}]").Apply(RowsOf({Json::Parse(record)}, true), {})->Next(row);
+  return row.value.Dump();
+}
+
+TEST(Steps, NaInCsvIsNoValue) {
+  EXPECT_EQ(AppliedToCsv("move: {from: b, to: a}", R"({"a":"1","b":"NA"})"), R"({"a":"1"})");
+  EXPECT_EQ(AppliedToCsv("move: {from: b, to: a}", R"({"a":"NA","b":""})"), R"({"a":"NA"})");
+  EXPECT_EQ(AppliedToCsv("move: {from: b, to: a}", R"({"a":"","b":"NA"})"), R"({"a":"NA"})");
+  EXPECT_EQ(AppliedToCsv("move: {from: b, to: a}", R"({"a":"NA","b":"None"})"), R"({"a":"None"})");
+  EXPECT_EQ(AppliedToCsv("cast: {field: a, to: list}", R"({"a":"NA"})"), R"({"a":"NA"})");
+}
+
+TEST(Steps, ScaleByAFraction) {
+  CheckSteps({
+      {"scale: {field: a, by: 1/60}", R"({"a":13620})", R"({"a":227})"},
+      {"scale: {field: a, by: 1/60}", R"({"a":"90.00"})", R"({"a":"1.5"})"},
+      {"scale: {field: a, by: 1/60}", R"({"a":0.0})", R"({"a":0})"},
+      {"scale: {field: a, by: 1/60}", R"({"a":100})", R"({"a":1.66666666666667})"},
+      {"scale: {field: a, by: 1/60, decimals: 2}", R"({"a":100})", R"({"a":1.67})"},
+      {"scale: {field: a, by: 1/60, decimals: 2, rounding: down}", R"({"a":100})", R"({"a":1.66})"},
+      {"scale: {field: a, by: 1/60, decimals: 2}", R"({"a":90})", R"({"a":1.50})"},
+      {"scale: {field: a, by: 1/3, decimals: 20}", R"({"a":1})", R"({"a":0.33333333333333333333})"},
+      {"scale: {field: a, by: 1/2.20462}", R"({"a":22.0462})", R"({"a":10})"},
+      {"scale: {field: a, by: -1/7}", R"({"a":0.001})", R"({"a":-0.000142857142857143})"},
+      {"scale: {field: a, by: 5/9}", R"({"a":-18})", R"({"a":-10})"},
+      {"scale: {field: a, by: 1/1073741824}", R"({"a":1})", R"({"a":0.000000000931322574615478515625})"},
+  });
+}
+
+TEST(Steps, Pad) {
+  CheckSteps({
+      {"pad: {field: a, width: 5}", R"({"a":501})", R"({"a":"00501"})"},
+      {"pad: {field: a, width: 5}", R"({"a":501.0})", R"({"a":"00501"})"},
+      {"pad: {field: a, width: 5}", R"({"a":"0501"})", R"({"a":"00501"})"},
+      {"pad: {field: a, width: 5}", R"({"a":123456})", R"({"a":"123456"})"},
+      {"pad: {field: a, width: 5}", R"({"a":"00501"})", nullptr},
+      {"pad: {field: a, width: 5}", R"({"a":null})", nullptr},
+      {"pad: {field: a, width: 5}", R"({"a":-1})", nullptr, true},
+      {"pad: {field: a, width: 5}", R"({"a":1.5})", nullptr, true},
+      {"pad: {field: a, width: 5}", R"({"a":"K1A"})", nullptr, true},
+      {"pad: {field: a, width: 5}", R"({"a":[1]})", nullptr, true},
+  });
+}
+
+TEST(Steps, CastBetweenShapes) {
+  CheckSteps({
+      {"cast: {field: a, to: json}", R"({"a":"{\"p\": 1.50, \"l\": []}"})", R"({"a":{"p":1.50,"l":[]}})"},
+      {"cast: {field: a, to: json}", R"({"a":[1]})", nullptr},
+      {"cast: {field: a, to: json}", R"({"a":"12"})", nullptr, true},
+      {"cast: {field: a, to: json}", R"({"a":"{no"})", nullptr, true},
+      {"cast: {field: a, to: string}", R"({"a":{"p":1.50,"l":[1,2]}})",
+       R"({"a":"{\"p\":1.50,\"l\":[1,2]}"})"},
+      {"cast: {field: a, to: string, spaced: true}", R"({"a":{"p":"x,y:z","l":[null,{}]}})",
+       R"({"a":"{\"p\": \"x,y:z\", \"l\": [null, {}]}"})"},
+      {"cast: {field: a, to: string, spaced: true}", R"({"a":["é😀\n"]})",
+       R"({"a":"[\"\\u00e9\\ud83d\\ude00\\n\"]"})"},
+      {"cast: {field: a, to: list}", R"({"a":{"p":1}})", R"({"a":[{"p":1}]})"},
+      {"cast: {field: a, to: list}", R"({"a":"x"})", R"({"a":["x"]})"},
+      {"cast: {field: a, to: list}", R"({"a":[]})", nullptr},
+      {"cast: {field: a, to: item}", R"({"a":[1.50]})", R"({"a":1.50})"},
+      {"cast: {field: a, to: item}", R"({"a":1})", nullptr},
+      {"cast: {field: a, to: item}", R"({"a":[]})", nullptr, true},
+      {"cast: {field: a, to: item}", R"({"a":[1,2]})", nullptr, true},
+  });
+}
+
+TEST(Steps, TimesAsCountsOfDays) {
+  CheckSteps({
+      {"reformat_time: {field: t, from: unix_days, to: '%F'}", R"({"t":18325})", R"({"t":"2020-03-04"})"},
+      {"reformat_time: {field: t, from: unix_days, to: '%F'}", R"({"t":"2020-03-04"})", nullptr},
+      {"reformat_time: {field: t, from: unix_days, to: '%F'}", R"({"t":1700000000})", nullptr, true},
+      {"reformat_time: {field: t, from: rfc3339, to: unix_days}", R"({"t":"1969-12-31T12:00:00Z"})",
+       R"({"t":-1})"},
+      {"reformat_time: {field: t, from: excel_days, to: '%F %T'}", R"({"t":"43894.333333"})",
+       R"({"t":"2020-03-04 08:00:00"})"},
+      {"reformat_time: {field: t, from: '%F', to: excel_days}", R"({"t":"2020-03-04"})", R"({"t":43894})"},
+      {"reformat_time: {field: t, from: rfc3339, to: excel_days}", R"({"t":"2020-03-04T09:00:00+01:00"})",
+       R"({"t":43894.3333333333})"},
+  });
+}
+
+// Each letter is a record.
+std::string KeptOf(const std::string& letters, const std::string& step, const Workspace& workspace = {}) {
+  std::vector<std::string> records;
+  records.reserve(letters.size());
+  for (const char letter : letters) records.push_back(Json::Object({{"a", std::string(1, letter)}}).Dump());
+  const std::vector<Row> rows = ApplyTo(ParseRepair("steps: [{" + step + "}]"), records, workspace);
+  EXPECT_EQ(rows.size(), letters.size());
+  std::string kept;
+  for (const Row& row : rows) {
+    EXPECT_EQ(row.raw, records.at(row.index));
+    if (row.aside.empty()) kept += row.value["a"].text();
+  }
+  return kept;
+}
+
+TEST(Steps, DedupeCopiesKeepsTheFeedsOwnRepeats) {
+  EXPECT_EQ(KeptOf("ABAABA", "dedupe: {copies: 2}"), "ABA");
+  EXPECT_EQ(KeptOf("AABAAB", "dedupe: {copies: 2}"), "AAB");
+  EXPECT_EQ(KeptOf("AABBAA", "dedupe: {copies: 2}"), "ABA");
+  EXPECT_EQ(KeptOf("AAABBBAAA", "dedupe: {copies: 3, to: again}"), "ABA");
+  EXPECT_EQ(KeptOf("AABBC", "dedupe: {copies: 2}"), "AABBC");
+  EXPECT_EQ(KeptOf("ACABB", "dedupe: {copies: 2}, when: a <> 'C'"), "ACB");
+  EXPECT_EQ(KeptOf("", "dedupe: {copies: 2}"), "");
+}
+
+TEST(Steps, DedupeCopiesTakesABatchThatWaitsOnDisk) {
+  const testing::TempFolder directory;
+  std::string letters;
+  for (int i = 0; i < 20'000; ++i) letters += static_cast<char>('A' + i * i % 23);
+  EXPECT_EQ(KeptOf(letters + letters, "dedupe: {copies: 2}", {&SystemFiles(), directory.path()}), letters);
+}
+
+TEST(Repair, StepsThatAreAllCommentsAreNone) {
+  const std::string draft = "version: 1\nsteps:\n  # - scale: {field: a, by: 1/60}\nexamples:\n";
+  EXPECT_THAT(ParseRepair(draft).DescribeSteps(), ::testing::IsEmpty());
+  EXPECT_THAT(ParseRepair(std::string(draft).erase(draft.find('#'), 2)).DescribeSteps(),
+              ElementsAre("scale a by 1/60"));
+}
+
+TEST(Repair, AStepCarriesItsAuthorsWords) {
+  const std::vector<StepOutline> outline = ParseRepair(R"(steps:
+  - scale: {field: a, by: 0.01, decimals: 0}
+    because: the vendor's notice says cents
+    lossy: true
+  - drop: {field: b}
+)")
+                                               .Outline();
+  EXPECT_EQ(outline.at(0).because, "the vendor's notice says cents");
+  EXPECT_TRUE(outline.at(0).lossy);
+  EXPECT_EQ(outline.at(1).because, "");
+  EXPECT_FALSE(outline.at(1).lossy);
+}
+
 TEST(Steps, NoValueInCsvIsNoFailure) {
   Row row;
   ASSERT_TRUE(ParseRepair("steps: [{scale: {field: a, by: 10}}]")
@@ -164,6 +323,12 @@ TEST(Repair, MistakesNameTheirLine) {
   EXPECT_THAT(refusal("steps:\n  - {drop: {field: a}, route: {to: x}}"), HasSubstr("a step is one of"));
   EXPECT_THAT(refusal("steps:\n  - route: {to: ../x}"), HasSubstr("letters, digits"));
   EXPECT_THAT(refusal("steps:\n  - move: {from: 'l[].a', to: a}"), HasSubstr("not in the same array"));
+  EXPECT_THAT(refusal("steps:\n  - drop: {field: a}\n    because: ' '"), HasSubstr("say how you know"));
+  EXPECT_THAT(refusal("steps:\n  - scale: {field: a, by: 1/0}"), HasSubstr("such as 1/60"));
+  EXPECT_THAT(refusal("steps:\n  - scale: {field: a, by: 1/2/3}"), HasSubstr("such as 1/60"));
+  EXPECT_THAT(refusal("steps:\n  - dedupe: {copies: 1}"), HasSubstr("2 or more"));
+  EXPECT_THAT(refusal("steps:\n  - dedupe: {copies: 2, by: a}"), HasSubstr("takes no `by`"));
+  EXPECT_THAT(refusal("steps:\n  - cast: {field: a, to: json, spaced: true}"), HasSubstr("cast to string"));
   EXPECT_THAT(refusal("version: 2\nfuture: 1"), HasSubstr("newer Weir"));
   EXPECT_THAT(refusal(""), HasSubstr("needs a list of `steps`"));
 }
@@ -203,9 +368,19 @@ TEST(Decimal, AgreesWithIntegerArithmetic) {
   }));
 }
 
+TEST(Decimal, DivisionUndoesMultiplication) {
+  EXPECT_TRUE(rc::check([](int64_t a, int32_t b) {
+    RC_PRE(b != 0);
+    const Decimal number = *Decimal::Parse(fmt::format("{}e-3", a));
+    const Decimal factor = *Decimal::Parse(fmt::format("{}e-5", b));
+    RC_ASSERT(number.Times(factor).Over(factor).Trimmed().str() == number.Trimmed().str());
+  }));
+}
+
 TEST(TimeFormat, ReadsWhatItWrites) {
   EXPECT_TRUE(rc::check([](int32_t seconds) {
-    for (const char* pattern : {"rfc3339", "unix_ns", "%A, %B %-d %Y %-I:%M:%S %p", "%Y%m%d%H%M%S%z"}) {
+    for (const char* pattern :
+         {"rfc3339", "unix_ns", "excel_days", "%A, %B %-d %Y %-I:%M:%S %p", "%Y%m%d%H%M%S%z"}) {
       const TimeFormat format(pattern);
       RC_ASSERT(format.Read(format.Write({seconds})).value().seconds == seconds);
     }
