@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <future>
+#include <set>
 
 #include "base/hash.h"
 #include "base/text.h"
 #include "flow/containment.h"
+#include "flow/product_chains.h"
 
 namespace weir::flow {
 namespace {
@@ -20,6 +22,22 @@ bool IsOutstanding(Engine& engine, const control::Owed& owed) {
                       [&](const control::Hold& hold) { return hold.at <= owed.place; });
 }
 
+// A product that has moved to other fields since the approval is owed what the repair gives it now.
+bool MatchesPresentChain(Engine& engine, IncidentId incident, const control::Owed& owed) {
+  const ProductOptions* product = engine.options.FindProduct(owed.product);
+  if (product == nullptr || !product->Reads(owed.feed)) return false;
+  std::string approved;
+  for (const control::Event& event : engine.ledger.events.Of(incident)) {
+    if (event.type == "approved") approved = event.detail["chains"][owed.product].text();
+  }
+  ProductChains chains(engine, *product);
+  if (chains.Digest() == approved) return false;
+  const control::Batch batch = engine.ledger.batches.Get(owed.sequence);
+  if (!batch.readable()) return false;
+  const View view = engine.views.Get(batch, chains.For(batch));
+  return view.records == owed.delivered_records && view.MeasureSha256() == owed.delivered_sha256;
+}
+
 void VerifyReplay(Engine& engine, control::Incident incident) {
   const std::vector<control::Owed> promised = engine.ledger.evidence.OwedBy(incident.id);
   if (std::any_of(promised.rbegin(), promised.rend(),
@@ -29,11 +47,16 @@ void VerifyReplay(Engine& engine, control::Incident incident) {
   Sha256 content;
   int64_t replayed = 0;
   std::string mismatch;
+  std::set<std::string> refitted;
   for (const control::Owed& owed : promised) {
     if (!owed.delivered) continue;
     replayed += owed.delivered_records;
     content.Write(fmt::format("{} {} {}\n", owed.product, owed.sequence.value, owed.delivered_sha256));
     if (owed.delivered_records == owed.records && owed.delivered_sha256 == owed.sha256) continue;
+    if (MatchesPresentChain(engine, incident.id, owed)) {
+      refitted.insert(owed.product);
+      continue;
+    }
     mismatch = fmt::format(
         "Verification failed: of {}, {} got {} with digest {:.12}, and {} with digest {:.12} were approved. ",
         engine.ledger.batches.Get(owed.sequence).name, owed.product, Count(owed.delivered_records, "record"),
@@ -44,14 +67,18 @@ void VerifyReplay(Engine& engine, control::Incident incident) {
     if (!mismatch.empty())
       return Reopen(engine, incident, Plain(engine.ledger.findings.Of(incident)), mismatch);
     engine.ledger.incidents.Apply(incident, control::Trigger::kVerified, engine.clock.Now());
-    engine.Record({.feed = incident.feed,
-                   .incident = incident.id,
-                   .type = "resolved",
-                   .message = fmt::format("Replayed {}; counts and digests match the approval",
-                                          Count(replayed, "delivery", "deliveries")),
-                   .detail = Json::Object({{"resolution", incident.resolution},
-                                           {"replayed", replayed},
-                                           {"content_sha256", content.Finish()}})});
+    engine.Record(
+        {.feed = incident.feed,
+         .incident = incident.id,
+         .type = "resolved",
+         .message = fmt::format("Replayed {}; counts and digests match the approval{}",
+                                Count(replayed, "delivery", "deliveries"),
+                                refitted.empty() ? ""
+                                                 : ", as it applies to the fields now read by " +
+                                                       ListInWords({refitted.begin(), refitted.end()})),
+         .detail = Json::Object({{"resolution", incident.resolution},
+                                 {"replayed", replayed},
+                                 {"content_sha256", content.Finish()}})});
   });
 }
 

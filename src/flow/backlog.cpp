@@ -1,8 +1,9 @@
 #include "flow/backlog.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "base/error.h"
+#include "flow/product_chains.h"
 
 namespace weir::flow {
 namespace {
@@ -113,20 +114,32 @@ int64_t RecordsHad(control::Batches& batches, const std::string& feed, const con
   return records;
 }
 
-Chain ChainFor(Engine& engine, const ProductOptions& product, const control::Batch& batch,
-               ReadingNotes& notes) {
-  Chain chain = engine.views.ChainFor(batch, notes);
-  if (product.added_fields != ProductOptions::AddedFields::kDrop || !product.TakesEveryField(batch.feed))
-    return chain;
-  const Sequence since{engine.ledger.products.Get(product.name).added_at.value + 1};
-  std::string steps;
-  for (const control::StoredFinding& added :
-       engine.ledger.findings.OfKind(batch.feed, detect::Kind::kFieldAdded, since)) {
-    if (added.finding.sequence > batch.through) continue;
-    steps += fmt::format("  - drop: {{field: {}}}\n", YamlQuote(added.finding.field->str()));
+Waiting RecordsWaiting(Engine& engine, const ProductOptions& product, const std::string& feed,
+                       const control::Checkpoint& checkpoint) {
+  constexpr int64_t kBatchesToRead = 1000;
+  constexpr int64_t kBytesToRead = 64 << 20;
+  control::Batches& batches = engine.ledger.batches;
+  Waiting waiting{batches.Records(feed, checkpoint.sequence) -
+                  RecordsHad(batches, feed, checkpoint, checkpoint.sequence)};
+  // The ledger counts what inspection saw, so records that are set aside for others have to be read.
+  const std::vector<Batch> next = batches.After(feed, checkpoint.sequence, control::kEndOfLog, 1);
+  ProductChains chains(engine, product);
+  if (next.empty() || !chains.MaySpareRecords(feed)) return waiting;
+  int64_t bytes = 0;
+  int64_t count = 0;
+  for (const Batch& batch :
+       batches.After(feed, checkpoint.sequence, control::kEndOfLog, kBatchesToRead + 1)) {
+    bytes += batch.bytes;
+    if (++count > kBatchesToRead || bytes > kBytesToRead) return {waiting.records, false};
+    if (!batch.inspected || checkpoint.Has(batch) || !chains.FittedTo(batch).spares_records) continue;
+    try {
+      waiting.records +=
+          engine.views.Get(batch, chains.For(batch)).records - engine.views.Current(batch).records;
+    } catch (const Error&) {
+      return {waiting.records, false};  // Delivery meets the same trouble, and reports it.
+    }
   }
-  if (!steps.empty()) chain.push_back(repair::Repair::Parse("steps:\n" + steps, "added_fields", nullptr));
-  return chain;
+  return waiting;
 }
 
 Sequence ReleasedThrough(Engine& engine, const ProductOptions& product) {

@@ -19,9 +19,14 @@ void CloseUp(control::Batches& batches, const std::string& feed, control::Checkp
 int64_t RecordsHad(control::Batches& batches, const std::string& feed, const control::Checkpoint& checkpoint,
                    Sequence after);
 
-// The repairs that a product reads a batch through: the feed's, then `added_fields: drop`.
-Chain ChainFor(Engine& engine, const ProductOptions& product, const control::Batch& batch,
-               ReadingNotes& notes);
+struct Waiting {
+  int64_t records = 0;
+  bool complete = true;  // If not, there may be more.
+};
+
+// What the product has yet to get of one feed.
+Waiting RecordsWaiting(Engine& engine, const ProductOptions& product, const std::string& feed,
+                       const control::Checkpoint& checkpoint);
 
 // The last place in the landing order that the product's holds and its streams' hold-back let it have.
 Sequence ReleasedThrough(Engine& engine, const ProductOptions& product);

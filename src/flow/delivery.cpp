@@ -7,6 +7,7 @@
 #include "flow/cluster/placement.h"
 #include "flow/cluster/roster.h"
 #include "flow/kafka/lanes.h"
+#include "flow/product_chains.h"
 
 namespace weir::flow {
 namespace {
@@ -105,14 +106,14 @@ std::vector<Parcel> NextParcels(Engine& engine, const ProductOptions& product, i
     const std::scoped_lock lock(engine.mutex);
     const control::Product position = engine.ledger.products.Get(product.name);
     const bool promised = static_cast<bool>(engine.ledger.evidence.LastOwedTo(product.name));
-    ReadingNotes notes(engine.ledger);
+    ProductChains fitted(engine, product);
     int64_t bytes = 0;
     for (control::Batch& batch :
          Backlog(engine, product, position, std::min(until, ReleasedThrough(engine, product)), limit)) {
       bytes += batch.bytes;
       if (std::ssize(parcels) >= (bytes > kSmallParcelsBytes ? std::min(limit, kParcelsPerCommit) : limit))
         break;
-      chains.push_back(ChainFor(engine, product, batch, notes));
+      chains.push_back(fitted.For(batch));
       const bool owed = promised && engine.ledger.evidence.IsOwed(product.name, batch.sequence);
       parcels.push_back({product.name, position.generation, std::move(batch), {}, owed});
     }

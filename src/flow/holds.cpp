@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "flow/backlog.h"
 #include "flow/kafka/lanes.h"
+#include "flow/new_names.h"
 #include "flow/sharing.h"
 
 namespace weir::flow {
@@ -26,10 +27,10 @@ detect::Severity SeverityFor(const ProductOptions& product, const std::string& f
 // What stops a topic stops every product that reads it.
 lineage::Impact ImpactWithSharers(Engine& engine, const ProductOptions& product, const std::string& feed,
                                   const control::StoredFinding& stored) {
-  lineage::Impact worst = ImpactOn(*engine.lineage, product, feed, stored.finding, stored.at);
+  lineage::Impact worst = ImpactOn(engine, product, feed, stored.finding, stored.at);
   for (const ProductOptions* other : Sharers(engine.options, product)) {
     if (other == &product || worst.verdict == Verdict::kAffected) continue;
-    const lineage::Impact impact = ImpactOn(*engine.lineage, *other, feed, stored.finding, stored.at);
+    const lineage::Impact impact = ImpactOn(engine, *other, feed, stored.finding, stored.at);
     if (impact.verdict == Verdict::kUnaffected || impact.verdict == worst.verdict) continue;
     worst = {impact.verdict, fmt::format("it shares its topic with {}, which is held because {}", other->name,
                                          impact.reason)};
@@ -125,10 +126,24 @@ lineage::Impact ImpactOn(const lineage::Lineage& lineage, const ProductOptions& 
   return worst;
 }
 
+lineage::Impact ImpactOn(Engine& engine, const ProductOptions& product, const std::string& feed,
+                         const detect::Finding& finding, std::optional<Time> found) {
+  lineage::Impact direct = ImpactOn(*engine.lineage, product, feed, finding, found);
+  if (direct.verdict == Verdict::kAffected || finding.ended || !finding.field) return direct;
+  // A warning holds only those who raise its severity.
+  if (finding.severity != detect::Severity::kBreaking && !product.setting["severity"]) return direct;
+  const std::optional<detect::Finding> renamed = UnderNewNames(engine, product, feed, finding);
+  if (!renamed) return direct;
+  lineage::Impact impact = ImpactOn(*engine.lineage, product, feed, *renamed, found);
+  if (impact.verdict == Verdict::kUnaffected) return direct;
+  impact.reason += fmt::format(", which is the new name of {}", finding.field->str());
+  return impact;
+}
+
 bool HoldsAnyReader(Engine& engine, const std::string& feed, const detect::Finding& finding) {
   const std::vector<const ProductOptions*> readers = engine.options.Readers(feed);
   return std::any_of(readers.begin(), readers.end(), [&](const ProductOptions* product) {
-    return ImpactOn(*engine.lineage, *product, feed, finding).verdict != Verdict::kUnaffected;
+    return ImpactOn(engine, *product, feed, finding).verdict != Verdict::kUnaffected;
   });
 }
 

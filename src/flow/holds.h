@@ -8,6 +8,9 @@ namespace weir::flow {
 lineage::Impact ImpactOn(const lineage::Lineage& lineage, const ProductOptions& product,
                          const std::string& feed, const detect::Finding& finding,
                          std::optional<Time> found = {});
+// The same, counting the new names under which the product gets a repaired field.
+lineage::Impact ImpactOn(Engine& engine, const ProductOptions& product, const std::string& feed,
+                         const detect::Finding& finding, std::optional<Time> found = {});
 bool HoldsAnyReader(Engine& engine, const std::string& feed, const detect::Finding& finding);
 
 // All that the configuration contributes to a product's lineage. A hold for unknown lineage clears

@@ -9,7 +9,9 @@
 #include "flow/containment.h"
 #include "flow/holds.h"
 #include "flow/kafka/topic_health.h"
+#include "flow/new_names.h"
 #include "flow/release.h"
+#include "flow/retirement.h"
 
 namespace weir::flow {
 namespace {
@@ -185,7 +187,8 @@ Json GoneFields(Engine& engine, const Incident& incident) {
     std::vector<std::string> products;
     for (const ProductOptions* product : engine.options.Readers(incident.feed)) {
       if (engine.lineage->Assess(product->name, incident.feed, *finding.field).verdict !=
-          lineage::Verdict::kUnaffected) {
+              lineage::Verdict::kUnaffected ||
+          UnderNewNames(engine, *product, incident.feed, finding)) {
         products.push_back(product->name);
       }
     }
@@ -204,11 +207,12 @@ Json ProductReport(Engine& engine, const ProductOptions& product) {
   Json checkpoints = Json::Object();
   Json inputs = Json::Array();
   int64_t backlog = 0;
+  bool counted_all = true;
   std::optional<Time> oldest;
   for (const auto& [feed, use] : product.inputs) {
     const control::Checkpoint& checkpoint = position.checkpoints[feed];
-    const int64_t waiting = ledger.batches.Records(feed, checkpoint.sequence) -
-                            RecordsHad(ledger.batches, feed, checkpoint, checkpoint.sequence);
+    const auto [waiting, complete] = RecordsWaiting(engine, product, feed, checkpoint);
+    counted_all &= complete;
     for (const Batch& next : ledger.batches.After(feed, checkpoint.sequence, control::kEndOfLog, 1)) {
       oldest = std::min(oldest.value_or(next.arrived), next.arrived);
     }
@@ -232,6 +236,7 @@ Json ProductReport(Engine& engine, const ProductOptions& product) {
       {{"name", product.name},
        {"gate", holds.empty() ? "open" : "held"},
        {"backlog", backlog},
+       {"backlog_at_least", !counted_all},
        {"checkpoints", checkpoints},
        {"owner", TextOrNull(product.owner)},
        {"generation", position.generation},
@@ -275,6 +280,7 @@ Json FeedReport(Engine& engine, const FeedOptions& feed) {
 }
 
 Json RepairReport(Engine& engine, const control::ApprovedRepair& approved) {
+  const RepairUsers users = WhoNeeds(engine, approved);
   return Json::Object({{"id", std::to_string(approved.id)},
                        {"feed", approved.feed},
                        {"sha256", approved.sha256},
@@ -284,6 +290,9 @@ Json RepairReport(Engine& engine, const control::ApprovedRepair& approved) {
                        {"through", approved.through ? BatchNameAt(engine, *approved.through) : Json()},
                        {"approved_by", approved.approved_by},
                        {"approved_at", FormatTime(approved.approved_at)},
+                       {"needed_by", users.products},
+                       {"needed_by_settings", users.settings},
+                       {"can_retire", approved.status() == "active" && users.empty()},
                        {"steps", engine.ledger.repairs.Load(approved.sha256).DescribeSteps()}});
 }
 

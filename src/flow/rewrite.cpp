@@ -23,7 +23,7 @@ class ReaderRows final : public repair::Rows {
     row.raw = record.raw;
     row.aside.clear();
     row.reason.clear();
-    row.failed = false;
+    row.failed = row.spared = false;
     row.from_csv = record.readable() && !reader_->layout().typed();
     row.schema_id = record.readable() && reader_->schema() != nullptr ? reader_->schema()->id : 0;
     if (!record.readable()) {

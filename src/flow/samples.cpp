@@ -2,19 +2,21 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "flow/sensitive.h"
 
 namespace weir::flow {
 namespace {
 
-// Up to `limit` of the batch's records that products would get, from `line` on.
-std::vector<repair::Row> RowsFrom(Engine& engine, const control::Batch& batch, uint64_t line, size_t limit) {
+using control::Batch;
+
+// Up to `limit` of the batch's readable records after `chain`, from `line` on.
+std::vector<repair::Row> RowsFrom(Engine& engine, const Batch& batch, const Chain& chain, uint64_t line,
+                                  size_t limit) {
   std::vector<repair::Row> rows;
   if (!batch.readable()) return rows;
-  const std::unique_ptr<repair::Rows> all = engine.views.Rows(batch, engine.views.ChainFor(batch));
+  const std::unique_ptr<repair::Rows> all = engine.views.Rows(batch, chain);
   for (repair::Row row; rows.size() < limit && all->Next(row);) {
-    if (row.aside.empty() && row.line >= line) rows.push_back(row);
+    if (!row.value.is_null() && row.aside != kStrayStream && row.line >= line) rows.push_back(row);
   }
   return rows;
 }
@@ -28,54 +30,60 @@ uint64_t FirstChangedLine(const control::Incident& incident, const std::vector<d
   return line == UINT64_MAX ? 0 : line;
 }
 
+// What the producer first sent, if `batch` is a resend that answered the incident.
+Batch AsFirstSent(Engine& engine, const control::Incident& incident, const Batch& batch) {
+  if (batch.role != Batch::Role::kResend || batch.arrived < incident.opened_at) return batch;
+  const std::optional<Batch> first = engine.ledger.batches.FirstFrom(std::max(incident.began, batch.from));
+  return first && first->feed == batch.feed ? *first : batch;
+}
+
+// A repair may fill a sensitive field from one that is not marked so.
+std::vector<FieldPath> SensitiveBeforeRepairs(Engine& engine, const std::string& feed) {
+  std::vector<FieldPath> paths = SensitivePaths(engine, feed);
+  std::vector<control::ApprovedRepair> repairs = engine.ledger.repairs.Of(feed);
+  for (; !paths.empty() && !repairs.empty(); repairs.pop_back()) {
+    std::vector<repair::StepOutline> steps = engine.ledger.repairs.Load(repairs.back().sha256).Outline();
+    const repair::Change change = engine.views.changes.Of(repairs.back());
+    for (; !steps.empty(); steps.pop_back()) {
+      const bool program = steps.back().kind == "program";
+      const auto is_sensitive = [&](const FieldPath& field) { return repair::AnyOverlaps(paths, field); };
+      if (std::ranges::any_of(program ? change.fields : steps.back().writes, is_sensitive))
+        std::ranges::copy(program ? change.arrived : steps.back().reads, std::back_inserter(paths));
+    }
+  }
+  return paths;
+}
+
 }  // namespace
 
 Json IncidentSamples(Engine& engine, const control::Incident& incident, int64_t limit) {
   control::Batches& batches = engine.ledger.batches;
-  const std::vector<FieldPath> sensitive = SensitivePaths(engine, incident.feed);
-  const auto show = [&](const std::vector<control::Batch>& one, uint64_t line) {
-    Json shown = Json::Array();
-    for (const control::Batch& batch : one) {
-      for (const repair::Row& row : RowsFrom(engine, batch, line, limit)) {
-        shown.Push(Json::Object(
-            {{"batch", batch.name}, {"line", row.line}, {"record", Masked(row.value, sensitive)}}));
-      }
-    }
-    return shown;
+  const std::vector<FieldPath> sensitive = SensitiveBeforeRepairs(engine, incident.feed);
+  Json before = Json::Array();
+  Json after = Json::Array();
+  Json repaired = Json::Array();
+  const auto shown = [&](const Batch& batch, const repair::Row& row) {
+    return Json::Object(
+        {{"batch", batch.name}, {"line", row.line}, {"record", Masked(row.value, sensitive)}});
   };
+  for (const Batch& batch : batches.Latest(incident.feed, 1, incident.began)) {
+    for (const repair::Row& row : RowsFrom(engine, batch, {}, 0, limit)) before.Push(shown(batch, row));
+  }
   const uint64_t line = FirstChangedLine(incident, Plain(engine.ledger.findings.Of(incident)));
-  return Json::Object(
-      {{"before", show(batches.Latest(incident.feed, 1, incident.began), 0)},
-       {"after",
-        show(batches.After(incident.feed, {incident.began.value - 1}, control::kEndOfLog, 1), line)}});
-}
-
-Json AsideRecords(Engine& engine, const std::string& feed, const std::string& stream, int64_t limit) {
-  constexpr size_t kRawBytesShown = 4096;
-  const std::vector<FieldPath> sensitive = SensitivePaths(engine, feed);
-  Json streams = Json::Object();
-  Json records = Json::Array();
-  for (const control::Batch& batch :
-       engine.ledger.batches.After(feed, engine.ledger.batches.LastExpired(feed))) {
+  for (const Batch& found : batches.After(incident.feed, {incident.began.value - 1}, control::kEndOfLog, 1)) {
+    const Batch batch = AsFirstSent(engine, incident, found);
+    const std::vector<repair::Row> sent = RowsFrom(engine, batch, {}, line, limit);
+    for (const repair::Row& row : sent) after.Push(shown(batch, row));
     const Chain chain = engine.views.ChainFor(batch);
-    if (!batch.inspected ||
-        (chain.empty() && batch.unreadable == 0 && engine.ledger.batches.Strays(batch.sequence).empty()))
-      continue;
-    const std::unique_ptr<repair::Rows> rows = engine.views.Rows(batch, chain);
-    for (repair::Row row; rows->Next(row);) {
-      if (row.aside.empty() || (!stream.empty() && row.aside != stream)) continue;
-      streams.Set(row.aside, streams[row.aside].IntOr(0) + 1);
-      if (static_cast<int64_t>(records.items().size()) >= limit) continue;
-      Json& shown = records.Push(Json::Object(
-          {{"stream", row.aside}, {"batch", batch.name}, {"line", row.line}, {"reason", row.reason}}));
-      if (row.aside != kUnreadableStream) {
-        shown.Set("record", Masked(row.value, sensitive));
-      } else if (sensitive.empty()) {  // Nothing says where in unreadable text a sensitive value is.
-        shown.Set("raw", Shorten(row.raw, kRawBytesShown));
-      }
+    if (chain.empty() || batch.sequence != found.sequence) continue;
+    const std::vector<repair::Row> mended = RowsFrom(engine, batch, chain, line, limit);
+    for (size_t i = 0; i < std::min(sent.size(), mended.size()); ++i) {
+      if (mended[i].value == sent[i].value && mended[i].aside.empty()) continue;
+      Json& sample = repaired.Push(shown(batch, mended[i]));
+      if (!mended[i].aside.empty()) sample.Set("aside", mended[i].aside);
     }
   }
-  return Json::Object({{"streams", streams}, {"records", records}});
+  return Json::Object({{"before", before}, {"after", after}, {"repaired", repaired}});
 }
 
 }  // namespace weir::flow

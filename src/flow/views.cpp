@@ -22,6 +22,14 @@ constexpr uint64_t kCachedMemoryBytes = 32 << 20;
 constexpr uint64_t kCachedDiskBytes = uint64_t{1} << 30;
 constexpr size_t kUnreadableShown = 20;
 
+bool AllFit(std::unique_ptr<repair::Rows> rows, const record::Layout& layout) {
+  rows = OnlyFitting(std::move(rows), layout);
+  for (repair::Row row; rows->Next(row);) {
+    if (row.aside == kUnreadableStream && row.failed) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::unique_ptr<record::Reader> View::Read() const {
@@ -122,9 +130,13 @@ record::Layout Views::LayoutAfter(const control::Batch& batch, const Chain& chai
   // A batch that no step touches keeps its schema, so that inspection can name a new change in it.
   if (!layout.binary() || !AnyChanged(*Repaired(batch, chain))) return layout;
 
+  // The names that came with the batch have their place in its own schema.
+  if (std::ranges::any_of(chain, &repair::Repair::keeps_new_names) && AllFit(Repaired(batch, chain), layout))
+    return layout;
+
   Json usual = ledger_.feeds.UsualSchema(batch.feed);
   for (const control::ApprovedRepair& approved : ledger_.repairs.Of(batch.feed)) {
-    if (approved.sha256 == chain.back().sha256() && approved.Covers(batch.from))
+    if (approved.sha256 == chain.back().approved_sha256() && approved.Covers(batch.from))
       usual = approved.usual_schema;
   }
   return record::UnderExpectedSchema(std::move(layout), options_.Feed(batch.feed).read, usual);

@@ -6,6 +6,7 @@
 
 #include "base/spool.h"
 #include "control/ledger.h"
+#include "flow/changes.h"
 #include "flow/options.h"
 #include "flow/originals.h"
 #include "flow/reading_notes.h"
@@ -26,7 +27,12 @@ class Views {
  public:
   Views(FileSystem& files, const StateFolder& folder, const Options& options, control::Ledger& ledger,
         Originals& originals)
-      : files_(files), folder_(folder), options_(options), ledger_(ledger), originals_(originals) {}
+      : changes(ledger),
+        files_(files),
+        folder_(folder),
+        options_(options),
+        ledger_(ledger),
+        originals_(originals) {}
 
   Chain ChainFor(const control::Batch& batch);  // The approved repairs that cover it.
   View Get(const control::Batch& batch, const Chain& chain);
@@ -42,6 +48,8 @@ class Views {
   void ClearCache();               // After erasure.
   void ForgetIdle(Duration idle);  // Gives back the memory and disk of views that nobody asked for that long.
   uint64_t cached_bytes();         // In memory and on disk.
+
+  Changes changes;
 
  private:
   struct Cached {

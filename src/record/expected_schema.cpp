@@ -21,6 +21,8 @@ Json SaveSchema(const Layout& layout) {
   return saved;
 }
 
+bool NamesASchema(const Json& usual) { return usual["avro"].is_string() || usual["prefix"].is_string(); }
+
 ReadOptions WithUsualWrapper(ReadOptions options, const Json& usual) {
   options.usual_wrapper = usual["wrapper"].text();
   return options;

@@ -10,6 +10,7 @@ namespace weir::record {
 // The schema of a batch that has been read, in a form to store; for a JSON document, its wrapper. Null if
 // there is neither.
 Json SaveSchema(const Layout& layout);
+bool NamesASchema(const Json& usual);  // Rather than a wrapper, or nothing.
 
 // `options`, with the wrapper that SaveSchema saw.
 ReadOptions WithUsualWrapper(ReadOptions options, const Json& usual);

@@ -135,6 +135,8 @@ struct Repair::Parsed {
   Programs programs;
   std::vector<Step> steps;
   std::vector<Example> examples;
+  std::string approved_sha256;
+  bool keeps_new_names = false;
 };
 
 Repair Repair::Parse(std::string text, const std::string& name, const ProgramLoader& load_program) {
@@ -151,13 +153,30 @@ Repair Repair::Parse(std::string text, const std::string& name, const ProgramLoa
     parsed->steps.push_back(ParseStep(item, load_program, parsed->programs));
   }
   for (const Setting& item : file["examples"].Items()) parsed->examples.push_back(ParseExample(item));
-  parsed->sha256 = Sha256Hex(text);
+  parsed->sha256 = parsed->approved_sha256 = Sha256Hex(text);
   parsed->text = std::move(text);
   Repair repair;
   repair.parsed_ = std::move(parsed);
   return repair;
 }
 
+Repair Repair::WithSteps(std::vector<Step> steps, bool keeps_new_names) const {
+  auto variant = std::make_shared<Parsed>();
+  Json identity = Json::Array({sha256(), keeps_new_names});
+  for (const Step& step : steps) identity.Push(step.description);
+  variant->sha256 = Sha256Hex(identity.Dump());
+  if (std::ranges::any_of(steps, &Step::is_program)) variant->programs = programs();
+  variant->steps = std::move(steps);
+  variant->approved_sha256 = approved_sha256();
+  variant->keeps_new_names = keeps_new_names;
+  Repair repair;
+  repair.parsed_ = std::move(variant);
+  return repair;
+}
+
+const std::vector<Step>& Repair::steps() const { return parsed_->steps; }
+const std::string& Repair::approved_sha256() const { return parsed_->approved_sha256; }
+bool Repair::keeps_new_names() const { return parsed_->keeps_new_names; }
 const std::string& Repair::text() const { return parsed_->text; }
 const std::string& Repair::sha256() const { return parsed_->sha256; }
 const Programs& Repair::programs() const { return parsed_->programs; }
@@ -196,7 +215,7 @@ std::vector<FieldPath> Repair::Reads() const {
       const auto covers = [&](const FieldPath& earlier) { return earlier.Overlaps(field); };
       if (std::none_of(written.begin(), written.end(), covers)) AddOnce(reads, field);
     }
-    if (step.kind == "program") break;  // It may write any field.
+    if (step.is_program()) break;  // It may write any field.
     written.insert(written.end(), step.writes.begin(), step.writes.end());
   }
   return reads;

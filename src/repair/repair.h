@@ -14,6 +14,8 @@
 
 namespace weir::repair {
 
+struct Step;
+
 // A record on its way through repairs. Every row that goes in comes out, in order.
 struct Row {
   uint64_t index = 0;  // Record::index in the batch as it landed.
@@ -24,6 +26,7 @@ struct Row {
   std::string aside;    // The side stream that took it; later steps leave it alone.
   std::string reason;   // Why it went aside, or what `failed`.
   bool failed = false;  // A step could not do its work, such as a cast of "n/a", and left the value.
+  bool spared = false;  // A step would have set it aside, but does not concern those who will read it.
 
   bool from_csv = false;  // Then NA and NULL spell "no value", and converting them is no failure.
   int64_t schema_id = 0;  // In the registry, of the schema that it was written under; 0 without one.
@@ -73,6 +76,7 @@ class Repair {
   const std::string& text() const;
   const std::string& sha256() const;  // Of `text`.
   const Programs& programs() const;
+  const std::vector<Step>& steps() const;
   std::vector<std::string> DescribeSteps() const;
   std::vector<StepOutline> Outline() const;
 
@@ -92,6 +96,11 @@ class Repair {
   // Applies the steps to one batch, in bounded memory. A program that fails, runs out of time or
   // returns another number of records throws Error(kUnavailable) from Next.
   std::unique_ptr<Rows> Apply(std::unique_ptr<Rows> rows, const Workspace& workspace) const;
+
+  // A variant for some readers. It has no text or examples, and a digest of its own.
+  Repair WithSteps(std::vector<Step> steps, bool keeps_new_names) const;
+  const std::string& approved_sha256() const;  // Of the file, also in a variant.
+  bool keeps_new_names() const;                // Its records may have names that the file takes away.
 
   size_t example_count() const;
   // One message for each example that does not come out as it says.

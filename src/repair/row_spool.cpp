@@ -16,7 +16,7 @@ void RowSpool::Put(Row row, const std::string& text, bool chosen) {
   }
   if (!file_) file_.emplace(workspace_);
   file_->WriteLine(Json::Array({chosen, row.index, row.line, ToBase64(row.raw), row.aside, row.reason,
-                                row.failed, row.from_csv, row.schema_id})
+                                row.failed, row.from_csv, row.schema_id, row.spared})
                        .Dump());
   file_->WriteLine(text);
 }
@@ -42,6 +42,7 @@ bool RowSpool::Take(Row& row, bool& chosen) {
          .aside = state.At(4).text(),
          .reason = state.At(5).text(),
          .failed = state.At(6).AsBool(),
+         .spared = state.At(9).AsBool(),
          .from_csv = state.At(7).AsBool(),
          .schema_id = state.At(8).AsInt()};
   return true;

@@ -60,8 +60,8 @@ bool AffectsGroup(Engine& engine, const control::Incident& incident, const Json&
   const std::vector<control::StoredFinding> findings = engine.ledger.findings.Of(incident);
   for (const std::string& product : group["products"].AsStrings()) {
     for (const control::StoredFinding& stored : findings) {
-      const lineage::Impact impact = ImpactOn(*engine.lineage, engine.options.Product(product), incident.feed,
-                                              stored.finding, stored.at);
+      const lineage::Impact impact =
+          ImpactOn(engine, engine.options.Product(product), incident.feed, stored.finding, stored.at);
       if (impact.verdict != lineage::Verdict::kUnaffected) return true;
     }
   }

@@ -4,6 +4,7 @@
 
 #include "flow/backlog.h"
 #include "flow/delivery.h"
+#include "flow/product_chains.h"
 
 namespace weir::flow {
 namespace {
@@ -89,9 +90,9 @@ LanePlan PlanLanes(Engine& engine, const std::vector<const ProductOptions*>& sha
   };
   const bool verify = !batches.empty() && std::any_of(sharers.begin(), sharers.end(), is_promised);
   std::vector<Chain> chains;
-  ReadingNotes notes(engine.ledger);
+  ProductChains fitted(engine, product);
   for (Batch& batch : batches) {
-    chains.push_back(ChainFor(engine, product, batch, notes));
+    chains.push_back(fitted.For(batch));
     plan.parcels.push_back({product.name, position.generation, std::move(batch), {}, verify});
   }
   OpenParcels(engine, plan.parcels, chains);

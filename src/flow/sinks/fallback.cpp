@@ -7,6 +7,8 @@
 #include "flow/backlog.h"
 #include "flow/cluster/placement.h"
 #include "flow/kafka/message_rewriter.h"
+#include "flow/new_names.h"
+#include "flow/product_chains.h"
 #include "flow/sinks/remote_sink.h"
 #include "record/writer.h"
 
@@ -31,7 +33,10 @@ struct FallbackPlan {
 std::vector<FieldPath> FieldsInDoubt(Engine& engine, const ProductOptions& product,
                                      const control::StoredFinding& stored) {
   std::vector<FieldPath> doubted;
-  for (const FieldPath& field : stored.finding.Fields()) {
+  std::vector<FieldPath> changed = stored.finding.Fields();
+  if (const auto renamed = UnderNewNames(engine, product, stored.feed, stored.finding))
+    std::ranges::copy(renamed->Fields(), std::back_inserter(changed));
+  for (const FieldPath& field : changed) {
     const size_t before = doubted.size();
     for (const FieldPath& declared : product.inputs.at(stored.feed).fields) {
       if (declared.Overlaps(field)) doubted.push_back(field.Covers(declared) ? declared : field);
@@ -179,8 +184,8 @@ std::vector<Parcel> NextDegradedParcels(Engine& engine, const ProductOptions& pr
   const control::Product position = FallbackPosition(engine, product, plan.from);
   const std::vector<control::Batch> batches = Backlog(engine, product, position, until, limit);
   std::vector<Chain> chains(batches.size());
-  ReadingNotes notes(engine.ledger);
-  for (size_t i = 0; i < batches.size(); ++i) chains[i] = ChainFor(engine, product, batches[i], notes);
+  ProductChains fitted(engine, product);
+  for (size_t i = 0; i < batches.size(); ++i) chains[i] = fitted.For(batches[i]);
   lock.unlock();
 
   std::vector<Parcel> parcels;

@@ -117,10 +117,18 @@ Step ParseRoute(const Setting& setting) {
   setting.AllowKeys({"to", "reason"});
   const std::string stream = ParseStreamName(setting.Require("to"));
   const std::string reason = setting["reason"] ? setting["reason"].AsString() : "a repair routes it aside";
-  Step step{.description = "route records aside to " + stream};
+  Step step{.description = "route records aside to " + stream, .sets_aside = true};
   step.start = [=]() -> Editor {
     return [=](Row& row, const expr::Place&) { SendAside(row, stream, reason); };
   };
+  return step;
+}
+
+Step SparingStep(Step step) {
+  step.description += ", sparing the records";
+  step.spares = true;
+  if (step.is_program()) return step;
+  step.start = []() -> Editor { return [](Row& row, const expr::Place&) { row.spared = true; }; };
   return step;
 }
 

@@ -93,6 +93,24 @@ void RequireTwoInOneScope(const Setting& setting, const FieldPath& a, const Fiel
   }
 }
 
+Step PlainCopy(const FieldPath& from, const FieldPath& to) {
+  Step step{.kind = "copy",
+            .description = fmt::format("copy {} to {}", from.str(), to.str()),
+            .scope = ScopeOf(to),
+            .reads = {from},
+            .writes = {to}};
+  step.relayout = [from, to](record::Layout& layout, bool) {
+    if (HasColumn(layout, from)) AddColumn(layout, to);
+  };
+  const bool apart = !from.Overlaps(to);
+  return WithEditor(std::move(step),
+                    [from, to, apart, level = LevelOf(from)](Row& row, const expr::Place& place) {
+                      const Json* source = expr::Follow(*place[level], KeysInScope(from));
+                      if (source == nullptr || (apart && WouldBlank(row, *source, place, to))) return;
+                      WriteField(row, place, to, *source);
+                    });
+}
+
 }  // namespace
 
 Step ParseMove(const Setting& setting) {
@@ -100,7 +118,12 @@ Step ParseMove(const Setting& setting) {
   const FieldPath from = setting.Require("from").AsField();
   const FieldPath to = setting.Require("to").AsField();
   RequireTwoInOneScope(setting, from, to);
-  Step step{.description = fmt::format("move {} to {}", from.str(), to.str()),
+  return MovingStep(from, to);
+}
+
+Step MovingStep(const FieldPath& from, const FieldPath& to) {
+  Step step{.kind = "move",
+            .description = fmt::format("move {} to {}", from.str(), to.str()),
             .scope = ScopeOf(from),
             .reads = {from},
             .writes = {from, to}};
@@ -136,20 +159,28 @@ Step ParseCopy(const Setting& setting) {
   // A value may be copied into every element of an array beside it.
   if (from == to || !expr::StartsWith(to, ScopeOf(from))) RequireTwoInOneScope(setting, from, to);
   if (from.Covers(to)) setting.Refuse(fmt::format("{} cannot be copied into itself; use move", from.str()));
-  Step step{.description = fmt::format("copy {} to {}", from.str(), to.str()),
-            .scope = ScopeOf(to),
-            .reads = {from},
-            .writes = {to}};
-  step.relayout = [from, to](record::Layout& layout, bool) {
-    if (HasColumn(layout, from)) AddColumn(layout, to);
-  };
-  const bool apart = !from.Overlaps(to);
-  return WithEditor(std::move(step),
-                    [from, to, apart, level = LevelOf(from)](Row& row, const expr::Place& place) {
-                      const Json* source = expr::Follow(*place[level], KeysInScope(from));
-                      if (source == nullptr || (apart && WouldBlank(row, *source, place, to))) return;
-                      WriteField(row, place, to, *source);
-                    });
+  return PlainCopy(from, to);
+}
+
+Step CopyingStep(const Step& move) {
+  Step step = PlainCopy(move.writes[0], move.writes[1]);
+  step.when = move.when;
+  step.schema_ids = move.schema_ids;
+  return step;
+}
+
+Step RenamingStep(const FieldPath& from, const FieldPath& to, bool keeps_source) {
+  Step step = keeps_source ? PlainCopy(from, to) : MovingStep(from, to);
+  step.description += " where that has no value";
+  const Editor rename = step.start();
+  return WithEditor(std::move(step), [from, to, keeps_source, rename](Row& row, const expr::Place& place) {
+    Json& element = ElementAt(place);
+    if (FindValue(element, KeysInScope(from)) == nullptr) return;
+    if (SubstanceOf(row, FindValue(element, KeysInScope(to))) != Substance::kValue) return rename(row, place);
+    if (keeps_source) return;
+    EraseAndPrune(element, KeysInScope(from));
+    row.raw.clear();
+  });
 }
 
 Step ParseSwap(const Setting& setting) {
@@ -188,7 +219,11 @@ Step ParseDrop(const Setting& setting) {
   setting.AllowKeys({"field"});
   const FieldPath field = setting.Require("field").AsField();
   if (KeysInScope(field).empty()) setting.Refuse("name a key, not the elements of an array or map");
-  Step step{.description = "drop " + field.str(), .scope = ScopeOf(field), .writes = {field}};
+  return DroppingStep(field);
+}
+
+Step DroppingStep(const FieldPath& field) {
+  Step step{.kind = "drop", .description = "drop " + field.str(), .scope = ScopeOf(field), .writes = {field}};
   step.relayout = [field](record::Layout& layout, bool conditional) {
     if (!conditional) std::erase(layout.columns, ColumnOf(field));
   };

@@ -7,6 +7,7 @@
 #include "repair/row_spool.h"
 #include "repair/scratch_file.h"
 #include "repair/steps/step.h"
+#include "repair/tree.h"
 
 namespace weir::repair {
 namespace {
@@ -30,6 +31,23 @@ void RestoreDigits(const Json& before, Json& after) {
   for (Json::Member& member : after.members()) RestoreDigits(before[member.key], member.value);
 }
 
+// Within an array or map, elements go by their position.
+void RestoreField(const Json& before, Json& after, expr::Steps path) {
+  const auto keys = static_cast<size_t>(
+      std::ranges::find_if(path, [](const auto& step) { return step.kind != FieldPath::Step::Kind::kKey; }) -
+      path.begin());
+  const Json* old_value = expr::Follow(before, path.first(keys));
+  if (old_value == nullptr) return;
+  Json* value = FindValue(after, path.first(keys));
+  if (keys + 1 >= path.size() || value == nullptr) {
+    if (CanPut(after, path.first(keys))) PutValue(after, path.first(keys), *old_value);
+    return;
+  }
+  const expr::Steps rest = path.subspan(keys + 1);
+  for (size_t i = 0; i < value->items().size(); ++i) RestoreField(old_value->At(i), value->items()[i], rest);
+  for (Json::Member& member : value->members()) RestoreField((*old_value)[member.key], member.value, rest);
+}
+
 // The output is stored under the digest of the whole input, so the batch waits meanwhile.
 class ProgramRows final : public Rows {
  public:
@@ -39,6 +57,8 @@ class ProgramRows final : public Rows {
         aside_(std::move(aside)),
         when_(step.when),
         schema_ids_(step.schema_ids),
+        spares_(step.spares),
+        keeps_(step.keeps),
         rows_(std::move(rows)),
         workspace_(std::move(workspace)) {}
 
@@ -57,7 +77,7 @@ class ProgramRows final : public Rows {
     Sha256 digest;
     uint64_t lines = 0;
     for (Row row; rows_->Next(row); row = Row()) {
-      const bool chosen = IsChosen(row, schema_ids_, when_);
+      const bool chosen = !(spares_ && row.spared) && IsChosen(row, schema_ids_, when_);
       const std::string value = row.value.Dump();
       waiting_->Put(std::move(row), value, chosen);
       if (!chosen) continue;
@@ -77,9 +97,12 @@ class ProgramRows final : public Rows {
     Json value = Json::Parse(line);
     if (!value.is_null()) {
       RestoreDigits(row.value, value);
+      for (const FieldPath& field : keeps_) RestoreField(row.value, value, field.steps());
       Overwrite(row, row.value, std::move(value));
     } else if (aside_.empty()) {
       MarkFailed(row, program_->name + " printed null, and its step names no side stream with `aside`");
+    } else if (spares_) {
+      row.spared = true;
     } else {
       SendAside(row, aside_, program_->name + " printed null for it");
     }
@@ -89,6 +112,8 @@ class ProgramRows final : public Rows {
   std::string aside_;
   std::optional<expr::Expression> when_;
   std::vector<int64_t> schema_ids_;
+  bool spares_;
+  std::vector<FieldPath> keeps_;
   std::unique_ptr<Rows> rows_;
   Workspace workspace_;
 
@@ -108,6 +133,12 @@ std::vector<std::string> ParseRun(const Setting& setting, const std::string& fil
 }
 
 }  // namespace
+
+Step KeepingStep(Step program, const FieldPath& field) {
+  program.description += ", keeping " + field.str();
+  program.keeps.push_back(field);
+  return program;
+}
 
 Step ParseProgram(const Setting& setting, const Repair::ProgramLoader& load, Programs& programs) {
   setting.AllowKeys({"file", "sha256", "run", "timeout", "aside"});
@@ -133,8 +164,9 @@ Step ParseProgram(const Setting& setting, const Repair::ProgramLoader& load, Pro
   programs[program->sha256] = program->bytes;
 
   const std::string aside = setting["aside"] ? ParseStreamName(setting["aside"]) : "";
-  Step step{.description =
-                fmt::format("run {} {} (sha256 {})", Join(program->run, " "), file, program->sha256)};
+  Step step{
+      .description = fmt::format("run {} {} (sha256 {})", Join(program->run, " "), file, program->sha256),
+      .sets_aside = !aside.empty()};
   step.wrap = [program, aside](const Step& self, std::unique_ptr<Rows> rows, const Workspace& workspace) {
     return std::make_unique<ProgramRows>(program, aside, self, std::move(rows), workspace);
   };

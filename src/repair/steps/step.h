@@ -26,8 +26,13 @@ struct Step {
   FieldPath scope;
   std::vector<FieldPath> reads;
   std::vector<FieldPath> writes;
-  bool reads_all = false;  // It looks at fields that it does not name.
-  bool constant = false;   // What it writes depends on no field.
+  bool reads_all = false;        // It looks at fields that it does not name.
+  bool constant = false;         // What it writes depends on no field.
+  bool sets_aside = false;       // A route, or a program with `aside`.
+  bool spares = false;           // See SparingStep.
+  std::vector<FieldPath> keeps;  // See KeepingStep.
+
+  bool is_program() const { return kind == "program"; }
 
   // A step has `start`, which is called once a batch, or works on the batch as a whole with `wrap`,
   // or leaves records alone.
@@ -53,6 +58,17 @@ void SendAside(Row& row, const std::string& stream, const std::string& reason);
 // For parsers.
 expr::Expression ParseSql(const Setting& sql);
 std::string ParseStreamName(const Setting& name);
+
+// The variants that fit a repair to its readers.
+Step MovingStep(const FieldPath& from, const FieldPath& to);
+Step CopyingStep(const Step& move);  // Under the same conditions.
+Step DroppingStep(const FieldPath& field);
+// A move, or with `keeps_source` a copy, that leaves a value at `to` as it is.
+Step RenamingStep(const FieldPath& from, const FieldPath& to, bool keeps_source);
+// A route or program that marks rows as spared instead of setting them aside. Such a program also passes
+// over spared rows, so that its input is the one whose output is stored.
+Step SparingStep(Step step);
+Step KeepingStep(Step program, const FieldPath& field);  // The field comes out as it went in.
 
 // Each takes the value under its name.
 Step ParseMove(const Setting& setting);

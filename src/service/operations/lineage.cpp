@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "flow/holds.h"
+#include "flow/new_names.h"
 #include "service/outcome.h"
 #include "service/task.h"
 #include "service/topics/watching.h"
@@ -13,6 +14,7 @@ constexpr size_t kMaxLineageEventBytes = 32 << 20;
 
 // A misspelt field would otherwise read as one that nobody uses. Null if the feed has it, or has no baseline.
 Json DoubtAboutField(flow::Engine& engine, const std::string& feed, const FieldPath& field) {
+  if (repair::AnyOverlaps(flow::NamesGivenAt(engine, feed, control::kEndOfLog), field)) return nullptr;
   const Json baseline = engine.LoadBaseline(feed).Describe();
   std::vector<std::string> names;
   for (const Json& known : baseline["fields"].items()) {
@@ -36,6 +38,13 @@ Json ShowImpact(const Call& call) {
     std::erase(owners, owner);
     if (!owner.empty()) owners.insert(owners.begin(), owner);
     product.Set("owners", owners);
+    const std::optional<detect::Finding> renamed = flow::UnderNewNames(
+        workspace.engine(), options.Product(product["name"].text()), feed, {.field = field});
+    if (!renamed || product["verdict"].text() == "affected") continue;
+    product.Set("verdict", "affected");
+    product.Set("doubt", nullptr);
+    product.Set("reason", fmt::format("it reads {}, which is the new name of {}",
+                                      renamed->field.value().str(), field.str()));
   }
   impact.Set("undeclared", UndeclaredReaders(workspace, feed));
   impact.Set("note", DoubtAboutField(workspace.engine(), feed, field));

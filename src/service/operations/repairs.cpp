@@ -136,7 +136,7 @@ const OperationRegistration kRepairOperations{
                     {"sha256", "Instead of a repair, the resend with this digest"}},
      .run = TestRepair},
     {.name = "repair.list",
-     .summary = "Approved repairs, in the order they apply",
+     .summary = "Approved repairs, in the order they apply, and who still needs each",
      .role = Role::kRead,
      .route = "GET /v1/repairs",
      .parameters = {{"feed", "Only this feed's"}},

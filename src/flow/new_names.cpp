@@ -1,0 +1,65 @@
+#include "flow/new_names.h"
+
+#include <algorithm>
+
+#include "flow/product_chains.h"
+#include "repair/readers/new_names.h"
+
+namespace weir::flow {
+namespace {
+
+bool SaysNeverArrived(const detect::Finding& finding) {
+  return !finding.ended && finding.field && finding.detail["never_arrived"].BoolOr(false);
+}
+
+}  // namespace
+
+std::optional<detect::Finding> UnderNewNames(Engine& engine, const ProductOptions& product,
+                                             const std::string& feed, const detect::Finding& finding) {
+  std::vector<repair::Link> links =
+      LinksAt(engine, feed, finding.sequence ? finding.sequence : control::kEndOfLog);
+  // The change that gave the new name does not concern those who have moved to it.
+  std::erase_if(links, [&](const repair::Link& link) {
+    return finding.to && std::ranges::count(link.change.arrived, *finding.to) > 0;
+  });
+  const repair::Reader reader = ReaderOf(engine, product, feed);
+  std::vector<FieldPath> names;
+  for (const FieldPath& field : finding.Fields()) {
+    for (FieldPath& name : repair::NamesFor(field, links, reader)) names.push_back(std::move(name));
+  }
+  if (names.empty()) return {};
+  detect::Finding renamed = finding;
+  renamed.field = names.front();
+  renamed.related.assign(names.begin() + 1, names.end());
+  return renamed;
+}
+
+std::vector<FieldPath> NamesGivenAt(Engine& engine, const std::string& feed, Sequence place) {
+  std::vector<FieldPath> given;
+  for (const repair::Link& link : LinksAt(engine, feed, place)) {
+    for (const repair::NewName& taken : repair::NewNamesOf(link)) {
+      if (link.covers || taken.IsPlainRename()) given.push_back(taken.name);
+    }
+  }
+  return given;
+}
+
+void ExcuseNewNames(Engine& engine, const control::Batch& batch, detect::Inspection& inspection) {
+  if (std::ranges::none_of(inspection.findings, SaysNeverArrived) &&
+      std::ranges::none_of(inspection.ongoing, SaysNeverArrived)) {
+    return;
+  }
+  const std::vector<FieldPath> given = NamesGivenAt(engine, batch.feed, batch.from);
+  const auto excused = [&](const detect::Finding& finding) {
+    return SaysNeverArrived(finding) && repair::AnyOverlaps(given, *finding.field);
+  };
+  std::erase_if(inspection.findings, excused);
+  std::erase_if(inspection.ongoing, excused);
+  const auto untold = std::ranges::stable_partition(inspection.ongoing, [&](const detect::Finding& finding) {
+    return !SaysNeverArrived(finding) || engine.ledger.findings.Latest(batch.feed, finding.Key());
+  });
+  inspection.findings.insert(inspection.findings.end(), untold.begin(), untold.end());
+  inspection.ongoing.erase(untold.begin(), untold.end());
+}
+
+}  // namespace weir::flow

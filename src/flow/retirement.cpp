@@ -1,0 +1,115 @@
+#include "flow/retirement.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "detect/watches/watches.h"
+#include "expr/place.h"
+#include "flow/product_chains.h"
+#include "repair/readers/need.h"
+#include "repair/readers/new_names.h"
+
+namespace weir::flow {
+namespace {
+
+bool HasValueAt(const Json& record, const FieldPath& field) {
+  return std::ranges::any_of(expr::PlacesOf(expr::ScopeOf(field), {&record}), [&](const expr::Place& place) {
+    const Json* value = expr::Follow(*place.back(), expr::KeysInScope(field));
+    return value != nullptr && !value->is_null() && *value != Json("");
+  });
+}
+
+// Whether the latest batch has records of a producer that still sends the old name alone.
+bool OldNameStillComes(Engine& engine, const std::string& feed, const repair::NewName& taken) {
+  try {
+    for (const control::Batch& batch : engine.ledger.batches.Latest(feed, 1)) {
+      if (!batch.readable()) continue;
+      const std::unique_ptr<repair::Rows> rows = engine.views.Rows(batch, {});
+      for (repair::Row row; rows->Next(row);) {
+        if (HasValueAt(row.value, taken.moved_to.value()) && !HasValueAt(row.value, taken.name)) return true;
+      }
+    }
+    return false;
+  } catch (const Error&) {
+    return true;  // It may.
+  }
+}
+
+std::vector<std::string> SettingsThatNeed(const detect::Options& options, const repair::Link& link) {
+  std::vector<std::string> settings;
+  const auto add = [&](const std::string& setting) {
+    if (std::ranges::count(settings, setting) == 0) settings.push_back(setting);
+  };
+  for (const repair::NewName& taken : repair::NewNamesOf(link)) {
+    for (const FieldPath& field : taken.stands_for) {
+      const Json sql = detect::SqlUsersOf(options, field);
+      for (const std::string& rule : sql["rules"].AsStrings()) add("rule " + rule);
+      for (const std::string& metric : sql["metrics"].AsStrings()) add("metric " + metric);
+      if (options.time && options.time->Overlaps(field)) add("`time`");
+      if (repair::AnyOverlaps(options.segment_by, field)) add("`segment_by`");
+      if (repair::AnyOverlaps(options.sensitive, field) &&
+          !repair::AnyOverlaps(options.sensitive, taken.name))
+        add("`sensitive`");
+    }
+  }
+  return settings;
+}
+
+}  // namespace
+
+RepairUsers WhoNeeds(Engine& engine, const control::ApprovedRepair& approved) {
+  const FeedOptions* feed = engine.options.FindFeed(approved.feed);
+  if (feed == nullptr || approved.status() != "active") return {};
+  std::vector<repair::Link> links;
+  size_t index = 0;
+  for (const control::ApprovedRepair& one : engine.ledger.repairs.Of(approved.feed)) {
+    if (one.id == approved.id) index = links.size();
+    if (one.status() == "active")
+      links.push_back({engine.ledger.repairs.Load(one.sha256), engine.views.changes.Of(one)});
+  }
+  if (links.empty()) return {};
+
+  std::map<FieldPath, bool> old_name_comes;
+  RepairUsers users{.settings = SettingsThatNeed(feed->detect, links[index])};
+  for (const ProductOptions* product : engine.options.Readers(approved.feed)) {
+    const repair::Reader reader = ReaderOf(engine, *product, approved.feed);
+    const auto is_renamed_for_it = [&](const repair::NewName& taken) {
+      if (!taken.IsPlainRename() || !taken.IsTakenBy(reader)) return false;
+      if (!old_name_comes.contains(taken.name))
+        old_name_comes[taken.name] = OldNameStillComes(engine, approved.feed, taken);
+      return old_name_comes[taken.name];
+    };
+    if (repair::Needs(reader, links, index) ||
+        std::ranges::any_of(repair::NewNamesOf(links[index]), is_renamed_for_it))
+      users.products.push_back(product->name);
+  }
+  return users;
+}
+
+std::optional<detect::Baseline> BaselineWithout(Engine& engine, const control::ApprovedRepair& approved,
+                                                Sequence through, const detect::Scope& scope) {
+  const std::vector<control::Batch> last =
+      engine.ledger.batches.Latest(approved.feed, 1, {through.value + 1});
+  if (last.empty() || !last.front().readable() || engine.options.FindFeed(approved.feed) == nullptr ||
+      !WhoNeeds(engine, approved).empty()) {
+    return {};
+  }
+  // What an open incident has in doubt is for that incident to settle.
+  for (const control::Incident& incident : engine.ledger.incidents.Open(approved.feed)) {
+    const repair::Change open = engine.views.changes.Of(incident);
+    const auto in_scope = [&](const FieldPath& field) { return repair::AnyOverlaps(scope.fields, field); };
+    if (open.whole_batch || std::ranges::any_of(open.fields, in_scope)) return {};
+  }
+  Chain others = engine.views.ChainFor(last.front());
+  std::erase_if(others, [&](const repair::Repair& one) { return one.approved_sha256() == approved.sha256; });
+  const View view = engine.views.Get(last.front(), others);
+  detect::Baseline baseline = engine.LoadBaseline(approved.feed);
+  std::vector<detect::Finding> findings =
+      baseline.Reinspect(RefOf(last.front(), view), *view.Read(), {.fields = scope.fields}).findings;
+  std::erase_if(findings, [](const detect::Finding& finding) { return finding.ended; });
+  if (findings.empty()) return {};
+  baseline.Accept(findings);
+  return baseline;
+}
+
+}  // namespace weir::flow
