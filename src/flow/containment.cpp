@@ -242,7 +242,7 @@ void ReopenForNewReader(Engine& engine, const ProductOptions& product, const std
       const bool left = incident.resolution == "faded" || std::find(unrepaired.begin(), unrepaired.end(),
                                                                     stored.finding.Key()) != unrepaired.end();
       if (!left || stored.last_seen <= after ||
-          ImpactOn(*engine.lineage, product, feed, stored.finding).verdict != lineage::Verdict::kAffected)
+          ImpactOn(engine, product, feed, stored.finding).verdict != lineage::Verdict::kAffected)
         continue;
       harmful.push_back(stored.finding);
       incident.last_seen = std::max(incident.last_seen, stored.last_seen);

@@ -13,6 +13,7 @@
 #include "flow/inspection.h"
 #include "flow/pruning.h"
 #include "flow/release.h"
+#include "flow/retirement.h"
 #include "flow/shadow/rehearsal.h"
 #include "flow/sharing.h"
 
@@ -194,7 +195,10 @@ void Retire(Engine& engine, const std::string& repair, const std::string& after_
          "{} is before the repair's first batch. To undo all of it: weir repair rollback {} --reason TEXT",
          after_batch, approved.id);
   }
+  const std::optional<detect::Baseline> adopted =
+      BaselineWithout(engine, FindRepair(engine, repair), *approved.through, TouchedBy(engine, approved));
   ledger.database.Transaction([&] {
+    if (adopted) engine.SaveBaseline(approved.feed, *adopted);
     ledger.repairs.Save(approved);
     RecheckAfter(engine, approved, *approved.through, control::kEndOfLog);
     VoidPasses(engine, approved.feed);

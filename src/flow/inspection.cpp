@@ -8,6 +8,7 @@
 #include "flow/cluster/placement.h"
 #include "flow/containment.h"
 #include "flow/kafka/topic_health.h"
+#include "flow/new_names.h"
 #include "flow/sensitive.h"
 #include "record/expected_schema.h"
 
@@ -51,6 +52,7 @@ BatchResult InspectBatch(Engine& engine, detect::Baseline& baseline, const Batch
   }
   detect::Inspection inspection =
       batch.recheck ? baseline.Reinspect(ref, *reader, *batch.recheck) : baseline.Inspect(ref, *reader);
+  ExcuseNewNames(engine, batch, inspection);
   inspection.unreadable = std::max(inspection.unreadable, ref.unreadable_count);
   if (const auto profile = std::exchange(inspection.profile, nullptr); profile && !batch.recheck)
     tallies.push_back(TallyOf(ref, inspection, *profile));

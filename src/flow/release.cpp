@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "flow/inspection.h"
+#include "flow/product_chains.h"
 #include "flow/shadow/shadow.h"
 
 namespace weir::flow {
@@ -192,6 +193,7 @@ void Approve(Engine& engine, const Approval& approval) {
                                              {"backlog", backlog},
                                              {"pin", trial.pin.value},
                                              {"released", released},
+                                             {"chains", ChainDigests(engine, released)},
                                              {"already_delivered", passed},
                                              {"unrepaired", judgement.unrepaired}})});
     });
