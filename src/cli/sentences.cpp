@@ -110,12 +110,24 @@ int ReportTrouble(const Json& result) {
   return kExitCouldNotRun;
 }
 
+void PrintEvidence(const Json& report) {
+  for (const Json& one : report["evidence"].items()) {
+    Say("  evidence for {}: {}. {}", one["field"].is_null() ? "the whole batch" : one["field"].text(),
+        one["grade"].text(), one["reason"].text());
+    if (one["rounds"].BoolOr(false)) Say("    It rounds to the resolution that the field always had.");
+    if (!one["because"].is_null()) Say("    Its author says: {}", one["because"].text());
+  }
+  if (!report["covers_through"].is_null())
+    Say("  The change has ended, so the repair stops after {}.", report["covers_through"].text());
+}
+
 void PrintShadow(const Json& report, const Session& session) {
   const bool passed = report["passed"].AsBool();
   Say("Shadow {} for the {} on incident {}, over {}. Nothing was delivered.", passed ? "passed" : "FAILED",
       report["kind"].text(), report["incident"].text(), Count(report["batches"].AsInt(), "batch", "batches"));
   PrintRepairEffect(report);
   PrintResendEffect(report);
+  PrintEvidence(report);
   for (const Json& problem : report["problems"].items()) Say("  problem: {}", problem.text());
   if (!passed) {
     const std::string& id = report["incident"].text();

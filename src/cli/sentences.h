@@ -20,5 +20,6 @@ void PrintDelivered(const Json& result);
 int ReportTrouble(const Json& result);
 
 void PrintShadow(const Json& report, const Session& session);
+void PrintEvidence(const Json& report);  // Of a shadow run. One that an earlier Weir stored has none.
 
 }  // namespace weir::cli

@@ -9,15 +9,22 @@ namespace weir::http {
 namespace {
 
 // A map is an object with at least those keys, and [T] an array. A name is a JSON type, a shared
-// shape, or choices between bars; one that ends in _or_null may be null. `with` adds a shape's keys.
+// shape, or choices between bars; one that ends in _or_null may be null. `with` adds a shape's keys. A key
+// that ends in _if_any may be absent.
 constexpr std::string_view kResultShapes = R"yaml(
 shared:
   Error: {error: {code: invalid|not_found|refused|busy|unavailable|io|corrupt|unauthenticated|forbidden|internal, message: string}}
   Finding: {batch: string_or_null, field: string_or_null, kind: string, severity: info|warning|breaking, message: string}
-  Product: {name: string, gate: open|held, backlog: integer, checkpoints: object, generation: integer, sink_error: string_or_null}
+  Product: {name: string, gate: open|held, backlog: integer, backlog_at_least: boolean, checkpoints: object,
+            generation: integer, sink_error: string_or_null}
   Incident: {id: string, state: contained|awaiting_approval|replaying|resolved, feed: string, summary: string,
              held: [string], running: [string], next: string_or_null}
-  Repair: {id: string, feed: string, sha256: string, status: active|retired|rolled_back, approved_by: string}
+  Repair: {id: string, feed: string, sha256: string, status: active|retired|ended|rolled_back, approved_by: string,
+           needed_by: [string], needed_by_settings: [string], can_retire: boolean,
+           ended_because_if_any: string_or_null, idle_since_if_any: string_or_null}
+  Evidence: {field: string_or_null, grade: exact|statistical|none|against, reason: string,
+             because_if_any: string, rounds_if_any: boolean}
+  Sample: {batch: string, line: integer, record: object, aside_if_any: string}
   Event: {at: string, type: string, message: string}
   Token: {name: string, roles: [string], created_at: string, revoked_at: string_or_null}
   Worker: {id: string, host: string, url: string, state: working|standing_by|silent, keeps_log: boolean}
@@ -30,14 +37,15 @@ results:
   findings: {findings: [Finding]}
   audit: {events: [Event]}
   feed.show: {name: string, batches: [{name: string, sequence: integer, sha256: string, inspected: boolean}], baseline: object}
-  feed.aside: {streams: object, records: [{stream: string, batch: string, reason: string}]}
+  feed.aside: {streams: object, records: [{stream: string, batch: string, reason: string, delivered_to: [string]}]}
   incident.list: {incidents: [Incident]}
   incident.show: {with: Incident, findings: [Finding], metrics: [{name: string}], audit: [Event]}
-  incident.samples: {before: [object], after: [object]}
+  incident.samples: {before: [Sample], after: [Sample], repaired: [Sample]}
   incident.contain: Incident
   incident.request_approval: Incident
   repair.draft: {incident: string, text: string, sha256: string}
-  repair.test: {passed: boolean, sha256: string, backlog: integer, problems: [string]}
+  repair.test: {passed: boolean, sha256: string, backlog: integer, problems: [string],
+                evidence_if_any: [Evidence], covers_through_if_any: string_or_null}
   repair.list: {repairs: [Repair]}
   repair.show: {with: Repair, text: string}
   repair.retire: Repair
@@ -78,8 +86,9 @@ Json SchemaOfShape(const Json& shape) {
   Json required = Json::Array();
   for (const Json::Member& member : shape.members()) {
     if (member.key == "with") continue;
-    properties.Set(member.key, SchemaOfShape(member.value));
-    required.Push(member.key);
+    const std::string key = member.key.substr(0, member.key.rfind("_if_any"));
+    properties.Set(key, SchemaOfShape(member.value));
+    if (key == member.key) required.Push(key);
   }
   Json schema = Json::Object({{"type", "object"}, {"properties", properties}, {"required", required}});
   if (shape.Find("with") != nullptr) schema.Set("allOf", Json::Array({SchemaOfShape(shape["with"])}));

@@ -44,7 +44,8 @@ const std::vector<Offer>& Offers() {
       {"get_samples",
        "incident.samples",
        {"id", "limit"},
-       "Records from before and after an incident's change."},
+       "The producer's own records from `before` and `after` an incident's change. `repaired` has those of "
+       "`after` as approved repairs leave them."},
       {"contain",
        "incident.contain",
        {"feed", "field", "reason"},
@@ -56,9 +57,8 @@ const std::vector<Offer>& Offers() {
       {"test_repair",
        "repair.test",
        {"id", "text", "sha256"},
-       "Runs a repair's `text` over the held data in shadow, delivering nothing. Gives `passed`, `sha256` "
-       "and "
-       "`backlog`. Program steps are refused."},
+       "Runs a repair's `text` over the held data in shadow, delivering nothing. Gives `passed`, `sha256`, "
+       "`backlog`, and `evidence` with a `grade` and a `reason` for each field. Program steps are refused."},
       {"request_approval",
        "incident.request_approval",
        {"id", "note"},

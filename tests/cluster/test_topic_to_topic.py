@@ -122,6 +122,23 @@ def test_products_that_share_a_topic_are_written_held_and_replayed_as_one(shop_o
     assert [product["generation"] for product in shop.products().values()] == [2, 2]
 
 
+def test_a_shared_topic_has_both_names_while_its_products_differ(shop):
+    shop.config["products"]["revenue"]["sink"] = dict(shop.config["products"]["category_trends"]["sink"])
+    shop.start().send()
+    shop.await_delivery()
+    shop.send(moved)
+    shop.await_backlog("revenue", 12)
+    shop.repair()
+    shop.servers[0].stop()
+    shop.config["products"]["revenue"]["inputs"] = {"orders": ["category.code"]}
+    shop.save()
+    shop.servers[0].start()
+    shop.weir.run("replay", "revenue", "--from", "start")
+    shop.await_delivery()
+    both = {part: [one | moved(one) for one in orders] for part, orders in shop.orders.items()}
+    assert shop.got("revenue", generation=2) == both
+
+
 def test_a_product_that_joins_a_topic_repeats_nothing(shop):
     shop.start().send()
     shop.await_delivery()

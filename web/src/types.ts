@@ -65,6 +65,14 @@ export interface Metric {
   basis: string;
 }
 
+export interface Evidence {
+  field: string | null;
+  grade: "exact" | "statistical" | "none" | "against";
+  reason: string;
+  because?: string;
+  rounds?: boolean;
+}
+
 export interface Shadow {
   kind: "repair" | "resend";
   passed: boolean;
@@ -74,6 +82,8 @@ export interface Shadow {
   problems: string[];
   backlog_by_product?: Record<string, number>;
   steps?: string[];
+  evidence?: Evidence[];
+  covers_through?: string | null;
   records?: number;
   changed?: number;
   aside?: Record<string, number>;
@@ -123,6 +133,7 @@ export interface Sample {
   batch: string;
   line: number;
   record: unknown;
+  aside?: string;
 }
 
 export interface Draft {
@@ -135,6 +146,7 @@ export interface Product {
   name: string;
   gate: "open" | "held";
   backlog: number;
+  backlog_at_least: boolean;
   owner: string | null;
   oldest_waiting: string | null;
   inputs: { feed: string; fields: string[] | "*" | null; batch: string | null; backlog: number }[];
@@ -221,7 +233,15 @@ export interface FieldMap {
 
 export interface Aside {
   streams: Record<string, number>;
-  records: { stream: string; batch: string; line: number; reason: string; record?: unknown; raw?: string }[];
+  records: {
+    stream: string;
+    batch: string;
+    line: number;
+    reason: string;
+    delivered_to: string[];
+    record?: unknown;
+    raw?: string;
+  }[];
 }
 
 export interface Outside {

@@ -69,6 +69,11 @@ void PrintIncident(const Json& incident, const Session& session) {
     PrintRewinds(groups);
   }
   PrintMetricsOf(incident);
+  if (const Json& shadow = incident["shadow"]; !shadow["evidence"].items().empty()) {
+    PrintHeading(fmt::format("Shadow {} for {:.12}", shadow["passed"].AsBool() ? "passed" : "failed",
+                             shadow["sha256"].text()));
+    PrintEvidence(shadow);
+  }
   PrintHeading("Audit trail");
   std::vector<std::vector<std::string>> rows;
   for (const Json& event : incident["audit"].items()) {
@@ -86,9 +91,11 @@ void PrintIncident(const Json& incident, const Session& session) {
 }
 
 void PrintSamples(const Json& samples, const Session&) {
-  for (const char* side : {"before", "after"}) {
+  for (const char* side : {"before", "after", "repaired"}) {
     for (const Json& sample : samples[side].items()) {
-      Say("{:<6}  {}:{}  {}", side, sample["batch"].text(), sample["line"].text(), sample["record"].Dump());
+      Say("{:<{}}  {}:{}  {}", side, samples["repaired"].items().empty() ? 6 : 8, sample["batch"].text(),
+          sample["line"].text(),
+          sample["aside"].is_null() ? sample["record"].Dump() : "set aside in " + sample["aside"].text());
     }
   }
 }

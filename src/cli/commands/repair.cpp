@@ -72,16 +72,49 @@ int RunShadow(const Invocation& invocation) {
   return report["passed"].AsBool() ? kExitFine : kExitNo;
 }
 
-void PrintRepairList(const Json& result, const Session&) {
+// What a table's row has no room for.
+std::vector<std::string> NotesOnRepair(const Json& repair, const Session& session) {
+  const std::string& id = repair["id"].text();
+  std::vector<std::string> notes;
+  if (!repair["ended_because"].is_null())
+    notes.push_back(fmt::format("Repair {} has ended: {}", id, repair["ended_because"].text()));
+  if (!repair["idle_since"].is_null())
+    notes.push_back(
+        fmt::format("Repair {} has had nothing to change since {}.", id, repair["idle_since"].text()));
+  if (repair["can_retire"].BoolOr(false)) {
+    notes.push_back(fmt::format("No product needs repair {} any more, so it can be retired: {}", id,
+                                session.Command("weir repair retire " + id)));
+  } else if (repair["needed_by"].items().empty() && !repair["needed_by_settings"].items().empty()) {
+    notes.push_back(
+        fmt::format("No product needs repair {} any more. Before you retire it, give these settings of {} "
+                    "the new name: {}",
+                    id, repair["feed"].text(), Names(repair["needed_by_settings"])));
+  }
+  return notes;
+}
+
+// Its bytes go to stdout alone, so that they can be saved and hashed.
+void PrintRepairFile(const Json& repair, const Session& session) {
+  PrintVerbatim(repair["text"].text());
+  if (!repair["needed_by"].items().empty())
+    PrintNote(fmt::format("Repair {} is needed by {}.", repair["id"].text(), Names(repair["needed_by"])));
+  for (const std::string& note : NotesOnRepair(repair, session)) PrintNote(note);
+}
+
+void PrintRepairList(const Json& result, const Session& session) {
   if (result["repairs"].items().empty()) return Say("No repair has been approved.");
   std::vector<std::vector<std::string>> rows = {
-      {"ID", "FEED", "SHA-256", "STATUS", "COVERS", "APPROVED BY", "STEPS"}};
+      {"ID", "FEED", "SHA-256", "STATUS", "COVERS", "NEEDED BY", "APPROVED BY", "STEPS"}};
   for (const Json& repair : result["repairs"].items()) {
     rows.push_back({repair["id"].text(), repair["feed"].text(), repair["sha256"].text().substr(0, 12),
                     repair["status"].text(), repair["from"].text() + ".." + repair["through"].text(),
+                    repair["needed_by"].items().empty() ? "-" : Names(repair["needed_by"]),
                     repair["approved_by"].text(), Shorten(Join(repair["steps"].AsStrings(), "; "), 80)});
   }
   PrintTable(rows);
+  for (const Json& repair : result["repairs"].items()) {
+    for (const std::string& note : NotesOnRepair(repair, session)) PrintLine(note);
+  }
 }
 
 void PrintRepairChange(const Json& result, const Session& session) {
@@ -127,7 +160,7 @@ const CommandRegistration kRepairTestCommand({
 
 const CommandRegistration kRepairListCommand({
     .words = "repair list",
-    .help = "List approved repairs, in the order they apply",
+    .help = "List approved repairs, in the order they apply, and who still needs each",
     .arguments = {{"FEED", "Only this feed's"}},
     .run = CallAndPrint("repair.list", PrintRepairList),
 });
@@ -136,8 +169,7 @@ const CommandRegistration kRepairShowCommand({
     .words = "repair show",
     .help = "Print an approved repair's file",
     .arguments = {kRepairArgument},
-    .run = CallAndPrint("repair.show",
-                        [](const Json& repair, const Session&) { PrintVerbatim(repair["text"].text()); }),
+    .run = CallAndPrint("repair.show", PrintRepairFile),
 });
 
 const CommandRegistration kRepairRetireCommand({

@@ -58,7 +58,9 @@ void PrintStatus(const Json& status, const Session& session) {
           (checkpoint.members().empty() ? OrDash(input["batch"]) : "up to " + OffsetsInWords(checkpoint)));
     }
     rows.push_back(
-        {product["name"].text(), product["gate"].text(), product["backlog"].text(), Join(inputs, ", ")});
+        {product["name"].text(), product["gate"].text(),
+         (product["backlog_at_least"].BoolOr(false) ? "at least " : "") + product["backlog"].text(),
+         Join(inputs, ", ")});
   }
   PrintTable(rows);
   rows = {{"FEED", "MODE", "LAST BATCH", "BASELINE"}};
@@ -135,6 +137,7 @@ int RunAside(const Invocation& invocation) {
       Say("{}  {}:{}  {}", one["stream"].text(), one["batch"].text(), one["line"].text(),
           one["reason"].text());
       if (!record.empty()) Say("  {}", Shorten(record, 300));
+      if (!one["delivered_to"].items().empty()) Say("  It still goes to {}.", Names(one["delivered_to"]));
     }
     if (export_records) return;
     for (const auto& [stream, count] : result["streams"].members())

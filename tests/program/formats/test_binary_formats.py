@@ -207,6 +207,17 @@ def test_a_moved_field_is_repaired_for_readers_of_the_old_schema(weir, peer, reg
     assert wire.read(delivered_batches(weir)) == orders(1, 120)
 
 
+def test_a_product_on_the_new_name_gets_the_new_schema(weir, peer):
+    configure(weir)
+    ingest(weir, "1.avro", peer("write_container", OLD, orders(1, 40)))
+    changed = peer("write_container", NEW, moved(orders(41, 40)))
+    ingest(weir, "2.avro", changed, status=1)
+    recover(weir)
+    configure(weir, fields="[category.code, ts]")
+    assert weir.json("replay", "loader", "--from", "start")["replayed"] == 80
+    assert delivered_batches(weir)[2:] == [delivered_batches(weir)[0], changed]
+
+
 def test_the_reference_incident_on_avro(weir, peer):
     inputs = {"by_category": "orders: [category_code]", "mix": "orders: [category_code, amount]"}
     inputs["by_region"] = "orders: [category_code, customer_id], customers: [id, region]"

@@ -2,7 +2,7 @@ import { useResource, v1 } from "../api";
 import { count, words } from "../format";
 import { Empty, Loaded } from "../parts/feedback";
 import { Card, useFirst } from "../parts/layout";
-import { Sentence } from "../parts/text";
+import { Names, Sentence } from "../parts/text";
 import { leaves } from "../records";
 import type { Aside } from "../types";
 
@@ -26,7 +26,7 @@ function Records({ feed, aside }: { feed: string; aside: Aside }) {
         <code>weir aside {feed}</code> prints them.
       </p>
       <ul class="list">
-        {shown.map(({ batch, line, reason, record, raw }, i) => (
+        {shown.map(({ batch, line, reason, delivered_to, record, raw }, i) => (
           <li key={i}>
             <details>
               <summary>
@@ -36,6 +36,11 @@ function Records({ feed, aside }: { feed: string; aside: Aside }) {
                   · {batch}, line {line}
                 </span>
               </summary>
+              {delivered_to.length > 0 && (
+                <p class="muted">
+                  It still goes to <Names names={delivered_to} />.
+                </p>
+              )}
               <pre>{raw ?? (spellOut(record) || "Not shown, because the feed has sensitive fields.")}</pre>
             </details>
           </li>

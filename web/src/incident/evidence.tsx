@@ -99,7 +99,7 @@ const heading = (side: string, sample?: Sample) => (
 );
 
 export function Records({ incident }: { incident: Incident }) {
-  const samples = useResource<{ before: Sample[]; after: Sample[] }>(
+  const samples = useResource<{ before: Sample[]; after: Sample[]; repaired: Sample[] }>(
     v1`/incidents/${incident.id}/samples?limit=1`,
     0,
     incident.state,
@@ -107,18 +107,32 @@ export function Records({ incident }: { incident: Incident }) {
   const fields = incident.findings.flatMap(({ field, to, related }) =>
     [field ?? [], to ?? [], related ?? []].flat(),
   );
-  const repaired = incident.resolution === "repair" || incident.resolution === "resend";
+  const marked = (path: string) => fields.some((field) => covers(field, path));
   return (
-    <Card title={repaired ? "Records before and after, as delivered now" : "Records before and after"}>
+    <Card title="Records before and after">
       <Loaded from={samples}>
-        {({ before: [before], after: [after] }) =>
+        {({ before: [before], after: [after], repaired: [repaired] }) =>
           (before ?? after) ? (
-            <RecordPair
-              before={before?.record}
-              after={after?.record}
-              headings={[heading("Before", before), heading("After", after)]}
-              marked={(path) => fields.some((field) => covers(field, path))}
-            />
+            <>
+              <RecordPair
+                before={before?.record}
+                after={after?.record}
+                headings={[heading("Before", before), heading("After", after)]}
+                marked={marked}
+              />
+              {repaired?.aside && <p class="muted">A repair sets it aside in “{words(repaired.aside)}”.</p>}
+              {repaired && !repaired.aside && (
+                <details>
+                  <summary>As repaired</summary>
+                  <RecordPair
+                    before={after?.record}
+                    after={repaired.record}
+                    headings={["As it arrived", "Repaired"]}
+                    marked={marked}
+                  />
+                </details>
+              )}
+            </>
           ) : (
             <Empty title="No readable record to show">
               The <a href={feedLink(incident.feed)}>feed's page</a> lists those that were set aside.

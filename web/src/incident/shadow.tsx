@@ -5,7 +5,7 @@ import { Notice } from "../parts/feedback";
 import { Choice, useFirst } from "../parts/layout";
 import { RecordPair } from "../parts/record_pair";
 import { Names, Sentence } from "../parts/text";
-import type { Shadow } from "../types";
+import type { Evidence, Shadow } from "../types";
 
 function Difference({ samples }: { samples: NonNullable<Shadow["samples"]> }) {
   const [index, setIndex] = useState(0);
@@ -32,6 +32,28 @@ function Difference({ samples }: { samples: NonNullable<Shadow["samples"]> }) {
   );
 }
 
+function Grades({ evidence }: { evidence: Evidence[] }) {
+  const [shown, more] = useFirst(evidence, 6);
+  if (evidence.length === 0) return null;
+  return (
+    <>
+      <ul class="list" aria-label="Evidence">
+        {shown.map(({ field, grade, reason, because, rounds }, i) => (
+          <li key={i}>
+            <Badge kind={grade} />
+            <div>
+              {field === null ? "The whole batch" : <code>{field}</code>}: <Sentence text={reason} />
+              {rounds && <div class="muted">It rounds to the resolution that the field always had.</div>}
+              {because && <div class="muted">Its author says: “{because}”</div>}
+            </div>
+          </li>
+        ))}
+      </ul>
+      {more}
+    </>
+  );
+}
+
 function Effects({ shadow }: { shadow: Shadow }) {
   const { steps = [], resends = [], aside = {}, removes = [], already_delivered = [] } = shadow;
   return (
@@ -51,6 +73,7 @@ function Effects({ shadow }: { shadow: Shadow }) {
           <strong>{count(records, "record")} set aside</strong> in “{words(stream)}”
         </li>
       ))}
+      {shadow.covers_through && <li>Stops after {shadow.covers_through}, where the change ended</li>}
       {removes.length > 0 && (
         <li>
           Takes out <Names names={removes} />
@@ -81,6 +104,7 @@ export function ShadowResult({ shadow }: { shadow: Shadow | null }) {
         <Notice key={i} tone="bad" title={capital(problem)} />
       ))}
       {more}
+      <Grades evidence={shadow.evidence ?? []} />
       <Effects shadow={shadow} />
       <Difference samples={shadow.samples ?? []} />
     </>

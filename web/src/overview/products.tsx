@@ -24,7 +24,14 @@ function cellsOf(product: Product) {
         </a>
       ))}
     </span>,
-    product.backlog > 0 ? <strong>{number(product.backlog)}</strong> : <span class="muted">0</span>,
+    product.backlog > 0 || product.backlog_at_least ? (
+      <strong>
+        {product.backlog_at_least && "at least "}
+        {number(product.backlog)}
+      </strong>
+    ) : (
+      <span class="muted">0</span>
+    ),
     product.oldest_waiting && <Ago time={product.oldest_waiting} />,
     <span class="inline">
       {product.inputs.map(({ feed }) => (

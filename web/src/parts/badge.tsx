@@ -26,6 +26,10 @@ const BADGES = {
   observe: ["plain", "eye", "Observe mode"],
   passed: ["good", "check", "Passed"],
   failed: ["bad", "cross", "Failed"],
+  exact: ["good", "check", "Exact"],
+  statistical: ["note", "info", "Statistical"],
+  none: ["warn", "question", "No evidence"],
+  against: ["bad", "cross", "Evidence against"],
   agrees: ["good", "check", "In step"],
   differs: ["warn", "alert", "Differs"],
 } satisfies Record<string, [Tone, IconName, string]>;
