@@ -75,6 +75,9 @@ def test_the_reference_incident_goes_from_the_alerts_link_to_resolved(weir, page
             page.keyboard.press("Enter")
             expect(card(page, "How it ended")).to_contain_text("10 of 10 deliveries replayed and verified")
             expect(card(page, "Timeline")).to_contain_text("Approved by ada")
+            expect(records.filter(has_text="category_code").first).to_contain_text("absent")
+            page.get_by_text("As repaired").click()
+            expect(records.filter(has_text="As it arrived")).to_contain_text("Repaired")
             page.get_by_role("link", name="Overview", exact=True).click()
             expect(page.get_by_role("heading", level=1)).to_have_text("No open incidents")
     assert shop.states() == ["resolved"]
