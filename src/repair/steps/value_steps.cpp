@@ -135,6 +135,7 @@ struct ScaleFactor {
   static ScaleFactor Parse(const Setting& by) {
     const std::vector<std::string> parts = Split(by.AsString(), '/');
     std::vector<Decimal> numbers;
+    numbers.reserve(parts.size());
     for (const std::string& part : parts) numbers.push_back(Decimal::Parse(Trim(part)).value_or(Decimal()));
     if (numbers.empty() || numbers.size() > 2 || numbers.front().is_zero() || numbers.back().is_zero())
       by.Refuse("must be a number other than 0, such as 0.001, or a fraction, such as 1/60");
