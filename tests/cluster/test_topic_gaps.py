@@ -4,6 +4,7 @@ import json
 from contextlib import closing
 
 import pytest
+from harness import FAR_YEAR
 from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from peers import eventually
 from reference import MOVE_BACK, moved
@@ -122,7 +123,7 @@ def test_a_hanging_transaction_is_a_stall_and_not_a_late_feed(weir, kafka):
 
     [warning] = eventually(feed.check)
     assert "transaction has been open at offset 100" in warning
-    assert weir.json("check", "--now", "2100-01-01T00:00:00Z")["findings"] == []
+    assert weir.json("check", "--now", f"{FAR_YEAR}-01-01T00:00:00Z")["findings"] == []
     assert feed.got() == sent
 
     producer.abort_transaction()

@@ -5,6 +5,7 @@ import os
 import subprocess
 import textwrap
 import uuid
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from servers.postgres import Database
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PROGRAM = (REPOSITORY / os.environ.get("WEIR", "build/weir")).resolve()
+FAR_YEAR = date.today().year + 70  # For a time that must lie after the real clock's.
 
 
 def shared(path):

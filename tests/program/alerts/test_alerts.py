@@ -10,7 +10,7 @@ from shop import break_feed, ingest, repair
 
 PRODUCTS = """
 url: https://weir.example.com/
-feeds: {orders: {every: 52w}}
+feeds: {orders: {severity: [{kind: stale, severity: info}]}}
 products:
   by_category: {owner: ana@example.com, inputs: {orders: [category, amount]}}
   revenue: {owner: finn@example.com, inputs: {orders: [amount]}}
@@ -171,7 +171,7 @@ def test_doctor_passes_a_sound_setup_and_sends_only_when_asked(weir, receiver):
 
 
 def test_doctor_finds_missing_recipients_sources_and_metric_fields(weir, receiver):
-    products = PRODUCTS.replace("52w}}", "52w}, ads: {source: {directory: nowhere}}}")
+    products = PRODUCTS.replace("info}]}}", "info}]}, ads: {source: {directory: nowhere}}}")
     products += "metrics: {margin: {feed: orders, sql: sum(amount) - sum(cost)}}\n"
     configure(
         weir, "{webhook: '${HOOK}/hook', owners: [ana@example.com, fin@example.com]}", products=products

@@ -10,7 +10,7 @@ from serving import Server
 CONFIG = """
 feeds:
   ads:
-    every: 520w
+    severity: [{kind: stale, severity: info}]
     source: {directory: in, settle: 0s}
 products:
   spend_report: {owner: growth@example.com, inputs: {ads: [spend_social]}, sink: {directory: out/spend}}

@@ -1,4 +1,5 @@
 import pytest
+from harness import FAR_YEAR
 from reference import ON_CATEGORY, moved, numeric, sha256
 
 
@@ -76,9 +77,9 @@ def test_replay_delivers_repaired_history_under_a_new_generation(shop, weir):
     shop.approve(shop.shadow("1"))
     assert weir.json("replay", "revenue", "--from", "start")["replayed"] == 6
     assert shop.got("revenue")[6:] == shop.orders
-    weir.run("ingest", "orders", shop.write(moved), "--name", "2099-01-02.jsonl")
-    weir.run("replay", "revenue", "--from", "2099-01-01T00:00:00Z")
-    assert generation(weir, "revenue", 3) == ["2099-01-02.jsonl"]
+    weir.run("ingest", "orders", shop.write(moved), "--name", f"{FAR_YEAR}-01-02.jsonl")
+    weir.run("replay", "revenue", "--from", f"{FAR_YEAR}-01-01T00:00:00Z")
+    assert generation(weir, "revenue", 3) == [f"{FAR_YEAR}-01-02.jsonl"]
     weir.run("replay", "revenue", "--from", "yesterday", status=2)
 
 

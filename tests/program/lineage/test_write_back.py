@@ -4,6 +4,7 @@ import contextlib
 import sqlite3
 
 import pytest
+from harness import FAR_YEAR
 
 from lineage import shop
 from lineage.shop import ORDERS, TABLES
@@ -74,7 +75,7 @@ def test_the_type_follows_the_finding(weir, hub):
     shop.ingest(weir, 1)
     weir.run("incident", "contain", "orders", "sku", "--reason", "odd codes", status=None)
     weir.run("accept", "1", "--reason", "fine")
-    weir.run("check", "--now", "2100-01-01", status=None)
+    weir.run("check", "--now", f"{FAR_YEAR}-01-01", status=None)
     assert [written["incidentType"] for written in hub.incidents.values()] == ["FIELD", "FRESHNESS"]
 
 

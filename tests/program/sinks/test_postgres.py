@@ -16,7 +16,7 @@ def postgres(tmp_path_factory):
 def configure(weir, postgres, keys):
     weir.env["DATABASE"] = postgres.url
     product = f"{{inputs: {{orders: [id]}}, sink: {{postgres: '${{DATABASE}}', {keys}}}}}"
-    weir.write("weir.yaml", f"feeds: {{orders: {{every: 52w}}}}\nproducts: {{copy: {product}}}\n")
+    weir.write("weir.yaml", f"feeds: {{orders: {{}}}}\nproducts: {{copy: {product}}}\n")
 
 
 def test_rows_are_upserted_by_key_and_values_arrive_as_they_are(weir, postgres):
@@ -100,7 +100,6 @@ def test_psql_brings_new_late_and_changed_rows_once(weir, postgres):
         """
         feeds:
           payments:
-            every: 52w
             source:
               command: [psql, "${DATABASE}", -X, --csv, -c,
                         "select * from payments where updated_at >= '{cursor}' order by id"]

@@ -8,7 +8,7 @@ def configure(weir, sink, more=""):
     weir.write(
         "weir.yaml",
         f"""
-        feeds: {{orders: {{every: 52w}}}}
+        feeds: {{orders: {{}}}}
         products:
           remote: {{inputs: {{orders: [category, amount]}}, sink: {sink}}}
           local: {{inputs: {{orders: [amount]}}, sink: {{directory: out/local}}}}

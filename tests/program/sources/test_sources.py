@@ -1,7 +1,7 @@
 import json
 import subprocess
 
-from harness import python_env
+from harness import FAR_YEAR, python_env
 from peers import Receiver, eventually
 from shop import orders
 
@@ -75,6 +75,6 @@ def test_a_source_is_left_alone_until_it_is_due_or_has_waited_as_asked(weir):
         configure(weir, f"{{poll: '{api.url}/', every: 1h}}")
         api.answer = lambda path: (429, {"Retry-After": 7200}, b"")
         for hour, polls in [("00:00", 1), ("01:30", 1), ("02:10", 2), ("02:50", 2), ("03:01", 3)]:
-            weir.run("check", "--now", f"2100-01-01T{hour}:00Z", status=None)
+            weir.run("check", "--now", f"{FAR_YEAR}-01-01T{hour}:00Z", status=None)
             assert len(api.requests) == polls, hour
             api.answer = lambda path: (200, {}, b"[]")
