@@ -50,7 +50,7 @@ inline uint64_t Archive::Get() {
 
 inline std::string_view Archive::Get(uint64_t size) {
   if (input_.size() < size) FailDamaged("they end early");
-  const std::string_view bytes(input_.data(), size);
+  const std::string_view bytes = input_.substr(0, size);
   input_.remove_prefix(size);
   return bytes;
 }
