@@ -58,7 +58,7 @@ int RunIngest(const Invocation& invocation) {
   Session session(invocation);
   Json total;
   for (const record::BatchFile& file : files) {
-    const bool unnamed = file.path == "-" || file.path.starts_with("/dev/");
+    const bool unnamed = file.path == "-" || file.path == "/dev/stdin" || file.path.starts_with("/dev/fd/");
     const Json name = given["name"].is_null() && !unnamed ? Json(file.name) : given["name"];
     const Json one = session.Call(
         "ingest", Json::Object({{"feed", given["feed"]}, {"name", name}, {"replaces", given["replaces"]}}),

@@ -2,8 +2,10 @@ import fcntl
 import gzip
 import json
 import resource
+import shutil
 import sqlite3
 import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -81,6 +83,12 @@ def with_bad_line(shop, count=3):
     first, rest = path.read_text().split("\n", 1)
     path.write_text(f'{first}\n{{"order_id": oops\n{rest}')
     return path.name
+
+
+def test_a_file_in_shared_memory_keeps_its_name(shop, weir):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        path = shutil.copy(weir.folder / shop.write(), folder)
+        assert weir.json("ingest", "orders", path)["batch"] == "orders-002.jsonl"
 
 
 def test_an_unreadable_record_is_kept_counted_and_reported(shop, weir):
