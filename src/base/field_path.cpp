@@ -1,5 +1,7 @@
 #include "base/field_path.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -89,6 +91,15 @@ FieldPath FieldPath::Parent() const {
   FieldPath path;
   for (size_t i = 0; i + 1 < steps_.size(); ++i) path.Append(steps_[i]);
   return path;
+}
+
+bool FieldPath::repeats() const {
+  return std::any_of(steps_.begin(), steps_.end(),
+                     [](const Step& step) { return step.kind != Step::Kind::kKey; });
+}
+
+bool OverlapsAny(const std::vector<FieldPath>& paths, const FieldPath& path) {
+  return std::any_of(paths.begin(), paths.end(), [&](const FieldPath& one) { return one.Overlaps(path); });
 }
 
 bool FieldPath::Covers(const FieldPath& other) const {

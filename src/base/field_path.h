@@ -29,6 +29,7 @@ class FieldPath {
   FieldPath Parent() const;  // Requires !is_root().
 
   bool is_root() const { return steps_.empty(); }
+  bool repeats() const;  // Whether it goes through an array or a map, so that a record may have many.
   const std::vector<Step>& steps() const { return steps_; }
   const std::string& str() const { return text_; }
 
@@ -45,5 +46,7 @@ class FieldPath {
   std::vector<Step> steps_;
   std::string text_;
 };
+
+bool OverlapsAny(const std::vector<FieldPath>& paths, const FieldPath& path);
 
 }  // namespace weir

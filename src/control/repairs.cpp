@@ -35,26 +35,35 @@ repair::Repair Repairs::Load(const std::string& sha256) {
   return repair;
 }
 
-void Repairs::Add(const ApprovedRepair& approved) {
+void Repairs::Add(ApprovedRepair approved) {
+  approved.id = database_.QueryValue("SELECT coalesce(max(id), 0) + 1 FROM repairs").integer();
   database_.Execute(
-      "INSERT INTO repairs SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, NULL, 0, ?, ?, ? FROM repairs",
-      {approved.feed, approved.sha256, approved.incident, approved.from, approved.approved_by,
-       approved.approved_at, approved.usual_schema.Dump()});
+      "INSERT INTO repairs (id, feed, sha256, incident, covers_from, rolled_back, approved_by, approved_at, "
+      "usual_schema, proved_through, evidence) VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?)",
+      {approved.id, approved.feed, approved.sha256, approved.incident, approved.from, approved.approved_by,
+       approved.approved_at, approved.usual_schema.Dump(), approved.proved_through,
+       approved.evidence.Dump()});
+  Save(approved);
 }
 
 void Repairs::Save(const ApprovedRepair& approved) {
-  database_.Execute("UPDATE repairs SET covers_through = ?, rolled_back = ? WHERE id = ?",
-                    {approved.through ? store::Value(*approved.through) : store::Value(),
-                     approved.rolled_back, approved.id});
+  const Idleness idle = approved.idle.value_or(Idleness());
+  database_.Execute(
+      "UPDATE repairs SET covers_through = ?, rolled_back = ?, ended_because = ?, told_idle = ?, idle_since "
+      "= ?, "
+      "idle_at = ?, idle_batches = ?, idle_records = ? WHERE id = ?",
+      {approved.through ? store::Value(*approved.through) : store::Value(), approved.rolled_back,
+       approved.ended_because, approved.told_idle, approved.idle ? store::Value(idle.since) : store::Value(),
+       idle.at, idle.batches, idle.records, approved.id});
 }
 
 std::vector<ApprovedRepair> Repairs::Of(const std::string& feed) {
   std::vector<ApprovedRepair> repairs;
-  for (const store::Row& row :
-       database_.Query("SELECT id, feed, sha256, incident, covers_from, covers_through, rolled_back, "
-                       "approved_by, approved_at, usual_schema "
-                       "FROM repairs WHERE ? IN (feed, '') ORDER BY id",
-                       {feed})) {
+  for (const store::Row& row : database_.Query(
+           "SELECT id, feed, sha256, incident, covers_from, covers_through, rolled_back, "
+           "approved_by, approved_at, usual_schema, proved_through, evidence, ended_because, told_idle, "
+           "idle_since, idle_at, idle_batches, idle_records FROM repairs WHERE ? IN (feed, '') ORDER BY id",
+           {feed})) {
     repairs.push_back({.id = row[0].integer(),
                        .feed = row[1].text(),
                        .sha256 = row[2].text(),
@@ -64,7 +73,13 @@ std::vector<ApprovedRepair> Repairs::Of(const std::string& feed) {
                        .rolled_back = row[6].integer() != 0,
                        .approved_by = row[7].text(),
                        .approved_at = row[8].time(),
-                       .usual_schema = row[9].json()});
+                       .usual_schema = row[9].json(),
+                       .proved_through = {row[10].integer()},
+                       .evidence = row[11].json(),
+                       .ended_because = row[12].text(),
+                       .told_idle = row[13].integer() != 0});
+    if (!row[14].is_null())
+      repairs.back().idle = {row[14].text(), row[15].time(), row[16].integer(), row[17].integer()};
   }
   return repairs;
 }

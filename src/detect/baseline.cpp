@@ -29,6 +29,20 @@ std::optional<Time> TimeOfRecords(const profile::Profile& profile,
   return FromMillis(std::llround(latest * std::pow(10.0, 3 - *exponent)));
 }
 
+// A detector's finding on the same field has the measurements, if it is as sure.
+void AddKnown(const Finding& known, std::vector<Finding>& found) {
+  const auto same = std::ranges::find_if(found, [&](const Finding& one) {
+    return one.field == known.field &&
+           (one.Key() == known.Key() || (one.field && one.severity >= known.severity));
+  });
+  if (same == found.end()) {
+    found.push_back(known);
+  } else {
+    same->severity = known.severity;
+    same->message = known.message;
+  }
+}
+
 }  // namespace
 
 struct Baseline::State {
@@ -81,6 +95,7 @@ struct Baseline::State {
   void JudgeAsWhole(const BatchPass& pass, const Occasion& occasion, Verdict& verdict) const;
   Sighting Sight(Finding finding, const BatchRef& batch, bool watched) const;
   void Redact(profile::Profile& now) const;
+  void ForgetSensitiveRows();
 };
 
 // A new field may be a sensitive one under another name, so it shows nothing until it is known not to be.
@@ -89,6 +104,13 @@ void Baseline::State::Redact(profile::Profile& now) const {
   for (auto& [path, field] : now.fields) {
     if (IsSensitive(path) || (!ledger.memory.fields.empty() && !ledger.memory.fields.contains(path)))
       field.Redact([](std::string_view) { return true; });
+  }
+}
+
+void Baseline::State::ForgetSensitiveRows() {
+  if (options.sensitive.empty()) return;
+  for (auto& [path, history] : ledger.memory.fields) {
+    if (IsSensitive(path)) history.rows.clear();
   }
 }
 
@@ -183,6 +205,7 @@ Inspection Baseline::State::Judge(BatchPass pass, Occasion occasion, bool watche
   Verdict verdict =
       piece ? stream.Judge(ledger, now, pass.last_line, occasion, period) : JudgeFile(now, occasion);
   JudgeAsWhole(pass, occasion, verdict);
+  for (const Finding& known : batch.known) AddKnown(known, verdict.found);
   std::vector<Sighting> sightings;
   std::vector<Finding> found;
   found.reserve(verdict.found.size());
@@ -210,6 +233,7 @@ Inspection Baseline::State::Judge(BatchPass pass, Occasion occasion, bool watche
       ledger.AdoptLasting(occasion);
     }
   }
+  ForgetSensitiveRows();
   if (occasion.scope == nullptr) {
     ++ledger.memory.batches;
     // History without dates was loaded in one go, and says nothing of when batches come.
@@ -307,17 +331,15 @@ void Baseline::Forget(const std::vector<FieldPath>& fields) {
   }
 }
 
-bool Baseline::Varies(const FieldPath& field) const {
-  const FieldHistories& known = state_->ledger.memory.fields;
-  return std::any_of(known.begin(), known.end(), [&](const auto& entry) {
-    return field.Covers(entry.first) && entry.second.all.Distinct() > 1;
-  });
-}
+const Memory& Baseline::memory() const { return state_->ledger.memory; }
 
 void Baseline::EraseValues(const std::function<bool(std::string_view)>& erased) {
   const auto scrub = [&](profile::FieldProfile& field) { field.Redact(erased); };
   state_->stream.Flush(state_->ledger);
-  for (auto& entry : state_->ledger.memory.fields) scrub(entry.second.all);
+  for (auto& [path, history] : state_->ledger.memory.fields) {
+    scrub(history.all);
+    history.rows.clear();
+  }
   EraseWatchedValues(state_->watches, erased);
   for (Change& change : state_->ledger.changes) {
     for (auto& entry : change.candidate) scrub(entry.second.all);

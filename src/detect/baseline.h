@@ -12,6 +12,8 @@
 
 namespace weir::detect {
 
+struct Memory;
+
 // What one feed is known to look like, and which changes are open against that. It does no I/O and
 // reads no clock: the same calls always give the same findings. Not thread-safe.
 //
@@ -50,11 +52,11 @@ class Baseline {
   // `scope` is judged and learned.
   Inspection Reinspect(const BatchRef& batch, record::Reader& reader, const Scope& scope);
 
-  // Whether history holds more than one value of this field.
-  bool Varies(const FieldPath& field) const;
+  const Memory& memory() const;
   // Adds what earlier batches have shown about how to read the next: its wrapper and its maps.
   record::ReadOptions Prepare(record::ReadOptions options) const;
-  // Drops the text of every remembered value for which `erased` is true. Counts and hashes stay.
+  // Drops the text of every remembered value for which `erased` is true. Counts and hashes stay,
+  // but no longer side by side in rows.
   void EraseValues(const std::function<bool(std::string_view)>& erased);
   // {batches, records, typed, every, learning: [checks that lack history], fields: [{path, types, ...}]}
   Json Describe() const;

@@ -38,6 +38,7 @@ enum class Kind {
   kUnreadable,
   kSourceFailed,
   kBacklogExpiring,  // Kafka may delete messages that a product has yet to get.
+  kRepairEnded,      // The producer has gone back, so a repair no longer applies.
   kCheckFailed,      // A check could not run.
 };
 

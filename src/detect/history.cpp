@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kCommonValues = 12;
 constexpr size_t kLatestValues = 128;
 constexpr size_t kKeptRows = 32;
+constexpr uint64_t kRowValuesOfBatch = 64;
+constexpr size_t kRowValues = 3 * kRowValuesOfBatch;
 constexpr size_t kBatchesOfNewRegime = 5;
 
 double VarietyOf(const profile::FieldProfile& field) {
@@ -148,6 +150,22 @@ void FieldHistory::LearnCounts(const profile::FieldProfile& field) {
   for (const profile::Sample& one : added) all.sample.push_back({.hash = one.hash, .number = one.number});
 }
 
+void FieldHistory::LearnRows(const profile::FieldProfile& field, uint32_t batch) {
+  const std::vector<profile::Sample>& sample = field.sample;
+  const auto share_a_line = [](const auto& a, const auto& b) { return a.line == b.line; };
+  // Where records share lines, only a field that is always there knows which record a value is from.
+  const bool by_line = std::adjacent_find(sample.begin(), sample.end(), share_a_line) == sample.end();
+  if (!by_line && field.scalars() != field.slots) return;
+  rows.reserve(kRowValues + 2 * kRowValuesOfBatch);
+  for (const profile::Sample& one : sample) {
+    const auto row = static_cast<uint32_t>(by_line ? one.line : one.rank);
+    // The same rows of each batch, which in a feed of snapshots have the same keys.
+    const uint64_t draw = static_cast<uint32_t>(row * 0x9E3779B1U);
+    if (draw * sample.size() >> 32 < kRowValuesOfBatch) rows.push_back({batch, row, one.hash, one.number});
+  }
+  rows.erase(rows.begin(), rows.end() - static_cast<ptrdiff_t>(std::min(rows.size(), kRowValues)));
+}
+
 void FieldHistory::Absorb(const FieldHistory& later, bool odd) {
   for (Snapshot snapshot : later.recent) {
     snapshot.odd = odd;
@@ -279,6 +297,14 @@ void FieldHistory::Transfer(profile::Archive& archive) {
   archive(1, all);
   archive(2, recent);
   archive(3, latecomer);
+  archive(4, rows);
+}
+
+void RowValue::Transfer(profile::Archive& archive) {
+  archive.Hash(1, batch);
+  archive(2, row);
+  archive.Hash(3, hash);
+  archive.Statistic(4, number);
 }
 
 void BatchSnapshot::Transfer(profile::Archive& archive) {

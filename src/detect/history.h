@@ -81,15 +81,29 @@ std::vector<const T*> UsualOnes(const std::vector<T>& all) {
   return usual;
 }
 
+// One field's value in one of a feed's latest sound records. Fields keep the same records where they can,
+// so that they can be put side by side again.
+struct RowValue {
+  uint32_t batch = 0;  // A hash.
+  uint32_t row = 0;
+  uint32_t hash = 0;
+  double number = 0;  // As in profile::Sample.
+
+  uint64_t record() const { return uint64_t{batch} << 32 | row; }
+  void Transfer(profile::Archive& archive);
+};
+
 // What one field is known to look like.
 struct FieldHistory {
   profile::FieldProfile all;     // Of its whole life. Its sample holds the latest values.
   std::vector<Snapshot> recent;  // Oldest first.
   bool latecomer = false;        // The feed had records before it.
+  std::vector<RowValue> rows;    // Oldest first.
 
   bool Has(Sequence sequence) const;
   void Learn(const profile::FieldProfile& field, Snapshot snapshot);
   void LearnCounts(const profile::FieldProfile& field);  // For too few records to make a snapshot.
+  void LearnRows(const profile::FieldProfile& field, uint32_t batch);
   void Absorb(const FieldHistory& later, bool odd);
   void Transfer(profile::Archive& archive);
 };

@@ -37,6 +37,7 @@ struct BatchRef {
   // Unreadable records that the caller took out before the reader: their number, and the first few.
   uint64_t unreadable_count = 0;
   std::vector<Stray> unreadable;
+  std::vector<Finding> known;  // Changes that the caller has found in it, and the detectors may miss.
 };
 
 struct Inspection {

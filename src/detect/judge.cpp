@@ -191,7 +191,7 @@ Verdict JudgeFields(const Memory& memory, const std::vector<Change>& changes, co
                     const Context& context) {
   Verdict verdict{.raw = &now};
   if (now.records == 0 || memory.fields.empty()) return verdict;
-  const std::vector<Finding> renames = DetectRenames(memory.fields, now, OpenRenames(changes));
+  const std::vector<Finding> renames = DetectRenames(memory.fields, memory.layout, now, OpenRenames(changes));
   if (!renames.empty()) verdict.restored = RestoreRenamed(now, renames);
 
   std::deque<profile::FieldProfile> absent;

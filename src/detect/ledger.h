@@ -59,6 +59,7 @@ class Ledger {
   void Report(Sighting sighting, const Verdict& verdict, const Occasion& occasion, Inspection& inspection);
   void EndQuiet(const Verdict& verdict, const Occasion& occasion, Inspection& inspection);
   void LearnField(const FieldPath& path, const Verdict& verdict, const Occasion& occasion, Change* withheld);
+  void LearnRows(const Verdict& verdict, const Occasion& occasion);
   void LearnBatch(const Verdict& verdict, const Occasion& occasion);
   void Absorb(Change& change, bool odd);
   void Adopt(Change change, bool alone);

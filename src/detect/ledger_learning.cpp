@@ -56,6 +56,7 @@ void Ledger::Learn(const Verdict& verdict, const Occasion& occasion) {
   for (const FieldPath* path : paths) {
     if (occasion.Concerns(*path)) LearnField(*path, verdict, occasion, withheld);
   }
+  LearnRows(verdict, occasion);
   for (Change& change : changes) {
     if (!change.shown || change.watched || change.latest.kind != Kind::kFieldRenamed) continue;
     for (const auto& [path, field] : verdict.raw->fields) {
@@ -95,6 +96,19 @@ void Ledger::LearnField(const FieldPath& path, const Verdict& verdict, const Occ
   const auto [history, added] = (withheld != nullptr ? withheld->candidate : memory.fields).try_emplace(path);
   if (added) history->second.latecomer = memory.records != 0;
   teach(history->second);
+}
+
+// While a breaking change is open no field learns rows, or the others would leave its last ones behind.
+void Ledger::LearnRows(const Verdict& verdict, const Occasion& occasion) {
+  const auto open = [](const Change& change) { return change.breaking() && !change.ended; };
+  if (occasion.scope != nullptr || std::ranges::any_of(changes, open)) return;
+  const auto batch = static_cast<uint32_t>(verdict.raw->digest + memory.batches);
+  for (const auto& [path, field] : verdict.raw->fields) {
+    const auto known = memory.fields.find(path);
+    const auto freezes = [&](const Change& change) { return change.Freezes(path); };
+    if (known == memory.fields.end() || path.repeats() || std::ranges::any_of(changes, freezes)) continue;
+    known->second.LearnRows(field, batch);
+  }
 }
 
 void Ledger::LearnBatch(const Verdict& verdict, const Occasion& occasion) {

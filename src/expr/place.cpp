@@ -57,6 +57,27 @@ std::vector<Place> PlacesOf(const FieldPath& scope, const Place& start) {
   return places;
 }
 
+namespace {
+
+void CollectValues(const Json& value, const FieldPath& path, size_t depth, std::vector<const Json*>& found) {
+  if (depth == path.steps().size()) {
+    if (!value.is_null() && !(value.is_string() && value.text().empty())) found.push_back(&value);
+    return;
+  }
+  const FieldPath::Step& step = path.steps()[depth];
+  if (step.kind == FieldPath::Step::Kind::kKey) return CollectValues(value[step.key], path, depth + 1, found);
+  for (const Json& item : value.items()) CollectValues(item, path, depth + 1, found);
+  for (const Json::Member& member : value.members()) CollectValues(member.value, path, depth + 1, found);
+}
+
+}  // namespace
+
+std::vector<const Json*> ValuesAt(const Json& record, const FieldPath& path) {
+  std::vector<const Json*> found;
+  CollectValues(record, path, 0, found);
+  return found;
+}
+
 const Json* Follow(const Json& start, Steps keys) {
   const Json* at = &start;
   for (size_t i = 0; i < keys.size() && at != nullptr; ++i) at = at->Find(keys[i].key);

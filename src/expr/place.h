@@ -23,6 +23,9 @@ using Place = std::vector<const Json*>;
 // Every element of `scope` that lies within `start`, which is a place of a shorter scope or of the same.
 std::vector<Place> PlacesOf(const FieldPath& scope, const Place& start);
 
+// The values at a path, other than null and empty text.
+std::vector<const Json*> ValuesAt(const Json& record, const FieldPath& path);
+
 // Null when a key is absent.
 const Json* Follow(const Json& start, Steps keys);
 

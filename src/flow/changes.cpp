@@ -54,7 +54,7 @@ repair::Change Changes::Of(const control::Incident& incident) {
       (finding.kind == Kind::kFieldRenamed ? change.renamed : altered).push_back(field);
     }
   }
-  std::erase_if(change.renamed, [&](const FieldPath& field) { return repair::AnyOverlaps(altered, field); });
+  std::erase_if(change.renamed, [&](const FieldPath& field) { return OverlapsAny(altered, field); });
   for (const control::StoredFinding& added :
        ledger_.findings.OfKind(incident.feed, Kind::kFieldAdded, first)) {
     if (added.finding.sequence <= last && added.finding.field) change.arrived.push_back(*added.finding.field);

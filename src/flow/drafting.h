@@ -1,7 +1,7 @@
 #pragma once
 
 #include "flow/engine.h"
-#include "repair/draft.h"
+#include "repair/draft/draft.h"
 
 namespace weir::flow {
 

@@ -63,12 +63,14 @@ detect::Baseline Engine::LoadBaseline(const std::string& feed) {
   return detect::Baseline(options.Feed(feed).detect, ledger.feeds.Baseline(feed));
 }
 
-void Engine::WithBaseline(const std::string& feed, const std::function<void(detect::Baseline&)>& work) {
+void Engine::WithBaseline(const std::string& feed, const std::function<void(detect::Baseline&)>& work,
+                          bool anew) {
   const std::scoped_lock lock(mutex);
   auto cached = baselines_.extract(feed);
   const int64_t stored = ledger.feeds.BaselineVersion(feed);
   const bool current = cached && cached.mapped().version == stored;
-  detect::Baseline baseline = current ? std::move(cached.mapped().baseline) : LoadBaseline(feed);
+  detect::Baseline baseline = anew ? detect::Baseline(options.Feed(feed).detect)
+                                   : (current ? std::move(cached.mapped().baseline) : LoadBaseline(feed));
   lent_ = &baseline;
   lent_version_ = stored;
   work(baseline);

@@ -30,7 +30,9 @@ class Engine {
   detect::Baseline LoadBaseline(const std::string& feed);
   // Lends the feed's baseline to `work`, which must SaveBaseline in a transaction if it changes it.
   // If `work` throws, its changes are forgotten.
-  void WithBaseline(const std::string& feed, const std::function<void(detect::Baseline&)>& work);
+  // With `anew` it lends an empty one, and does not read what is stored.
+  void WithBaseline(const std::string& feed, const std::function<void(detect::Baseline&)>& work,
+                    bool anew = false);
   void SaveBaseline(const std::string& feed, const detect::Baseline& baseline);
 
   // Adds to the audit trail, at the present time.

@@ -9,6 +9,7 @@
 #include "flow/batch_names.h"
 #include "flow/containment.h"
 #include "flow/delivery.h"
+#include "flow/grounds.h"
 #include "flow/holds.h"
 #include "flow/inspection.h"
 #include "flow/pruning.h"
@@ -112,19 +113,6 @@ void RecheckAfter(Engine& engine, const control::ApprovedRepair& approved, Seque
   }
 }
 
-// The findings that the repair was approved for, even if its incident has reopened for others since.
-std::vector<detect::Finding> RepairedFindings(Engine& engine, const control::ApprovedRepair& approved) {
-  control::Incident incident = engine.ledger.incidents.Get(approved.incident);
-  for (; incident.episode > 0; --incident.episode) {
-    std::vector<detect::Finding> findings = Plain(engine.ledger.findings.Of(incident));
-    const auto began_there = [&](const detect::Finding& finding) {
-      return finding.sequence == approved.from;
-    };
-    if (std::any_of(findings.begin(), findings.end(), began_there)) return findings;
-  }
-  return {};
-}
-
 }  // namespace
 
 void Rewind(Engine& engine, const ProductOptions& product, const std::string& from, const std::string& by) {
@@ -201,7 +189,7 @@ void Retire(Engine& engine, const std::string& repair, const std::string& after_
     if (adopted) engine.SaveBaseline(approved.feed, *adopted);
     ledger.repairs.Save(approved);
     RecheckAfter(engine, approved, *approved.through, control::kEndOfLog);
-    VoidPasses(engine, approved.feed);
+    VoidPassesAndPromises(engine, approved.feed);
     engine.Record(
         {.feed = approved.feed,
          .incident = approved.incident,
@@ -231,7 +219,7 @@ std::vector<std::string> RollBack(Engine& engine, const std::string& repair, con
     approved.rolled_back = true;
     ledger.repairs.Save(approved);
     RecheckAfter(engine, approved, {approved.from.value - 1}, approved.through.value_or(control::kEndOfLog));
-    VoidPasses(engine, approved.feed);
+    VoidPassesAndPromises(engine, approved.feed);
     engine.Record(
         {.feed = approved.feed,
          .incident = approved.incident,

@@ -9,6 +9,7 @@
 #include "flow/containment.h"
 #include "flow/kafka/topic_health.h"
 #include "flow/new_names.h"
+#include "flow/repair_checks.h"
 #include "flow/sensitive.h"
 #include "record/expected_schema.h"
 
@@ -20,8 +21,8 @@ using control::Batch;
 constexpr int64_t kBatchesPerCommit = 256;
 
 // Inspection counts the records of a view; strays are kept by their index in the batch as it landed.
-void TraceStrays(Engine& engine, const Batch& batch, std::vector<detect::Stray>& strays) {
-  const std::unique_ptr<repair::Rows> rows = engine.views.Rows(batch, engine.views.ChainFor(batch));
+void TraceStrays(Engine& engine, const Batch& batch, const Chain& chain, std::vector<detect::Stray>& strays) {
+  const std::unique_ptr<repair::Rows> rows = engine.views.Rows(batch, chain);
   std::map<uint64_t, detect::Stray*> by_index;
   for (detect::Stray& stray : strays) by_index[stray.index] = &stray;
   uint64_t index = 0;
@@ -40,10 +41,12 @@ struct BatchResult {
 };
 
 BatchResult InspectBatch(Engine& engine, detect::Baseline& baseline, const Batch& batch, ReadingNotes& notes,
-                         std::vector<FeedTally>& tallies, ReadyProfiles* ready) {
-  const View view = engine.views.Get(batch, engine.views.ChainFor(batch, notes), notes);
+                         RepairChecks& checks, std::vector<FeedTally>& tallies, ReadyProfiles* ready) {
+  RepairChecks::Outcome checked = checks.Check(batch, baseline);
+  const View view = engine.views.Get(batch, checked.chain, notes);
   const std::unique_ptr<record::Reader> reader = view.Read();
   detect::BatchRef ref = RefOf(batch, view);
+  ref.known = std::move(checked.known);
   const ReadyProfiles::node_type prepared =
       ready != nullptr ? ready->extract(view.sha256) : ReadyProfiles::node_type();
   if (prepared && batch.offsets) {
@@ -56,7 +59,9 @@ BatchResult InspectBatch(Engine& engine, detect::Baseline& baseline, const Batch
   inspection.unreadable = std::max(inspection.unreadable, ref.unreadable_count);
   if (const auto profile = std::exchange(inspection.profile, nullptr); profile && !batch.recheck)
     tallies.push_back(TallyOf(ref, inspection, *profile));
-  if (view.rewritten && !inspection.strays.empty()) TraceStrays(engine, batch, inspection.strays);
+  if (view.rewritten && !inspection.strays.empty())
+    TraceStrays(engine, batch, checked.chain, inspection.strays);
+  std::ranges::move(checked.news, std::back_inserter(inspection.findings));
   return {std::move(inspection), view.rewritten ? Json() : record::SaveSchema(reader->layout())};
 }
 
@@ -96,9 +101,11 @@ void InspectGroup(Engine& engine, const std::vector<Batch>& batches, size_t& jud
     std::vector<BatchResult> results;
     std::vector<FeedTally> tallies;
     ReadingNotes notes(ledger);
+    RepairChecks checks(engine, feed);
     for (; judged < batches.size(); ++judged)
-      results.push_back(InspectBatch(engine, baseline, batches[judged], notes, tallies, ready));
+      results.push_back(InspectBatch(engine, baseline, batches[judged], notes, checks, tallies, ready));
     ledger.database.Transaction([&] {
+      checks.Commit();
       for (size_t i = 0; i < batches.size(); ++i) {
         const detect::Inspection& inspection = results[i].inspection;
         ledger.batches.MarkInspected(batches[i].sequence, inspection);
@@ -216,11 +223,9 @@ Learned Learn(Engine& engine, const std::string& feed, const std::vector<record:
 }
 
 Learned Learn(Engine& engine, const std::string& feed, const std::vector<Lesson>& history, bool reset) {
-  const FeedOptions& options = engine.options.Feed(feed);
   Learned learned;
-  engine.WithBaseline(feed, [&](detect::Baseline& baseline) {
+  const auto learn = [&](detect::Baseline& baseline) {
     RefuseToLearnNow(engine, feed);
-    if (reset) baseline = detect::Baseline(options.detect);
     std::vector<std::pair<std::string, std::string>> digests;
     std::vector<FeedTally> tallies;
     Json schema;
@@ -251,7 +256,8 @@ Learned Learn(Engine& engine, const std::string& feed, const std::vector<Lesson>
       for (const auto& [name, sha256] : digests) engine.ledger.feeds.AddLearned(feed, name, sha256);
       engine.SaveBaseline(feed, baseline);
     });
-  });
+  };
+  engine.WithBaseline(feed, learn, reset);
   return learned;
 }
 

@@ -51,7 +51,7 @@ void ExcuseNewNames(Engine& engine, const control::Batch& batch, detect::Inspect
   }
   const std::vector<FieldPath> given = NamesGivenAt(engine, batch.feed, batch.from);
   const auto excused = [&](const detect::Finding& finding) {
-    return SaysNeverArrived(finding) && repair::AnyOverlaps(given, *finding.field);
+    return SaysNeverArrived(finding) && OverlapsAny(given, *finding.field);
   };
   std::erase_if(inspection.findings, excused);
   std::erase_if(inspection.ongoing, excused);

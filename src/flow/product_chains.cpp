@@ -76,8 +76,9 @@ std::vector<repair::Link> LinksAt(Engine& engine, const std::string& feed, Seque
   return links;
 }
 
-void ProductChains::Suppose(const repair::Repair& repair, const control::Incident& incident) {
-  supposed_ = {{repair, engine_.views.changes.Of(incident)}, incident};
+void ProductChains::Suppose(const repair::Repair& repair, const control::Incident& incident,
+                            Sequence through) {
+  supposed_ = {{repair, engine_.views.changes.Of(incident)}, incident, through};
 }
 
 Chain ProductChains::For(const control::Batch& batch) {
@@ -92,7 +93,7 @@ const repair::Fitted& ProductChains::FittedTo(const control::Batch& batch) {
       LinksWith(engine_, notes_.Repairs(batch.feed), batch.from, engine_.views.ChainFor(batch, notes_));
   if (supposed_ && supposed_->incident.feed == batch.feed) {
     links.push_back(supposed_->link);
-    links.back().covers = batch.from >= supposed_->incident.began;
+    links.back().covers = batch.from >= supposed_->incident.began && batch.from <= supposed_->through;
   }
   return FitLinks(batch.feed, links);
 }

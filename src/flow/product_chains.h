@@ -20,8 +20,8 @@ class ProductChains {
  public:
   ProductChains(Engine& engine, const ProductOptions& product) : engine_(engine), product_(product) {}
 
-  // Takes `repair` as approved for that incident.
-  void Suppose(const repair::Repair& repair, const control::Incident& incident);
+  // Takes `repair` as approved for that incident, and as covering no batch after `through`.
+  void Suppose(const repair::Repair& repair, const control::Incident& incident, Sequence through);
 
   Chain For(const control::Batch& batch);
   const repair::Fitted& FittedTo(const control::Batch& batch);
@@ -35,6 +35,7 @@ class ProductChains {
   struct Supposed {
     repair::Link link;
     control::Incident incident;
+    Sequence through;
   };
 
   const repair::Fitted& FitLinks(const std::string& feed, const std::vector<repair::Link>& links);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "flow/inspection.h"
 #include "flow/product_chains.h"
+#include "flow/shadow/comparison.h"
 #include "flow/shadow/shadow.h"
 
 namespace weir::flow {
@@ -44,12 +45,29 @@ Trial PassedTrial(Engine& engine, const Incident& incident, const std::string& s
 Candidate CandidateOf(Engine& engine, const Incident& incident, const Trial& trial) {
   Candidate candidate{.sha256 = trial.sha256};
   if (trial.report["kind"].text() == "repair") candidate.repair = engine.ledger.repairs.Load(trial.sha256);
+  if (const Json& through = trial.report["covers_through_sequence"]; through.is_number())
+    candidate.through = {through.AsInt()};
   for (const Json& resend : trial.report["resends"].items()) {
     candidate.resends.push_back(engine.ledger.batches.Get({resend["sequence"].AsInt()}));
     if (candidate.resends.back().role != Batch::Role::kOffered)
       RefuseApproval(incident, "that resend is no longer on offer");
   }
   return candidate;
+}
+
+// A pass that an earlier release stored has none, and must earn it now.
+Json EvidenceOf(Engine& engine, const Rehearsal& rehearsal, const Trial& trial,
+                const detect::Baseline& baseline) {
+  if (const Json* stored = trial.report.Find("evidence")) return *stored;
+  Json evidence = Json::Array();
+  if (!rehearsal.candidate().repair) return evidence;
+  for (const repair::Evidence& one : Compare(engine, rehearsal, baseline).evidence) {
+    if (!one.passes())
+      RefuseApproval(rehearsal.incident(),
+                     "that file passed before shadow weighed evidence, and " + one.reason);
+    evidence.Push(ToJson(one));
+  }
+  return evidence;
 }
 
 // Returns the products whose gates are open now.
@@ -76,18 +94,23 @@ void WithdrawOffers(Engine& engine, const Incident& settled) {
 }
 
 void Promote(Engine& engine, const Rehearsal& rehearsal, const Approval& approval, Sequence pin,
-             const std::map<Sequence, int64_t>& records) {
+             const Json& evidence, const std::map<Sequence, int64_t>& records) {
   control::Ledger& ledger = engine.ledger;
   const Incident& incident = rehearsal.incident();
   detect::Scope later = rehearsal.scope();
   if (const std::optional<repair::Repair>& repair = rehearsal.candidate().repair) {
+    const std::optional<Sequence> through = rehearsal.candidate().through;
     ledger.repairs.Add({.feed = incident.feed,
                         .sha256 = approval.sha256,
                         .incident = incident.id,
                         .from = incident.began,
+                        .through = through,
                         .approved_by = approval.by,
                         .approved_at = engine.clock.Now(),
-                        .usual_schema = ledger.feeds.UsualSchema(incident.feed)});
+                        .usual_schema = ledger.feeds.UsualSchema(incident.feed),
+                        .proved_through = pin,
+                        .evidence = evidence,
+                        .ended_because = through ? "the producer had gone back before it was approved" : ""});
     for (const FieldPath& field : repair->Writes()) later.fields.push_back(field);
     later.whole_batch |= !repair->programs().empty();
   }
@@ -104,9 +127,13 @@ void Promote(Engine& engine, const Rehearsal& rehearsal, const Approval& approva
 
 }  // namespace
 
+void VoidPassesAndPromises(Engine& engine, const std::string& feed) {
+  engine.ledger.evidence.CancelOwedOnFeed(feed);
+  VoidPasses(engine, feed);
+}
+
 void VoidPasses(Engine& engine, const std::string& feed) {
   engine.ledger.feeds.NextEpoch(feed);
-  engine.ledger.evidence.CancelOwedOnFeed(feed);
   for (Incident& incident : engine.ledger.incidents.Open(feed)) {
     if (incident.state != control::State::kAwaitingApproval) continue;
     engine.ledger.incidents.Apply(incident, control::Trigger::kPassVoided, engine.clock.Now());
@@ -164,6 +191,7 @@ void Approve(Engine& engine, const Approval& approval) {
   for (const std::string& path : trial.report["removes"].AsStrings()) gone.push_back(FieldPath::Parse(path));
 
   engine.WithBaseline(incident.feed, [&](detect::Baseline& baseline) {
+    const Json evidence = EvidenceOf(engine, rehearsal, trial, baseline);
     const Rehearsal::Judgement judgement = rehearsal.Judge(baseline, gone);
     if (!judgement.wrong.empty()) {
       RefuseApproval(incident, "the backlog no longer passes: " + judgement.wrong.front().message);
@@ -172,9 +200,9 @@ void Approve(Engine& engine, const Approval& approval) {
       const std::vector<std::string> passed = AlreadyPassed(engine, rehearsal.candidate().resends);
       incident.resolution = rehearsal.candidate().kind();
       ledger.incidents.Apply(incident, control::Trigger::kApproved, engine.clock.Now());
-      Promote(engine, rehearsal, approval, trial.pin, records);
+      Promote(engine, rehearsal, approval, trial.pin, evidence, records);
       engine.SaveBaseline(incident.feed, baseline);
-      VoidPasses(engine, incident.feed);
+      VoidPassesAndPromises(engine, incident.feed);
       WithdrawOffers(engine, incident);
       const std::vector<std::string> released = LiftHolds(engine, incident);
       std::erase_if(owed, [&](const control::Owed& one) {
@@ -192,6 +220,7 @@ void Approve(Engine& engine, const Approval& approval) {
                                              {"budget", approval.budget},
                                              {"backlog", backlog},
                                              {"pin", trial.pin.value},
+                                             {"evidence", evidence},
                                              {"released", released},
                                              {"chains", ChainDigests(engine, released)},
                                              {"already_delivered", passed},

@@ -34,5 +34,7 @@ std::optional<control::Trial> ApprovableTrial(Engine& engine, const control::Inc
 
 // After the feed's repairs or resends have changed: earlier passes prove nothing. In a transaction.
 void VoidPasses(Engine& engine, const std::string& feed);
+// The same if batches that were inspected read differently now, so that what approvals promised is void too.
+void VoidPassesAndPromises(Engine& engine, const std::string& feed);
 
 }  // namespace weir::flow

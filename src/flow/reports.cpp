@@ -281,19 +281,26 @@ Json FeedReport(Engine& engine, const FeedOptions& feed) {
 
 Json RepairReport(Engine& engine, const control::ApprovedRepair& approved) {
   const RepairUsers users = WhoNeeds(engine, approved);
-  return Json::Object({{"id", std::to_string(approved.id)},
-                       {"feed", approved.feed},
-                       {"sha256", approved.sha256},
-                       {"status", approved.status()},
-                       {"incident", std::to_string(approved.incident.value)},
-                       {"from", BatchNameAt(engine, approved.from)},
-                       {"through", approved.through ? BatchNameAt(engine, *approved.through) : Json()},
-                       {"approved_by", approved.approved_by},
-                       {"approved_at", FormatTime(approved.approved_at)},
-                       {"needed_by", users.products},
-                       {"needed_by_settings", users.settings},
-                       {"can_retire", approved.status() == "active" && users.empty()},
-                       {"steps", engine.ledger.repairs.Load(approved.sha256).DescribeSteps()}});
+  const std::vector<Batch> last =
+      approved.through ? engine.ledger.batches.Latest(approved.feed, 1, {approved.through->value + 1})
+                       : std::vector<Batch>();
+  return Json::Object(
+      {{"id", std::to_string(approved.id)},
+       {"feed", approved.feed},
+       {"sha256", approved.sha256},
+       {"status", approved.status()},
+       {"incident", std::to_string(approved.incident.value)},
+       {"from", BatchNameAt(engine, approved.from)},
+       {"through", last.empty() ? Json() : Json(last.front().name)},
+       {"ended_because", TextOrNull(approved.ended_because)},
+       {"idle_since", approved.idle && !approved.through ? Json(approved.idle->since) : Json()},
+       {"evidence", approved.evidence},
+       {"approved_by", approved.approved_by},
+       {"approved_at", FormatTime(approved.approved_at)},
+       {"needed_by", users.products},
+       {"needed_by_settings", users.settings},
+       {"can_retire", approved.status() == "active" && users.empty()},
+       {"steps", engine.ledger.repairs.Load(approved.sha256).DescribeSteps()}});
 }
 
 Json StatusReport(Engine& engine) {

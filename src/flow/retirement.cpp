@@ -46,9 +46,8 @@ std::vector<std::string> SettingsThatNeed(const detect::Options& options, const 
       for (const std::string& rule : sql["rules"].AsStrings()) add("rule " + rule);
       for (const std::string& metric : sql["metrics"].AsStrings()) add("metric " + metric);
       if (options.time && options.time->Overlaps(field)) add("`time`");
-      if (repair::AnyOverlaps(options.segment_by, field)) add("`segment_by`");
-      if (repair::AnyOverlaps(options.sensitive, field) &&
-          !repair::AnyOverlaps(options.sensitive, taken.name))
+      if (OverlapsAny(options.segment_by, field)) add("`segment_by`");
+      if (OverlapsAny(options.sensitive, field) && !OverlapsAny(options.sensitive, taken.name))
         add("`sensitive`");
     }
   }
@@ -97,7 +96,7 @@ std::optional<detect::Baseline> BaselineWithout(Engine& engine, const control::A
   // What an open incident has in doubt is for that incident to settle.
   for (const control::Incident& incident : engine.ledger.incidents.Open(approved.feed)) {
     const repair::Change open = engine.views.changes.Of(incident);
-    const auto in_scope = [&](const FieldPath& field) { return repair::AnyOverlaps(scope.fields, field); };
+    const auto in_scope = [&](const FieldPath& field) { return OverlapsAny(scope.fields, field); };
     if (open.whole_batch || std::ranges::any_of(open.fields, in_scope)) return {};
   }
   Chain others = engine.views.ChainFor(last.front());

@@ -46,7 +46,7 @@ std::vector<FieldPath> SensitiveBeforeRepairs(Engine& engine, const std::string&
     const repair::Change change = engine.views.changes.Of(repairs.back());
     for (; !steps.empty(); steps.pop_back()) {
       const bool program = steps.back().kind == "program";
-      const auto is_sensitive = [&](const FieldPath& field) { return repair::AnyOverlaps(paths, field); };
+      const auto is_sensitive = [&](const FieldPath& field) { return OverlapsAny(paths, field); };
       if (std::ranges::any_of(program ? change.fields : steps.back().writes, is_sensitive))
         std::ranges::copy(program ? change.arrived : steps.back().reads, std::back_inserter(paths));
     }

@@ -21,7 +21,7 @@ shared:
              held: [string], running: [string], next: string_or_null}
   Repair: {id: string, feed: string, sha256: string, status: active|retired|ended|rolled_back, approved_by: string,
            needed_by: [string], needed_by_settings: [string], can_retire: boolean,
-           ended_because_if_any: string_or_null, idle_since_if_any: string_or_null}
+           ended_because: string_or_null, idle_since: string_or_null, evidence: [Evidence]}
   Evidence: {field: string_or_null, grade: exact|statistical|none|against, reason: string,
              because_if_any: string, rounds_if_any: boolean}
   Sample: {batch: string, line: integer, record: object, aside_if_any: string}

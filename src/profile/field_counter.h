@@ -134,6 +134,7 @@ class FieldCounter {
       field_.times[masked_time_].tally.count += count;
     } else if (ReadPaddedNumber(text, number)) {
       field_.classes[type == Json::Type::kNumber ? kNumber : kNumberText].Add(count, line);
+      if (number.padded) field_.padded_width.Add(static_cast<uint32_t>(text.size()));
       CountNumber(number, count, line);
     } else if (type == Json::Type::kString) {
       CountText(text, count, line);

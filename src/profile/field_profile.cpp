@@ -135,6 +135,7 @@ void FieldProfile::MergeCounts(const FieldProfile& later) {
   zeros.Merge(later.zeros);
   negatives.Merge(later.negatives);
   padded.Merge(later.padded);
+  padded_width.Merge(later.padded_width);
   sum += later.sum;
   decimals.Merge(later.decimals);
   MergeMagnitudes(magnitudes, later.magnitudes);
@@ -230,6 +231,10 @@ void FieldProfile::Transfer(Archive& archive) {
   archive(24, many_values);
   archive(25, values);
   archive(26, sample);
+  if (padded.count != 0) {
+    archive(27, padded_width.low);
+    archive(28, padded_width.high);
+  }
 }
 
 }  // namespace weir::profile

@@ -112,6 +112,7 @@ struct FieldProfile {
   Tally zeros;
   Tally negatives;
   Tally padded;
+  Range padded_width;  // In characters. Unset while no such number has been measured.
   double sum = 0;
   Range decimals;
   std::vector<Magnitude> magnitudes;  // By decade, then digits.

@@ -10,7 +10,28 @@ namespace {
 
 constexpr size_t kMaxExactLines = 1 << 16;
 
+// `number` is what the text spells, if it does.
+Sample IdentityOf(std::string_view text, const Number* number, TimeText& time) {
+  // Long ids differ in digits that a double does not hold.
+  if (number != nullptr && number->size < 1e15)
+    return {.hash = HashOfNumber(number->value()), .number = number->value() + 0.0};
+  const auto hash = static_cast<uint32_t>(XXH3_64bits(text.data(), text.size()));
+  if (number != nullptr) return {.hash = hash, .number = number->value()};
+  return {.hash = hash, .number = ReadTime(text, time) ? time.seconds : std::nan("")};
+}
+
 }  // namespace
+
+uint32_t HashOfNumber(double number) {
+  number += 0.0;  // Negative zero is zero.
+  return static_cast<uint32_t>(XXH3_64bits(&number, sizeof number));
+}
+
+Sample Identify(std::string_view text) {
+  Number number;
+  TimeText time;
+  return IdentityOf(text, ReadNumber(text, number) ? &number : nullptr, time);
+}
 
 uint8_t FieldCounter::AddDistinct(const record::Cell& cell, uint64_t hash, size_t slot, uint64_t line) {
   if (distinct_.size() == kMaxValues ||
@@ -65,14 +86,7 @@ void FieldCounter::FlushTraits(const TraitRun& run) {
 
 Sample FieldCounter::Identify(std::string_view text) {
   Number number;
-  if (ReadPaddedNumber(text, number)) {
-    const double value = number.value() + 0.0;
-    // Long ids differ in digits that a double does not hold.
-    const uint64_t hash = number.size >= 1e15 ? HashText(text) : XXH3_64bits(&value, sizeof value);
-    return {.hash = static_cast<uint32_t>(hash), .number = value};
-  }
-  return {.hash = static_cast<uint32_t>(HashText(text)),
-          .number = ReadTime(text, time_) ? time_.seconds : std::nan("")};
+  return IdentityOf(text, ReadPaddedNumber(text, number) ? &number : nullptr, time_);
 }
 
 void FieldCounter::TakeSample(std::string_view text, uint8_t value, uint64_t line) {

@@ -38,6 +38,10 @@ class Profiler {
 // The rest of a reader's records, or the next `limit`.
 Profile ProfileRecords(record::Reader& reader, uint64_t limit = UINT64_MAX, uint64_t lines_before = 0);
 
+// A value's hash and worth, as a profile's `values` and `sample` have them.
+Sample Identify(std::string_view text);
+uint32_t HashOfNumber(double number);
+
 // The class of one cell, as a profile counts it.
 Class Classify(const record::Cell& cell);
 

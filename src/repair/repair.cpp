@@ -239,14 +239,6 @@ std::vector<FieldPath> Repair::Touches() const {
   return fields;
 }
 
-std::vector<FieldPath> Repair::Constants() const {
-  std::vector<FieldPath> fields;
-  for (const Step& step : parsed_->steps) {
-    if (step.constant && !step.when && step.schema_ids.empty()) AddOnce(fields, step.writes[0]);
-  }
-  return fields;
-}
-
 record::Layout Repair::Relayout(record::Layout layout) const {
   for (const Step& step : parsed_->steps) {
     if (step.relayout) step.relayout(layout, step.when.has_value());

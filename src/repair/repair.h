@@ -87,8 +87,6 @@ class Repair {
   std::vector<FieldPath> Writes() const;
   // All that steps and their conditions read or write. The root, if one looks at the whole record.
   std::vector<FieldPath> Touches() const;
-  // The fields that a step without `when` sets to a value that depends on no field.
-  std::vector<FieldPath> Constants() const;
   // The layout in which repaired records are written. If it differs, no Row::raw fits it. It cannot
   // know the CSV columns that a program adds.
   record::Layout Relayout(record::Layout layout) const;

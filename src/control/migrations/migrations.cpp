@@ -18,6 +18,16 @@ CREATE TABLE field_baselines (
 )sql",
       RecodeFormat1,
       "DROP TABLE baselines",
+      R"sql(
+ALTER TABLE repairs ADD COLUMN proved_through BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE repairs ADD COLUMN evidence TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE repairs ADD COLUMN ended_because TEXT NOT NULL DEFAULT '';
+ALTER TABLE repairs ADD COLUMN told_idle INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE repairs ADD COLUMN idle_since TEXT;
+ALTER TABLE repairs ADD COLUMN idle_at BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE repairs ADD COLUMN idle_batches BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE repairs ADD COLUMN idle_records BIGINT NOT NULL DEFAULT 0;
+)sql",
   };
   store::Migrate(database, "control", steps);
 }

@@ -100,6 +100,8 @@ bool IsAboutPresence(const Finding& finding);
 std::string_view TypeName(profile::Class of);                 // As JSON calls it.
 std::string_view CaseOf(const profile::FieldProfile& field);  // "upper", "lower" or "mixed"
 
+// A value without its letter case and without the spaces and symbols around and within it.
+std::string Essence(std::string_view text);
 // Whether the field draws on a settled set of values.
 bool IsCategory(const FieldHistory& history);
 RateBand BandOfValue(const FieldCase& c, uint32_t hash);
@@ -129,9 +131,11 @@ bool IsClock(const profile::FieldProfile& all);
 // alike.
 double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now);
 
+// 1 for the same name in other dress or abbreviated; otherwise by the words in common.
+double NameLikeness(const FieldPath& a, const FieldPath& b);
 // `open` are renames already reported, which keep their pairs.
-std::vector<Finding> DetectRenames(const FieldHistories& known, const profile::Profile& now,
-                                   const std::vector<Finding>& open);
+std::vector<Finding> DetectRenames(const FieldHistories& known, const KnownLayout& layout,
+                                   const profile::Profile& now, const std::vector<Finding>& open);
 // Fields that are new, leaving out those that renames explain.
 std::vector<Finding> DetectAdditions(const FieldHistories& known, const profile::Profile& now,
                                      const std::vector<Finding>& found);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/text.h"
 #include "detect/detectors/detectors.h"
@@ -10,6 +11,8 @@ namespace {
 // The most Unlikeness that a pair may have: by values alone, and when it is the only one possible.
 constexpr double kAlikeValues = 0.04;
 constexpr double kAlikeEnough = 0.4;
+// Among alike columns, the place outweighs the luck of their values, but not their names.
+constexpr double kWeightOfPlace = 0.15;
 constexpr size_t kMostPairs = 250000;
 
 struct Vanished {
@@ -39,23 +42,6 @@ std::vector<std::string> WordsOf(std::string_view path) {
   }
   if (words.back().empty()) words.pop_back();
   return words;
-}
-
-// 1 for the same name in other dress or abbreviated; otherwise by the words in common.
-double NameLikeness(const FieldPath& a, const FieldPath& b) {
-  const std::vector<std::string> left = WordsOf(a.str());
-  const std::vector<std::string> right = WordsOf(b.str());
-  const auto abbreviates = [](const std::string& x, const std::string& y) {
-    return x == y || (std::min(x.size(), y.size()) >= 3 && (x.starts_with(y) || y.starts_with(x)));
-  };
-  if (Join(left, "") == Join(right, "") ||
-      std::equal(left.begin(), left.end(), right.begin(), right.end(), abbreviates))
-    return 1;
-  if (!a.steps().back().key.empty() && a.steps().back() == b.steps().back()) return 0.9;
-  const auto shared = std::count_if(left.begin(), left.end(), [&](const auto& word) {
-    return std::count(right.begin(), right.end(), word) != 0;
-  });
-  return 0.8 * Ratio(shared, std::max(left.size(), right.size()));
 }
 
 size_t Repetitions(const FieldPath& path) {
@@ -156,10 +142,46 @@ bool IsTaken(const std::vector<Finding>& renames, const FieldPath& from, const F
                      [&](const Finding& one) { return one.field->Overlaps(from) || one.to->Overlaps(to); });
 }
 
+// For each column that is gone, the new one that stands in its place: between the same two neighbours, which
+// have as many between them as before.
+std::map<FieldPath, FieldPath> Successors(const std::vector<std::string>& before,
+                                          const std::vector<std::string>& now) {
+  std::map<FieldPath, FieldPath> successors;
+  const std::set<std::string> old_names(before.begin(), before.end());
+  const std::set<std::string> new_names(now.begin(), now.end());
+  for (auto old_at = before.begin(), new_at = now.begin();;) {
+    const auto old_end =
+        std::find_if(old_at, before.end(), [&](const auto& name) { return new_names.contains(name); });
+    const auto new_end =
+        std::find_if(new_at, now.end(), [&](const auto& name) { return old_names.contains(name); });
+    for (; old_at != old_end && old_end - old_at == new_end - new_at; ++old_at, ++new_at)
+      successors.emplace(FieldPath().Key(*old_at), FieldPath().Key(*new_at));
+    if (old_end == before.end() || new_end == now.end()) return successors;
+    if (*old_end != *new_end) return {};  // The columns were put in another order.
+    std::tie(old_at, new_at) = std::pair(old_end + 1, new_end + 1);
+  }
+}
+
 }  // namespace
 
-std::vector<Finding> DetectRenames(const FieldHistories& known, const profile::Profile& now,
-                                   const std::vector<Finding>& open) {
+double NameLikeness(const FieldPath& a, const FieldPath& b) {
+  const std::vector<std::string> left = WordsOf(a.str());
+  const std::vector<std::string> right = WordsOf(b.str());
+  const auto abbreviates = [](const std::string& x, const std::string& y) {
+    return x == y || (std::min(x.size(), y.size()) >= 3 && (x.starts_with(y) || y.starts_with(x)));
+  };
+  if (Join(left, "") == Join(right, "") ||
+      std::equal(left.begin(), left.end(), right.begin(), right.end(), abbreviates))
+    return 1;
+  if (!a.steps().back().key.empty() && a.steps().back() == b.steps().back()) return 0.9;
+  const auto shared = std::count_if(left.begin(), left.end(), [&](const auto& word) {
+    return std::count(right.begin(), right.end(), word) != 0;
+  });
+  return 0.8 * Ratio(shared, std::max(left.size(), right.size()));
+}
+
+std::vector<Finding> DetectRenames(const FieldHistories& known, const KnownLayout& layout,
+                                   const profile::Profile& now, const std::vector<Finding>& open) {
   std::vector<Finding> renames;
   std::vector<const FieldPath*> appeared;
   for (const auto& [path, field] : now.fields) {
@@ -182,14 +204,21 @@ std::vector<Finding> DetectRenames(const FieldHistories& known, const profile::P
   const auto new_leaves = std::count_if(appeared.begin(), appeared.end(), [&](const FieldPath* path) {
     return now.Find(*path)->MainClass() < profile::kArray && !IsTaken(renames, *path, *path);
   });
+  const std::map<FieldPath, FieldPath> successors =
+      now.layout.typed() ? std::map<FieldPath, FieldPath>() : Successors(layout.columns, now.layout.columns);
   std::vector<Pairing> pairings;
   const bool by_name_only = vanished.size() * appeared.size() > kMostPairs;
   for (const Vanished& from : vanished) {
+    const auto successor = successors.find(*from.path);
     for (const FieldPath* to : appeared) {
-      if (by_name_only && ToLower(from.path->steps().back().key) != ToLower(to->steps().back().key)) continue;
-      if (const auto pairing =
-              TryPair(known, from, now, *to, from.plain && old_leaves == 1 && new_leaves == 1))
+      const bool in_place = successor != successors.end() && successor->second == *to;
+      if (by_name_only && !in_place &&
+          ToLower(from.path->steps().back().key) != ToLower(to->steps().back().key))
+        continue;
+      if (auto pairing = TryPair(known, from, now, *to, from.plain && old_leaves == 1 && new_leaves == 1)) {
+        pairing->score += in_place ? kWeightOfPlace : 0;
         pairings.push_back(*pairing);
+      }
     }
   }
   std::stable_sort(pairings.begin(), pairings.end(),
@@ -197,6 +226,8 @@ std::vector<Finding> DetectRenames(const FieldHistories& known, const profile::P
   for (const Pairing& pairing : pairings) {
     if (IsTaken(renames, *pairing.from->path, *pairing.to)) continue;
     renames.push_back(RenamedField(*pairing.from->path, *pairing.to, now, 1 - pairing.unlikeness));
+    if (const auto successor = successors.find(*pairing.from->path); successor != successors.end())
+      renames.back().detail.Set("in_its_place", successor->second.str());
   }
   return renames;
 }

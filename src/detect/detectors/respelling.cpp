@@ -5,16 +5,12 @@
 #include "detect/detectors/detectors.h"
 
 namespace weir::detect {
-namespace {
 
-// A value without its letter case and without the spaces and symbols around and within it.
 std::string Essence(std::string_view text) {
   std::string essence = ToLower(text);
   std::erase_if(essence, [](char c) { return c >= 0 && (c < '0' || c > '9') && (c < 'a' || c > 'z'); });
   return essence;
 }
-
-}  // namespace
 
 MaybeFinding DetectRespelling(const FieldCase& c) {
   if (c.all.MainClass() != profile::kText || c.all.many_values) return std::nullopt;

@@ -127,7 +127,7 @@ Json Erase(Engine& engine, const Erasure& erasure) {
   if (search.records > 0) {
     // The trail and the quotes go first: once the records are gone, a second run could not find either.
     engine.ledger.database.Transaction([&] {
-      VoidPasses(engine, feed);
+      VoidPassesAndPromises(engine, feed);
       archive.MarkObjects(search);
       RecordErasure(engine, erasure, receipt, false);
     });

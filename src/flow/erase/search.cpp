@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "expr/expression.h"
+#include "expr/place.h"
 #include "flow/erase/archived.h"
-#include "flow/shadow/difference.h"
 
 namespace weir::flow {
 namespace {
@@ -73,7 +73,7 @@ ErasureSearch SearchFeed(Engine& engine, const Erasure& erasure, const ArchiveEr
   expr::Expression condition = CompileCondition(erasure.where);
   std::vector<FieldPath> unseen = condition.fields();
   const auto is_match = [&](const Json& record) {
-    std::erase_if(unseen, [&](const FieldPath& field) { return !ValuesAt(record, field).empty(); });
+    std::erase_if(unseen, [&](const FieldPath& field) { return !expr::ValuesAt(record, field).empty(); });
     return condition.Test(record).value_or(false);
   };
 

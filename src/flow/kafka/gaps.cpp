@@ -185,7 +185,7 @@ Json SkipGaps(Engine& engine, const GapSkip& skip) {
       engine.ledger.database.Execute("DELETE FROM owed WHERE sequence = ? AND delivered_records IS NULL",
                                      {one.left.sequence});
     }
-    if (!lost.empty()) VoidPasses(engine, feed.name);
+    if (!lost.empty()) VoidPassesAndPromises(engine, feed.name);
     engine.Record({.feed = feed.name,
                    .type = "gap_skipped",
                    .actor = skip.by,

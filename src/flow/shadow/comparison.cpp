@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "flow/rewrite.h"
+#include "flow/grounds.h"
+#include "flow/paired_rows.h"
 #include "flow/sensitive.h"
 #include "flow/shadow/difference.h"
-#include "flow/shadow/field_fate.h"
 
 namespace weir::flow {
 namespace {
@@ -17,37 +17,15 @@ using detect::Kind;
 constexpr size_t kSamplesShown = 3;
 constexpr size_t kPathsRemembered = 10'000;
 
-bool OverlapsAny(const std::vector<FieldPath>& paths, const FieldPath& path) {
-  return std::any_of(paths.begin(), paths.end(), [&](const FieldPath& one) { return one.Overlaps(path); });
-}
-
-// One side of the comparison: a batch's rows through a chain, narrow where that can be.
-class ComparedRows {
- public:
-  ComparedRows(Engine& engine, const control::Batch& batch, const Chain& chain,
-               const std::vector<FieldPath>& fields)
-      : narrow_(NarrowRows::Open(engine.views.Raw(batch), engine.ledger.batches.Strays(batch.sequence), chain,
-                                 fields)),
-        whole_(narrow_ ? nullptr : engine.views.Rows(batch, chain)) {}
-
-  bool Next() { return narrow_ ? narrow_->Next(row) : whole_->Next(row); }
-  Json Whole() const { return narrow_ ? narrow_->Whole(row) : row.value; }
-
-  repair::Row row;
-
- private:
-  std::unique_ptr<NarrowRows> narrow_;
-  std::unique_ptr<repair::Rows> whole_;
-};
-
 class Comparer {
  public:
-  Comparer(Engine& engine, const Rehearsal& rehearsal)
+  Comparer(Engine& engine, const Rehearsal& rehearsal, const detect::Baseline& baseline)
       : engine_(engine),
         feed_(rehearsal.incident().feed),
         repair_(*rehearsal.candidate().repair),
         sensitive_(SensitivePaths(engine, feed_)),
-        unseen_(repair_.Reads()) {
+        unseen_(repair_.Reads()),
+        proof_(GroundsFor(engine, rehearsal.incident(), baseline), repair_) {
     for (const detect::Finding& finding : rehearsal.findings()) {
       for (const FieldPath& field : finding.Fields()) own_.push_back(field);
       if (finding.to) new_.push_back(*finding.to);
@@ -56,21 +34,17 @@ class Comparer {
          engine.ledger.findings.OfKind(feed_, Kind::kFieldAdded, rehearsal.incident().began)) {
       new_.push_back(*added.finding.field);
     }
-    for (const detect::Finding& finding : rehearsal.required()) {
-      if (finding.field) fates_.emplace_back(finding);
+    for (const repair::StepOutline& step : repair_.Outline()) {
+      if (step.kind == "move" && OverlapsAny(new_, step.reads.front())) moved_.push_back(step.reads.front());
     }
   }
 
   void AddBatch(const control::Batch& batch) {
     const Chain approved = engine_.views.ChainFor(batch);
-    Chain extended = approved;
-    extended.push_back(repair_);
-    // Both sides are narrowed alike, so what they leave out is equal.
-    std::vector<FieldPath> fields = repair_.Touches();
+    std::vector<FieldPath> fields = proof_.Fields();
     fields.insert(fields.end(), own_.begin(), own_.end());
     fields.insert(fields.end(), new_.begin(), new_.end());
-    ComparedRows old_rows(engine_, batch, approved, fields);
-    ComparedRows new_rows(engine_, batch, extended, fields);
+    PairedRows rows(engine_, batch, approved, {repair_}, std::move(fields));
     // A program's stored output would hide a difference, so its second run gets a new folder.
     const std::string fresh = JoinPath(engine_.folder.scratch(), "second-run");
     RemoveTree(engine_.files, fresh);
@@ -78,26 +52,23 @@ class Comparer {
                            ? nullptr
                            : repair_.Apply(engine_.views.Rows(batch, approved), {&engine_.files, fresh});
 
-    const repair::Row& before = old_rows.row;
-    const repair::Row& after = new_rows.row;
-    for (repair::Row second; old_rows.Next();) {
-      if (!new_rows.Next() || after.index != before.index) {
-        return Problem("lost",
-                       fmt::format("{}:{} is lost, and no step sets it aside", batch.name, before.line));
-      }
+    const repair::Row& before = rows.before();
+    const repair::Row& after = rows.after();
+    for (repair::Row second; rows.Next();) {
       if (again && (!again->Next(second) || second.value != after.value || second.aside != after.aside)) {
         Problem("random", fmt::format("the program is not deterministic: two runs differ at {}:{}",
                                       batch.name, before.line));
       }
-      if (before.aside.empty()) AddRecord(batch, old_rows, new_rows);
+      if (before.aside.empty()) AddRecord(batch, rows);
     }
   }
 
   Comparison Finish(const detect::Baseline& baseline) {
-    for (size_t i = 0; i < fates_.size() && result_.changed > 0; ++i) {
-      for (const std::string& problem : fates_[i].Problems(repair_, baseline)) Problem(problem, problem);
-    }
     RefuseUnknownNames(baseline);
+    result_.evidence = proof_.Weigh();
+    for (const repair::Evidence& evidence : result_.evidence) {
+      if (!evidence.passes()) Problem(evidence.reason, evidence.Problem());
+    }
     result_.gone.assign(gone_.begin(), gone_.end());
     return std::move(result_);
   }
@@ -128,11 +99,15 @@ class Comparer {
     }
   }
 
-  void AddRecord(const control::Batch& batch, const ComparedRows& old_rows, const ComparedRows& new_rows) {
-    const repair::Row& before = old_rows.row;
-    const repair::Row& after = new_rows.row;
+  void AddRecord(const control::Batch& batch, const PairedRows& rows) {
+    const repair::Row& before = rows.before();
+    const repair::Row& after = rows.after();
+    proof_.Add(
+        before, after, batch.sequence.value, [&] { return rows.WholeBefore(); },
+        [&] { return rows.WholeAfter(); });
     ++result_.records;
-    std::erase_if(unseen_, [&](const FieldPath& path) { return !ValuesAt(before.value, path).empty(); });
+    std::erase_if(unseen_,
+                  [&](const FieldPath& path) { return !expr::ValuesAt(before.value, path).empty(); });
     if (after.failed && !before.failed) {
       Problem("failed", fmt::format("a step failed at {}:{}{}", batch.name, before.line,
                                     sensitive_.empty() ? ": " + after.reason : ""));
@@ -141,14 +116,13 @@ class Comparer {
       ++result_.aside[after.aside];
       return;
     }
-    for (FieldFate& fate : fates_) fate.Add(before.value, after.value, [&] { return old_rows.Whole(); });
     if (before.value == after.value) return;
     ++result_.changed;
     if (result_.samples.items().size() < kSamplesShown) {
       result_.samples.Push(Json::Object({{"batch", batch.name},
                                          {"line", before.line},
-                                         {"before", Masked(old_rows.Whole(), sensitive_)},
-                                         {"after", Masked(new_rows.Whole(), sensitive_)}}));
+                                         {"before", Masked(rows.WholeBefore(), sensitive_)},
+                                         {"after", Masked(rows.WholeAfter(), sensitive_)}}));
     }
     const Difference difference = differ_.Next(before.value, after.value);
     for (const FieldPath& path : difference.gone) {
@@ -158,7 +132,7 @@ class Comparer {
       if (judged_.contains(path)) continue;
       if (judged_.size() < kPathsRemembered) judged_.insert(path);
       const std::vector<std::string> users =
-          OverlapsAny(own_, path) ? std::vector<std::string>() : UsersOf(path);
+          OverlapsAny(own_, path) || OverlapsAny(moved_, path) ? std::vector<std::string>() : UsersOf(path);
       if (users.empty()) continue;
       Problem(
           path.str(),
@@ -191,9 +165,10 @@ class Comparer {
   const repair::Repair& repair_;
   std::vector<FieldPath> sensitive_;
   std::vector<FieldPath> unseen_;  // What the repair reads and no record has had so far.
-  std::vector<FieldPath> own_;     // The incident's fields.
-  std::vector<FieldPath> new_;     // Those that appeared with it, or since.
-  std::vector<FieldFate> fates_;
+  repair::Proof proof_;
+  std::vector<FieldPath> own_;    // The incident's fields.
+  std::vector<FieldPath> new_;    // Those that appeared with it, or since.
+  std::vector<FieldPath> moved_;  // Those of them that a product keeps if it names them.
   Differ differ_;
   std::set<FieldPath> judged_;
   std::set<FieldPath> gone_;
@@ -204,9 +179,9 @@ class Comparer {
 }  // namespace
 
 Comparison Compare(Engine& engine, const Rehearsal& rehearsal, const detect::Baseline& baseline) {
-  Comparer comparer(engine, rehearsal);
+  Comparer comparer(engine, rehearsal, baseline);
   for (const control::Batch& batch : rehearsal.batches()) {
-    if (batch.from >= rehearsal.incident().began) comparer.AddBatch(batch);
+    if (rehearsal.Repairs(batch)) comparer.AddBatch(batch);
   }
   return comparer.Finish(baseline);
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "flow/shadow/rehearsal.h"
+#include "repair/proof/evidence.h"
 
 namespace weir::flow {
 
@@ -13,8 +14,9 @@ struct Comparison {
   int64_t changed = 0;
   std::map<std::string, int64_t> aside;  // By side stream.
   std::vector<FieldPath> gone;           // Fields outside the incident's that it takes away.
-  std::vector<std::string> problems;     // Each fails the shadow run.
-  Json samples = Json::Array();          // {batch, line, before, after}, without sensitive values.
+  std::vector<repair::Evidence> evidence;
+  std::vector<std::string> problems;  // Each fails the shadow run.
+  Json samples = Json::Array();       // {batch, line, before, after}, without sensitive values.
 };
 
 // `baseline` is the feed's, as the incident left it.

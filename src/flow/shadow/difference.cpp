@@ -25,17 +25,6 @@ const Json* Counterpart(const Json& object, size_t index, const Json& other) {
   return nullptr;
 }
 
-void CollectValues(const Json& value, const FieldPath& path, size_t depth, std::vector<const Json*>& found) {
-  if (depth == path.steps().size()) {
-    if (!value.is_null() && !(value.is_string() && value.text().empty())) found.push_back(&value);
-    return;
-  }
-  const FieldPath::Step& step = path.steps()[depth];
-  if (step.kind == FieldPath::Step::Kind::kKey) return CollectValues(value[step.key], path, depth + 1, found);
-  for (const Json& item : value.items()) CollectValues(item, path, depth + 1, found);
-  for (const Json::Member& member : value.members()) CollectValues(member.value, path, depth + 1, found);
-}
-
 }  // namespace
 
 Differ::Node& Differ::Key(Node& object, const std::string& key) {
@@ -94,12 +83,6 @@ Difference Differ::Next(const Json& before, const Json& after) {
   Difference difference;
   Compare(before, after, root_, difference);
   return difference;
-}
-
-std::vector<const Json*> ValuesAt(const Json& record, const FieldPath& path) {
-  std::vector<const Json*> found;
-  CollectValues(record, path, 0, found);
-  return found;
 }
 
 }  // namespace weir::flow

@@ -39,7 +39,4 @@ class Differ {
   size_t nodes_ = 0;
 };
 
-// The values at a path, other than null and empty text.
-std::vector<const Json*> ValuesAt(const Json& record, const FieldPath& path);
-
 }  // namespace weir::flow

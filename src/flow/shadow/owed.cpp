@@ -39,7 +39,8 @@ std::vector<control::Owed> Rehearsal::Owed() const {
     if (!hold.enforced || product == nullptr) continue;
     const control::Product position = engine_.ledger.products.Get(hold.product);
     ProductChains chains(engine_, *product);
-    if (candidate_.repair) chains.Suppose(*candidate_.repair, incident_);
+    if (candidate_.repair)
+      chains.Suppose(*candidate_.repair, incident_, candidate_.through.value_or(control::kEndOfLog));
     for (const Batch& batch : Backlog(engine_, *product, position, pin_, INT64_MAX, candidate_.resends)) {
       const repair::Fitted& fitted = chains.FittedTo(batch);
       if (candidate_.repair) RequireMendedFor(*product, fitted, *candidate_.repair);

@@ -84,7 +84,8 @@ std::string Rehearsal::HoldsDigest() const {
 }
 
 bool Rehearsal::Repairs(const Batch& batch) const {
-  return candidate_.repair && batch.feed == incident_.feed && batch.from >= incident_.began;
+  return candidate_.repair && batch.feed == incident_.feed && batch.from >= incident_.began &&
+         batch.from <= candidate_.through.value_or(control::kEndOfLog);
 }
 
 View Rehearsal::ViewOf(const Batch& batch) const {

@@ -11,6 +11,7 @@ struct Candidate {
   std::string sha256;
   std::optional<repair::Repair> repair;
   std::vector<control::Batch> resends;
+  std::optional<Sequence> through;  // The repair's last batch, if the change has ended already.
 
   std::string kind() const { return repair ? "repair" : "resend"; }
 };
@@ -21,11 +22,11 @@ class Rehearsal {
  public:
   Rehearsal(Engine& engine, control::Incident incident, Candidate candidate, Sequence pin);
 
+  void EndAt(std::optional<Sequence> through) { candidate_.through = through; }
+
   const control::Incident& incident() const { return incident_; }
   const Candidate& candidate() const { return candidate_; }
   const std::vector<detect::Finding>& findings() const { return findings_; }
-  // Those of the findings that hold a product. With no product held, all.
-  const std::vector<detect::Finding>& required() const { return required_; }
   const std::vector<control::Batch>& batches() const { return batches_; }  // Of the incident's feed.
   detect::Scope scope() const;
   std::string HoldsDigest() const;
@@ -54,7 +55,7 @@ class Rehearsal {
   Sequence pin_;
   std::vector<control::Hold> holds_;
   std::vector<detect::Finding> findings_;
-  std::vector<detect::Finding> required_;
+  std::vector<detect::Finding> required_;  // Those that hold a product. With no product held, all.
   std::vector<std::string> other_incidents_changes_;
   std::vector<control::Batch> batches_;
 };

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "flow/inspection.h"
 #include "flow/shadow/comparison.h"
+#include "flow/shadow/range.h"
 
 namespace weir::flow {
 namespace {
@@ -93,16 +94,23 @@ void AddComparison(Json& report, const repair::Repair& repair, const Comparison&
   Json& removes = report.Set("removes", Json::Array());
   for (const FieldPath& path : comparison.gone) removes.Push(path.str());
   report.Set("samples", comparison.samples);
+  Json& evidence = report.Set("evidence", Json::Array());
+  for (const repair::Evidence& one : comparison.evidence) evidence.Push(ToJson(one));
 }
 
 // Fills in the report, and returns why the candidate fails.
-std::vector<std::string> Prove(Engine& engine, const Rehearsal& rehearsal, detect::Baseline& baseline,
+std::vector<std::string> Prove(Engine& engine, Rehearsal rehearsal, detect::Baseline& baseline,
                                Json& report) {
   const Candidate& candidate = rehearsal.candidate();
   std::vector<std::string> problems = StraddledHolds(engine, rehearsal);
   Comparison comparison;
   if (candidate.repair) {
     problems = candidate.repair->RunExamples({&engine.files, JoinPath(engine.folder.scratch(), "examples")});
+    rehearsal.EndAt(EndOfChange(engine, rehearsal, baseline));
+    if (candidate.through) {
+      report.Set("covers_through", engine.ledger.batches.Get(*candidate.through).name);
+      report.Set("covers_through_sequence", candidate.through->value);
+    }
     comparison = Compare(engine, rehearsal, baseline);
     if (comparison.changed == 0 && comparison.aside.empty() &&
         std::none_of(rehearsal.batches().begin(), rehearsal.batches().end(), [&](const Batch& batch) {
@@ -133,14 +141,14 @@ std::vector<std::string> Prove(Engine& engine, const Rehearsal& rehearsal, detec
 }
 
 // What a run's verdict rests on, apart from the batches up to its pin.
-std::string Grounds(Engine& engine, const Rehearsal& rehearsal) {
+std::string Premises(Engine& engine, const Rehearsal& rehearsal) {
   const control::Incident& incident = rehearsal.incident();
-  Json grounds = Json::Array({engine.ledger.feeds.Get(incident.feed).epoch, incident.episode,
-                              incident.began.value, IsOpen(incident.state), rehearsal.HoldsDigest()});
-  for (const detect::Finding& finding : rehearsal.findings()) grounds.Push(finding.Key());
+  Json premises = Json::Array({engine.ledger.feeds.Get(incident.feed).epoch, incident.episode,
+                               incident.began.value, IsOpen(incident.state), rehearsal.HoldsDigest()});
+  for (const detect::Finding& finding : rehearsal.findings()) premises.Push(finding.Key());
   for (const control::Batch& resend : rehearsal.candidate().resends)
-    grounds.Push(static_cast<int>(engine.ledger.batches.Get(resend.sequence).role));
-  return grounds.Dump();
+    premises.Push(static_cast<int>(engine.ledger.batches.Get(resend.sequence).role));
+  return premises.Dump();
 }
 
 Json ReportOn(Engine& engine, const Rehearsal& rehearsal, detect::Baseline baseline, Sequence pin) {
@@ -191,16 +199,17 @@ Json Shadow(Engine& engine, IncidentId id, const Candidate& candidate, const std
   const std::string feed = ledger.incidents.Get(id).feed;
   InspectFeedOrFail(engine, feed);
   const Rehearsal begun(engine, IncidentToTest(engine, id), candidate, pin);
-  const std::string grounds = Grounds(engine, begun);
+  const std::string premises = Premises(engine, begun);
   detect::Baseline baseline = engine.LoadBaseline(feed);
 
-  // Inspection and delivery go on meanwhile. If that shifts the grounds, the run is repeated while they wait.
+  // Inspection and delivery go on meanwhile. If that shifts the premises, the run is repeated while they
+  // wait.
   deciding.unlock();
   Json report = ReportOn(engine, begun, std::move(baseline), pin);
   deciding.lock();
   control::Incident incident = IncidentToTest(engine, id);
   const Rehearsal rehearsal(engine, incident, candidate, pin);
-  if (Grounds(engine, rehearsal) != grounds)
+  if (Premises(engine, rehearsal) != premises)
     report = ReportOn(engine, rehearsal, engine.LoadBaseline(feed), pin);
   const bool passed = report["passed"].AsBool();
 

@@ -80,7 +80,7 @@ class Fitter {
   }
 
   bool WantsOld(const NewName& taken, const FieldPath& old_name) const {
-    return AnyOverlaps(feeding_, old_name) || std::ranges::any_of(readers_, [&](const Reader& reader) {
+    return OverlapsAny(feeding_, old_name) || std::ranges::any_of(readers_, [&](const Reader& reader) {
              return reader(old_name) != Use::kNo && !(taken.IsNested() && taken.IsTakenBy(reader));
            });
   }
@@ -118,7 +118,7 @@ class Fitter {
       if (slot.link <= link || slot.step == nullptr) continue;
       for (const FieldPath& field :
            slot.step->is_program() ? links_[slot.link].change.fields : TargetsOf(*slot.step)) {
-        if (AnyOverlaps(taken.stands_for, field))
+        if (OverlapsAny(taken.stands_for, field))
           mends.push_back({taken.name, field, links_[slot.link].repair.sha256()});
       }
     }
@@ -165,7 +165,7 @@ class Fitter {
   void Protect(size_t slot, const FieldPath& field) {
     const size_t link = slots_[slot].link;
     const auto alters = [&](const Slot& one) {
-      return one.link == link && one.step != nullptr && AnyOverlaps(TargetsOf(*one.step), field);
+      return one.link == link && one.step != nullptr && OverlapsAny(TargetsOf(*one.step), field);
     };
     if (std::ranges::any_of(slots_, alters)) return Stash(link, field);
     KeepFromPrograms(link, field);

@@ -32,11 +32,4 @@ enum class Use {
 };
 using Reader = std::function<Use(const FieldPath&)>;
 
-inline bool AnyOverlaps(const std::vector<FieldPath>& fields, const FieldPath& field) {
-  for (const FieldPath& one : fields) {
-    if (one.Overlaps(field)) return true;
-  }
-  return false;
-}
-
 }  // namespace weir::repair

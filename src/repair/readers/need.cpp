@@ -44,7 +44,7 @@ std::vector<FieldPath> FieldsMendedFor(const Reader& reader, const Link& link) {
 
 bool Withholds(const Step& step, const Change& change) {
   if (step.kind != "drop") return step.kind == "route" || step.is_program();
-  return AnyOverlaps(change.fields, step.writes[0]) && !AnyOverlaps(change.arrived, step.writes[0]);
+  return OverlapsAny(change.fields, step.writes[0]) && !OverlapsAny(change.arrived, step.writes[0]);
 }
 
 bool IsWithheldFrom(const Reader& reader, const Step& step, const Link& link,

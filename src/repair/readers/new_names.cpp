@@ -29,7 +29,7 @@ std::vector<FieldPath> FilledFrom(const Link& link, const FieldPath& name) {
   std::vector<FieldPath> filled;
   for (const Step& step : link.repair.steps()) {
     const auto carries_it = [&](const FieldPath& read) {
-      return read.Overlaps(name) || AnyOverlaps(filled, read);
+      return read.Overlaps(name) || OverlapsAny(filled, read);
     };
     if (step.is_program()) filled.insert(filled.end(), link.change.fields.begin(), link.change.fields.end());
     if (std::ranges::none_of(step.reads, carries_it)) continue;
@@ -43,8 +43,8 @@ std::vector<FieldPath> FilledFrom(const Link& link, const FieldPath& name) {
 bool IsOnlyMoved(const std::vector<Step>& steps, const NewName& taken) {
   if (!taken.moved_to || taken.IsNested()) return false;
   for (size_t i = 0; i < steps.size(); ++i) {
-    const bool writes = steps[i].is_program() || AnyOverlaps(steps[i].writes, taken.name) ||
-                        AnyOverlaps(steps[i].writes, *taken.moved_to);
+    const bool writes = steps[i].is_program() || OverlapsAny(steps[i].writes, taken.name) ||
+                        OverlapsAny(steps[i].writes, *taken.moved_to);
     if (writes && i != taken.step) return false;
   }
   return true;
@@ -102,7 +102,7 @@ std::vector<FieldPath> NamesFor(const FieldPath& field, const std::vector<Link>&
   for (const Link& link : links) {
     for (const NewName& taken : NewNamesOf(link)) {
       const bool in_force = link.covers || taken.IsPlainRename();
-      if (in_force && AnyOverlaps(taken.stands_for, field) && taken.IsTakenBy(reader))
+      if (in_force && OverlapsAny(taken.stands_for, field) && taken.IsTakenBy(reader))
         names.push_back(PartFor(taken, field));
     }
   }
@@ -115,8 +115,8 @@ std::vector<FieldPath> TargetsOf(const Step& step) {
 }
 
 bool Involves(const Step& step, const FieldPath& field) {
-  return step.is_program() || AnyOverlaps(step.reads, field) || AnyOverlaps(step.writes, field) ||
-         (step.when && AnyOverlaps(step.when->fields(), field));
+  return step.is_program() || OverlapsAny(step.reads, field) || OverlapsAny(step.writes, field) ||
+         (step.when && OverlapsAny(step.when->fields(), field));
 }
 
 }  // namespace weir::repair

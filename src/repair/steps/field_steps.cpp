@@ -263,8 +263,7 @@ Step ParseSet(const Setting& setting) {
   Step step{.description = fmt::format("set {} to {}", field.str(), sql.sql()),
             .scope = ScopeOf(field),
             .reads = sql.fields(),
-            .writes = {field},
-            .constant = sql.fields().empty()};
+            .writes = {field}};
   step.relayout = [field](record::Layout& layout, bool) { AddColumn(layout, field); };
   step.start = [field, sql]() -> Editor {
     return [field, scope = ScopeOf(field), own = sql](Row& row, const expr::Place& place) mutable {

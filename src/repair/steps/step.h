@@ -27,7 +27,6 @@ struct Step {
   std::vector<FieldPath> reads;
   std::vector<FieldPath> writes;
   bool reads_all = false;        // It looks at fields that it does not name.
-  bool constant = false;         // What it writes depends on no field.
   bool sets_aside = false;       // A route, or a program with `aside`.
   bool spares = false;           // See SparingStep.
   std::vector<FieldPath> keeps;  // See KeepingStep.

@@ -14,7 +14,7 @@ constexpr size_t kMaxLineageEventBytes = 32 << 20;
 
 // A misspelt field would otherwise read as one that nobody uses. Null if the feed has it, or has no baseline.
 Json DoubtAboutField(flow::Engine& engine, const std::string& feed, const FieldPath& field) {
-  if (repair::AnyOverlaps(flow::NamesGivenAt(engine, feed, control::kEndOfLog), field)) return nullptr;
+  if (OverlapsAny(flow::NamesGivenAt(engine, feed, control::kEndOfLog), field)) return nullptr;
   const Json baseline = engine.LoadBaseline(feed).Describe();
   std::vector<std::string> names;
   for (const Json& known : baseline["fields"].items()) {

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "detect/memory.h"
 #include "unit/detect/test_feed.h"
 
 namespace weir::detect {
@@ -198,8 +199,7 @@ TEST(Baseline, FinishLearningTakesTheLatestBatchForNormal) {
 TEST(Baseline, ForgottenFieldsAreNotMissed) {
   TestFeed feed;
   feed.Days(3, 50, [](Json& order) { order.Set("currency", "USD"); });
-  EXPECT_TRUE(feed.baseline.Varies(FieldPath::Parse("amount")));
-  EXPECT_FALSE(feed.baseline.Varies(FieldPath::Parse("currency")));
+  EXPECT_TRUE(feed.baseline.memory().fields.contains(FieldPath::Parse("currency")));
   feed.baseline.Forget({FieldPath::Parse("currency")});
   EXPECT_THAT(feed.Day(50), IsEmpty());
 }

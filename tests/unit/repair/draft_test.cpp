@@ -1,5 +1,6 @@
-#include "repair/draft.h"
+#include "repair/draft/draft.h"
 
+#include "detect/baseline.h"
 #include "repair_testing.h"
 
 namespace weir::repair {
@@ -14,10 +15,23 @@ detect::Finding Found(Kind kind, const char* field, const char* detail = "{}", c
   return finding;
 }
 
+// Drafts for a feed whose every record has been `old`.
+Draft DraftAfter(const std::string& old, const std::vector<detect::Finding>& findings,
+                 const std::vector<std::string>& samples = {}, const std::vector<FieldPath>& sensitive = {}) {
+  detect::Baseline baseline({});
+  std::string lines;
+  for (int i = 0; i < 40; ++i) lines += old + "\n";
+  baseline.Learn({.name = "old.jsonl"}, *record::OpenReader(StringSource(lines), "old.jsonl"));
+  DraftRequest request{.grounds = {baseline.memory(), findings}, .sensitive = sensitive};
+  for (const std::string& sample : samples) request.samples.push_back(Json::Parse(sample));
+  return DraftRepair(std::move(request));
+}
+
 // The draft must turn `changed` into `old`, leave `old` alone, and pass its own examples.
 void ExpectUndone(const std::vector<detect::Finding>& findings, const char* changed, const char* old) {
-  const Draft draft =
-      DraftRepair({.findings = findings, .samples = {Json::Parse(changed), Json::Parse(old)}});
+  std::vector<std::string> samples(20, changed);
+  samples.emplace_back(old);
+  const Draft draft = DraftAfter(old, findings, samples);
   SCOPED_TRACE(draft.text);
   EXPECT_THAT(draft.unrepaired, ::testing::IsEmpty());
   const Repair repair = ParseRepair(draft.text);
@@ -58,8 +72,6 @@ TEST(Draft, UndoesTypesAndUnits) {
       {Found(Kind::kUnitChanged, "ts", R"({"factor":1000,"share":0.5,"threshold":1e11,"changed":"above",
                                                     "expected_unit":"seconds","decimals":0})")},
       R"({"ts":1700000000923})", R"({"ts":1700000000})");
-  ExpectUndone({Found(Kind::kWentZero, "a b", R"({"were_empty":true,"had_zeros":false})")}, R"({"a b":0})",
-               R"({"a b":null})");
 }
 
 TEST(Draft, UndoesSpellings) {
@@ -69,8 +81,7 @@ TEST(Draft, UndoesSpellings) {
                R"({"n":"1234.50"})");
   ExpectUndone({Found(Kind::kFormatChanged, "c", R"({"format":"case","expected_case":"upper"})")},
                R"({"c":"de"})", R"({"c":"DE"})");
-  ExpectUndone({Found(Kind::kValuesChanged, "c", R"({"mapping":{"yes":"1","a: b":"no"}})")}, R"({"c":"yes"})",
-               R"({"c":"1"})");
+  ExpectUndone({Found(Kind::kValuesChanged, "c", R"({})")}, R"({"c":"a: b"})", R"({"c":"1"})");
 }
 
 TEST(Draft, MovesBeforeItReformats) {
@@ -83,39 +94,37 @@ TEST(Draft, MovesBeforeItReformats) {
 }
 
 TEST(Draft, SwapsOnceForBothFindings) {
-  const Draft draft = DraftRepair({.findings = {Found(Kind::kFieldsSwapped, "a", R"({"partner":"b"})"),
-                                                Found(Kind::kFieldsSwapped, "b", R"({"partner":"a"})")}});
+  const Draft draft = DraftAfter(R"({"a":"x","b":"y"})",
+                                 {Found(Kind::kFieldsSwapped, "a", R"({"partner":"b"})"),
+                                  Found(Kind::kFieldsSwapped, "b", R"({"partner":"a"})")},
+                                 std::vector<std::string>(20, R"({"a":"y","b":"x"})"));
   EXPECT_THAT(ParseRepair(draft.text).DescribeSteps(), ::testing::ElementsAre("swap a and b"));
 }
 
 TEST(Draft, RestoresTheLayout) {
   const Draft draft =
-      DraftRepair({.findings = {Found(Kind::kLayoutChanged, nullptr,
-                                      R"({"expected":{"delimiter":"\t"},"observed":{"delimiter":";"}})")}});
+      DraftAfter(R"({"a":1})", {Found(Kind::kLayoutChanged, nullptr,
+                                      R"({"expected":{"delimiter":"\t"},"observed":{"delimiter":";"}})")});
   EXPECT_EQ(ParseRepair(draft.text).Relayout({.delimiter = ';'}).delimiter, '\t');
 }
 
-TEST(Draft, CopiesWhenAProductReadsTheNewName) {
-  const Draft draft = DraftRepair(
-      {.findings = {Found(Kind::kFieldRenamed, "a", "{}", "b")}, .keep = {FieldPath::Parse("b")}});
-  EXPECT_THAT(ParseRepair(draft.text).DescribeSteps(), ::testing::ElementsAre("copy b to a"));
-}
-
 TEST(Draft, ShowsNoSensitiveValueUnderEitherName) {
-  const Draft draft = DraftRepair({.findings = {Found(Kind::kFieldRenamed, "email", "{}", "user.mail")},
-                                   .samples = {Json::Parse(R"({"user":{"mail":"ann@example.com"}})")},
-                                   .sensitive = {FieldPath::Parse("email")}});
+  const Draft draft =
+      DraftAfter(R"({"email":"ann@example.com"})", {Found(Kind::kFieldRenamed, "email", "{}", "user.mail")},
+                 {R"({"user":{"mail":"ann@example.com"}})"}, {FieldPath::Parse("email")});
   EXPECT_EQ(draft.steps, 1);
   EXPECT_THAT(draft.text, ::testing::Not(::testing::HasSubstr("ann@")));
 }
 
-TEST(Draft, SaysWhatItCannotUndo) {
-  const Draft draft = DraftRepair(
-      {.findings = {Found(Kind::kWentEmpty, "a"),
-                    Found(Kind::kUnitChanged, "b", R"({"factor":100,"share":0.3})"),
-                    Found(Kind::kTypeChanged, "c", R"({"expected_type":"number","observed_type":"string"})")},
-       .samples = {Json::Parse(R"({"c":"unknown"})")}});
-  EXPECT_EQ(draft.unrepaired.size(), 3);
+TEST(Draft, SaysWhatItCannotUndoAndWhatToAsk) {
+  const Draft draft = DraftAfter(
+      R"({"a":1,"b":2,"c":3})",
+      {Found(Kind::kWentEmpty, "a"), Found(Kind::kUnitChanged, "b", R"({"factor":100,"share":0.3})"),
+       Found(Kind::kTypeChanged, "c", R"({"expected_type":"number","observed_type":"string"})")},
+      {R"({"c":"unknown"})"});
+  EXPECT_THAT(
+      draft.unrepaired,
+      ::testing::AllOf(::testing::SizeIs(3), ::testing::Each(::testing::HasSubstr("Ask the producer: "))));
   EXPECT_TRUE(ParseRepair(draft.text).DescribeSteps().empty()) << draft.text;
 }
 

@@ -20,7 +20,7 @@ Reader Declaring(const FieldNames& names) {
   return [declared = PathsOf(names)](const FieldPath& field) {
     const auto names_it = [&](const FieldPath& one) { return expr::StartsWith(one, field); };
     if (std::ranges::any_of(declared, names_it)) return Use::kByName;
-    return AnyOverlaps(declared, field) ? Use::kYes : Use::kNo;
+    return OverlapsAny(declared, field) ? Use::kYes : Use::kNo;
   };
 }
 

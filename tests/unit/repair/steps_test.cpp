@@ -311,7 +311,6 @@ steps:
   const auto path = FieldPath::Parse;
   EXPECT_EQ(repair.Reads(), (std::vector{path("a"), path("e")}));
   EXPECT_EQ(repair.Writes(), (std::vector{path("a"), path("b"), path("c"), path("d")}));
-  EXPECT_EQ(repair.Constants(), std::vector{path("c")});
   EXPECT_TRUE(ParseRepair("steps: []").DescribeSteps().empty());
 }
 

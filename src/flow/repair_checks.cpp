@@ -1,0 +1,240 @@
+#include "flow/repair_checks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "flow/grounds.h"
+#include "flow/paired_rows.h"
+#include "flow/release.h"
+#include "record/batch_files.h"
+
+namespace weir::flow {
+namespace {
+
+using control::ApprovedRepair;
+using control::Batch;
+using detect::Finding;
+using State = repair::Standing::State;
+
+// A repair that can do no harm is kept this long without work, for a producer that sends seldom.
+constexpr int64_t kIdleBatchesToEnd = 14;
+constexpr Duration kIdleTimeToEnd = std::chrono::days(13);
+// One file in the old shape may be from a producer that has yet to move.
+constexpr int64_t kIdleFilesToTell = 2;
+constexpr int64_t kIdleStreamRecordsToTell = 1000;
+// In a stream, one producer may have gone back while the next piece is from another that has not.
+constexpr Duration kTimeToWatchForReturn = std::chrono::days(1);
+
+Time TimeOfBatch(const Batch& batch) {
+  return batch.stream ? batch.arrived : record::DateInName(batch.name).value_or(batch.arrived);
+}
+
+Finding RepairNews(const ApprovedRepair& approved, const Batch& batch, detect::Severity severity,
+                   std::string message) {
+  return {.kind = detect::Kind::kRepairEnded,
+          .severity = severity,
+          .subject = fmt::format("repair {}", approved.id),
+          .batch = batch.name,
+          .sequence = batch.from,
+          .message = std::move(message),
+          .expected = "the change that it undoes",
+          .observed = "records as they were before"};
+}
+
+// The change that the repair was for, on this field or with none on whole records, as this batch has it
+// again.
+Finding ChangeAgain(const std::vector<Finding>& repaired, const std::optional<FieldPath>& field,
+                    const Batch& batch, std::string message) {
+  const auto original = std::ranges::find(repaired, field, &Finding::field);
+  Finding finding =
+      original != repaired.end() ? *original : Finding{.kind = detect::Kind::kRepairEnded, .field = field};
+  finding.severity = detect::Severity::kBreaking;
+  finding.batch = batch.name;
+  finding.sequence = batch.from;
+  finding.line = 0;
+  finding.message = std::move(message);
+  finding.observed = "values that the repair does not fit";
+  finding.detail.Erase("share");
+  return finding;
+}
+
+Finding SecondChange(const ApprovedRepair& approved, const Batch& batch, const repair::Standing& standing) {
+  return {.kind = detect::Kind::kUnitChanged,
+          .severity = detect::Severity::kBreaking,
+          .field = standing.fields.front(),
+          .subject = "again",
+          .batch = batch.name,
+          .sequence = batch.from,
+          .message = fmt::format("repair {} is no longer enough: {}", approved.id, standing.reason),
+          .expected = "the unit that the repair undoes",
+          .observed = "another unit"};
+}
+
+}  // namespace
+
+int64_t AddBatch(Engine& engine, const Batch& batch, const Chain& applied, const Chain& repairs,
+                 repair::Recheck& recheck) {
+  int64_t records = 0;
+  for (PairedRows rows(engine, batch, applied, repairs, recheck.Fields()); rows.Next();) {
+    if (!rows.before().aside.empty()) continue;
+    recheck.Add(rows.before(), rows.after(), batch.sequence.value);
+    ++records;
+  }
+  return records;
+}
+
+RepairChecks::RepairChecks(Engine& engine, const std::string& feed)
+    : engine_(engine), repairs_(engine.ledger.repairs.Of(feed)) {}
+
+std::vector<ApprovedRepair*> RepairChecks::Covering(const Batch& batch) {
+  std::vector<ApprovedRepair*> covering;
+  for (ApprovedRepair& approved : repairs_) {
+    if (approved.Covers(batch.from)) covering.push_back(&approved);
+  }
+  return covering;
+}
+
+const std::vector<Finding>& RepairChecks::FindingsOf(const ApprovedRepair& approved) {
+  if (!findings_.contains(approved.id)) findings_.emplace(approved.id, RepairedFindings(engine_, approved));
+  return findings_.at(approved.id);
+}
+
+RepairChecks::Outcome RepairChecks::Check(const Batch& batch, const detect::Baseline& baseline) {
+  Outcome outcome;
+  while (!CheckChain(batch, baseline, outcome)) {
+  }
+  for (ApprovedRepair& approved : repairs_) {
+    if (batch.stream && approved.status() == "ended" && approved.idle && batch.from > *approved.through)
+      WatchForReturn(approved, batch, baseline, outcome);
+  }
+  return outcome;
+}
+
+bool RepairChecks::CheckChain(const Batch& batch, const detect::Baseline& baseline, Outcome& outcome) {
+  const std::vector<ApprovedRepair*> covering = Covering(batch);
+  outcome.chain.clear();
+  for (const ApprovedRepair* approved : covering)
+    outcome.chain.push_back(engine_.ledger.repairs.Load(approved->sha256));
+  const auto unproved = [&](const ApprovedRepair* approved) { return batch.from > approved->proved_through; };
+  if (std::ranges::none_of(covering, unproved)) return true;
+
+  // One repair may finish what another began, so they are judged together.
+  repair::Grounds grounds{.memory = baseline.memory(), .now = TimeOfBatch(batch)};
+  std::vector<FieldPath> rounding;
+  for (const ApprovedRepair* approved : covering) {
+    grounds.findings.insert(grounds.findings.end(), FindingsOf(*approved).begin(),
+                            FindingsOf(*approved).end());
+    for (const Json& evidence : approved->evidence.items()) {
+      if (evidence["rounds"].BoolOr(false)) rounding.push_back(FieldPath::Parse(evidence["field"].text()));
+    }
+  }
+  repair::Recheck recheck(std::move(grounds), outcome.chain, std::move(rounding));
+  const int64_t records = AddBatch(engine_, batch, {}, outcome.chain, recheck);
+  std::vector<repair::Standing> standings(covering.size(), {State::kNeeded});
+  for (size_t i = covering.size(); i-- > 0;) {
+    if (!unproved(covering[i]) || records == 0) continue;
+    standings[i] = recheck.Judge(outcome.chain[i], batch.stream);
+    if (!standings[i].ends()) continue;
+    End(*covering[i], batch, standings[i], outcome);
+    return false;
+  }
+  for (size_t i = 0; i < covering.size() && records != 0; ++i) {
+    if (standings[i].state == State::kOutdone)
+      outcome.known.push_back(SecondChange(*covering[i], batch, standings[i]));
+    if (batch.recheck) continue;
+    if (standings[i].state == State::kIdle) {
+      NoteIdle(*covering[i], batch, records, outcome);
+    } else if (std::exchange(covering[i]->idle, std::nullopt)) {
+      changed_.insert(covering[i]);
+    }
+  }
+  return true;
+}
+
+void RepairChecks::WatchForReturn(ApprovedRepair& approved, const Batch& batch,
+                                  const detect::Baseline& baseline, Outcome& outcome) {
+  const Chain ended = {engine_.ledger.repairs.Load(approved.sha256)};
+  repair::Recheck recheck(
+      {.memory = baseline.memory(), .findings = FindingsOf(approved), .now = batch.arrived}, ended, {});
+  AddBatch(engine_, batch, outcome.chain, ended, recheck);
+  const std::vector<FieldPath> fields = recheck.ChangedAgain();
+  for (const FieldPath& field : fields) {
+    outcome.known.push_back(ChangeAgain(
+        FindingsOf(approved), field, batch,
+        fmt::format("{} has the change that repair {} undid, which has ended", field.str(), approved.id)));
+  }
+  if (fields.empty() && batch.arrived - approved.idle->at < kTimeToWatchForReturn) return;
+  approved.idle.reset();
+  changed_.insert(&approved);
+}
+
+void RepairChecks::NoteIdle(ApprovedRepair& approved, const Batch& batch, int64_t records, Outcome& outcome) {
+  control::Idleness& idle = approved.idle
+                                ? *approved.idle
+                                : approved.idle.emplace(control::Idleness{batch.name, TimeOfBatch(batch)});
+  idle.batches += 1;
+  idle.records += records;
+  changed_.insert(&approved);
+  if (idle.batches >= kIdleBatchesToEnd && TimeOfBatch(batch) - idle.at >= kIdleTimeToEnd) {
+    // It changes nothing in this batch, so the chain may keep it.
+    End(approved, batch, {State::kOver, {}, fmt::format("it has had nothing to change since {}", idle.since)},
+        outcome);
+    outcome.chain.clear();
+    for (const ApprovedRepair* other : Covering(batch))
+      outcome.chain.push_back(engine_.ledger.repairs.Load(other->sha256));
+    return;
+  }
+  if (approved.told_idle ||
+      (batch.stream ? idle.records < kIdleStreamRecordsToTell : idle.batches < kIdleFilesToTell))
+    return;
+  approved.told_idle = true;
+  // If only some producers had changed, a batch without them is no surprise.
+  const bool all_changed = std::ranges::all_of(FindingsOf(approved), [](const Finding& finding) {
+    return finding.detail["share"].DoubleOr(1) >= 0.9;
+  });
+  Finding& news = outcome.news.emplace_back(RepairNews(
+      approved, batch, all_changed ? detect::Severity::kWarning : detect::Severity::kInfo,
+      fmt::format(
+          "the producer seems to have gone back: repair {0} has had nothing to change since {1}. It ends by "
+          "itself after two weeks of that, or now with `weir repair retire {0}`",
+          approved.id, idle.since)));
+  news.subject += " idle";
+}
+
+void RepairChecks::End(ApprovedRepair& approved, const Batch& batch, const repair::Standing& standing,
+                       Outcome& outcome) {
+  approved.through = Sequence{batch.from.value - 1};
+  approved.ended_because = fmt::format("in {}, {}", batch.name, standing.reason);
+  const bool watched = standing.state == State::kOver && batch.stream && !approved.idle;
+  approved.idle = watched ? std::optional(control::Idleness{batch.name, batch.arrived}) : std::nullopt;
+  changed_.insert(&approved);
+  events_.push_back(
+      {.feed = approved.feed,
+       .incident = approved.incident,
+       .type = "repair_ended",
+       .message = fmt::format("Repair {} ({:.12}) has ended: {}", approved.id, approved.sha256,
+                              approved.ended_because),
+       .detail = Json::Object({{"sha256", approved.sha256}, {"through", approved.through->value}})});
+  if (standing.state == State::kOver) {
+    outcome.news.push_back(RepairNews(
+        approved, batch, approved.told_idle ? detect::Severity::kInfo : detect::Severity::kWarning,
+        fmt::format("the producer has gone back, so repair {} has ended: {}. Records pass as they come again",
+                    approved.id, standing.reason)));
+    return;
+  }
+  const std::string message =
+      fmt::format("repair {} no longer fits, and has ended: {}", approved.id, standing.reason);
+  for (const FieldPath& field : standing.fields)
+    outcome.known.push_back(ChangeAgain(FindingsOf(approved), field, batch, message));
+  if (standing.fields.empty())
+    outcome.known.push_back(ChangeAgain(FindingsOf(approved), std::nullopt, batch, message));
+}
+
+void RepairChecks::Commit() {
+  for (const ApprovedRepair* approved : changed_) engine_.ledger.repairs.Save(*approved);
+  for (const control::Event& event : events_) engine_.Record(event);
+  if (!events_.empty()) VoidPasses(engine_, events_.front().feed);
+}
+
+}  // namespace weir::flow

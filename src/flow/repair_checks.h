@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "flow/engine.h"
+#include "repair/proof/recheck.h"
+
+namespace weir::flow {
+
+// Shows the check each record of the batch, after `applied`, with and without `repairs`. Returns their
+// number.
+int64_t AddBatch(Engine& engine, const control::Batch& batch, const Chain& applied, const Chain& repairs,
+                 repair::Recheck& recheck);
+
+// Judges each new batch of one feed with and without its approved repairs, and ends those that the producer
+// has left behind. Keep one for a single group of batches.
+class RepairChecks {
+ public:
+  RepairChecks(Engine& engine, const std::string& feed);
+
+  struct Outcome {
+    Chain chain;                         // The repairs that still cover the batch.
+    std::vector<detect::Finding> known;  // Changes that the batch has through that chain.
+    std::vector<detect::Finding> news;   // What a person should hear besides.
+  };
+
+  // Call it for the batches in their order, each before it is inspected.
+  Outcome Check(const control::Batch& batch, const detect::Baseline& baseline);
+  // Stores what has become of the repairs, in the transaction that stores the batches' verdicts.
+  void Commit();
+
+ private:
+  std::vector<control::ApprovedRepair*> Covering(const control::Batch& batch);
+  const std::vector<detect::Finding>& FindingsOf(const control::ApprovedRepair& approved);
+  // False if it has ended a repair, so that the others have to be judged again.
+  bool CheckChain(const control::Batch& batch, const detect::Baseline& baseline, Outcome& outcome);
+  void WatchForReturn(control::ApprovedRepair& approved, const control::Batch& batch,
+                      const detect::Baseline& baseline, Outcome& outcome);
+  void NoteIdle(control::ApprovedRepair& approved, const control::Batch& batch, int64_t records,
+                Outcome& outcome);
+  void End(control::ApprovedRepair& approved, const control::Batch& batch, const repair::Standing& standing,
+           Outcome& outcome);
+
+  Engine& engine_;
+  std::vector<control::ApprovedRepair> repairs_;
+  std::map<int64_t, std::vector<detect::Finding>> findings_;
+  std::set<const control::ApprovedRepair*> changed_;
+  std::vector<control::Event> events_;
+};
+
+}  // namespace weir::flow

@@ -1,0 +1,187 @@
+// The inverses of changes in how times, numbers and text are spelt.
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "expr/expression.h"
+#include "repair/draft/inverse.h"
+#include "repair/proof/heirs.h"
+#include "repair/proof/widths.h"
+#include "repair/time_format.h"
+
+namespace weir::repair {
+namespace {
+
+constexpr std::string_view kDecimalDigits = "0123456789";
+constexpr std::array<const char*, 3> kDayCounts = {"unix_days", "excel_days", "%Y%m%d"};
+
+// A finding's pattern leaves open the padding, the fraction and how the zone is written. The variant
+// that gives an old value back as it was settles them.
+std::string PatternThatWrites(const std::string& pattern, const std::string& example) {
+  using Choice = std::pair<const char*, std::vector<const char*>>;
+  const std::array<Choice, 6> choices = {
+      {{"%m", {"%-m"}},
+       {"%d", {"%-d"}},
+       {"%H", {"%-H"}},
+       {"%I", {"%-I"}},
+       {"%S", {"%S.%3f", "%S.%6f", "%S.%9f", "%S.%1f", "%S.%2f", "%S.%7f"}},
+       {"%z", {"%Z", "%:z"}}}};
+  std::vector<std::string> variants = {pattern};
+  for (const auto& [directive, others] : choices) {
+    if (pattern.find(directive) == std::string::npos) continue;
+    const std::vector<std::string> so_far = variants;
+    for (const char* other : others) {
+      for (const std::string& variant : so_far) variants.push_back(ReplaceAll(variant, directive, other));
+    }
+  }
+  for (const std::string& variant : variants) {
+    const TimeFormat format(variant);
+    const std::optional<WrittenTime> time = format.Read(example);
+    if (time && format.Write(*time) == example) return variant;
+  }
+  return pattern;
+}
+
+StepText TimeStep(const HeldChange& change, const std::string& from, const std::string& to) {
+  return {fmt::format("reformat_time: {{field: {}, from: {}, to: {}}}", change.yaml(), YamlQuote(from),
+                      YamlQuote(to))};
+}
+
+Inverse InvertTimeFormat(const HeldChange& change) {
+  const Json& detail = change.finding.detail;
+  std::string from = ReplaceAll(detail["observed_format"].text(), "epoch_", "unix_");
+  const std::string expected = ReplaceAll(detail["expected_format"].text(), "epoch_", "unix_");
+  Inverse inverse{.unknown = "one of the time formats is not known",
+                  .question = fmt::format("How do they write `{}` now?", change.at.str())};
+  if (expected.empty()) return inverse;
+  const std::string to = PatternThatWrites(expected, detail["expected_example"].text());
+  if (from.empty()) {
+    for (size_t i = 0; change.finding.subject == "number" && i < kDayCounts.size(); ++i)
+      inverse.candidates.push_back({TimeStep(change, kDayCounts[i], to)});
+    return inverse;
+  }
+  const auto has_point = [](const Json& value) { return value.text().find('.') != std::string::npos; };
+  if (from.find("%S.") != std::string::npos || std::ranges::any_of(change.Values(), has_point)) {
+    // Many producers leave out a fraction that is zero.
+    from = ReplaceAll(ReplaceAll(ReplaceAll(from, "%S.%3f", "%S"), "%S.%6f", "%S"), "%S", "%S%.f");
+  }
+  inverse.candidates.push_back({TimeStep(change, from, to)});
+  if (!detail["ambiguous"].BoolOr(false) || from.starts_with("%Y")) return inverse;
+  for (char& directive : from) directive = directive == 'd' ? 'm' : (directive == 'm' ? 'd' : directive);
+  inverse.candidates.push_back({TimeStep(change, from, to)});
+  return inverse;
+}
+
+// Whether some value has a comma where no thousands separator could stand.
+bool UsesDecimalComma(const std::vector<Json>& values) {
+  return std::any_of(values.begin(), values.end(), [](const Json& value) {
+    const std::string& text = value.text();
+    const size_t comma = text.rfind(',');
+    if (comma == std::string::npos) return false;
+    const size_t end = std::min(text.find_first_not_of(kDecimalDigits, comma + 1), text.size());
+    return end - comma != 4 || text.find('.') < comma;
+  });
+}
+
+StepText UndressStep(const HeldChange& change, const std::vector<Json>& values, bool decimal_comma) {
+  const std::string name = change.sql();
+  std::string sql = decimal_comma ? fmt::format("replace(replace({}, '.', ''), ',', '.')", name)
+                                  : fmt::format("replace({}, ',', '')", name);
+  // Only marks that leave the amount alone: taking the k from 12k would change it.
+  for (const char* mark : {"$", "€", "£", "¥", "%", " ", "\u00a0", "\u202f", "'", "_"}) {
+    const auto has_mark = [&](const Json& value) { return value.text().find(mark) != std::string::npos; };
+    if (std::ranges::any_of(values, has_mark))
+      sql = fmt::format("replace({}, {}, '')", sql, expr::SqlText(mark));
+  }
+  return SetStep(change.at, sql, name + " regexp '[^-+.0-9eE]'");
+}
+
+Inverse InvertNumberFormat(const HeldChange& change) {
+  if (change.finding.subject == "leading zeros") {
+    const std::optional<size_t> width = PaddedWidth(change.history().all);
+    if (width)
+      return {.candidates = {{{fmt::format("pad: {{field: {}, width: {}}}", change.yaml(), *width),
+                               change.sql() + " regexp '^[0-9]+$'"}}}};
+    return {.unknown = "its values did not all have one length",
+            .question = "Can they send it as text again?"};
+  }
+  std::vector<Json> values = change.Values();
+  values.push_back(change.finding.detail["example"]);
+  Inverse inverse{.candidates = DatesToDayCounts(change)};
+  if (!inverse.candidates.empty()) return inverse;
+  const bool decimal_comma = UsesDecimalComma(values);
+  inverse.candidates.push_back({UndressStep(change, values, decimal_comma)});
+  const auto has_comma = [](const Json& value) { return value.text().find(',') != std::string::npos; };
+  if (!decimal_comma && std::ranges::any_of(values, has_comma))
+    inverse.candidates.push_back({UndressStep(change, values, true)});
+  return inverse;
+}
+
+StepTexts MapStep(const HeldChange& change, const Json& mapping) {
+  const bool numbers = change.history().all.MainClass() == profile::kNumber;
+  const bool truths = change.history().all.MainClass() == profile::kBool;
+  std::vector<std::string> pairs;
+  for (const auto& [observed, expected] : mapping.members()) {
+    const bool bare = truths || (numbers && IsJsonNumber(expected.text()));
+    pairs.push_back(YamlQuote(observed) + ": " + (bare ? expected.text() : YamlQuote(expected.text())));
+  }
+  return {{"map: {field: " + change.yaml() + ", values: {" + Join(pairs, ", ") + "}}"}};
+}
+
+}  // namespace
+
+std::vector<StepTexts> DatesToDayCounts(const HeldChange& change) {
+  const profile::FieldProfile now = ProfileOf(change.samples, change.request.from_csv).Of(change.at);
+  const profile::FieldProfile& all = change.history().all;
+  if (now.times.empty() || all.numbers() != all.scalars()) return {};
+  const profile::TimeFormat& format = now.times.front();
+  const std::string from =
+      profile::SpellPattern(format.pattern, format.style, format.style.DayFirst().value_or(false));
+  std::vector<StepTexts> candidates;
+  for (const char* to : kDayCounts) {
+    const char* type = all.count(profile::kNumber) != 0 ? "number" : "string";
+    candidates.push_back(
+        {TimeStep(change, from, to), {fmt::format("cast: {{field: {}, to: {}}}", change.yaml(), type)}});
+  }
+  return candidates;
+}
+
+Inverse InvertMapping(const HeldChange& change) {
+  Inverse inverse{
+      .unknown = "which old value each new one stands for is not known",
+      .question = fmt::format("Which old value of `{}` does each new one stand for?", change.at.str())};
+  if (change.sensitive()) return inverse;
+  Json by_evidence = Json::Object();
+  for (const auto& [value, heir] :
+       FindHeirs(change.history(), ProfileOf(change.samples, change.request.from_csv).Of(change.at))) {
+    if (!value.empty() && !heir.old->text.empty()) by_evidence.Set(value, heir.old->text);
+  }
+  for (const Json& mapping : {by_evidence, change.finding.detail["mapping"]}) {
+    if (!mapping.members().empty()) inverse.candidates.push_back(MapStep(change, mapping));
+  }
+  return inverse;
+}
+
+Inverse InvertFormat(const HeldChange& change) {
+  const Json& detail = change.finding.detail;
+  if (detail["format"].text() == "time") return InvertTimeFormat(change);
+  if (detail["format"].text() == "number") return InvertNumberFormat(change);
+
+  Inverse inverse = InvertMapping(change);
+  const std::string& expected_case = detail["expected_case"].text();
+  const auto padded = [](const Json& value) { return Trim(value.text()) != value.text(); };
+  std::string sql = change.sql();
+  if (std::ranges::any_of(change.Values(), padded) &&
+      (detail["format"].text() == "text" || !expected_case.empty()))
+    sql = "trim(" + sql + ")";
+  if (expected_case == "upper" || expected_case == "lower") sql = fmt::format("{}({})", expected_case, sql);
+  // A function also covers the values that have yet to come, so it goes before a mapping.
+  if (sql != change.sql())
+    inverse.candidates.insert(inverse.candidates.begin(),
+                              {SetStep(change.at, sql, fmt::format("{} <> {}", change.sql(), sql))});
+  return inverse;
+}
+
+}  // namespace weir::repair

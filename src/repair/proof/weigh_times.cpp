@@ -1,0 +1,174 @@
+// Times that a repair writes anew: against the other order of day and month, another epoch or zone, and
+// precision that the producer no longer sends.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include "base/text.h"
+#include "repair/proof/weighing.h"
+
+namespace weir::repair {
+namespace {
+
+struct TimeEdit {
+  std::optional<profile::TimeText> source;  // Nothing for a number, or a spelling that profiles don't know.
+  double result = 0;
+};
+
+// The largest of a day, an hour, a minute and a second of which nearly all are multiples.
+double ResolutionOf(const std::vector<double>& times) {
+  for (const double unit : {kSecondsADay, 3600.0, 60.0}) {
+    const auto whole = std::ranges::count_if(times, [&](double time) { return std::fmod(time, unit) == 0; });
+    if (whole * 10 >= std::ssize(times) * 9) return unit;
+  }
+  return 1;
+}
+
+MaybeEvidence LostResolution(const FieldTrial& trial, const std::vector<TimeEdit>& edits) {
+  std::vector<double> results;
+  results.reserve(edits.size());
+  for (const TimeEdit& edit : edits) results.push_back(edit.result);
+  const double before = ResolutionOf(trial.model.times.latest());
+  const double now = ResolutionOf(results);
+  const auto has_fraction = [](const Edit* edit) {
+    const size_t point = edit->result.text().rfind('.');
+    return point == std::string::npos || edit->result.text().substr(point + 1, 3) != "000";
+  };
+  const std::vector<profile::TimeFormat>& formats = trial.subject.history->all.times;
+  const bool had_fraction = !formats.empty() && formats[0].style.fraction != 0 &&
+                            formats[0].example.find(".000") == std::string::npos;
+  const bool lost_fraction =
+      had_fraction && edits.size() > 1 && std::ranges::none_of(trial.times, has_fraction);
+  if (!lost_fraction && std::pow(before / now, static_cast<double>(edits.size())) > 0.01) return std::nullopt;
+  const char* unit = now == 1 ? "second" : (now == 60 ? "minute" : (now == 3600 ? "hour" : "day"));
+  return Unproved(
+      fmt::format("after the repair {} is only to the {}, and it used to be finer", trial.name(), unit),
+      "Can they send the whole time again?");
+}
+
+MaybeEvidence WeighDayOrder(const FieldTrial& trial, const std::vector<TimeEdit>& edits) {
+  double advantage = 0;
+  std::set<double> days;
+  for (const TimeEdit& edit : edits) {
+    const std::optional<double> turned = WithDayForMonth(edit.result);
+    const bool open = edit.source && edit.source->pattern.find("%1") != std::string::npos;
+    const bool turns = edit.source && turned && std::fabs(edit.source->seconds - *turned) < kSecondsADay;
+    if (!turned || (!open && !turns)) return std::nullopt;
+    if (*turned != edit.result && days.insert(std::floor(edit.result / kSecondsADay)).second)
+      advantage += trial.model.times.Chance(edit.result) - trial.model.times.Chance(*turned);
+  }
+  if (days.empty()) return std::nullopt;
+  if (advantage >= kClearMargin) {
+    return Statistical(
+        fmt::format("the times in {} follow on from its history, and would not with day and month exchanged",
+                    trial.name()));
+  }
+  if (advantage <= -kClearMargin)
+    return Against(
+        fmt::format("the times in {} fit its history better with day and month exchanged", trial.name()));
+  return Unproved(
+      fmt::format("no day in {} is above 12, so day and month could be in either order", trial.name()),
+      "Does the day or the month come first?");
+}
+
+bool NamesZone(const std::string& pattern) {
+  return pattern.find_first_of("zZ") != std::string::npos || pattern.ends_with(" UTC") ||
+         pattern.ends_with(" GMT");
+}
+
+// An epoch or an offset names a moment, and a time without a zone only a clock's face. The hours tell them
+// apart.
+MaybeEvidence WeighZone(const FieldTrial& trial, const std::vector<TimeEdit>& edits) {
+  const std::vector<double>& latest = trial.model.times.latest();
+  const std::vector<profile::TimeFormat>& formats = trial.subject.history->all.times;
+  const bool had_zone = formats.empty() || NamesZone(formats[0].pattern);
+  if (had_zone == (!edits[0].source || NamesZone(edits[0].source->pattern)) ||
+      ResolutionOf(latest) == kSecondsADay)
+    return std::nullopt;
+  const auto hour_of = [](double time) {
+    return static_cast<size_t>((std::llround(std::floor(time / 3600)) % 24 + 24) % 24);
+  };
+  std::array<double, 24> usual{};
+  for (const double time : latest) {
+    for (const size_t near : {23, 0, 1}) usual[(hour_of(time) + near) % 24] += near == 0 ? 2 : 1;
+  }
+  std::array<double, 24> fits{};
+  for (size_t shift = 0; shift < fits.size(); ++shift) {
+    for (const TimeEdit& edit : edits)
+      fits[shift] += std::log(usual[(hour_of(edit.result) + shift) % 24] + 2);
+  }
+  const auto* const best = std::ranges::max_element(fits);
+  const double weight = std::min(1.0, 50 / static_cast<double>(edits.size()));
+  const bool whole_days = latest.back() - latest.front() >= kSecondsADay / 4;
+  if (!whole_days || weight * (*best - fits[0]) < kClearMargin)
+    return Statistical(fmt::format(
+        "the times in {} follow on from its history; those without a zone are taken as UTC", trial.name()));
+  return Unproved(fmt::format("the times in {} fall at other hours of the day than they did", trial.name()),
+                  "In which time zone are the old times, and the new?");
+}
+
+// Whether the source names the same day and time, in one order of day and month or the other, and in some
+// zone.
+bool IsSameTime(const Edit& edit, const TimeEdit& read) {
+  if (!read.source) return profile::EpochExponent(NumberIn(edit.source).value_or(0)).has_value();
+  return read.source->seconds == read.result || WithDayForMonth(read.source->seconds) == read.result;
+}
+
+// A field of day counts whose values have become dates.
+Evidence WeighDayCounts(const FieldTrial& trial) {
+  constexpr double kDaysOfSlack = 366;
+  const std::vector<double>& latest = trial.subject.history->all.SortedNumbers();
+  const bool near = !latest.empty() && std::ranges::all_of(trial.times, [&](const Edit* edit) {
+    const double days = NumberIn(edit->result).value_or(0);
+    const double slack = kDaysOfSlack + latest.back() - latest.front();
+    return days >= latest.front() - slack && days <= latest.back() + slack;
+  });
+  if (near && trial.subject.retimed)
+    return Statistical(
+        fmt::format("as counts of days, the dates in {} follow on from its history", trial.name()));
+  return Unproved(fmt::format("history cannot tell whether the times in {} are right", trial.name()),
+                  "How do they write them now?");
+}
+
+}  // namespace
+
+MaybeEvidence WeighTimes(const FieldTrial& trial) {
+  if (trial.times.empty()) return std::nullopt;
+  if (trial.model.times.empty()) return WeighDayCounts(trial);
+  std::vector<TimeEdit> edits;
+  double near = 0;
+  bool same = true;
+  bool counted = false;
+  for (const Edit* edit : trial.times) {
+    const std::optional<double> result = trial.model.times.Read(edit->result);
+    if (!result)
+      return Against(fmt::format("the repair does not write {} as its times always were", trial.name()));
+    TimeEdit& read = edits.emplace_back(TimeEdit{.result = *result});
+    if (profile::TimeText time; profile::ReadTime(edit->source.text(), time)) read.source = time;
+    near += trial.model.times.IsNear(*result) ? edit->count : 0;
+    same &= IsSameTime(*edit, read);
+    counted |= NumberIn(edit->source).has_value();
+  }
+  const std::string question = fmt::format("How do they write {} now?", trial.name());
+  if (!same && !trial.subject.retimed)
+    return Unproved(fmt::format("the repair gives {} other times than it came with", trial.name()), question);
+  MaybeEvidence order = WeighDayOrder(trial, edits);
+  if (order && !order->proved()) return order;
+  if (counted && near * 2 < CountOf(trial.times))
+    return Unproved(fmt::format("read that way, the times in {} lie far from its usual ones", trial.name()),
+                    question);
+  if (MaybeEvidence lost = LostResolution(trial, edits)) return lost;
+  if (MaybeEvidence zone = WeighZone(trial, edits)) return zone;
+  if (order) return order;
+  if (counted)
+    return Statistical(
+        fmt::format("read that way, the times in {} follow on from its history", trial.name()));
+  return Exact(fmt::format("each time in {} can be read in one way only, and is written as it used to be",
+                           trial.name()));
+}
+
+}  // namespace weir::repair
