@@ -88,6 +88,14 @@ def test_a_replay_uses_its_repairs_and_what_its_program_made(weir, state):
         assert weir.delivered(product, product) == state.originals[product] * 2
 
 
+def test_a_repair_that_it_approved_is_checked_on_later_batches(weir, state):
+    state.finish_incidents()
+    both = [record | {"pieces": record["count"] + 1} for record in state.originals["returns"][-40:]]
+    findings = weir.json("ingest", "returns", weir.write("both.jsonl", both), status=1)["findings"]
+    assert any("overwrites 40 good values of `count`" in finding["message"] for finding in findings)
+    assert weir.held() == ["returns"]
+
+
 def test_an_erasure_reaches_what_was_migrated(weir, state):
     def holders():
         files = [path for path in (weir.folder / ".weir").rglob("*") if path.is_file()]
@@ -105,3 +113,5 @@ def test_damage_from_before_the_migration_stops_only_its_own_feed(weir, state):
     stored(weir, f"UPDATE {baselines} SET saved = substr(saved, 1, 100) WHERE feed = 'parts'")
     assert "baseline is damaged" in weir.run("feed", "show", "parts", status=2).stderr
     state.finish_incidents()
+    weir.run("learn", "parts", "--reset", weir.write("parts.jsonl", state.originals["parts"]))
+    assert weir.json("feed", "show", "parts")["baseline"]["batches"] == 1

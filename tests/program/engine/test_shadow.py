@@ -51,7 +51,9 @@ def test_a_constant_fails_even_where_the_backlog_has_one_value(shop):
 
 def test_records_leave_only_by_a_step_that_says_so(shop, weir):
     shop.send(moved, status=1)
-    report = shop.shadow("1", MOVE_BACK + "  - route: {to: refunds}\n    when: category_code = 'books'\n")
+    route = MOVE_BACK + "  - route: {to: refunds}\n    when: category_code = 'books'\n"
+    assert "`lossy: true`" in shop.shadow("1", route, status=1)["problems"][0]
+    report = shop.shadow("1", route + "    lossy: true\n")
     assert (report["aside"], report["backlog"]) == ({"refunds": 1}, 6)
     assert shop.approve(report)["replayed"] == 6
     assert shop.got("recommendations") == shop.orders[:4] + shop.orders[5:]
@@ -61,10 +63,10 @@ def test_records_leave_only_by_a_step_that_says_so(shop, weir):
 def test_a_product_on_the_new_name_keeps_it(shop):
     shop.add_product("early_adopter", {"orders": ["category.code"]})
     shop.send(moved, status=1)
-    assert "early_adopter" in shop.shadow("1", MOVE_BACK, status=1)["problems"][0]
     shop.approve(shop.shadow("1"))
     shop.send(moved)
-    assert shop.got("early_adopter")[-1] == shop.orders[-1] | moved(shop.orders[-1])
+    assert shop.got("early_adopter")[-1] == moved(shop.orders[-1])
+    assert shop.got("recommendations") == shop.orders
 
 
 def test_a_program_runs_from_its_stored_copy_once_a_batch(shop, weir):

@@ -333,7 +333,7 @@ def test_protobuf_files_are_repaired_with_a_proto_file_alone(weir, peer):
         del record["category_code"]
     ingest(weir, "2.pb", peer("write_delimited", *schema, lacking), status=1)
 
-    recover(weir, "steps: [default: {field: category_code, value: c0}]")
+    recover(weir, "steps: [{default: {field: category_code, value: c0}, because: their default}]")
     assert peer("read_delimited", *schema, "".join(delivered_batches(weir))) == orders(1, 80)
 
 
