@@ -1,7 +1,10 @@
 #include "flow/new_names.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "base/text.h"
 #include "flow/product_chains.h"
 #include "repair/readers/new_names.h"
 
@@ -42,6 +45,32 @@ std::vector<FieldPath> NamesGivenAt(Engine& engine, const std::string& feed, Seq
     }
   }
   return given;
+}
+
+std::optional<detect::Finding> StrandedReaders(Engine& engine, const control::Batch& batch,
+                                               const FieldPath& name) {
+  for (const repair::Link& link : LinksAt(engine, batch.feed, batch.from)) {
+    for (const repair::NewName& taken : repair::NewNamesOf(link)) {
+      if (!taken.name.Overlaps(name) || taken.IsPlainRename() || !taken.moved_to) continue;
+      std::vector<std::string> products;
+      for (const ProductOptions* product : engine.options.Readers(batch.feed)) {
+        if (taken.IsTakenBy(ReaderOf(engine, *product, batch.feed))) products.push_back(product->name);
+      }
+      if (products.empty()) continue;
+      return detect::Finding{
+          .kind = detect::Kind::kFieldRemoved,
+          .severity = detect::Severity::kBreaking,
+          .field = name,
+          .subject = "new name",
+          .message = fmt::format("records come with {0} again in place of {1}, and no repair converts that "
+                                 "way. Move {2} back to {0}, then accept this",
+                                 taken.moved_to->str(), name.str(), ListInWords(products)),
+          .expected = "present",
+          .observed = "absent",
+          .detail = Json::Object({{"products", products}})};
+    }
+  }
+  return std::nullopt;
 }
 
 void ExcuseNewNames(Engine& engine, const control::Batch& batch, detect::Inspection& inspection) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "flow/grounds.h"
+#include "flow/new_names.h"
 #include "flow/paired_rows.h"
 #include "flow/release.h"
 #include "record/batch_files.h"
@@ -59,16 +60,22 @@ Finding ChangeAgain(const std::vector<Finding>& repaired, const std::optional<Fi
   return finding;
 }
 
-Finding SecondChange(const ApprovedRepair& approved, const Batch& batch, const repair::Standing& standing) {
-  return {.kind = detect::Kind::kUnitChanged,
+bool Maps(const repair::Repair& repair) {
+  return std::ranges::any_of(repair.Outline(),
+                             [](const repair::StepOutline& step) { return step.kind == "map"; });
+}
+
+Finding SecondChange(const ApprovedRepair& approved, const Batch& batch, const repair::Standing& standing,
+                     bool of_values) {
+  return {.kind = of_values ? detect::Kind::kValuesChanged : detect::Kind::kUnitChanged,
           .severity = detect::Severity::kBreaking,
           .field = standing.fields.front(),
           .subject = "again",
           .batch = batch.name,
           .sequence = batch.from,
           .message = fmt::format("repair {} is no longer enough: {}", approved.id, standing.reason),
-          .expected = "the unit that the repair undoes",
-          .observed = "another unit"};
+          .expected = "the change that the repair undoes",
+          .observed = "a further change"};
 }
 
 }  // namespace
@@ -131,6 +138,13 @@ bool RepairChecks::CheckChain(const Batch& batch, const detect::Baseline& baseli
   }
   repair::Recheck recheck(std::move(grounds), outcome.chain, std::move(rounding));
   const int64_t records = AddBatch(engine_, batch, {}, outcome.chain, recheck);
+  for (const FieldPath& name : recheck.MissingNewNames()) {
+    if (!stranded_.contains(name)) stranded_.emplace(name, StrandedReaders(engine_, batch, name));
+    if (!stranded_.at(name) || std::ranges::count(outcome.known, std::optional(name), &Finding::field) != 0)
+      continue;
+    Finding& finding = outcome.known.emplace_back(*stranded_.at(name));
+    std::tie(finding.batch, finding.sequence) = std::tie(batch.name, batch.from);
+  }
   std::vector<repair::Standing> standings(covering.size(), {State::kNeeded});
   for (size_t i = covering.size(); i-- > 0;) {
     if (!unproved(covering[i]) || records == 0) continue;
@@ -141,7 +155,7 @@ bool RepairChecks::CheckChain(const Batch& batch, const detect::Baseline& baseli
   }
   for (size_t i = 0; i < covering.size() && records != 0; ++i) {
     if (standings[i].state == State::kOutdone)
-      outcome.known.push_back(SecondChange(*covering[i], batch, standings[i]));
+      outcome.known.push_back(SecondChange(*covering[i], batch, standings[i], Maps(outcome.chain[i])));
     if (batch.recheck) continue;
     if (standings[i].state == State::kIdle) {
       NoteIdle(*covering[i], batch, records, outcome);
@@ -176,7 +190,14 @@ void RepairChecks::NoteIdle(ApprovedRepair& approved, const Batch& batch, int64_
   idle.batches += 1;
   idle.records += records;
   changed_.insert(&approved);
-  if (idle.batches >= kIdleBatchesToEnd && TimeOfBatch(batch) - idle.at >= kIdleTimeToEnd) {
+  const bool gone_back =
+      batch.stream ? idle.records >= kIdleStreamRecordsToTell : idle.batches >= kIdleFilesToTell;
+  const bool all_changed = std::ranges::all_of(FindingsOf(approved), [](const Finding& finding) {
+    return finding.detail["share"].DoubleOr(1) >= 0.9;
+  });
+  // A name that is mapped may come to mean something else.
+  const bool harmful = gone_back && !batch.stream && Maps(engine_.ledger.repairs.Load(approved.sha256));
+  if (harmful || (idle.batches >= kIdleBatchesToEnd && TimeOfBatch(batch) - idle.at >= kIdleTimeToEnd)) {
     // It changes nothing in this batch, so the chain may keep it.
     End(approved, batch, {State::kOver, {}, fmt::format("it has had nothing to change since {}", idle.since)},
         outcome);
@@ -185,14 +206,8 @@ void RepairChecks::NoteIdle(ApprovedRepair& approved, const Batch& batch, int64_
       outcome.chain.push_back(engine_.ledger.repairs.Load(other->sha256));
     return;
   }
-  if (approved.told_idle ||
-      (batch.stream ? idle.records < kIdleStreamRecordsToTell : idle.batches < kIdleFilesToTell))
-    return;
-  approved.told_idle = true;
+  if (!gone_back || std::exchange(approved.told_idle, true)) return;
   // If only some producers had changed, a batch without them is no surprise.
-  const bool all_changed = std::ranges::all_of(FindingsOf(approved), [](const Finding& finding) {
-    return finding.detail["share"].DoubleOr(1) >= 0.9;
-  });
   Finding& news = outcome.news.emplace_back(RepairNews(
       approved, batch, all_changed ? detect::Severity::kWarning : detect::Severity::kInfo,
       fmt::format(

@@ -45,6 +45,7 @@ class RepairChecks {
   Engine& engine_;
   std::vector<control::ApprovedRepair> repairs_;
   std::map<int64_t, std::vector<detect::Finding>> findings_;
+  std::map<FieldPath, std::optional<detect::Finding>> stranded_;  // By new name.
   std::set<const control::ApprovedRepair*> changed_;
   std::vector<control::Event> events_;
 };

@@ -196,6 +196,7 @@ std::vector<StepOutline> Repair::Outline() const {
     outline.push_back({.kind = step.kind,
                        .reads = step.reads,
                        .writes = step.writes,
+                       .mapping = step.mapping,
                        .when = step.when ? step.when->sql() : "",
                        .tested = step.when ? step.when->fields() : std::vector<FieldPath>(),
                        .by_schema = !step.schema_ids.empty(),

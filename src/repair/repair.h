@@ -56,12 +56,13 @@ using Programs = std::map<std::string, std::string>;
 struct StepOutline {
   std::string kind;  // "move", "scale", "program"
   std::vector<FieldPath> reads;
-  std::vector<FieldPath> writes;  // A program may write any other too.
-  std::string when;               // SQL, or empty.
-  std::vector<FieldPath> tested;  // The fields in `when`.
-  bool by_schema = false;         // It applies only under some schema ids.
-  std::string because;            // What its author knows and the data cannot show.
-  bool lossy = false;             // Its author means it to round, overwrite or drop.
+  std::vector<FieldPath> writes;               // A program may write any other too.
+  std::map<std::string, std::string> mapping;  // Of a `map`, as text.
+  std::string when;                            // SQL, or empty.
+  std::vector<FieldPath> tested;               // The fields in `when`.
+  bool by_schema = false;                      // It applies only under some schema ids.
+  std::string because;                         // What its author knows and the data cannot show.
+  bool lossy = false;                          // Its author means it to round, overwrite or drop.
 };
 
 // A parsed repair file. Immutable, cheap to copy, and safe to share between threads.

@@ -96,6 +96,7 @@ MaybeFinding DetectCardinality(const FieldCase& c);
 // A fault shows in many statistics at once. This gives the finding that names it best: at most one on
 // the field's presence and one on its values.
 std::vector<Finding> JudgeField(const FieldCase& c);
+bool IsDressedNumber(std::string_view text);  // "1,200", "$4.50", "12 %" and the like.
 bool IsAboutPresence(const Finding& finding);
 std::string_view TypeName(profile::Class of);                 // As JSON calls it.
 std::string_view CaseOf(const profile::FieldProfile& field);  // "upper", "lower" or "mixed"

@@ -54,13 +54,6 @@ Finding ChangedType(const FieldCase& c, Severity severity, const profile::Tally&
                 std::string(from), std::string(to));
 }
 
-// "1,200", "$4.50", "12 %" and the like.
-bool IsDressedNumber(std::string_view text) {
-  const auto letters = std::count_if(text.begin(), text.end(),
-                                     [](char c) { return static_cast<unsigned>((c | 0x20) - 'a') < 26; });
-  return letters == 0 && std::any_of(text.begin(), text.end(), profile::IsDigit);
-}
-
 // Text among numbers that are themselves written as text, as all are in CSV.
 MaybeFinding TextAmongNumbers(const FieldCase& c) {
   const ClassSet texts = {profile::kText, profile::kTime};
@@ -109,6 +102,12 @@ MaybeFinding LostLeadingZeros(const FieldCase& c) {
 }
 
 }  // namespace
+
+bool IsDressedNumber(std::string_view text) {
+  const auto letters = std::count_if(text.begin(), text.end(),
+                                     [](char c) { return static_cast<unsigned>((c | 0x20) - 'a') < 26; });
+  return letters == 0 && std::any_of(text.begin(), text.end(), profile::IsDigit);
+}
 
 std::string_view TypeName(profile::Class of) {
   static constexpr std::array<std::string_view, profile::kClassCount> kNames = {

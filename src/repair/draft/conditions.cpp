@@ -186,7 +186,7 @@ std::vector<std::string> ConditionsFor(const HeldChange& change, const NumberMod
   const double unit = std::pow(10.0, -model.decimals());
   if (const auto identity = model.step() == 0 ? std::nullopt
                                               : FindIdentity(grounds.memory, *change.finding.field, unit,
-                                                             FieldsInDoubt(grounds.findings)))
+                                                             SoundFields(grounds.memory, grounds.findings)))
     conditions.push_back(
         fmt::format("abs({} - ({})) > {}", change.sql(), identity->Sql(), PlainDecimal(unit * 0.51)));
   if (change.sensitive()) return conditions;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "detect/detectors/detectors.h"
 #include "repair/draft/examples.h"
 #include "repair/draft/inverse.h"
 
@@ -15,7 +16,7 @@ using detect::Finding;
 using detect::Kind;
 
 constexpr size_t kMostPlansTried = 16;
-constexpr size_t kMostPlansShown = 3;
+constexpr size_t kMostPlansShown = 4;
 constexpr const char* kHiddenUnit = "hidden";  // The subject of a change of unit that may not be there.
 
 // A draft has no program step, so it needs no loader and no workspace.
@@ -141,6 +142,16 @@ class Drafter {
     };
     if (!group[0].field || HistoryOf(request_.grounds.memory, *group[0].field).all.numbers() == 0)
       return group;
+    // "$1,200" for a number needs its dress taken off before it can be cast.
+    const auto type = std::ranges::find(group, Kind::kTypeChanged, &Finding::kind);
+    if (type != group.end() && type->detail["expected_type"].text() == "number" &&
+        detect::IsDressedNumber(type->detail["example"].text())) {
+      Finding dress = *type;
+      dress.kind = Kind::kFormatChanged;
+      dress.detail.Set("format", "number");
+      if (profile::TimeText time; !profile::ReadTime(type->detail["example"].text(), time))
+        group.push_back(std::move(dress));
+    }
     if (std::ranges::any_of(group, hides) &&
         std::ranges::find(group, Kind::kUnitChanged, &Finding::kind) == group.end())
       group.push_back(
@@ -237,7 +248,7 @@ class Drafter {
         fmt::format("{}: {}. Ask the producer: {}", group[0].message, why.reason, question));
     std::vector<StepTexts> shown;
     for (const Plan& plan : search.plans) {
-      if (shown.size() < kMostPlansShown && (open(plan) || (plan.evidence.loss && shown.empty())))
+      if (shown.size() < kMostPlansShown && (open(plan) || plan.evidence.loss))
         shown.push_back(New(plan.steps));
     }
     if (!search.dead_end.ideas.empty()) shown.push_back(search.dead_end.ideas);

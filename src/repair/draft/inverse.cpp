@@ -191,6 +191,7 @@ StepText SetStep(const FieldPath& field, const std::string& sql, std::string whe
 int InverseRank(const Finding& finding) {
   switch (finding.kind) {
     case Kind::kFieldRenamed:
+    case Kind::kFieldRemoved:
       return 0;
     case Kind::kShapeChanged:
       return 1;

@@ -127,6 +127,7 @@ StepTexts MapStep(const HeldChange& change, const Json& mapping) {
     const bool bare = truths || (numbers && IsJsonNumber(expected.text()));
     pairs.push_back(YamlQuote(observed) + ": " + (bare ? expected.text() : YamlQuote(expected.text())));
   }
+  std::ranges::sort(pairs);
   return {{"map: {field: " + change.yaml() + ", values: {" + Join(pairs, ", ") + "}}"}};
 }
 

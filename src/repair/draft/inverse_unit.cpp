@@ -15,7 +15,7 @@ namespace {
 
 using Digits = Conversion::Digits;
 
-constexpr size_t kMostFactors = 3;
+constexpr size_t kMostFactors = 4;
 
 std::vector<Counted> CountDistinct(const std::vector<SampledNumber>& numbers) {
   std::map<double, Counted> by_value;
@@ -91,8 +91,8 @@ class UnitSearch {
   double WitnessedFactor() const {
     const Grounds& grounds = change_.request.grounds;
     const double unit = model_.step() == 0 ? 0 : std::pow(10.0, -model_.decimals());
-    const std::optional<Identity> identity =
-        FindIdentity(grounds.memory, *change_.finding.field, unit, FieldsInDoubt(grounds.findings));
+    const std::optional<Identity> identity = FindIdentity(grounds.memory, *change_.finding.field, unit,
+                                                          SoundFields(grounds.memory, grounds.findings));
     std::vector<double> ratios;
     for (size_t i = 0; identity && i < numbers_.size(); ++i) {
       const std::optional<double> expected = identity->Expected(change_.samples[numbers_[i].record]);

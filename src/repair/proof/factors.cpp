@@ -196,11 +196,11 @@ double FactorOfSteps(const NumberModel& model, const std::vector<Counted>& numbe
 }
 
 std::vector<Conversion> RankConversions(const NumberModel& model, const std::vector<Counted>& numbers,
-                                        double also) {
+                                        double factor, const std::vector<double>& others) {
   Ranking ranking(model, numbers);
   const double by_steps = FactorOfSteps(model, numbers);
-  for (const double factor : {1.0, also, -also, by_steps, -by_steps}) ranking.Try(factor);
-  for (const double factor : UsualFactors()) ranking.Try(factor);
+  for (const double one : {1.0, factor, -factor, by_steps, -by_steps}) ranking.Try(one);
+  for (const double one : others) ranking.Try(one);
   ranking.TryUnknown();
   return ranking.Finish();
 }

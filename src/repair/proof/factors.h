@@ -37,9 +37,9 @@ const std::vector<double>& UsualFactors();
 // The factor that would give a field's numbers the step that these have. Zero if there is none.
 double FactorOfSteps(const NumberModel& model, const std::vector<Counted>& numbers);
 
-// Best first. `also` is tried beside the usual factors and those that the digits suggest.
+// Best first: by `factor`, by one, by what the digits suggest, and by each of `others`.
 std::vector<Conversion> RankConversions(const NumberModel& model, const std::vector<Counted>& numbers,
-                                        double also = 1);
+                                        double factor, const std::vector<double>& others = UsualFactors());
 // The log odds that a number was converted, and is not as the producer always wrote it.
 double OddsOfConversion(const NumberModel& model, const Conversion& conversion, const Figure& number);
 

@@ -1,6 +1,7 @@
 #include "repair/proof/heirs.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "detect/detectors/detectors.h"
@@ -13,13 +14,23 @@ using ValueList = std::vector<const profile::Value*>;
 
 constexpr double kMostCostOfShare = 8;  // Four standard deviations.
 
-// "Credit card" for "credit_card", "M" for "male", "NY" for "New York".
+// 1 for a word of consent or success, -1 for its opposite, and otherwise 0.
+int PolarityOf(const std::string& text) {
+  constexpr auto kFor = std::to_array<std::string_view>(
+      {"true", "t", "yes", "y", "on", "ok", "success", "succeeded", "pass", "passed", "active", "enabled"});
+  constexpr auto kAgainst = std::to_array<std::string_view>(
+      {"false", "f", "no", "n", "off", "error", "failure", "fail", "failed", "inactive", "disabled"});
+  const std::string word = detect::Essence(text);
+  return static_cast<int>(std::ranges::count(kFor, word) - std::ranges::count(kAgainst, word));
+}
+
+// "Credit card" for "credit_card", "M" for "male", "NY" for "New York", "yes" for "True".
 bool SpellsOrShortens(const std::string& a, const std::string& b) {
   const bool a_is_shorter = a.size() <= b.size();
   const std::string shorter = detect::Essence(a_is_shorter ? a : b);
   const std::string& longer = a_is_shorter ? b : a;
   if (shorter.empty()) return false;
-  if (shorter == detect::Essence(longer)) return true;
+  if (shorter == detect::Essence(longer) || PolarityOf(a) * PolarityOf(b) == 1) return true;
   std::string initials;
   for (size_t i = 0; i < longer.size(); ++i) {
     if (i == 0 || detect::Essence(longer.substr(i - 1, 1)).empty())
@@ -34,6 +45,10 @@ class Shares {
  public:
   Shares(const detect::FieldHistory& history, const profile::FieldProfile& now, double total)
       : case_(path_, history, now, context_), total_(total) {}
+
+  double Expected(const profile::Value* old) const {
+    return total_ * static_cast<double>(old->tally.count) / static_cast<double>(case_.all.scalars());
+  }
 
   // Without a new value, the cost of the old one being absent by chance.
   double Cost(const profile::Value* value, const profile::Value* old) const {
@@ -66,23 +81,26 @@ void PairBySpelling(ValueList& added, ValueList& old, const Shares& shares, Heir
     const auto like_match = [&](const profile::Value* other) {
       return SpellsOrShortens(match->text, other->text);
     };
-    // A first letter in common may be chance, so the share must agree as well.
-    if (std::ranges::count_if(all_added, like_match) != 1 || shares.Cost(value, match) > kMostCostOfShare)
-      continue;
-    heirs[value->text] = {match, true};
+    if (std::ranges::count_if(all_added, like_match) != 1) continue;
+    // A first letter in common may be chance, so one such pair needs its share to agree.
+    heirs[value->text] = {match, shares.Cost(value, match) <= kMostCostOfShare};
     std::erase(added, value);
     std::erase(old, match);
   }
+  for (auto& [value, heir] : heirs) heir.clear |= added.empty() && heirs.size() > 1;
 }
 
 void PairByShares(ValueList added, ValueList old, const Shares& shares, Heirs& heirs) {
   for (ValueList* list : {&added, &old})
     std::ranges::stable_sort(*list, std::greater(),
                              [](const profile::Value* value) { return value->tally.count; });
-  const bool too_many = added.size() > old.size();
+  // An old value that is left over, and should have come, may have been merged with another.
+  double missing = 0;
+  for (size_t i = added.size(); i < old.size(); ++i) missing += shares.Expected(old[i]);
+  const bool one_for_one = added.size() <= old.size() && missing < 1;
   added.resize(old.size());
   for (size_t i = 0; i < old.size() && added[i] != nullptr; ++i) {
-    bool clear = !too_many && shares.Cost(added[i], old[i]) <= kMostCostOfShare;
+    bool clear = one_for_one && shares.Cost(added[i], old[i]) <= kMostCostOfShare;
     for (size_t j = 0; j < old.size() && clear; ++j) {
       const double exchanged = shares.Cost(added[i], old[j]) + shares.Cost(added[j], old[i]);
       clear =

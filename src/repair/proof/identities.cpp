@@ -14,7 +14,7 @@
 namespace weir::repair {
 namespace {
 
-constexpr size_t kMostOperands = 60;
+constexpr size_t kMostWitnesses = 60;
 constexpr size_t kValuesToKnowIdentity = 12;
 
 using Column = std::vector<double>;  // NaN where a record has no number.
@@ -64,7 +64,7 @@ std::string Identity::Sql() const {
 }
 
 std::optional<Identity> FindIdentity(const detect::Memory& memory, const FieldPath& field, double unit,
-                                     const std::vector<FieldPath>& in_doubt) {
+                                     const std::vector<FieldPath>& sound) {
   const auto known = memory.fields.find(field);
   if (known == memory.fields.end()) return std::nullopt;
   std::unordered_map<uint64_t, size_t> places;
@@ -74,10 +74,9 @@ std::optional<Identity> FindIdentity(const detect::Memory& memory, const FieldPa
   }
   if (own.size() < kValuesToKnowIdentity) return std::nullopt;
   std::vector<std::pair<const FieldPath*, Column>> operands;
-  for (const auto& [path, history] : memory.fields) {
-    if (operands.size() == kMostOperands) break;
-    if (history.all.numbers() == 0 || history.rows.empty() || path == field || OverlapsAny(in_doubt, path))
-      continue;
+  for (const FieldPath& path : sound) {
+    const detect::FieldHistory& history = memory.fields.at(path);
+    if (history.all.numbers() == 0 || path == field) continue;
     Column& column = operands.emplace_back(&path, Column(own.size(), std::nan(""))).second;
     for (const detect::RowValue& value : history.rows) {
       if (const auto place = places.find(value.record()); place != places.end())
@@ -108,13 +107,22 @@ std::optional<Identity> FindIdentity(const detect::Memory& memory, const FieldPa
   return std::nullopt;
 }
 
-std::vector<FieldPath> FieldsInDoubt(const std::vector<detect::Finding>& findings) {
-  std::vector<FieldPath> fields;
+std::vector<FieldPath> SoundFields(const detect::Memory& memory,
+                                   const std::vector<detect::Finding>& findings) {
+  std::set<FieldPath> in_doubt;
   for (const detect::Finding& finding : findings) {
-    if (finding.field) fields.push_back(*finding.field);
-    if (finding.to) fields.push_back(*finding.to);
+    if (finding.field) in_doubt.insert(*finding.field);
+    if (finding.to) in_doubt.insert(*finding.to);
   }
-  return fields;
+  std::vector<FieldPath> sound;
+  for (const auto& [path, history] : memory.fields) {
+    FieldPath above = path;
+    while (!above.is_root() && !in_doubt.contains(above)) above = above.Parent();
+    if (above.is_root() && !history.rows.empty() && history.all.Distinct() > 1 &&
+        sound.size() < kMostWitnesses)
+      sound.push_back(path);
+  }
+  return sound;
 }
 
 }  // namespace weir::repair

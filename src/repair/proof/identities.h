@@ -20,11 +20,12 @@ struct Identity {
   std::string Sql() const;
 };
 
-// One among the fields that `in_doubt` leaves, if there is any. `unit` is that of the field's last digit.
-std::optional<Identity> FindIdentity(const detect::Memory& memory, const FieldPath& field, double unit,
-                                     const std::vector<FieldPath>& in_doubt);
+// The first of the fields that may bear witness: history has their rows, and no finding concerns them.
+std::vector<FieldPath> SoundFields(const detect::Memory& memory,
+                                   const std::vector<detect::Finding>& findings);
 
-// The fields of these findings, under their old names and their new.
-std::vector<FieldPath> FieldsInDoubt(const std::vector<detect::Finding>& findings);
+// One among those fields, if there is any. `unit` is that of the field's last digit.
+std::optional<Identity> FindIdentity(const detect::Memory& memory, const FieldPath& field, double unit,
+                                     const std::vector<FieldPath>& sound);
 
 }  // namespace weir::repair

@@ -191,11 +191,29 @@ bool NumberModel::HasDigitsOf(const Figure& number) const {
   return number.grain >= grains_.begin()->first || (number.computed() && computed_ > 0);
 }
 
-detect::Forecast NumberModel::Level(double values) const {
+std::vector<double> NumberModel::PastLevels() const {
   std::vector<double> levels;
   for (const detect::Snapshot* one : detect::UsualOnes(history_.recent)) {
     if (one->sized() != 0) levels.push_back(one->level);
   }
+  return levels;
+}
+
+bool NumberModel::HasLeftLevel(double level, double values) const {
+  const std::vector<double> levels = PastLevels();
+  if (clock_ || levels.size() < detect::kBatchesToLearn) return false;
+  const auto half = levels.begin() + std::ssize(levels) / 2;
+  const double spread = detect::Predict(levels).spread;
+  const double trend = detect::Median({half, levels.end()}) - detect::Median({levels.begin(), half});
+  const double luck = scatter_ / std::sqrt(values);
+  const auto [low, high] = std::ranges::minmax_element(levels);
+  const double margin = std::max({luck, spread, kNarrowestSizes / 2});
+  return std::fabs(trend) < 2 * spread && std::fabs(level - detect::Median(levels)) > 4 * luck &&
+         (level < *low - margin || level > *high + margin);
+}
+
+detect::Forecast NumberModel::Level(double values) const {
+  std::vector<double> levels = PastLevels();
   if (levels.empty())
     levels.push_back(std::accumulate(latest_.begin(), latest_.end(), 0.0) /
                      static_cast<double>(latest_.size()));

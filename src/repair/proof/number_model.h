@@ -34,6 +34,8 @@ class NumberModel {
 
   // What the mean of log10 of a batch's sizes should be, if it has this many independent values.
   detect::Forecast Level(double values) const;
+  // Whether a batch at that level lies where none of a steady field's has.
+  bool HasLeftLevel(double level, double values) const;
   // In standard deviations.
   double SurpriseOfSigns(detect::Rate negative) const;
 
@@ -45,6 +47,7 @@ class NumberModel {
     std::map<int, double> grains;
   };
 
+  std::vector<double> PastLevels() const;
   void LearnSizes();
   void LearnDigits();
   double Density(double log_size) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "repair/proof/identities.h"
+
 namespace weir::repair {
 namespace {
 
@@ -65,6 +67,7 @@ void Proof::Add(const Row& before, const Row& after, uint64_t batch, const Whole
 std::vector<Evidence> Proof::Weigh() {
   sample_.before_profile = ProfileOf(sample_.before, from_csv_);
   sample_.after_profile = ProfileOf(sample_.after, from_csv_);
+  sample_.sound = SoundFields(grounds_.memory, grounds_.findings);
   std::vector<Evidence> all;
   for (const Subject& subject : subjects_) {
     if (!subject.touched()) continue;

@@ -58,7 +58,7 @@ Standing JudgeRescaling(const FieldTrial& trial, const Rescaling& rescaling, boo
   const NumberModel& model = trial.model.numbers;
   if (rescaling.factor == 1)
     return rescaling.rounded == 0 || may_round ? Standing{State::kNeeded} : WouldRound(trial, rescaling);
-  const std::vector<Conversion> ranked = RankConversions(model, rescaling.sources, rescaling.factor);
+  const std::vector<Conversion> ranked = RankConversions(model, rescaling.sources, rescaling.factor, {});
   const Conversion& own = *std::ranges::find_if(ranked, [&](const Conversion& one) {
     return SameFactor(rescaling.factor, one.factor) &&
            (one.digits <= Digits::kRounded || may_round || model.is_clock());
@@ -87,6 +87,19 @@ Standing JudgeRescaling(const FieldTrial& trial, const Rescaling& rescaling, boo
           {},
           fmt::format("by their sizes and last digits the values of {} are {}, not {}", trial.name(),
                       Describe(best), Describe({own.factor}))};
+}
+
+// Whether the old names are back, and only some of the new ones are left. Those then mean something else.
+bool NewNamesAreStale(const FieldTrial& trial) {
+  constexpr double kSurelyComes = 5;
+  std::map<std::string, double> counts;
+  for (const Edit& edit : trial.subject.edits) counts[edit.source.text()] += edit.count;
+  detect::Rate renamed;
+  for (const auto& [name, old] : trial.subject.mapping)
+    renamed = {renamed.hits + counts[name], renamed.total + counts[name] + counts[old]};
+  return !trial.subject.by_producer && std::ranges::any_of(trial.subject.mapping, [&](const auto& pair) {
+    return counts[pair.first] == 0 && counts[pair.second] * renamed.share() >= kSurelyComes;
+  });
 }
 
 std::vector<StepOutline> StepsOf(const std::vector<Repair>& repairs) {
@@ -137,8 +150,29 @@ Standing Recheck::JudgeField(const Subject& subject, bool piece) const {
   if (const std::optional<Rescaling> rescaling = RescalingOf(trial))
     return JudgeRescaling(trial, *rescaling, subject.lossy || OverlapsAny(rounding_, subject.field), piece);
   const std::vector<Odds> odds = OddsOfEdits(trial);
-  return !odds.empty() && FitMixture(odds).mistakes >= 0.1 ? JudgeOdds(trial, odds, piece)
-                                                           : Standing{State::kNeeded};
+  Standing standing = !odds.empty() && FitMixture(odds).mistakes >= 0.1 ? JudgeOdds(trial, odds, piece)
+                                                                        : Standing{State::kNeeded};
+  if (standing.ends()) return standing;
+  if (const MaybeEvidence dates = WeighDates(trial); dates && dates->grade == Grade::kAgainst)
+    return {State::kUnsafe, {}, dates->reason};
+  if (NewNamesAreStale(trial))
+    return {State::kUnsafe,
+            {},
+            fmt::format(
+                "{} has its old values again, so those that the repair would map may mean something else now",
+                trial.name())};
+  const MaybeEvidence unmapped = WeighUnmapped(trial);
+  return unmapped ? Standing{State::kOutdone, {}, unmapped->reason} : standing;
+}
+
+std::vector<FieldPath> Recheck::MissingNewNames() const {
+  std::vector<FieldPath> names;
+  for (const Subject& subject : subjects_) {
+    const auto in_place = [](const Edit& edit) { return !edit.stood.is_null() && edit.stood == edit.source; };
+    if (subject.source != subject.field && std::ranges::any_of(subject.edits, in_place))
+      names.push_back(subject.source);
+  }
+  return names;
 }
 
 std::vector<FieldPath> Recheck::ChangedAgain() const {

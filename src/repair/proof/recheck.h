@@ -34,6 +34,8 @@ class Recheck {
   void Add(const Row& before, const Row& after, uint64_t batch);
   // Of one of the repairs. A `piece` of a stream is one of very many, and says nothing of those around it.
   Standing Judge(const Repair& repair, bool piece) const;
+  // The new names that some records lack, because they came with the old.
+  std::vector<FieldPath> MissingNewNames() const;
   // For repairs that have ended: the fields in which some values need them again.
   std::vector<FieldPath> ChangedAgain() const;
 

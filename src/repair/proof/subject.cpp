@@ -79,7 +79,7 @@ void Subject::Follow(const std::vector<StepOutline>& steps) {
     // Only the new producer's records have the new name.
     by_producer |= source != field && step->kind == "scale" && step->when.empty();
     constant |= step->kind == "set" && step->reads.empty() && step->when.empty() && !step->by_schema;
-    mapped |= step->kind == "map";
+    mapping.insert(step->mapping.begin(), step->mapping.end());
     retimed |= step->kind == "reformat_time";
     const bool tests_worth = !step->when.empty() && std::ranges::all_of(step->tested, is_own) &&
                              !step->when.starts_with("type_of(");
@@ -142,6 +142,9 @@ void Subject::Note(const Json& stood, const Json& from, const Json& result) {
     key = HashOfValue(result, HashOfValue(from, as_it_stood ? key : HashOfValue(stood, key)));
   } else {
     key += container && SameValue(from, result) ? 8 : 0;
+    if (container && result.is_string() && !result.text().empty())
+      key += 8192 * uint64_t{profile::TraitsOf(result.text()) & (1U << profile::kHasNonAscii)} +
+             (result.text().find("\\u") != std::string::npos ? 1U << 30 : 0);
     key = container
               ? key + 16 * static_cast<uint64_t>(stood.type()) + 128 * static_cast<uint64_t>(from.type()) +
                     1024 * static_cast<uint64_t>(result.type())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -44,7 +45,7 @@ struct Subject {
   std::string because;
   bool lossy = false;
   bool swapped = false;
-  bool mapped = false;
+  std::map<std::string, std::string> mapping;
   bool constant = false;     // It is set to one value in every record.
   bool retimed = false;      // By `reformat_time`.
   bool computed = false;     // From other fields alone.

@@ -67,12 +67,28 @@ MaybeEvidence LostLeadingZeros(const FieldTrial& trial) {
                   trial.name(), *width, Values(off)));
 }
 
+// JSON text may spell a letter beyond ASCII as it is, or by its number.
+MaybeEvidence OtherEscapes(const FieldTrial& trial) {
+  const bool had_letters = trial.subject.history->all.traits[profile::kHasNonAscii].count != 0;
+  const auto differs = [&](const Edit* edit) {
+    const std::string& text = edit->result.text();
+    if (!edit->source.text().empty() || text.empty()) return false;
+    return had_letters ? text.find("\\u") != std::string::npos
+                       : (profile::TraitsOf(text) >> profile::kHasNonAscii & 1U) != 0;
+  };
+  if (std::ranges::none_of(trial.kept, differs)) return std::nullopt;
+  return Unproved(fmt::format("as text, {} has the same JSON, but spells letters beyond ASCII in another way",
+                              trial.name()),
+                  "Can they send it as text again, or do all its readers parse it?");
+}
+
 }  // namespace
 
 MaybeEvidence WeighKept(const FieldTrial& trial) {
   if (trial.kept.empty()) return std::nullopt;
   if (MaybeEvidence lost = LostInADouble(trial)) return lost;
   if (MaybeEvidence zeros = LostLeadingZeros(trial)) return zeros;
+  if (MaybeEvidence escapes = OtherEscapes(trial)) return escapes;
   const bool as_they_came =
       std::ranges::all_of(trial.kept, [](const Edit* edit) { return edit->source == edit->result; });
   return Exact(as_they_came ? fmt::format("{} gets the values of `{}` as they came", trial.name(),

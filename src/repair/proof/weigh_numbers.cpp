@@ -34,7 +34,9 @@ std::optional<double> Misfit(const Edits& edits, double factor, double unit) {
   for (const Edit* edit : edits) {
     const double result = *NumberIn(edit->result);
     const double gap = std::fabs(SourceOf(*edit) / factor - result);
-    if (gap >= unit + 1e-12 * std::fabs(result)) return std::nullopt;
+    const double noise = 1e-12 * std::fabs(result);
+    if (gap > noise && (gap >= unit + noise || IsMultiple(SourceOf(*edit) / factor, unit)))
+      return std::nullopt;
     misfit += gap;
   }
   return misfit;
@@ -83,6 +85,20 @@ MaybeEvidence WeighShares(const FieldTrial& trial, const Conversion& conversion,
   const std::string reason =
       fmt::format("not all values of {} seem to be {}: some {}", trial.name(), change, what);
   return doubt >= kEvidenceToRefute ? Against(reason) : Unproved(reason, question);
+}
+
+MaybeEvidence WeighLevel(const FieldTrial& trial, const Rescaling& rescaling) {
+  detect::Rate level;
+  for (const Counted& one : rescaling.sources)
+    level = {level.hits + one.count * std::log10(std::fabs(one.number.value / rescaling.factor)),
+             level.total + one.count};
+  const double independent = std::min(level.total, 3.0 * static_cast<double>(rescaling.sources.size()));
+  if (trial.unsettled || !trial.model.numbers.HasLeftLevel(level.share(), independent)) return std::nullopt;
+  const double ratio = std::pow(10.0, level.share() - trial.model.numbers.Level(independent).center);
+  return Unproved(fmt::format("after the repair the values of {} are about {:.2f} times their usual size, "
+                              "which no batch has been",
+                              trial.name(), ratio),
+                  fmt::format("Does {} still mean the same?", trial.name()));
 }
 
 // Numbers that are only moved or cast need no unit proved. It is enough that no change of unit fits better.
@@ -180,7 +196,8 @@ Evidence WeighRounding(const FieldTrial& trial, const Rescaling& rescaling, cons
   }
   const bool to_usual = trial.model.numbers.step() != 0 && rescaling.unit < usual * 1.01;
   if (evidence.grade == Grade::kAgainst || (own.digits == Digits::kRounded && to_usual)) return evidence;
-  if (rescaling.factor != 1 && evidence.proved() &&
+  const bool finer = own.digits == Digits::kFiner || trial.model.numbers.is_clock();
+  if (rescaling.factor != 1 && finer && evidence.proved() &&
       (to_usual || (trial.model.numbers.is_clock() && usual == 1))) {
     evidence.rounds = true;
     evidence.reason +=
@@ -195,12 +212,15 @@ Evidence WeighRounding(const FieldTrial& trial, const Rescaling& rescaling, cons
 }  // namespace
 
 std::optional<Rescaling> FindRescaling(const Edits& edits) {
-  Rescaling rescaling{.unit = 1};
+  Rescaling rescaling;
   std::vector<double> ratios;
   for (const Edit* edit : edits) {
     const double source = SourceOf(*edit);
     const Figure result(*NumberIn(edit->result));
     if (source != 0) rescaling.sources.push_back({Figure(source), edit->count});
+    if (source != 0)
+      rescaling.source_unit =
+          std::min(rescaling.source_unit, std::pow(10.0, rescaling.sources.back().number.grain));
     if (result.digits == 0) continue;
     ratios.push_back(source / result.value);
     rescaling.unit = std::min(rescaling.unit, std::pow(10.0, std::max(result.grain, result.decade() - 11)));
@@ -268,14 +288,20 @@ MaybeEvidence WeighNumbers(const FieldTrial& trial, const Sample& sample, const 
   const Conversion& own = *std::ranges::find_if(
       ranked, [&](const Conversion& one) { return SameFactor(rescaling->factor, one.factor); });
   if (rescaling->factor == 1) {
-    const MaybeEvidence doubt =
-        witnessed || trial.unsettled ? std::nullopt : WeighUnscaled(trial, ranked, own);
+    MaybeEvidence doubt = witnessed || trial.unsettled ? std::nullopt : WeighUnscaled(trial, ranked, own);
+    if (!doubt && !witnessed) doubt = WeighLevel(trial, *rescaling);
     if (trial.numbers.empty()) return doubt;
     const Evidence undressed =
         Exact(fmt::format("{} keeps the digits of each value, as a plain number", trial.name()));
     return WeighRounding(trial, *rescaling, {}, doubt.value_or(undressed));
   }
   Evidence evidence = witnessed ? *testimony.evidence : WeighFactor(trial, sample, ranked, own);
+  // Digits that only this factor explains outweigh an odd day. A rounded conversion's fit any factor.
+  const bool by_digits =
+      own.digits == Digits::kRounded ||
+      !SameNumber(trial.model.numbers.step() * std::fabs(own.factor), rescaling->source_unit);
+  if (evidence.grade == Grade::kStatistical && !by_digits && trial.untouched.empty())
+    evidence = WeighLevel(trial, *rescaling).value_or(evidence);
   if (evidence.proved() && CutShort(trial, own.factor)) {
     evidence = Unproved(fmt::format("the values of {} were {}, and have fewer decimals than that would give",
                                     trial.name(), Describe(own)),

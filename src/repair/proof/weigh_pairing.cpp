@@ -41,10 +41,10 @@ class Pairing {
                   kClearlyCloserName);
   }
 
-  Lean ByPlace(const FieldPath& field, const FieldPath& chosen, const FieldPath& rival) const {
-    for (const detect::Finding& finding : trial_.findings) {
+  Lean ByPlace(const FieldPath& chosen, const FieldPath& rival) const {
+    for (const detect::Finding& finding : trial_.subject.findings) {
       const std::string& successor = finding.detail["in_its_place"].text();
-      if (finding.field != field || successor.empty()) continue;
+      if (successor.empty()) continue;
       return successor == chosen.str() ? Lean::kFor
                                        : (successor == rival.str() ? Lean::kAgainst : Lean::kNeither);
     }
@@ -66,22 +66,22 @@ class Pairing {
     const bool container = subject.history->all.MainClass() >= profile::kArray;
     std::vector<FieldPath> newcomers;
     for (const auto& [path, field] : sample_.before_profile.fields) {
+      if (newcomers.size() == kMostRivals) break;
       const bool is_new = !trial_.memory.fields.contains(path) || OverlapsAny(added, path);
       if (is_new && !path.Overlaps(subject.source) && field.filled() != 0 &&
-          path.repeats() == subject.field.repeats() && (field.MainClass() >= profile::kArray) == container &&
-          newcomers.size() < kMostRivals)
+          path.repeats() == subject.field.repeats() && (field.MainClass() >= profile::kArray) == container)
         newcomers.push_back(path);
     }
     return newcomers;
   }
 
   // The other fields that have gone with it.
-  std::vector<FieldPath> Leavers() const {
-    std::vector<FieldPath> leavers;
+  std::vector<const detect::Finding*> Leavers() const {
+    std::vector<const detect::Finding*> leavers;
     for (const detect::Finding& finding : trial_.findings) {
       const bool gone = finding.kind == Kind::kFieldRenamed || finding.kind == Kind::kFieldRemoved;
-      if (gone && !finding.field->Overlaps(trial_.subject.field) && leavers.size() < kMostRivals)
-        leavers.push_back(*finding.field);
+      if (gone && leavers.size() < kMostRivals && !finding.field->Overlaps(trial_.subject.field))
+        leavers.push_back(&finding);
     }
     return leavers;
   }
@@ -195,36 +195,35 @@ MaybeEvidence WeighPairing(const FieldTrial& trial, const Sample& sample) {
       trial.memory.fields.contains(chosen))
     return Against(
         fmt::format("{} is filled from `{}`, not from its own values", trial.name(), chosen.str()));
-  const std::vector<FieldPath> leavers = pairing.Leavers();
+  if (vouched && detect::NameLikeness(field, chosen) == 1) return std::nullopt;
+  const std::vector<const detect::Finding*> leavers = pairing.Leavers();
   MaybeEvidence worst;
   const auto hear = [&](const Contest& contest) {
     const MaybeEvidence evidence = Decide(trial, contest);
     if (evidence && (!worst || evidence->grade < worst->grade)) worst = evidence;
   };
-  const auto heir_of = [&](const FieldPath& leaver) {
-    const auto found = std::ranges::find(trial.findings, std::optional(leaver), &detect::Finding::field);
-    return found->to == chosen ? subject.own_source : found->to;
+  const auto heir_of = [&](const detect::Finding* leaver) -> const std::optional<FieldPath>& {
+    return leaver->to == chosen ? subject.own_source : leaver->to;
   };
   for (const FieldPath& rival : pairing.Newcomers()) {
     Contest contest{pairing.ByValues(field, chosen, rival), Pairing::ByNames(field, chosen, rival),
-                    pairing.ByPlace(field, chosen, rival),
-                    fmt::format("`{}` could be its new name", rival.str())};
+                    pairing.ByPlace(chosen, rival), fmt::format("`{}` could be its new name", rival.str())};
     for (size_t i = 0; i < leavers.size() && contest.values == Lean::kNeither; ++i) {
       if (heir_of(leavers[i]) != rival) continue;
-      contest.values = pairing.ByValues(leavers[i], rival, chosen);
-      contest.names = Together(contest.names, Pairing::ByNames(leavers[i], rival, chosen));
+      contest.values = pairing.ByValues(*leavers[i]->field, rival, chosen);
+      contest.names = Together(contest.names, Pairing::ByNames(*leavers[i]->field, rival, chosen));
     }
     hear(contest);
   }
   // More fields went than came.
-  for (const FieldPath& leaver : leavers) {
+  for (const detect::Finding* gone : leavers) {
+    const FieldPath& leaver = *gone->field;
     const auto other = trial.memory.fields.find(leaver);
-    if (heir_of(leaver) || other == trial.memory.fields.end()) continue;
+    if (heir_of(gone) || other == trial.memory.fields.end()) continue;
     const double advantage = detect::Unlikeness(other->second, sample.before_profile.Of(chosen)) -
                              detect::Unlikeness(*subject.history, sample.after_profile.Of(field));
     hear({LeanOf(advantage, kClearlyLessAlike), Pairing::ByNames(chosen, field, leaver),
-          pairing.ByPlace(field, chosen, chosen),
-          fmt::format("that could be the new name of `{}`", leaver.str())});
+          pairing.ByPlace(chosen, chosen), fmt::format("that could be the new name of `{}`", leaver.str())});
   }
   if (vouched || (worst && !worst->proved())) return worst;
   if (detect::NameLikeness(field, chosen) >= kClearlyCloserName &&

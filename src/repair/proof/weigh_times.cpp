@@ -75,9 +75,37 @@ MaybeEvidence WeighDayOrder(const FieldTrial& trial, const std::vector<TimeEdit>
       "Does the day or the month come first?");
 }
 
+MaybeEvidence WeighCentury(const FieldTrial& trial, const std::vector<TimeEdit>& edits) {
+  constexpr double kCentury = 36524.25 * kSecondsADay;
+  const TimeModel& model = trial.model.times;
+  double doubt = -kClearMargin;
+  for (const TimeEdit& edit : edits) {
+    if (!edit.source || edit.source->pattern.find("%y") == std::string::npos) continue;
+    doubt =
+        std::max(doubt, std::max(model.Chance(edit.result - kCentury), model.Chance(edit.result + kCentury)) -
+                            model.Chance(edit.result));
+  }
+  if (doubt <= -1) return std::nullopt;
+  const std::string reason =
+      fmt::format("{} has years of two digits, and some fit its history {} in another century", trial.name(),
+                  doubt > 1 ? "better" : "as well");
+  return doubt > 1 ? Against(reason) : Unproved(reason, "Can they send all four digits?");
+}
+
 bool NamesZone(const std::string& pattern) {
   return pattern.find_first_of("zZ") != std::string::npos || pattern.ends_with(" UTC") ||
          pattern.ends_with(" GMT");
+}
+
+// Whether the times start where the last ones ended, or span the same hours of a later day.
+bool KeepsItsHours(const std::vector<double>& latest, const std::vector<TimeEdit>& edits) {
+  constexpr double kLessThanAZone = 45 * 60;
+  const auto [first, last] = std::ranges::minmax_element(edits, {}, &TimeEdit::result);
+  const auto same_hour = [](double a, double b) {
+    return std::fabs(std::remainder(a - b, kSecondsADay)) < kLessThanAZone;
+  };
+  return std::fabs(first->result - latest.back()) < kLessThanAZone ||
+         (same_hour(first->result, latest.front()) && same_hour(last->result, latest.back()));
 }
 
 // An epoch or an offset names a moment, and a time without a zone only a clock's face. The hours tell them
@@ -101,13 +129,13 @@ MaybeEvidence WeighZone(const FieldTrial& trial, const std::vector<TimeEdit>& ed
     for (const TimeEdit& edit : edits)
       fits[shift] += std::log(usual[(hour_of(edit.result) + shift) % 24] + 2);
   }
-  const auto* const best = std::ranges::max_element(fits);
   const double weight = std::min(1.0, 50 / static_cast<double>(edits.size()));
-  const bool whole_days = latest.back() - latest.front() >= kSecondsADay / 4;
-  if (!whole_days || weight * (*best - fits[0]) < kClearMargin)
+  const double advantage = weight * (fits[0] - *std::max_element(fits.begin() + 1, fits.end()));
+  if (advantage >= 1 || (advantage > -kClearMargin && KeepsItsHours(latest, edits)))
     return Statistical(fmt::format(
-        "the times in {} follow on from its history; those without a zone are taken as UTC", trial.name()));
-  return Unproved(fmt::format("the times in {} fall at other hours of the day than they did", trial.name()),
+        "the times in {} fall at their usual hours if those without a zone are in UTC", trial.name()));
+  return Unproved(fmt::format("{} has gained or lost its time zone, and its hours do not show that it is UTC",
+                              trial.name()),
                   "In which time zone are the old times, and the new?");
 }
 
@@ -134,29 +162,46 @@ Evidence WeighDayCounts(const FieldTrial& trial) {
                   "How do they write them now?");
 }
 
+// Nothing if a result is not written as the field's times always were.
+std::optional<std::vector<TimeEdit>> ReadEdits(const FieldTrial& trial) {
+  std::vector<TimeEdit> edits;
+  for (const Edit* edit : trial.times) {
+    const std::optional<double> result = trial.model.times.Read(edit->result);
+    if (!result) return std::nullopt;
+    TimeEdit& read = edits.emplace_back(TimeEdit{.result = *result});
+    if (profile::TimeText time; profile::ReadTime(edit->source.text(), time)) read.source = time;
+  }
+  return edits;
+}
+
 }  // namespace
+
+MaybeEvidence WeighDates(const FieldTrial& trial) {
+  const auto edits = trial.model.times.empty() ? std::nullopt : ReadEdits(trial);
+  if (!edits) return std::nullopt;
+  const MaybeEvidence century = WeighCentury(trial, *edits);
+  return century ? century : WeighDayOrder(trial, *edits);
+}
 
 MaybeEvidence WeighTimes(const FieldTrial& trial) {
   if (trial.times.empty()) return std::nullopt;
   if (trial.model.times.empty()) return WeighDayCounts(trial);
-  std::vector<TimeEdit> edits;
+  const std::optional<std::vector<TimeEdit>> read = ReadEdits(trial);
+  if (!read)
+    return Against(fmt::format("the repair does not write {} as its times always were", trial.name()));
+  const std::vector<TimeEdit>& edits = *read;
   double near = 0;
   bool same = true;
   bool counted = false;
-  for (const Edit* edit : trial.times) {
-    const std::optional<double> result = trial.model.times.Read(edit->result);
-    if (!result)
-      return Against(fmt::format("the repair does not write {} as its times always were", trial.name()));
-    TimeEdit& read = edits.emplace_back(TimeEdit{.result = *result});
-    if (profile::TimeText time; profile::ReadTime(edit->source.text(), time)) read.source = time;
-    near += trial.model.times.IsNear(*result) ? edit->count : 0;
-    same &= IsSameTime(*edit, read);
-    counted |= NumberIn(edit->source).has_value();
+  for (size_t i = 0; i < edits.size(); ++i) {
+    near += trial.model.times.IsNear(edits[i].result) ? trial.times[i]->count : 0;
+    same &= IsSameTime(*trial.times[i], edits[i]);
+    counted |= NumberIn(trial.times[i]->source).has_value();
   }
   const std::string question = fmt::format("How do they write {} now?", trial.name());
   if (!same && !trial.subject.retimed)
     return Unproved(fmt::format("the repair gives {} other times than it came with", trial.name()), question);
-  MaybeEvidence order = WeighDayOrder(trial, edits);
+  MaybeEvidence order = WeighDates(trial);
   if (order && !order->proved()) return order;
   if (counted && near * 2 < CountOf(trial.times))
     return Unproved(fmt::format("read that way, the times in {} lie far from its usual ones", trial.name()),

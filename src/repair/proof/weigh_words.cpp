@@ -78,8 +78,32 @@ Evidence WeighMapping(const FieldTrial& trial, const Sample& sample, const Edits
 
 }  // namespace
 
+MaybeEvidence WeighUnmapped(const FieldTrial& trial) {
+  if (trial.words.empty() || trial.subject.by_producer) return std::nullopt;
+  uint32_t gained = ~0U;
+  uint32_t lost = ~0U;
+  for (const Edit* edit : trial.words) {
+    if (edit->source.text().empty() || edit->result.text().empty()) return std::nullopt;
+    const uint32_t now = profile::TraitsOf(edit->source.text());
+    const uint32_t before = profile::TraitsOf(edit->result.text());
+    gained &= now & ~before;
+    lost &= before & ~now;
+  }
+  double missed = 0;
+  for (const Edit* edit : trial.untouched) {
+    if (edit->result.text().empty() || trial.model.Known(edit->result) != nullptr) continue;
+    const uint32_t traits = profile::TraitsOf(edit->result.text());
+    missed += (gained | lost) != 0 && (traits & gained) == gained && (traits & lost) == 0 ? edit->count : 0;
+  }
+  if (missed == 0 || trial.subject.mapping.empty()) return std::nullopt;
+  return Unproved(fmt::format("{} has {} in the new spelling that the repair does not list", trial.name(),
+                              Values(missed)),
+                  "How would they have spelt those?");
+}
+
 MaybeEvidence WeighWords(const FieldTrial& trial, const Sample& sample) {
   if (trial.words.empty()) return std::nullopt;
+  if (MaybeEvidence unmapped = WeighUnmapped(trial)) return unmapped;
   Edits mapped;
   std::ranges::copy_if(trial.words, std::back_inserter(mapped),
                        [&](const Edit* edit) { return !IsOnlySpelling(trial, *edit); });

@@ -60,7 +60,7 @@ FieldTrial::FieldTrial(const Subject& subject, const Grounds& grounds)
     } else if (subject.retimed ||
                (!(from_number && to_number) && (IsTimeText(edit.source) || IsTimeText(edit.result)))) {
       times.push_back(&edit);
-    } else if (to_number && !subject.mapped && (from_number || IsDressOf(edit.source, edit.result))) {
+    } else if (to_number && subject.mapping.empty() && (from_number || IsDressOf(edit.source, edit.result))) {
       numbers.push_back(&edit);
     } else {
       words.push_back(&edit);

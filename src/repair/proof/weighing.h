@@ -30,6 +30,7 @@ struct Sample {
   std::vector<Json> after;
   profile::Profile before_profile;
   profile::Profile after_profile;
+  std::vector<FieldPath> sound;  // The fields that may bear witness.
 };
 
 // One field's edits, sorted by what they do, with all that they are judged against.
@@ -61,8 +62,9 @@ std::string Values(double count);  // "3 values"
 struct Rescaling {
   double factor = 1;
   std::vector<Counted> sources;
-  double rounded = 0;  // The values that it rounds.
-  double unit = 0;     // The place of the last digit of its results.
+  double rounded = 0;      // The values that it rounds.
+  double unit = 1;         // The place of the last digit of its results,
+  double source_unit = 1;  // and of its sources.
 };
 std::optional<Rescaling> FindRescaling(const Edits& edits);
 // For each number, touched or not, the odds that it was converted.
@@ -81,7 +83,9 @@ MaybeEvidence WeighKept(const FieldTrial& trial);
 MaybeEvidence WeighPairing(const FieldTrial& trial, const Sample& sample);
 MaybeEvidence WeighNumbers(const FieldTrial& trial, const Sample& sample, const Testimony& testimony);
 MaybeEvidence WeighTimes(const FieldTrial& trial);
+MaybeEvidence WeighDates(const FieldTrial& trial);  // Of that, the century and the order of day and month.
 MaybeEvidence WeighWords(const FieldTrial& trial, const Sample& sample);
+MaybeEvidence WeighUnmapped(const FieldTrial& trial);  // Of that, new values that a `map` lacks.
 MaybeEvidence WeighEmptied(const FieldTrial& trial);
 MaybeEvidence WeighVariety(const FieldTrial& trial);
 MaybeEvidence WeighFilled(const FieldTrial& trial);

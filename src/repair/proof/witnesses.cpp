@@ -18,7 +18,6 @@
 namespace weir::repair {
 namespace {
 
-constexpr size_t kMostKeys = 60;
 constexpr double kKeysToRefute = 12;
 constexpr double kEvidenceOfKey = 14;  // In nats, that values agree by more than chance.
 
@@ -33,8 +32,7 @@ Testimony HearIdentity(const FieldTrial& trial, const Sample& sample) {
   const Subject& subject = trial.subject;
   if (!trial.model.numeric()) return {};
   const double unit = trial.model.numbers.step() == 0 ? 0 : std::pow(10.0, -trial.model.numbers.decimals());
-  const std::optional<Identity> identity =
-      FindIdentity(trial.memory, subject.field, unit, FieldsInDoubt(trial.findings));
+  const std::optional<Identity> identity = FindIdentity(trial.memory, subject.field, unit, sample.sound);
   if (!identity) return {};
   double agree = 0;
   double disagree = 0;
@@ -153,15 +151,10 @@ Testimony HearWitnesses(const FieldTrial& trial, const Sample& sample) {
   const Subject& subject = trial.subject;
   if (subject.history->rows.empty() || trial.unsettled) return {};
   if (Testimony identity = HearIdentity(trial, sample); identity.evidence) return identity;
-  const std::vector<FieldPath> in_doubt = FieldsInDoubt(trial.findings);
   MaybeEvidence against;
-  size_t tried = 0;
-  for (const auto& [path, history] : trial.memory.fields) {
-    if (history.rows.empty() || history.all.Distinct() < 2 || path == subject.field ||
-        OverlapsAny(in_doubt, path))
-      continue;
-    if (++tried > kMostKeys) break;
-    const Lookup lookup = LookupBy(history, *subject.history);
+  for (const FieldPath& path : sample.sound) {
+    if (path == subject.field) continue;
+    const Lookup lookup = LookupBy(trial.memory.fields.at(path), *subject.history);
     const auto settled = [](const auto& entry) { return entry.second != nullptr; };
     if (std::ranges::count_if(lookup.values, settled) * 2 < std::ssize(lookup.values)) continue;
     MaybeEvidence evidence = HearKey(trial, sample, path, lookup);

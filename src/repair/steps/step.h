@@ -19,6 +19,7 @@ using Editor = std::function<void(Row& row, const expr::Place& place)>;
 struct Step {
   std::string kind;
   std::string description;
+  std::map<std::string, std::string> mapping;
   std::string because;
   bool lossy = false;
   std::optional<expr::Expression> when;

@@ -256,6 +256,7 @@ Step ParseMap(const Setting& setting) {
             .scope = expr::ScopeOf(field),
             .reads = {field},
             .writes = {field}};
+  for (const auto& [from, to] : *values) step.mapping.emplace(from, to.text());
   step.start = [field, values]() -> Editor {
     return [field, values](Row& row, const expr::Place& place) {
       Json* value = FindValue(ElementAt(place), expr::KeysInScope(field));

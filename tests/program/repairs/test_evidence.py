@@ -1,5 +1,7 @@
 """Shadow passes a repair on evidence, and says which."""
 
+import datetime
+import json
 import random
 import re
 from decimal import Decimal
@@ -294,3 +296,72 @@ def test_no_reason_quotes_a_sensitive_value(weir):
     draft = feed.draft()
     assert draft["steps"] == 0
     assert not re.search(r"ios|abs\(amount\)", draft["text"])
+
+
+def one_field(make, count=300):
+    def rows(day):
+        r = random.Random(day)
+        return [{"id": day * 1000 + n, "v": make(r, day)} for n in range(count)]
+
+    return rows
+
+
+def test_a_move_is_not_proved_when_the_level_has_shifted(weir):
+    feed = Feed(weir, one_field(lambda r, day: cents(r), 1000))
+    feed.send(
+        lambda rows: renamed(v="v_gross")(converted("v", lambda net: round(net * Decimal("1.19"), 2))(rows))
+    )
+    assert "times their usual size" in feed.draft()["unrepaired"][0]
+
+
+def test_an_offset_is_no_rounding(weir):
+    feed = Feed(weir, orders)
+    feed.send(in_cents())
+    offset = {"set": {"field": "amount", "sql": "round(amount / 100 + 0.01, 2)"}}
+    assert grades(feed.shadow(steps(offset))) == {"amount": "none"}
+
+
+@pytest.mark.parametrize(("first_year", "restored"), [(1940, False), (1975, True)])
+def test_two_digits_of_a_year_must_leave_one_century(weir, first_year, restored):
+    feed = Feed(
+        weir,
+        one_field(
+            lambda r, day: f"{r.randint(first_year, 2000)}-{r.randint(1, 12):02}-{r.randint(1, 28):02}"
+        ),
+    )
+    feed.send(converted("v", lambda date: f"{date[5:7]}/{date[8:]}/{date[2:4]}"))
+    assert feed.mend()["passed"] == feed.has_the_truth() == restored
+
+
+@pytest.mark.parametrize("hours", [0, -5, 1])
+def test_a_time_that_loses_its_zone_must_keep_its_hours(weir, hours):
+    start = datetime.datetime(2026, 1, 5)
+    feed = Feed(
+        weir, one_field(lambda r, day: f"{start + datetime.timedelta(day, r.randrange(86400)):%FT%TZ}")
+    )
+    shift = datetime.timedelta(hours=hours)
+    feed.send(converted("v", lambda time: str(datetime.datetime.fromisoformat(time[:-1]) + shift)))
+    assert feed.mend()["passed"] == feed.has_the_truth() == (hours == 0)
+
+
+@pytest.mark.parametrize("names", [{"yes": "Y", "no": "N"}, {"success": "OK", "failure": "ERROR"}])
+def test_spelling_pairs_categories_whose_shares_have_turned(weir, names):
+    feed = Feed(weir, one_field(lambda r, day: r.choices(list(names), [70, 30] if day < 12 else [30, 70])[0]))
+    feed.send(converted("v", names.get))
+    assert feed.mend()["passed"]
+    assert feed.has_the_truth()
+
+
+def test_categories_that_were_merged_are_not_mapped_back(weir):
+    feed = Feed(weir, one_field(lambda r, day: r.choices(["paid", "open", "void"], [78, 20, 2])[0]))
+    feed.send(converted("v", {"paid": "done", "open": "wait", "void": "done"}.get))
+    assert feed.draft()["steps"] == 0
+
+
+def test_json_text_must_spell_its_letters_as_it_did(weir):
+    feed = Feed(
+        weir,
+        one_field(lambda r, day: json.dumps({"city": r.choice(["Orléans", "Lyon"])}, ensure_ascii=False)),
+    )
+    feed.send(converted("v", json.loads))
+    assert "beyond ASCII" in feed.draft()["unrepaired"][0]

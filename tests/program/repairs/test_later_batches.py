@@ -5,7 +5,7 @@ import random
 from decimal import Decimal
 
 import pytest
-from mending import Feed, converted, each, renamed
+from mending import CONFIG, Feed, converted, each, renamed
 from serving import Server
 
 
@@ -192,3 +192,60 @@ def test_a_stream_is_watched_for_the_change_after_its_repair_has_ended(weir):
                 feed.mend()
         feed.send(lambda rows: rows[:150] + tenfold(rows[150:]))
         assert (weir.held(), len(feed.got())) == (["p"], 400)
+
+
+def test_a_date_that_turns_to_month_first_is_not_swapped(weir):
+    def rows(day):
+        return [
+            {"id": day * 1000 + n, "on": str(datetime.date(2026, 1, 5) + datetime.timedelta(day))}
+            for n in range(50)
+        ]
+
+    feed = Feed(weir, rows, days=26)
+    feed.send(converted("on", lambda on: f"{on[8:]}/{on[5:7]}/{on[:4]}"))
+    assert feed.mend()["passed"]
+    feed.send(converted("on", lambda on: f"{on[5:7]}/{on[8:]}/{on[:4]}"))
+    assert (weir.held(), len(feed.got())) == (["p"], 50)
+
+
+def statuses(day):
+    r = random.Random(day)
+    return [
+        {"id": day * 1000 + n, "status": r.choices(["Paid", "Open", "Void"], [70, 23, 7])[0]}
+        for n in range(300)
+    ]
+
+
+def test_a_name_that_was_mapped_may_come_to_mean_something_else(weir):
+    feed = Feed(weir, statuses)
+    feed.send(converted("status", {"Paid": "settled", "Open": "waiting", "Void": "cancelled"}.get))
+    assert feed.mend()["passed"]
+    feed.send(converted("status", lambda status: "waiting", lambda row: row["id"] % 10 == 0))
+    assert (weir.held(), len(feed.got())) == (["p"], 300)
+
+
+def test_a_new_value_in_the_new_spelling_is_held(weir):
+    feed = Feed(weir, statuses)
+    feed.send(converted("status", str.upper))
+    assert feed.mend()["passed"]
+    rows = statuses(feed.day)
+    rows[5]["status"] = "Refunded"
+    feed.send(converted("status", str.upper), rows=rows)
+    assert (weir.held(), len(feed.got())) == (["p"], 300)
+
+
+def test_a_product_on_a_new_unit_is_held_when_the_producer_goes_back(weir):
+    def to_cents(rows):
+        return renamed(amount="amount_cents")(IN_CENTS(rows))
+
+    feed = repaired(weir, to_cents)
+    weir.write(
+        "weir.yaml", CONFIG.replace("products: {", "products: {moved: {inputs: {f: [amount_cents]}}, ")
+    )
+    feed.send(to_cents)
+    assert any("Move moved back to amount" in one["message"] for one in feed.send())
+    assert weir.held() == ["moved"]
+    weir.write("weir.yaml", CONFIG.replace("products: {", "products: {moved: {inputs: {f: [amount]}}, "))
+    weir.run("accept", feed.incident(), "--reason", "moved back")
+    assert news(feed.send()) == []
+    assert (weir.held(), feed.has_the_truth()) == ([], True)

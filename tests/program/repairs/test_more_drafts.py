@@ -25,6 +25,8 @@ def records(day):
                 "state": r.choice(["New York", "New Jersey", "Rhode Island"]),
                 "on": date.isoformat(),
                 "serial": (date - datetime.date(1970, 1, 1)).days + 3,
+                "weight": r.randint(500, 1500) / 10,
+                "rate": r.randint(10, 990) / 1000,
                 "gap": r.choice([None, r.randint(100, 900)]),
                 "props": props,
                 "payload": json.dumps(props),
@@ -67,10 +69,15 @@ ANYWHERE = {
     "a new name and unit": lambda rows: renamed(price="price_cents")(
         converted("price", lambda price: str(int(Decimal(price) * 100)))(rows)
     ),
+    "a new name, and pounds": lambda rows: renamed(weight="weight_lb")(
+        converted("weight", lambda kg: round(kg * 2.20462, 1))(rows)
+    ),
+    "per cent": converted("rate", lambda rate: f"{rate:.1%}"),
     "a word for no value": converted("gap", lambda gap: gap or "unknown"),
 }
 IN_JSON = {
     "a type and a unit": converted("price", lambda price: int(Decimal(price) * 100)),
+    "a decimal comma": converted("weight", lambda kg: str(kg).replace(".", ",")),
     "an object as text": converted("props", json.dumps),
     "a list as text": converted("tags", json.dumps),
     "text as an object": converted("payload", json.loads),
