@@ -70,9 +70,11 @@ class UnitSearch {
     }
     likeliest->digits =
         model_.is_clock() || likeliest->digits == Digits::kRounded ? likeliest->digits : Digits::kExact;
-    if (EvidenceOfUnchanged(OddsUnder(*likeliest)) < 1) return whole;
+    const double unchanged =
+        ranked.front().factor == 1 ? kLongestOdds : EvidenceOfUnchanged(OddsUnder(*likeliest));
+    if (unchanged < 1) return whole;
     std::vector<StepTexts> some = OfSome();
-    some.insert(some.end(), whole.begin(), whole.end());
+    if (some.empty() || unchanged < 2 * kClearMargin) some.insert(some.end(), whole.begin(), whole.end());
     return some;
   }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "detect/detectors/detectors.h"
 #include "profile/number.h"
@@ -128,8 +129,11 @@ bool CutShort(const FieldTrial& trial, double factor) {
     profile::Number number;
     return profile::ReadNumber(text, number) ? number.decimals : 0;
   };
-  int decimals = 0;
-  for (const Edit* edit : trial.numbers) decimals = std::max(decimals, decimals_of(edit->source.text()));
+  std::map<int, double> by_decimals;
+  for (const Edit* edit : trial.numbers) by_decimals[decimals_of(edit->source.text())] += edit->count;
+  const auto [decimals, longest] = *by_decimals.rbegin();
+  // Where most values end at one place, that is a format and no accident.
+  const double finer_to_miss = 2 * longest > CountOf(trial.numbers) ? 0.5 : 3;
   const double resolved = decimals + std::log10(std::fabs(factor)) + 0.5;
   const profile::FieldProfile& all = trial.subject.history->all;
   const std::vector<double>& latest = all.SortedNumbers();
@@ -140,7 +144,7 @@ bool CutShort(const FieldTrial& trial, double factor) {
   const double share =
       std::max(detect::Ratio(static_cast<double>(finer), static_cast<double>(latest.size())), rare);
   return trial.model.numbers.long_share() > 0 && all.decimals.high != 0 &&
-         share * CountOf(trial.numbers) >= 3;
+         share * CountOf(trial.numbers) >= finer_to_miss;
 }
 
 Evidence WeighFactor(const FieldTrial& trial, const Sample& sample, const std::vector<Conversion>& ranked,

@@ -365,3 +365,10 @@ def test_json_text_must_spell_its_letters_as_it_did(weir):
     )
     feed.send(converted("v", json.loads))
     assert "beyond ASCII" in feed.draft()["unrepaired"][0]
+
+
+@pytest.mark.parametrize(("decimals", "restored"), [(30, True), (12, False)])
+def test_computed_numbers_must_keep_all_their_decimals(weir, decimals, restored):
+    feed = Feed(weir, one_field(lambda r, day: Decimal(repr(r.lognormvariate(3, 0.3)))))
+    feed.send(converted("v", lambda number: Decimal(f"{number / 100:.{decimals}f}".rstrip("0"))))
+    assert feed.mend()["passed"] == feed.has_the_truth() == restored
