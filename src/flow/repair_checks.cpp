@@ -118,25 +118,53 @@ RepairChecks::Outcome RepairChecks::Check(const Batch& batch, const detect::Base
   return outcome;
 }
 
-bool RepairChecks::CheckChain(const Batch& batch, const detect::Baseline& baseline, Outcome& outcome) {
-  const std::vector<ApprovedRepair*> covering = Covering(batch);
-  outcome.chain.clear();
-  for (const ApprovedRepair* approved : covering)
-    outcome.chain.push_back(engine_.ledger.repairs.Load(approved->sha256));
-  const auto unproved = [&](const ApprovedRepair* approved) { return batch.from > approved->proved_through; };
-  if (std::ranges::none_of(covering, unproved)) return true;
+Chain RepairChecks::ChainOf(const Batch& batch) {
+  Chain chain;
+  for (const ApprovedRepair* approved : Covering(batch))
+    chain.push_back(engine_.ledger.repairs.Load(approved->sha256));
+  return chain;
+}
 
-  // One repair may finish what another began, so they are judged together.
+// One repair may finish what another began, so they are judged together.
+repair::Recheck RepairChecks::RecheckOf(const Batch& batch, const detect::Baseline& baseline,
+                                        const Chain& chain) {
   repair::Grounds grounds{.memory = baseline.memory(), .now = TimeOfBatch(batch)};
   std::vector<FieldPath> rounding;
-  for (const ApprovedRepair* approved : covering) {
+  for (const ApprovedRepair* approved : Covering(batch)) {
     grounds.findings.insert(grounds.findings.end(), FindingsOf(*approved).begin(),
                             FindingsOf(*approved).end());
     for (const Json& evidence : approved->evidence.items()) {
       if (evidence["rounds"].BoolOr(false)) rounding.push_back(FieldPath::Parse(evidence["field"].text()));
     }
   }
-  repair::Recheck recheck(std::move(grounds), outcome.chain, std::move(rounding));
+  return {std::move(grounds), chain, std::move(rounding)};
+}
+
+std::string RepairChecks::ProblemWith(const Batch& resend, const detect::Baseline& baseline) {
+  const Chain chain = ChainOf(resend);
+  if (chain.empty()) return "";
+  repair::Recheck recheck = RecheckOf(resend, baseline, chain);
+  AddBatch(engine_, resend, {}, chain, recheck);
+  for (size_t i = 0; i < chain.size(); ++i) {
+    const repair::Standing standing = recheck.Judge(chain[i], false);
+    // A repair that does nothing to the resend cannot spoil it.
+    if (!standing.ends() || !recheck.touched()) continue;
+    return fmt::format(
+        "repair {0} covers the batches that {1} replaces, and would spoil it: {2}. Ask for it in the shape "
+        "that the repair expects, "
+        "or first `weir repair rollback {0} --reason TEXT`",
+        Covering(resend)[i]->id, resend.name, standing.reason);
+  }
+  return "";
+}
+
+bool RepairChecks::CheckChain(const Batch& batch, const detect::Baseline& baseline, Outcome& outcome) {
+  const std::vector<ApprovedRepair*> covering = Covering(batch);
+  outcome.chain = ChainOf(batch);
+  const auto unproved = [&](const ApprovedRepair* approved) { return batch.from > approved->proved_through; };
+  if (std::ranges::none_of(covering, unproved)) return true;
+
+  repair::Recheck recheck = RecheckOf(batch, baseline, outcome.chain);
   const int64_t records = AddBatch(engine_, batch, {}, outcome.chain, recheck);
   for (const FieldPath& name : recheck.MissingNewNames()) {
     if (!stranded_.contains(name)) stranded_.emplace(name, StrandedReaders(engine_, batch, name));
@@ -198,12 +226,9 @@ void RepairChecks::NoteIdle(ApprovedRepair& approved, const Batch& batch, int64_
   // A name that is mapped may come to mean something else.
   const bool harmful = gone_back && !batch.stream && Maps(engine_.ledger.repairs.Load(approved.sha256));
   if (harmful || (idle.batches >= kIdleBatchesToEnd && TimeOfBatch(batch) - idle.at >= kIdleTimeToEnd)) {
-    // It changes nothing in this batch, so the chain may keep it.
     End(approved, batch, {State::kOver, {}, fmt::format("it has had nothing to change since {}", idle.since)},
         outcome);
-    outcome.chain.clear();
-    for (const ApprovedRepair* other : Covering(batch))
-      outcome.chain.push_back(engine_.ledger.repairs.Load(other->sha256));
+    outcome.chain = ChainOf(batch);
     return;
   }
   if (!gone_back || std::exchange(approved.told_idle, true)) return;

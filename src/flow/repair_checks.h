@@ -27,12 +27,17 @@ class RepairChecks {
 
   // Call it for the batches in their order, each before it is inspected.
   Outcome Check(const control::Batch& batch, const detect::Baseline& baseline);
+  // Why the repairs that cover a resend's place do not fit it. Empty if they do. It ends none.
+  std::string ProblemWith(const control::Batch& resend, const detect::Baseline& baseline);
   // Stores what has become of the repairs, in the transaction that stores the batches' verdicts.
   void Commit();
 
  private:
   std::vector<control::ApprovedRepair*> Covering(const control::Batch& batch);
   const std::vector<detect::Finding>& FindingsOf(const control::ApprovedRepair& approved);
+  Chain ChainOf(const control::Batch& batch);
+  repair::Recheck RecheckOf(const control::Batch& batch, const detect::Baseline& baseline,
+                            const Chain& chain);
   // False if it has ended a repair, so that the others have to be judged again.
   bool CheckChain(const control::Batch& batch, const detect::Baseline& baseline, Outcome& outcome);
   void WatchForReturn(control::ApprovedRepair& approved, const control::Batch& batch,

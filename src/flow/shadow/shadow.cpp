@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "flow/inspection.h"
+#include "flow/repair_checks.h"
 #include "flow/shadow/comparison.h"
 #include "flow/shadow/range.h"
 
@@ -122,6 +123,10 @@ std::vector<std::string> Prove(Engine& engine, Rehearsal rehearsal, detect::Base
     AddComparison(report, *candidate.repair, comparison);
   } else {
     for (std::string& problem : ShortResends(engine, rehearsal)) problems.push_back(std::move(problem));
+    for (const Batch& resend : candidate.resends) {
+      std::string problem = RepairChecks(engine, resend.feed).ProblemWith(resend, baseline);
+      if (!problem.empty()) problems.push_back(std::move(problem));
+    }
     report.Set("resends", DescribeResends(engine, candidate.resends));
     if (!candidate.resends.empty())
       report.Set("resent_records", rehearsal.ViewOf(candidate.resends.front()).records);

@@ -89,8 +89,8 @@ std::optional<Identity> FindIdentity(const detect::Memory& memory, const FieldPa
   for (const auto& [left, column] : operands) {
     const double ratio = own[largest] / column[largest];
     for (int digits = 1; digits <= 6 && std::isnormal(ratio); ++digits) {
-      const Identity identity{*left, '*', std::nullopt, std::stod(fmt::format("{:.{}g}", ratio, digits)),
-                              tolerance};
+      Identity identity{*left, '*', std::nullopt, std::stod(fmt::format("{:.{}g}", ratio, digits)),
+                        tolerance};
       if (HoldsIn(identity, own, column, nullptr)) return identity;
     }
   }

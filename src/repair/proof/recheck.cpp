@@ -165,6 +165,10 @@ Standing Recheck::JudgeField(const Subject& subject, bool piece) const {
   return unmapped ? Standing{State::kOutdone, {}, unmapped->reason} : standing;
 }
 
+bool Recheck::touched() const {
+  return asides_.count() > 0 || std::ranges::any_of(subjects_, &Subject::touched);
+}
+
 std::vector<FieldPath> Recheck::MissingNewNames() const {
   std::vector<FieldPath> names;
   for (const Subject& subject : subjects_) {

@@ -34,6 +34,7 @@ class Recheck {
   void Add(const Row& before, const Row& after, uint64_t batch);
   // Of one of the repairs. A `piece` of a stream is one of very many, and says nothing of those around it.
   Standing Judge(const Repair& repair, bool piece) const;
+  bool touched() const;  // Whether the repairs change a value of a followed field, or set a record aside.
   // The new names that some records lack, because they came with the old.
   std::vector<FieldPath> MissingNewNames() const;
   // For repairs that have ended: the fields in which some values need them again.

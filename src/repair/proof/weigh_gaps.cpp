@@ -73,6 +73,7 @@ MaybeEvidence WeighEmptied(const FieldTrial& trial) {
     return subject.lossy ? Unproved(reason, "Are those values worthless?") : Loss(reason);
   }
   std::vector<detect::Rate> rates;
+  rates.reserve(subject.history->recent.size());
   for (const detect::Snapshot& one : subject.history->recent) rates.push_back(detect::MissingRate(one));
   const profile::FieldProfile& all = subject.history->all;
   if (rates.empty()) rates.push_back(detect::RateOf(all.missing(), all.slots));

@@ -5,7 +5,7 @@ import random
 from decimal import Decimal
 
 import pytest
-from mending import CONFIG, Feed, converted, each, renamed
+from mending import CONFIG, Feed, as_text, converted, each, renamed
 from serving import Server
 
 
@@ -249,3 +249,10 @@ def test_a_product_on_a_new_unit_is_held_when_the_producer_goes_back(weir):
     weir.run("accept", feed.incident(), "--reason", "moved back")
     assert news(feed.send()) == []
     assert (weir.held(), feed.has_the_truth()) == ([], True)
+
+
+def test_a_resend_in_the_old_shape_is_not_put_through_the_repair(weir):
+    feed = repaired(weir, BLIND_CHANGES["ten times a whole number"])
+    name = weir.write("again.jsonl", as_text(feed.truth, "jsonl"))
+    shadow = weir.json("ingest", "f", name, "--replaces", "2026-01-17.jsonl", status=None)["shadow"]
+    assert "repair 1 covers the batches that again.jsonl replaces" in shadow["problems"][0]
