@@ -1,4 +1,4 @@
-"""A repair that is plausible but wrong passes shadow, is approved, and has to be taken back."""
+"""A wrong repair passes shadow on its author's word, is approved, and has to be taken back."""
 
 from .. import shop
 from ..stage import Stage
@@ -8,6 +8,7 @@ OFF_BY_ONE = """
 steps:
   - move: {from: customerId, to: customer_id}
   - set: {field: customer_id, sql: customer_id + 1}
+    because: the new system counts from zero
 """
 
 

@@ -43,6 +43,16 @@ std::optional<double> Misfit(const Edits& edits, double factor, double unit) {
   return misfit;
 }
 
+// Whether different numbers all move by one amount. Among large ones, a rounded factor near 1 would do the
+// same.
+bool IsShift(const Edits& edits, double unit) {
+  const auto moved = [](const Edit* edit) { return *NumberIn(edit->result) - SourceOf(*edit); };
+  const Edit* first = edits.front();
+  return std::ranges::any_of(edits, [&](const Edit* edit) { return SourceOf(*edit) != SourceOf(*first); }) &&
+         std::ranges::all_of(
+             edits, [&](const Edit* edit) { return std::fabs(moved(edit) - moved(first)) < unit / 10; });
+}
+
 // Whether history has had numbers like one that the repair converts, or like what one that it leaves would
 // be. Round numbers are commoner than any sample shows, so here no odds are long enough.
 bool OldAndNewMeet(const FieldTrial& trial, const Conversion& conversion) {
@@ -244,7 +254,7 @@ std::optional<Rescaling> FindRescaling(const Edits& edits) {
     if (misfit && (!least || *misfit + 1e-6 * rescaling.unit < *least / 4))
       std::tie(least, rescaling.factor) = std::pair(misfit, factor);
   }
-  if (!least) return std::nullopt;
+  if (!least || (rescaling.factor != 1 && IsShift(edits, rescaling.unit))) return std::nullopt;
   for (const Edit* edit : edits) {
     const double result = *NumberIn(edit->result);
     // What a 32-bit float adds to a number is no digit of it.

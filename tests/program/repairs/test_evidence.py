@@ -132,6 +132,25 @@ def test_a_reason_passes_a_step_that_the_data_cannot_prove(weir):
     assert feed.repairs()[0]["evidence"] == [evidence]
 
 
+def test_a_small_shift_of_large_numbers_is_not_taken_for_a_factor(weir):
+    def visits(day):
+        r = random.Random(day)
+        return [{"id": day * 1000 + n, "customer": r.randrange(10_000, 60_000)} for n in range(200)]
+
+    def change(rows):
+        return renamed(customer="client")(converted("customer", lambda number: number - 1)(rows))
+
+    feed = Feed(weir, visits)
+    feed.send(change)
+    feed.send(change)
+    move = {"move": {"from": "client", "to": "customer"}}
+    shift = {"set": {"field": "customer", "sql": "customer + 1"}}
+    assert grades(feed.shadow(steps(move, shift))) == {"customer": "none"}
+    assert feed.mend(steps(move, shift | {"because": "they count from zero now"}))["passed"]
+    feed.send(change)
+    assert feed.has_the_truth()
+
+
 def test_an_identity_tells_which_records_changed(weir):
     def lines(day):
         r = random.Random(day)
