@@ -12,13 +12,6 @@
 namespace weir::flow {
 namespace {
 
-bool HasValueAt(const Json& record, const FieldPath& field) {
-  return std::ranges::any_of(expr::PlacesOf(expr::ScopeOf(field), {&record}), [&](const expr::Place& place) {
-    const Json* value = expr::Follow(*place.back(), expr::KeysInScope(field));
-    return value != nullptr && !value->is_null() && *value != Json("");
-  });
-}
-
 // Whether the latest batch has records of a producer that still sends the old name alone.
 bool OldNameStillComes(Engine& engine, const std::string& feed, const repair::NewName& taken) {
   try {
@@ -26,7 +19,9 @@ bool OldNameStillComes(Engine& engine, const std::string& feed, const repair::Ne
       if (!batch.readable()) continue;
       const std::unique_ptr<repair::Rows> rows = engine.views.Rows(batch, {});
       for (repair::Row row; rows->Next(row);) {
-        if (HasValueAt(row.value, taken.moved_to.value()) && !HasValueAt(row.value, taken.name)) return true;
+        if (!expr::ValuesAt(row.value, taken.moved_to.value()).empty() &&
+            expr::ValuesAt(row.value, taken.name).empty())
+          return true;
       }
     }
     return false;

@@ -183,7 +183,7 @@ std::vector<std::string> ConditionsFor(const HeldChange& change, const NumberMod
   std::erase(conditions, "");
   conditions.resize(std::min<size_t>(conditions.size(), 2));
   const Grounds& grounds = change.request.grounds;
-  const double unit = std::pow(10.0, -model.decimals());
+  const double unit = model.unit();
   if (const auto identity = model.step() == 0 ? std::nullopt
                                               : FindIdentity(grounds.memory, *change.finding.field, unit,
                                                              SoundFields(grounds.memory, grounds.findings)))

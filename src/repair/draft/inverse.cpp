@@ -51,14 +51,6 @@ Inverse InvertMove(const HeldChange& change) {
   return inverse;
 }
 
-StepText CastStep(const HeldChange& change, std::string_view to, std::string when = {}) {
-  return {fmt::format("cast: {{field: {}, to: {}}}", change.yaml(), to), std::move(when)};
-}
-
-std::string HasType(const HeldChange& change, std::string_view type) {
-  return fmt::format("type_of({}) = {}", change.sql(), expr::SqlText(type));
-}
-
 Inverse InvertNesting(const HeldChange& change) {
   const std::string& expected = change.finding.detail["expected_type"].text();
   const std::string& observed = change.finding.detail["observed_type"].text();
@@ -100,7 +92,7 @@ Inverse InvertType(const HeldChange& change) {
   const std::string when = HasType(change, observed);
   const bool to_digits = expected == "string" && observed == "number";
   if (const std::optional<size_t> width = to_digits ? PaddedWidth(change.history().all) : std::nullopt)
-    return Only({fmt::format("pad: {{field: {}, width: {}}}", change.yaml(), *width), when});
+    return Only(PadStep(change, *width, when));
   // Numbers that were text stay text, as all are in CSV.
   const bool as_text = observed == "string" && change.history().all.count(profile::kNumberText) != 0;
   const std::string to = to_digits && detail["decimals"].is_number()
@@ -186,6 +178,18 @@ std::string StepText::Yaml(std::string_view indent) const {
 StepText SetStep(const FieldPath& field, const std::string& sql, std::string when) {
   return {fmt::format("set: {{field: {}, sql: {}}}", YamlQuote(field.str()), YamlQuote(sql)),
           std::move(when)};
+}
+
+StepText CastStep(const HeldChange& change, std::string_view to, std::string when) {
+  return {fmt::format("cast: {{field: {}, to: {}}}", change.yaml(), to), std::move(when)};
+}
+
+StepText PadStep(const HeldChange& change, size_t width, std::string when) {
+  return {fmt::format("pad: {{field: {}, width: {}}}", change.yaml(), width), std::move(when)};
+}
+
+std::string HasType(const HeldChange& change, std::string_view type) {
+  return fmt::format("type_of({}) = {}", change.sql(), expr::SqlText(type));
 }
 
 int InverseRank(const Finding& finding) {

@@ -54,5 +54,8 @@ std::vector<StepTexts> DatesToDayCounts(const HeldChange& change);
 // A step that empties the one value which the field never had, if there is just one.
 std::vector<StepTexts> MarkersToBlanks(const HeldChange& change);
 StepText SetStep(const FieldPath& field, const std::string& sql, std::string when);
+StepText CastStep(const HeldChange& change, std::string_view to, std::string when = {});
+StepText PadStep(const HeldChange& change, size_t width, std::string when);
+std::string HasType(const HeldChange& change, std::string_view type);  // As SQL.
 
 }  // namespace weir::repair

@@ -101,9 +101,7 @@ StepText UndressStep(const HeldChange& change, const std::vector<Json>& values, 
 Inverse InvertNumberFormat(const HeldChange& change) {
   if (change.finding.subject == "leading zeros") {
     const std::optional<size_t> width = PaddedWidth(change.history().all);
-    if (width)
-      return {.candidates = {{{fmt::format("pad: {{field: {}, width: {}}}", change.yaml(), *width),
-                               change.sql() + " regexp '^[0-9]+$'"}}}};
+    if (width) return {.candidates = {{PadStep(change, *width, change.sql() + " regexp '^[0-9]+$'")}}};
     return {.unknown = "its values did not all have one length",
             .question = "Can they send it as text again?"};
   }
@@ -143,8 +141,7 @@ std::vector<StepTexts> DatesToDayCounts(const HeldChange& change) {
   std::vector<StepTexts> candidates;
   for (const char* to : kDayCounts) {
     const char* type = all.count(profile::kNumber) != 0 ? "number" : "string";
-    candidates.push_back(
-        {TimeStep(change, from, to), {fmt::format("cast: {{field: {}, to: {}}}", change.yaml(), type)}});
+    candidates.push_back({TimeStep(change, from, to), CastStep(change, type)});
   }
   return candidates;
 }

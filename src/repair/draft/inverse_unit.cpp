@@ -6,7 +6,6 @@
 #include <cmath>
 #include <map>
 
-#include "expr/expression.h"
 #include "repair/draft/conditions.h"
 #include "repair/proof/identities.h"
 
@@ -92,7 +91,7 @@ class UnitSearch {
 
   double WitnessedFactor() const {
     const Grounds& grounds = change_.request.grounds;
-    const double unit = model_.step() == 0 ? 0 : std::pow(10.0, -model_.decimals());
+    const double unit = model_.unit();
     const std::optional<Identity> identity = FindIdentity(grounds.memory, *change_.finding.field, unit,
                                                           SoundFields(grounds.memory, grounds.findings));
     std::vector<double> ratios;
@@ -165,7 +164,7 @@ class UnitSearch {
     // A clock cuts: 12:00:00.900 is still 12:00:00.
     if (!precision.empty() && model_.is_clock() && !noisy_) precision += ", rounding: down";
     if (!type_.empty()) {
-      const std::string has_type = fmt::format("type_of({}) = {}", change_.sql(), expr::SqlText(type_));
+      const std::string has_type = HasType(change_, type_);
       when = when.empty() || model_.is_clock() ? has_type : fmt::format("({}) and {}", when, has_type);
     }
     return {fmt::format("scale: {{field: {}, by: {}{}}}", change_.yaml(), by, precision), std::move(when)};

@@ -101,6 +101,8 @@ int NumberModel::decimals() const {
   return 0;
 }
 
+double NumberModel::unit() const { return step_ == 0 ? 0 : std::pow(10.0, -decimals()); }
+
 double NumberModel::Density(double log_size) const {
   const int64_t cell = std::llround(4 * log_size / bandwidth_);
   const auto [known, added] = densities_.try_emplace(cell);

@@ -22,6 +22,7 @@ class NumberModel {
   // The step between the field's usual numbers: 0.01, 1 or 5. Zero if they are computed.
   double step() const { return step_; }
   int decimals() const;  // Those that `step` needs.
+  double unit() const;   // The place of the last of them. Zero if the numbers are computed.
 
   double Chance(const Figure& number) const;               // Of just this one. It must not be zero.
   double ChanceWithin(double number, double width) const;  // Of any in a stretch around it.

@@ -31,8 +31,8 @@ const Json* OnlyValueAt(const Json& record, const FieldPath& path) {
 Testimony HearIdentity(const FieldTrial& trial, const Sample& sample) {
   const Subject& subject = trial.subject;
   if (!trial.model.numeric()) return {};
-  const double unit = trial.model.numbers.step() == 0 ? 0 : std::pow(10.0, -trial.model.numbers.decimals());
-  const std::optional<Identity> identity = FindIdentity(trial.memory, subject.field, unit, sample.sound);
+  const std::optional<Identity> identity =
+      FindIdentity(trial.memory, subject.field, trial.model.numbers.unit(), sample.sound);
   if (!identity) return {};
   double agree = 0;
   double disagree = 0;
