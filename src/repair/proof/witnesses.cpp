@@ -127,8 +127,10 @@ MaybeEvidence HearKey(const FieldTrial& trial, const Sample& sample, const Field
   }
   const std::string lead =
       fmt::format("of {} whose `{}` was seen before", Records(agreement.total), key.str());
+  // Times and other large numbers that have only moved on all have one ratio, and that is no factor.
   for (const auto& [ratio, values] : by_ratio) {
-    if (ratio != 1 && values.size() >= 5 && static_cast<double>(values.size()) * 2 > agreement.total)
+    if (!trial.model.numbers.is_clock() && !SameFactor(ratio, 1) && values.size() >= 5 &&
+        static_cast<double>(values.size()) * 2 > agreement.total)
       return Against(
           fmt::format("{}, most have a {} that is {:.6g} times what it was", lead, trial.name(), ratio));
   }

@@ -195,6 +195,16 @@ def test_keys_show_a_change_of_meaning_behind_a_rename(weir):
     assert grades(feed.shadow(steps({"move": {"from": "low_gross", "to": "low"}}))) == {"low": "against"}
 
 
+def test_times_that_have_moved_on_under_a_reused_key_are_no_factor(weir):
+    def readings(day):
+        return [{"slot": f"s{day % 3}-{n}", "ts": 1_700_000_000 + day * 86400 + n} for n in range(60)]
+
+    feed = Feed(weir, readings)
+    feed.send(converted("ts", lambda seconds: seconds * 1000))
+    assert grades(feed.mend()) == {"ts": "exact"}
+    assert feed.has_the_truth()
+
+
 def transfers(day):
     r = random.Random(day)
     return [
