@@ -83,7 +83,7 @@ Finding StraysSetAside(const BatchPass& pass) {
        .severity = Severity::kInfo,
        .subject = "strays",
        .line = first.line,
-       .detail = Json::Object({{"count", pass.strays.size()}})},
+       .detail = {.count = pass.strays.size()}},
       fmt::format("set aside {}, as `tolerate` allows; on line {}, {}", count, first.line, first.reason),
       "no strays", count);
 }

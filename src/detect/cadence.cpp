@@ -115,9 +115,7 @@ std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every) c
   }
   if (!late) return std::nullopt;
   const std::string cadence = schedule ? schedule->Describe() : "every " + FormatDuration(*usual);
-  return Worded({.kind = Kind::kStale,
-                 .severity = Severity::kWarning,
-                 .detail = Json::Object({{"last", FormatTime(last)}})},
+  return Worded({.kind = Kind::kStale, .severity = Severity::kWarning, .detail = {.last = last}},
                 fmt::format("the feed has stopped: its last batch is of {}, {} ago, and it comes {}",
                             FormatTime(last), FormatDuration(now - last), cadence),
                 "a batch " + cadence, "none for " + FormatDuration(now - last));

@@ -77,7 +77,7 @@ Json ToJson(const Finding& finding) {
   if (finding.sequence) json.Set("sequence", finding.sequence.value);
   if (finding.line != 0) json.Set("line", finding.line);
   if (finding.ended) json.Set("ended", true);
-  if (!finding.detail.is_null()) json.Set("detail", finding.detail);
+  if (Json detail = ToJson(finding.detail); !detail.is_null()) json.Set("detail", std::move(detail));
   return json;
 }
 
@@ -101,7 +101,7 @@ Finding FindingFromJson(const Json& json) {
                   .expected = json["expected"].text(),
                   .observed = json["observed"].text(),
                   .ended = json["ended"].BoolOr(false),
-                  .detail = json["detail"]};
+                  .detail = DetailFromJson(json["detail"])};
   for (const Json& path : json["related"].items())
     finding.related.push_back(FieldPath::Parse(path.AsString()));
   return finding;

@@ -9,6 +9,7 @@
 #include "base/ids.h"
 #include "base/json.h"
 #include "base/setting.h"
+#include "detect/detail.h"
 
 namespace weir::detect {
 
@@ -66,7 +67,7 @@ struct Finding {
   std::string expected;
   std::string observed;
   bool ended = false;  // This is the `info` that says the change is over.
-  Json detail;         // What a repair is drafted from; docs/findings.md lists it by kind.
+  Detail detail;
 
   // The same for every sighting of one change, and for its end.
   std::string Key() const;

@@ -66,7 +66,7 @@ void Escalate(const FieldCase& c, const Change& change, const FieldHistory& cand
   together.Merge(c.now);
   const std::string key = change.latest.Key();
   // The world does not stay a hundred times larger for three batches in a row.
-  const double factor = std::fabs(change.latest.detail["factor"].DoubleOr(1));
+  const double factor = std::fabs(change.latest.detail.factor.value_or(1));
   bool sure = (factor >= 100 || factor <= 0.01) && change.whole() && change.sightings >= 2;
   for (const Finding& finding : JudgeField(FieldCase(c.path, c.history, together, c.context))) {
     sure = sure || (finding.severity == Severity::kBreaking && finding.Key() == key);
@@ -164,8 +164,7 @@ double Correlation(const std::vector<Snapshot>& a, const std::vector<Snapshot>& 
 void ExcuseJointEmpties(const std::vector<FieldCase>& cases, std::vector<Finding>& found) {
   for (Finding& finding : found) {
     if (finding.kind != Kind::kNullRateChanged || finding.severity != Severity::kWarning) continue;
-    const double rise =
-        finding.detail["observed_rate"].AsDouble() - finding.detail["expected_rate"].AsDouble();
+    const double rise = finding.detail.observed_rate.value_or(0) - finding.detail.expected_rate.value_or(0);
     const auto self = std::find_if(cases.begin(), cases.end(),
                                    [&](const FieldCase& c) { return c.path == *finding.field; });
     if (rise >= 0.4 || self == cases.end()) continue;
@@ -272,7 +271,7 @@ std::vector<Finding> FindNeverArrived(const Memory& memory, const profile::Profi
                 .severity = Severity::kWarning,
                 .field = path,
                 .subject = "never arrived",
-                .detail = Json::Object({{"never_arrived", true}})},
+                .detail = {.never_arrived = true}},
                fmt::format("{} is named in the configuration, but no record has ever had it{}", path.str(),
                            nearest.empty() ? "" : "; the nearest field is " + nearest),
                "present", "never seen"));

@@ -53,7 +53,7 @@ bool HasBeenQuietEnough(const Change& change, const Occasion& occasion) {
   if (NeverArrived(change.latest) ||
       (!change.latest.field && (kind == Kind::kStale || kind == Kind::kVolumeChanged)))
     return true;
-  const double expected = static_cast<double>(change.quiet) * change.latest.detail["share"].DoubleOr(1);
+  const double expected = static_cast<double>(change.quiet) * change.latest.detail.ShareOrAll();
   if (occasion.batch.stream)
     return change.quiet >= 2 * kQuietStreamRecords ||
            (change.breaking() && change.quiet >= kQuietStreamRecords);

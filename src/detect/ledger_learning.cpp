@@ -146,8 +146,8 @@ void Ledger::AdoptLasting(const Occasion& occasion) {
     const bool structural =
         kind == Kind::kFieldRemoved || kind == Kind::kFieldRenamed || kind == Kind::kFieldAdded;
     const bool at_once =
-        occasion.learning && (kind == Kind::kUnreadable || (structural && change.breaking() &&
-                                                            change.latest.detail["share"].DoubleOr(1) == 1));
+        occasion.learning && (kind == Kind::kUnreadable ||
+                              (structural && change.breaking() && change.latest.detail.ShareOrAll() == 1));
     const bool by_count = occasion.learning && (!now.dated || occasion.context.extent != Extent::kBatch);
     if (!at_once &&
         (change.sightings < kBatchesToAdopt || (!by_count && now.time - change.began < kTimeToAdopt)))
@@ -238,7 +238,7 @@ void Ledger::AdoptRename(Change& change, bool alone) {
   const auto old_path = change.candidate.find(from);
   const bool mixed = old_path != change.candidate.end() && old_path->second.all.present() != 0;
   // While some producers use the old name and some the new, either may be absent.
-  if (change.ended || change.latest.detail["share"].DoubleOr(1) < 1) {
+  if (change.ended || change.latest.detail.ShareOrAll() < 1) {
     Absorb(change, false);
     return;
   }

@@ -62,7 +62,7 @@ void Memory::Transfer(profile::Archive& archive) {
   archive(6, series);
 }
 
-bool Change::whole() const { return latest.detail["share"].DoubleOr(1) >= 0.9; }
+bool Change::whole() const { return latest.detail.ShareOrAll() >= 0.9; }
 
 bool Change::Freezes(const FieldPath& path) const {
   if (ended || !latest.field || NeverArrived(latest)) return false;
@@ -93,7 +93,7 @@ void Change::Transfer(profile::Archive& archive) {
 }
 
 bool NeverArrived(const Finding& finding) {
-  return finding.kind == Kind::kFieldRemoved && finding.detail["never_arrived"].BoolOr(false);
+  return finding.kind == Kind::kFieldRemoved && finding.detail.never_arrived;
 }
 
 }  // namespace weir::detect

@@ -129,11 +129,10 @@ std::optional<Finding> RateTrackers::Describe(const FieldPath& path, const Field
   const bool all = now >= 0.97 && test.usual < 0.5;
   const bool zeros = test.subject == kZeros;
   const Kind kind = zeros ? Kind::kWentZero : all ? Kind::kWentEmpty : Kind::kNullRateChanged;
-  Finding finding{
-      .kind = kind,
-      .severity = BreakingIf(all),
-      .field = path,
-      .detail = Json::Object({{"share", now}, {"expected_rate", test.usual}, {"observed_rate", now}})};
+  Finding finding{.kind = kind,
+                  .severity = BreakingIf(all),
+                  .field = path,
+                  .detail = {.share = now, .expected_rate = test.usual, .observed_rate = now}};
   const std::string_view what = zeros ? "0" : "empty";
   return Worded(std::move(finding),
                 fmt::format("{} is {} in {} of records; usually in {}", path.str(), what, AsPercent(now),

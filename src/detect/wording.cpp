@@ -29,17 +29,14 @@ std::string InPart(uint64_t part, uint64_t whole, std::string_view noun) {
 }
 
 void HideValues(Finding& finding) {
-  for (const char* key :
-       {"example", "expected_example", "observed_example", "value", "mapping", "new_values", "gone_values"}) {
-    finding.detail.Erase(key);
-  }
+  finding.detail.EraseValues();
   std::string what;
   if (finding.kind == Kind::kUnitChanged)
-    what = "has values " + AsFigure(finding.detail["factor"].DoubleOr(1)) + " times as large as before";
+    what = "has values " + AsFigure(finding.detail.factor.value_or(1)) + " times as large as before";
   if (finding.kind == Kind::kValuesChanged) what = "has other values than before";
   if (finding.kind == Kind::kDistributionChanged) what = "has another distribution than before";
   if (finding.kind == Kind::kVolumeChanged)
-    what = "adds up to " + AsPercent(finding.detail["ratio"].DoubleOr(1)) + " of its usual sum";
+    what = "adds up to " + AsPercent(finding.detail.ratio.value_or(1)) + " of its usual sum";
   if (finding.kind == Kind::kStuck) what = "is stuck at one value";
   if (what.empty()) return;
   finding.message = fmt::format("{} {} (it is sensitive, so no value is shown)", finding.field->str(), what);

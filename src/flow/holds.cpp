@@ -115,9 +115,9 @@ lineage::Impact ImpactOn(const lineage::Lineage& lineage, const ProductOptions& 
                          const std::string& feed, const detect::Finding& finding, std::optional<Time> found) {
   lineage::Impact worst{Verdict::kUnaffected, ""};
   if (finding.ended || SeverityFor(product, feed, finding) != detect::Severity::kBreaking) return worst;
-  const std::vector<Json>& only = finding.detail["products"].items();
+  const std::vector<std::string>& only = finding.detail.products;
   if (finding.kind == detect::Kind::kFieldRemoved && !only.empty() &&
-      std::ranges::count(only, Json(product.name)) == 0)
+      std::ranges::count(only, product.name) == 0)
     return worst;
   const std::vector<FieldPath> fields = finding.Fields();
   if (fields.empty()) return {Verdict::kAffected, "the change concerns the whole batch"};

@@ -12,7 +12,7 @@ namespace weir::flow {
 namespace {
 
 bool SaysNeverArrived(const detect::Finding& finding) {
-  return !finding.ended && finding.field && finding.detail["never_arrived"].BoolOr(false);
+  return !finding.ended && finding.field && finding.detail.never_arrived;
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ std::optional<detect::Finding> StrandedReaders(Engine& engine, const control::Ba
                                  taken.moved_to->str(), name.str(), ListInWords(products)),
           .expected = "present",
           .observed = "absent",
-          .detail = Json::Object({{"products", products}})};
+          .detail = {.products = products}};
     }
   }
   return std::nullopt;

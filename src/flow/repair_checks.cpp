@@ -56,7 +56,7 @@ Finding ChangeAgain(const std::vector<Finding>& repaired, const std::optional<Fi
   finding.line = 0;
   finding.message = std::move(message);
   finding.observed = "values that the repair does not fit";
-  finding.detail.Erase("share");
+  finding.detail.share.reset();
   return finding;
 }
 
@@ -220,9 +220,8 @@ void RepairChecks::NoteIdle(ApprovedRepair& approved, const Batch& batch, int64_
   changed_.insert(&approved);
   const bool gone_back =
       batch.stream ? idle.records >= kIdleStreamRecordsToTell : idle.batches >= kIdleFilesToTell;
-  const bool all_changed = std::ranges::all_of(FindingsOf(approved), [](const Finding& finding) {
-    return finding.detail["share"].DoubleOr(1) >= 0.9;
-  });
+  const bool all_changed = std::ranges::all_of(
+      FindingsOf(approved), [](const Finding& finding) { return finding.detail.ShareOrAll() >= 0.9; });
   // A name that is mapped may come to mean something else.
   const bool harmful = gone_back && !batch.stream && Maps(engine_.ledger.repairs.Load(approved.sha256));
   if (harmful || (idle.batches >= kIdleBatchesToEnd && TimeOfBatch(batch) - idle.at >= kIdleTimeToEnd)) {

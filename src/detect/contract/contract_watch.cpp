@@ -92,14 +92,14 @@ class ContractCheck final : public Watch {
   static constexpr std::string_view kPrefix = "contract: ";
 
   Finding& Add(Kind kind, Severity severity, std::string_view clause, std::string message) {
-    return findings_.emplace_back(
-        Finding{.kind = kind,
-                .severity = severity,
-                .subject = fmt::format("{}{}", kPrefix, clause),
-                .batch = batch_.name,
-                .sequence = batch_.sequence,
-                .message = std::move(message),
-                .detail = Json::Object({{"contract", BaseName(contract_->file)}, {"clause", clause}})});
+    return findings_.emplace_back(Finding{
+        .kind = kind,
+        .severity = severity,
+        .subject = fmt::format("{}{}", kPrefix, clause),
+        .batch = batch_.name,
+        .sequence = batch_.sequence,
+        .message = std::move(message),
+        .detail = {.contract = std::string(BaseName(contract_->file)), .clause = std::string(clause)}});
   }
 
   std::string Example(const FieldPath& field, const Breaches& breaches) const {

@@ -42,20 +42,18 @@ std::optional<std::pair<Kind, Severity>> FindingKindFor(const schema::Change& ch
 }
 
 // What a repair is drafted from. Times since 1970 show by their size which unit they are in.
-Json TimeUnitDetail(const schema::Change& change, const schema::Outline& outline) {
+Detail TimeUnitDetail(const schema::Change& change, const schema::Outline& outline) {
   const std::map<std::string, double> per_second = {
       {"seconds", 1}, {"milliseconds", 1e3}, {"microseconds", 1e6}, {"nanoseconds", 1e9}};
   if (!per_second.contains(change.before) || !per_second.contains(change.after)) return {};
   const double before = per_second.at(change.before);
   const double after = per_second.at(change.after);
-  Json detail = Json::Object({{"factor", after / before},
-                              {"expected_unit", change.before},
-                              {"observed_unit", change.after},
-                              {"decimals", 0}});
+  Detail detail{
+      .decimals = 0, .factor = after / before, .expected_unit = change.before, .observed_unit = change.after};
   for (const schema::Outline* field : outline.Flatten()) {
     if (field->path != change.path || field->logical.find("timestamp") == std::string::npos) continue;
-    detail.Set("threshold", 1e11 * std::min(before, after));
-    detail.Set("changed", after > before ? "above" : "below");
+    detail.threshold = 1e11 * std::min(before, after);
+    detail.changed = after > before ? ThresholdSide::kAbove : ThresholdSide::kBelow;
   }
   return detail;
 }

@@ -46,7 +46,7 @@ MaybeFinding NullObject(const FieldCase& c) {
   Finding finding =
       c.Found(Kind::kShapeChanged, BreakingIf(!young), nulls.line, Ratio(nulls.count, c.now.slots));
   finding.subject = "absent";
-  finding.detail.Set("change", "absent");
+  finding.detail.change = ShapeChange::kAbsent;
   return Worded(std::move(finding),
                 fmt::format("{} is null{}, so its fields are absent; it was always an object", c.name(),
                             InPart(nulls.count, c.now.slots, "record")),
@@ -88,7 +88,7 @@ MaybeFinding DetectAbsence(const FieldCase& c) {
       c.Found(Kind::kShapeChanged, BreakingIf(required && !young && (!c.omits_keys || !batch || share > 0.5)),
               c.now.absent_line, share);
   finding.subject = "absent";
-  finding.detail.Set("change", "absent");
+  finding.detail.change = ShapeChange::kAbsent;
   return Worded(
       std::move(finding),
       fmt::format("{} is absent{}; it was in all {} before", c.name(), InPart(absent, c.now.slots, "record"),

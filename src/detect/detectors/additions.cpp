@@ -39,7 +39,7 @@ std::vector<Finding> DetectAdditions(const FieldHistories& known, const profile:
       finding.message +=
           fmt::format(", and differs from {} only in letter case; many databases take the two for one column",
                       other->second->str());
-      finding.detail.Set("collides_with", other->second->str());
+      finding.detail.collides_with = *other->second;
     }
     added.push_back(std::move(finding));
   }

@@ -98,8 +98,9 @@ MaybeFinding DetectCardinality(const FieldCase& c);
 std::vector<Finding> JudgeField(const FieldCase& c);
 bool IsDressedNumber(std::string_view text);  // "1,200", "$4.50", "12 %" and the like.
 bool IsAboutPresence(const Finding& finding);
-std::string_view TypeName(profile::Class of);                 // As JSON calls it.
-std::string_view CaseOf(const profile::FieldProfile& field);  // "upper", "lower" or "mixed"
+Json::Type JsonTypeOf(profile::Class of);
+inline std::string_view TypeName(profile::Class of) { return Name(JsonTypeOf(of)); }
+LetterCase CaseOf(const profile::FieldProfile& field);
 
 // A value without its letter case and without the spaces and symbols around and within it.
 std::string Essence(std::string_view text);

@@ -122,7 +122,7 @@ MaybeFinding DetectSum(const FieldCase& c) {
   // A rise is told better by the quantile that moved, and a few large values can make one in a skewed field.
   if (ratio > 1 && (DetectDistribution(c) || past.back()->scatter > 0.25)) return std::nullopt;
   Finding finding = c.Found(Kind::kVolumeChanged, Severity::kWarning, 0);
-  finding.detail.Set("ratio", ratio);
+  finding.detail.ratio = ratio;
   return Worded(std::move(finding),
                 fmt::format("{} adds up to {}, {} of the usual, though the rows are as many as ever",
                             c.name(), AsFigure(c.now.sum), AsPercent(ratio)),

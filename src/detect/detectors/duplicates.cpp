@@ -24,7 +24,7 @@ MaybeFinding DetectDuplicates(const BatchHistory& past, const BatchSnapshot& now
   return Worded({.kind = Kind::kDuplicates,
                  .severity = BreakingIf(sure),
                  .subject = "within",
-                 .detail = Json::Object({{"share", now.duplicates}})},
+                 .detail = {.share = now.duplicates}},
                 fmt::format("{} of the records are exact copies of another in the same batch; usually {} are",
                             AsPercent(now.duplicates), AsPercent(band.usual)),
                 AsPercent(band.usual) + " copies", AsPercent(now.duplicates) + " copies");
@@ -47,7 +47,7 @@ MaybeFinding DetectRepeats(const BatchHistory& past, const BatchSnapshot& now) {
   return Worded({.kind = Kind::kDuplicates,
                  .severity = Severity::kWarning,
                  .subject = "earlier",
-                 .detail = Json::Object({{"share", now.repeated}, {"repeats", earlier->name}})},
+                 .detail = {.share = now.repeated, .repeats = earlier->name}},
                 fmt::format("{} the same as in {}", what, earlier->name), "new records",
                 "the records of " + earlier->name);
 }

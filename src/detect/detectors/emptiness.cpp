@@ -92,8 +92,8 @@ MaybeFinding DetectNullRate(const FieldCase& c) {
     return std::nullopt;
   const auto found = [&](double usual, uint64_t line) {
     Finding finding = c.Found(Kind::kNullRateChanged, Severity::kWarning, line, now.share());
-    finding.detail.Set("expected_rate", usual);
-    finding.detail.Set("observed_rate", now.share());
+    finding.detail.expected_rate = usual;
+    finding.detail.observed_rate = now.share();
     const std::string before = usual == 0 ? "it never was before" : "usually in " + AsPercent(usual);
     return Worded(
         std::move(finding),

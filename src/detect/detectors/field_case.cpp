@@ -40,11 +40,7 @@ double FieldCase::Witnesses() const {
 }
 
 Finding FieldCase::Found(Kind kind, Severity severity, uint64_t line, double share) const {
-  return {.kind = kind,
-          .severity = severity,
-          .field = path,
-          .line = line,
-          .detail = Json::Object({{"share", share}})};
+  return {.kind = kind, .severity = severity, .field = path, .line = line, .detail = {.share = share}};
 }
 
 Finding Worded(Finding finding, std::string message, std::string expected, std::string observed) {

@@ -23,24 +23,28 @@ std::vector<std::string> ColumnsAlsoIn(std::vector<std::string> columns, std::ve
   return columns;
 }
 
+std::string DelimiterFromWords(const std::string& words) {
+  if (words == "comma") return ",";
+  if (words == "semicolon") return ";";
+  return words == "tab" ? "\t" : words.substr(1, 1);
+}
+
 // The sides as settings, for a repair.
-Json LayoutDetail(const Json& sides, const std::vector<std::string>& columns) {
-  Json detail = Json::Object({{"format", sides["format"]}});
-  const auto set = [&](std::string_view key, std::string_view side, auto value_of) {
-    if (!sides[side].is_null()) detail.Set(key, value_of(sides[side].text()));
+LayoutSettings SettingsOf(const Json& sides, const std::vector<std::string>& columns) {
+  const auto says = [&](std::string_view side, std::string_view words) {
+    return sides[side].is_null() ? std::nullopt : std::optional(sides[side].text() == words);
   };
-  set("encoding", "encoding", [](const std::string& words) { return words; });
-  set("byte_order_mark", "byte-order mark", [](const std::string& words) { return words == "present"; });
-  set("crlf", "line ends", [](const std::string& words) { return words == "CRLF"; });
-  set("decimal_comma", "decimal mark", [](const std::string& words) { return words == "comma"; });
-  set("wrapper", "wrapper", [](const std::string& words) { return words == "none" ? "" : words; });
-  set("delimiter", "delimiter", [](const std::string& words) -> std::string {
-    if (words == "comma") return ",";
-    if (words == "semicolon") return ";";
-    return words == "tab" ? "\t" : words.substr(1, 1);
-  });
-  if (!columns.empty()) detail.Set("columns", columns);
-  return detail;
+  LayoutSettings settings{.format = sides["format"].text(),
+                          .encoding = sides["encoding"].text(),
+                          .byte_order_mark = says("byte-order mark", "present"),
+                          .crlf = says("line ends", "CRLF"),
+                          .decimal_comma = says("decimal mark", "comma"),
+                          .columns = columns};
+  if (const Json& wrapper = sides["wrapper"]; !wrapper.is_null())
+    settings.wrapper = wrapper.text() == "none" ? "" : wrapper.text();
+  if (const Json& delimiter = sides["delimiter"]; !delimiter.is_null())
+    settings.delimiter = DelimiterFromWords(delimiter.text());
+  return settings;
 }
 
 }  // namespace
@@ -89,8 +93,8 @@ MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now) {
   }
   if (changes.empty()) return std::nullopt;
   finding.subject = Join(observed, ", ");
-  finding.detail = Json::Object(
-      {{"expected", LayoutDetail(before, past.columns)}, {"observed", LayoutDetail(sides, now.columns)}});
+  finding.detail.expected_layout = SettingsOf(before, past.columns);
+  finding.detail.observed_layout = SettingsOf(sides, now.columns);
   return Worded(std::move(finding), "the file's layout changed: " + ListInWords(changes),
                 Join(expected, ", "), Join(observed, ", "));
 }

@@ -123,14 +123,14 @@ Finding RenamedField(const FieldPath& from, const FieldPath& to, const profile::
   const uint64_t moved = now.Find(to)->present();
   const uint64_t stayed = now.Find(from) != nullptr ? now.Find(from)->present() : 0;
   const bool same_parent = from.Parent() == to.Parent();
-  Finding finding{.kind = Kind::kFieldRenamed,
-                  .severity = Severity::kBreaking,
-                  .field = from,
-                  .to = to,
-                  .subject = to.str(),
-                  .line = now.layout.typed() ? now.Find(to)->FirstLine() : 0,
-                  .detail = Json::Object({{"share", Ratio(moved, moved + stayed)},
-                                          {"similarity", std::round(similarity * 100) / 100}})};
+  Finding finding{
+      .kind = Kind::kFieldRenamed,
+      .severity = Severity::kBreaking,
+      .field = from,
+      .to = to,
+      .subject = to.str(),
+      .line = now.layout.typed() ? now.Find(to)->FirstLine() : 0,
+      .detail = {.share = Ratio(moved, moved + stayed), .similarity = std::round(similarity * 100) / 100}};
   return Worded(std::move(finding),
                 fmt::format("{} {} {}{}", from.str(), same_parent ? "was renamed to" : "moved to", to.str(),
                             InPart(moved, moved + stayed, "record")),
@@ -193,8 +193,7 @@ std::vector<Finding> DetectRenames(const FieldHistories& known, const KnownLayou
     const bool lacking = std::any_of(vanished.begin(), vanished.end(),
                                      [&](const Vanished& one) { return *one.path == *before.field; });
     if (lacking && now.Find(*before.to) != nullptr && !IsTaken(renames, *before.field, *before.to)) {
-      renames.push_back(
-          RenamedField(*before.field, *before.to, now, before.detail["similarity"].DoubleOr(1)));
+      renames.push_back(RenamedField(*before.field, *before.to, now, before.detail.similarity.value_or(1)));
     }
   }
   const auto old_leaves = std::count_if(vanished.begin(), vanished.end(), [&](const Vanished& one) {
@@ -227,7 +226,7 @@ std::vector<Finding> DetectRenames(const FieldHistories& known, const KnownLayou
     if (IsTaken(renames, *pairing.from->path, *pairing.to)) continue;
     renames.push_back(RenamedField(*pairing.from->path, *pairing.to, now, 1 - pairing.unlikeness));
     if (const auto successor = successors.find(*pairing.from->path); successor != successors.end())
-      renames.back().detail.Set("in_its_place", successor->second.str());
+      renames.back().detail.in_its_place = successor->second;
   }
   return renames;
 }

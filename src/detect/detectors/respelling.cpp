@@ -25,7 +25,7 @@ MaybeFinding DetectRespelling(const FieldCase& c) {
     if (value.tally.count > at->second->tally.count) at->second = &value;
   }
   known.erase("");
-  Json mapping = Json::Object();
+  ValueMapping mapping;
   profile::Tally changed;
   bool only_case = true;
   uint64_t precedents = 0;
@@ -42,18 +42,18 @@ MaybeFinding DetectRespelling(const FieldCase& c) {
   // Where people type the values, variants come and go, and only many at once are news.
   const bool tidy = variants == 0 && precedents >= 20 && ChanceOfNewValue(c.all) < 0.01;
   const bool many =
-      share >= 0.25 && changed.count >= 3 && (variants == 0 || mapping.members().size() >= 3 || share > 0.9);
+      share >= 0.25 && changed.count >= 3 && (variants == 0 || mapping.entries().size() >= 3 || share > 0.9);
   // A+ and A-, or 1.5 and 15 within a code, differ in earnest.
   if (changed.count == 0 || !(many || (tidy && only_case))) return std::nullopt;
 
-  const bool sure = only_case ? tidy || share >= 0.5 : share >= 0.75 || mapping.members().size() >= 2;
+  const bool sure = only_case ? tidy || share >= 0.5 : share >= 0.75 || mapping.entries().size() >= 2;
   Finding finding = c.Found(Kind::kFormatChanged, BreakingIf(sure), changed.line, share);
-  finding.subject = only_case ? "case" : "text";
-  finding.detail.Set("format", finding.subject);
-  if (only_case) finding.detail.Set("expected_case", CaseOf(c.all));
-  const std::string now = AsQuoted(mapping.members().front().key);
-  const std::string before = AsQuoted(mapping.members().front().value.text());
-  finding.detail.Set("mapping", std::move(mapping));
+  finding.detail.format = only_case ? FormatChange::kCase : FormatChange::kText;
+  finding.subject = Name(*finding.detail.format);
+  if (only_case) finding.detail.expected_case = CaseOf(c.all);
+  const std::string now = AsQuoted(mapping.entries().front().observed);
+  const std::string before = AsQuoted(mapping.entries().front().expected);
+  finding.detail.mapping = std::move(mapping);
   return Worded(
       std::move(finding),
       fmt::format("{} changed its {}{}: {} is now {}", c.name(), only_case ? "letter case" : "spelling",

@@ -11,10 +11,10 @@ constexpr uint64_t kArraysToBeNeverEmpty = 30;
 constexpr uint64_t kArraysToHaveOneLength = 100;
 
 Finding ChangedShape(const FieldCase& c, Severity severity, const profile::Tally& where, uint64_t among,
-                     const char* change) {
+                     ShapeChange change) {
   Finding finding = c.Found(Kind::kShapeChanged, severity, where.line, Ratio(where.count, among));
-  finding.subject = change;
-  finding.detail.Set("change", change);
+  finding.subject = Name(change);
+  finding.detail.change = change;
   return finding;
 }
 
@@ -36,9 +36,9 @@ MaybeFinding DetectNesting(const FieldCase& c) {
   }
   if (changed.count == 0) return std::nullopt;
   const std::string_view before = TypeName(c.all.MainClass());
-  Finding finding = ChangedShape(c, Severity::kBreaking, changed, c.now.filled(), "nesting");
-  finding.detail.Set("expected_type", before);
-  finding.detail.Set("observed_type", TypeName(now));
+  Finding finding = ChangedShape(c, Severity::kBreaking, changed, c.now.filled(), ShapeChange::kNesting);
+  finding.detail.expected_type = JsonTypeOf(c.all.MainClass());
+  finding.detail.observed_type = JsonTypeOf(now);
   return Worded(std::move(finding),
                 fmt::format("{} went from {} to {}{}", c.name(), WithArticle(before),
                             WithArticle(TypeName(now)), InPart(changed.count, c.now.filled(), "value")),
@@ -56,7 +56,7 @@ MaybeFinding DetectArrayLength(const FieldCase& c) {
       c.context.extent == Extent::kBatch && (before >= kArraysToBeRarelyEmpty || chance < 0.06);
   if (empty.count != 0 && c.all.empty_arrays.count == 0 && (sure || likely)) {
     return Worded(
-        ChangedShape(c, BreakingIf(sure), empty, now, "empty_array"),
+        ChangedShape(c, BreakingIf(sure), empty, now, ShapeChange::kEmptyArray),
         fmt::format("{} is an empty array{}; none of {} before was empty", c.name(),
                     InPart(empty.count, now, "record"), Count(static_cast<int64_t>(before), "array")),
         "at least one item", "no items");
@@ -75,7 +75,7 @@ MaybeFinding DetectArrayLength(const FieldCase& c) {
   const Severity severity = BreakingIf(all_empty || left_fixed);
   const profile::Tally where{c.now.items.fixed() ? now : 1,
                              c.now.items.fixed() ? c.now.classes[profile::kArray].line : 0};
-  return Worded(ChangedShape(c, severity, where, now, "array_length"),
+  return Worded(ChangedShape(c, severity, where, now, ShapeChange::kArrayLength),
                 fmt::format("{} has {}; it always had {}", c.name(), words(c.now.items), words(usual)),
                 words(usual), words(c.now.items));
 }

@@ -82,7 +82,7 @@ MaybeFinding DetectStale(const FieldCase& c) {
   if (!severity) return std::nullopt;
 
   Finding finding = c.Found(Kind::kStale, *severity, 0);
-  if (seen.time != Time()) finding.detail.Set("last", FormatTime(seen.time));
+  if (seen.time != Time()) finding.detail.last = seen.time;
   const std::string usual = schedule
                                 ? schedule->Describe()
                                 : fmt::format("in {} of the last {} batches", filled.size(), past.size());

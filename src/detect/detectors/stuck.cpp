@@ -52,7 +52,7 @@ MaybeFinding DetectStuck(const FieldCase& c) {
 
   const profile::Value& value = c.now.values.front();
   Finding finding = c.Found(Kind::kStuck, BreakingIf(Median(varieties) >= 2.5 && expected >= 3), 0);
-  if (!value.text.empty()) finding.detail.Set("value", value.text);
+  finding.detail.value = value.text;
   const std::string usual = Median(distinct) > profile::kMaxValues
                                 ? fmt::format("over {} distinct values", profile::kMaxValues)
                                 : fmt::format("about {:.0f} distinct values", Median(distinct));

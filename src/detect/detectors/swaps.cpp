@@ -63,7 +63,7 @@ Finding SwappedField(const FieldCase& c, const FieldCase& partner) {
   Finding finding = c.Found(Kind::kFieldsSwapped, Severity::kBreaking, 0);
   finding.related = {partner.path};
   finding.subject = partner.name();
-  finding.detail.Set("partner", partner.name());
+  finding.detail.partner = partner.path;
   return Worded(std::move(finding),
                 fmt::format("{} and {} have swapped: {} holds the values of {}", c.name(), partner.name(),
                             c.name(), partner.name()),

@@ -38,16 +38,16 @@ Finding ChangedTrait(const FieldCase& c, Trait trait, Severity severity, double 
   const bool new_trait = c.all.traits[trait].count == 0;
   Finding finding = c.Found(Kind::kFormatChanged, severity, new_trait ? c.now.traits[trait].line : 0,
                             std::fabs(now - before));
-  finding.subject = IsCaseTrait(trait) ? "case" : "text";
-  finding.detail.Set("format", finding.subject);
+  finding.detail.format = IsCaseTrait(trait) ? FormatChange::kCase : FormatChange::kText;
+  finding.subject = Name(*finding.detail.format);
   if (IsCaseTrait(trait)) {
-    finding.detail.Set("expected_case", CaseOf(c.all));
+    finding.detail.expected_case = CaseOf(c.all);
   } else {
-    finding.detail.Set("trait", Describe(trait));
+    finding.detail.trait = Describe(trait);
   }
   std::string examples;
   if (std::fabs(now - before) > 0.9 && !c.now.text_example.empty() && !c.all.text_example.empty()) {
-    finding.detail.Set("example", c.now.text_example);
+    finding.detail.example = c.now.text_example;
     examples = fmt::format(" (now like {}, before like {})", AsQuoted(c.now.text_example),
                            AsQuoted(c.all.text_example));
   }
@@ -69,8 +69,8 @@ MaybeFinding ChangedLength(const FieldCase& c) {
   Finding finding = c.Found(Kind::kFormatChanged, BreakingIf(whole && c.Witnesses() >= 10), 0,
                             whole ? 1 : Ratio(1, c.now.scalars()));
   finding.subject = "text";
-  finding.detail.Set("format", "text");
-  finding.detail.Set("trait", "length");
+  finding.detail.format = FormatChange::kText;
+  finding.detail.trait = "length";
   const std::string observed = now.fixed() ? fmt::format("{} characters", now.low)
                                            : fmt::format("{} to {} characters", now.low, now.high);
   return Worded(std::move(finding),
@@ -80,9 +80,9 @@ MaybeFinding ChangedLength(const FieldCase& c) {
 
 }  // namespace
 
-std::string_view CaseOf(const profile::FieldProfile& field) {
-  if (TraitShare(field, profile::kHasLower) < 0.02) return "upper";
-  return TraitShare(field, profile::kHasUpper) < 0.02 ? "lower" : "mixed";
+LetterCase CaseOf(const profile::FieldProfile& field) {
+  if (TraitShare(field, profile::kHasLower) < 0.02) return LetterCase::kUpper;
+  return TraitShare(field, profile::kHasUpper) < 0.02 ? LetterCase::kLower : LetterCase::kMixed;
 }
 
 MaybeFinding DetectTextFormat(const FieldCase& c) {

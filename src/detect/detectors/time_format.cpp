@@ -54,12 +54,12 @@ Finding ChangedTimeFormat(const FieldCase& c, const SpeltFormat& before, const S
   Finding finding =
       c.Found(Kind::kFormatChanged, Severity::kBreaking, changed.line, Ratio(changed.count, c.now.scalars()));
   finding.subject = std::move(subject);
-  finding.detail.Set("format", "time");
-  finding.detail.Set("expected_format", before.pattern);
-  if (!now.pattern.empty()) finding.detail.Set("observed_format", now.pattern);
-  if (!before.example.empty()) finding.detail.Set("expected_example", before.example);
-  if (!now.example.empty()) finding.detail.Set("observed_example", now.example);
-  if (before.ambiguous || now.ambiguous) finding.detail.Set("ambiguous", true);
+  finding.detail.format = FormatChange::kTime;
+  finding.detail.expected_format = before.pattern;
+  finding.detail.observed_format = now.pattern;
+  finding.detail.expected_example = before.example;
+  finding.detail.observed_example = now.example;
+  finding.detail.ambiguous = before.ambiguous || now.ambiguous;
   const std::string observed = now.pattern.empty() ? "text that is no known time format" : now.pattern;
   return Worded(std::move(finding),
                 fmt::format("{} went from {} to {}{}{}", c.name(), before.pattern, observed,

@@ -35,23 +35,23 @@ bool Intrudes(const FieldCase& c, ClassSet classes) {
   return band.Surprise({Ratio(now, c.now.scalars()) * c.Witnesses(), c.Witnesses()}) >= c.context.bar + 1;
 }
 
-Finding ChangedType(const FieldCase& c, Severity severity, const profile::Tally& changed,
-                    std::string_view from, std::string_view to) {
+Finding ChangedType(const FieldCase& c, Severity severity, const profile::Tally& changed, Json::Type from,
+                    Json::Type to) {
   Finding finding =
       c.Found(Kind::kTypeChanged, severity, changed.line, Ratio(changed.count, c.now.scalars()));
-  finding.subject = to;
-  finding.detail.Set("expected_type", from);
-  finding.detail.Set("observed_type", to);
-  if (c.all.numbers() != 0 && c.all.decimals.fixed()) finding.detail.Set("decimals", c.all.decimals.low);
+  finding.subject = Name(to);
+  finding.detail.expected_type = from;
+  finding.detail.observed_type = to;
+  if (c.all.numbers() != 0 && c.all.decimals.fixed()) finding.detail.decimals = c.all.decimals.low;
   std::string example;
-  if (to == "string" && !c.now.text_example.empty()) {
-    finding.detail.Set("example", c.now.text_example);
+  if (to == Json::Type::kString && !c.now.text_example.empty()) {
+    finding.detail.example = c.now.text_example;
     example = ", such as " + AsQuoted(c.now.text_example);
   }
   return Worded(std::move(finding),
-                fmt::format("{} went from {} to {}{}{}", c.name(), from, to,
+                fmt::format("{} went from {} to {}{}{}", c.name(), Name(from), Name(to),
                             InPart(changed.count, c.now.scalars(), "value"), example),
-                std::string(from), std::string(to));
+                std::string(Name(from)), std::string(Name(to)));
 }
 
 // Text among numbers that are themselves written as text, as all are in CSV.
@@ -69,11 +69,12 @@ MaybeFinding TextAmongNumbers(const FieldCase& c) {
                      !profile::EpochExponent(c.all.magnitudes.back().high);
   const bool dressed = IsDressedNumber(c.now.text_example);
   const bool few = changed.count * 2 < c.now.scalars() || c.Witnesses() < 10;
-  Finding finding = ChangedType(c, BreakingIf(!codes || !few || dressed), changed, "number", "string");
+  Finding finding = ChangedType(c, BreakingIf(!codes || !few || dressed), changed, Json::Type::kNumber,
+                                Json::Type::kString);
   if (!dressed) return finding;
   finding.kind = Kind::kFormatChanged;
   finding.subject = "number";
-  finding.detail.Set("format", "number");
+  finding.detail.format = FormatChange::kNumber;
   return Worded(std::move(finding),
                 fmt::format("{} is no longer a plain number{}: it is written like {}", c.name(),
                             InPart(changed.count, c.now.scalars(), "value"), AsQuoted(c.now.text_example)),
@@ -96,7 +97,7 @@ MaybeFinding LostLeadingZeros(const FieldCase& c) {
     return std::nullopt;
   Finding finding = c.Found(Kind::kFormatChanged, Severity::kBreaking, bare.line);
   finding.subject = "leading zeros";
-  finding.detail.Set("format", "number");
+  finding.detail.format = FormatChange::kNumber;
   return Worded(std::move(finding), fmt::format("{} lost its leading zeros", c.name()),
                 "numbers padded with zeros", "no leading zeros");
 }
@@ -109,20 +110,22 @@ bool IsDressedNumber(std::string_view text) {
   return letters == 0 && std::any_of(text.begin(), text.end(), profile::IsDigit);
 }
 
-std::string_view TypeName(profile::Class of) {
-  static constexpr std::array<std::string_view, profile::kClassCount> kNames = {
-      "null", "string", "boolean", "number", "string", "string", "string", "array", "object"};
-  return kNames[of];
+Json::Type JsonTypeOf(profile::Class of) {
+  using Type = Json::Type;
+  static constexpr std::array<Type, profile::kClassCount> kTypes = {
+      Type::kNull,   Type::kString, Type::kBool,  Type::kNumber, Type::kString,
+      Type::kString, Type::kString, Type::kArray, Type::kObject};
+  return kTypes[of];
 }
 
 MaybeFinding DetectType(const FieldCase& c) {
   if (c.now.scalars() == 0 || c.all.scalars() == 0) return std::nullopt;
   if (c.now.typed && c.all.typed) {
-    const std::string_view before = TypeName(c.all.MainClass());
+    const Json::Type before = JsonTypeOf(c.all.MainClass());
     for (const ClassSet& type :
          {ClassSet{profile::kNumber}, ClassSet{profile::kBool},
           ClassSet{profile::kText, profile::kNumberText, profile::kTime, profile::kEmpty}}) {
-      const std::string_view now = TypeName(*type.begin());
+      const Json::Type now = JsonTypeOf(*type.begin());
       if (now != before && Intrudes(c, type))
         return ChangedType(c, Severity::kBreaking, TallyOf(c.now, type), before, now);
     }
@@ -131,7 +134,8 @@ MaybeFinding DetectType(const FieldCase& c) {
   const ClassSet numbers = {profile::kNumber, profile::kNumberText};
   if (c.now.numbers() == c.now.scalars() && c.all.MainClass() == profile::kText && Intrudes(c, numbers) &&
       ChanceOfRun(c.all.scalars(), c.Witnesses()) < 1e-6) {
-    return ChangedType(c, Severity::kBreaking, TallyOf(c.now, numbers), "string", "number");
+    return ChangedType(c, Severity::kBreaking, TallyOf(c.now, numbers), Json::Type::kString,
+                       Json::Type::kNumber);
   }
   return LostLeadingZeros(c);
 }

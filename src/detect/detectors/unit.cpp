@@ -47,19 +47,19 @@ Finding ChangedUnit(const FieldCase& c, const UnitShift& shift) {
   Finding finding = c.Found(Kind::kUnitChanged, BreakingIf(shift.sure), shift.changed.line,
                             Ratio(shift.changed.count, sized));
   finding.subject = fmt::format("1e{}", shift.power);
-  finding.detail.Set("factor", factor);
-  if (c.all.decimals.fixed()) finding.detail.Set("decimals", c.all.decimals.low);
+  if (std::isfinite(factor)) finding.detail.factor = factor;
+  if (c.all.decimals.fixed()) finding.detail.decimals = c.all.decimals.low;
   if (const std::optional<double> threshold = Threshold(c, shift)) {
-    finding.detail.Set("threshold", *threshold);
-    finding.detail.Set("changed", shift.power > 0 ? "above" : "below");
+    finding.detail.threshold = *threshold;
+    finding.detail.changed = shift.power > 0 ? ThresholdSide::kAbove : ThresholdSide::kBelow;
   }
   const std::string part = InPart(shift.changed.count, sized, "value");
   const std::optional<int> before = profile::EpochExponent(c.all.magnitudes.back().high);
   const std::optional<int> now = profile::EpochExponent(shift.high);
   if (before && now && before == profile::EpochExponent(c.all.magnitudes.front().low) &&
       *now - *before == shift.power) {
-    finding.detail.Set("expected_unit", kUnits[*before / 3]);
-    finding.detail.Set("observed_unit", kUnits[*now / 3]);
+    finding.detail.expected_unit = kUnits[*before / 3];
+    finding.detail.observed_unit = kUnits[*now / 3];
     return Worded(
         std::move(finding),
         fmt::format("{} went from {} to {}{}", c.name(), kUnits[*before / 3], kUnits[*now / 3], part),
@@ -99,7 +99,7 @@ MaybeFinding FlippedSign(const FieldCase& c) {
   }
   Finding finding = c.Found(Kind::kUnitChanged, BreakingIf(same_sizes && band.swing < 0.1), 0);
   finding.subject = "sign";
-  finding.detail.Set("factor", -1);
+  finding.detail.factor = -1;
   return Worded(std::move(finding),
                 fmt::format("{} has its sign flipped: {} of its values are negative, and {} were", c.name(),
                             AsPercent(now), AsPercent(before)),

@@ -6,10 +6,9 @@ namespace weir::detect {
 MaybeFinding DetectUnreadable(const profile::Profile& now, const std::string& batch) {
   if (now.unreadable == 0) return std::nullopt;
   Finding finding{.kind = Kind::kUnreadable, .severity = Severity::kBreaking};
-  finding.detail.Set("count", now.unreadable);
-  Json& records = finding.detail.Set("records", Json::Array());
-  for (const profile::Problem& problem : now.problems)
-    records.Push(Json::Object({{"line", problem.line}, {"reason", problem.reason}}));
+  finding.detail.count = now.unreadable;
+  std::vector<UnreadableRecord>& records = finding.detail.records.emplace();
+  for (const profile::Problem& problem : now.problems) records.push_back({problem.line, problem.reason});
   const std::string count = Count(static_cast<int64_t>(now.unreadable), "record");
   std::string first;
   if (!now.problems.empty()) {

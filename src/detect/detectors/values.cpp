@@ -9,6 +9,7 @@ namespace {
 
 constexpr double kSmallestMixChange = 0.15;
 constexpr size_t kMostNumericCategories = 12;
+constexpr size_t kMostValuesInDetail = 20;
 
 using ValueList = std::vector<const profile::Value*>;
 
@@ -29,11 +30,17 @@ ValueList GoneValues(const FieldCase& c) {
   return gone;
 }
 
-std::string ListValues(const ValueList& values, Json& detail, std::string_view key) {
-  std::vector<std::string> quoted;
-  Json& list = detail.Set(key, Json::Array());
+std::vector<std::string> FirstTexts(const ValueList& values) {
+  std::vector<std::string> texts;
   for (const profile::Value* value : values) {
-    if (list.items().size() < 20) list.Push(value->text);
+    if (texts.size() < kMostValuesInDetail) texts.push_back(value->text);
+  }
+  return texts;
+}
+
+std::string ListValues(const ValueList& values) {
+  std::vector<std::string> quoted;
+  for (const profile::Value* value : values) {
     if (quoted.size() < 3) quoted.push_back(AsQuoted(value->text));
   }
   if (values.size() > quoted.size()) quoted.push_back(fmt::format("{} more", values.size() - quoted.size()));
@@ -41,8 +48,8 @@ std::string ListValues(const ValueList& values, Json& detail, std::string_view k
 }
 
 // Each gone value with the one new value that can be its heir: by a share that no other has, or by spelling.
-Json PairValues(const FieldCase& c, const ValueList& gone, const ValueList& added) {
-  Json mapping = Json::Object();
+ValueMapping PairValues(const FieldCase& c, const ValueList& gone, const ValueList& added) {
+  ValueMapping mapping;
   for (const profile::Value* old : gone) {
     const RateBand band = BandOfValue(c, old->hash);
     ValueList heirs;
@@ -54,8 +61,7 @@ Json PairValues(const FieldCase& c, const ValueList& gone, const ValueList& adde
         return ToLower(value->text.substr(0, 2)) != ToLower(old->text.substr(0, 2));
       });
     }
-    if (heirs.size() != 1 || old->text.empty() || mapping.Find(heirs[0]->text) != nullptr)
-      return Json::Object();
+    if (heirs.size() != 1 || old->text.empty() || mapping.Contains(heirs[0]->text)) return {};
     mapping.Set(heirs[0]->text, old->text);
   }
   return mapping;
@@ -86,14 +92,16 @@ MaybeFinding ChangedSet(const FieldCase& c) {
   if (gone.empty() && !surprising) return std::nullopt;
 
   Finding finding = c.Found(Kind::kValuesChanged, Severity::kWarning, novel.line, share);
-  const std::string came = ListValues(added, finding.detail, "new_values");
-  const std::string went = ListValues(gone, finding.detail, "gone_values");
-  Json mapping = PairValues(c, gone, added);
-  if (!mapping.members().empty()) {
+  finding.detail.new_values = FirstTexts(added);
+  finding.detail.gone_values = FirstTexts(gone);
+  const std::string came = ListValues(added);
+  const std::string went = ListValues(gone);
+  ValueMapping mapping = PairValues(c, gone, added);
+  if (!mapping.empty()) {
     // A field with one value, such as a version, moves on by itself.
     finding.severity = BreakingIf(c.all.values.size() > 1);
     finding.subject = "respelt";
-    finding.detail.Set("mapping", std::move(mapping));
+    finding.detail.mapping = std::move(mapping);
     return Worded(std::move(finding), fmt::format("{} has {} in the place of {}", c.name(), came, went), went,
                   came);
   }

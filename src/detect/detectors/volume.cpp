@@ -58,7 +58,7 @@ MaybeFinding DetectVolume(const BatchHistory& past, const BatchSnapshot& now) {
   return Worded({.kind = Kind::kVolumeChanged,
                  .severity = Severity::kWarning,
                  .subject = ratio < 1 ? "fewer" : "more",
-                 .detail = Json::Object({{"ratio", ratio}})},
+                 .detail = {.ratio = ratio}},
                 fmt::format("the feed brought {}, {} of the usual{}", observed, AsPercent(ratio),
                             &forecast == &any_day ? "" : " for this weekday"),
                 usually, observed);
@@ -76,9 +76,7 @@ MaybeFinding DetectSize(const BatchHistory& past, const BatchSnapshot& now) {
   if (forecast.Beyond(std::log(size)) < std::log(1.5) || std::fabs(std::log(ratio)) < 8 * forecast.spread)
     return std::nullopt;
   const std::string before = fmt::format("about {:.0f} bytes", size / ratio);
-  return Worded({.kind = Kind::kSizeChanged,
-                 .severity = Severity::kWarning,
-                 .detail = Json::Object({{"ratio", ratio}})},
+  return Worded({.kind = Kind::kSizeChanged, .severity = Severity::kWarning, .detail = {.ratio = ratio}},
                 fmt::format("records went from {} to {:.0f} on average", before, size), before + " a record",
                 fmt::format("{:.0f} bytes", size));
 }

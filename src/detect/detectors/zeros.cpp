@@ -11,8 +11,8 @@ Finding ZeroedField(const FieldCase& c, Severity severity, bool were_empty, doub
   const bool from_first = c.all.zeros.count == 0 && c.context.extent != Extent::kBatch;
   Finding finding =
       c.Found(Kind::kWentZero, severity, from_first ? c.now.zeros.line : 0, were_empty ? 1 : share);
-  finding.detail.Set("were_empty", were_empty);
-  finding.detail.Set("had_zeros", c.all.zeros.count != 0);
+  finding.detail.were_empty = were_empty;
+  finding.detail.had_zeros = c.all.zeros.count != 0;
   const std::string where =
       share == 1 ? " in every record" : InPart(c.now.zeros.count, c.now.numbers(), "value");
   const std::string before = usual == 0 ? "it never was before" : "usually in " + AsPercent(usual);

@@ -71,7 +71,7 @@ bool ReadsTheSame(const Finding& finding, const MetricTotals& affected, size_t f
     return a.sum == b.sum && a.count == b.count;
   };
   const Tallies& without = affected.without[field];
-  return finding.kind == Kind::kTypeChanged && finding.detail["expected_type"].text() != "boolean" &&
+  return finding.kind == Kind::kTypeChanged && finding.detail.expected_type != Json::Type::kBool &&
          !std::equal(without.begin(), without.end(), affected.seen.begin(), same);
 }
 
@@ -88,8 +88,8 @@ Causes FindCauses(const expr::Aggregate& metric, const std::vector<Finding>& fin
       changed = true;
       dark |= IsDarkness(finding) || finding.kind == Kind::kWentZero || finding.kind == Kind::kShapeChanged ||
               finding.kind == Kind::kNullRateChanged;
-      if (finding.kind == Kind::kUnitChanged && finding.detail["share"].DoubleOr(1) >= 0.999) {
-        factor = finding.detail["factor"].DoubleOr(0);
+      if (finding.kind == Kind::kUnitChanged && finding.detail.ShareOrAll() >= 0.999) {
+        factor = finding.detail.factor.value_or(0);
       }
     }
     if (changed) causes.changed.push_back(metric.fields()[i]);

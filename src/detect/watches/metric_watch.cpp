@@ -114,7 +114,7 @@ void MetricWatch::Compact() {
 void MetricWatch::Accept(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     if (finding.ended || !AnyOverlap(finding.Fields(), fields())) continue;
-    const bool lasting = (IsDarkness(finding) && !finding.detail["never_arrived"].BoolOr(false)) ||
+    const bool lasting = (IsDarkness(finding) && !finding.detail.never_arrived) ||
                          finding.kind == Kind::kWentZero || finding.kind == Kind::kUnitChanged;
     for (Span& span : spans_) {
       // What came since is the new normal, and after a break what came before is not.

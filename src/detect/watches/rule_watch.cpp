@@ -117,10 +117,10 @@ Finding RuleWatch::Violation() const {
   finding.message = fmt::format("the rule {} ({}) is {}", rule_.name, rule_.sql, finding.observed);
   if (unchecked > 0) finding.message += fmt::format("; {} could not be checked", Count(unchecked, "other"));
   if (tolerated()) finding.message += "; within `tolerate`, so set aside";
-  finding.detail = Json::Object({{"count", pass_.broken},
-                                 {"unchecked", unchecked},
-                                 {"share", static_cast<double>(pass_.broken) / static_cast<double>(checked)},
-                                 {"record_sql", rule_.sql}});
+  finding.detail = {.share = static_cast<double>(pass_.broken) / static_cast<double>(checked),
+                    .count = pass_.broken,
+                    .unchecked = unchecked,
+                    .record_sql = rule_.sql};
   return finding;
 }
 
@@ -172,7 +172,7 @@ void RuleWatch::Learn(const std::vector<Finding>& open) {
 void RuleWatch::Accept(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     if (finding.kind != Kind::kRuleViolated || finding.subject != rule_.name) continue;
-    const double share = finding.detail["share"].DoubleOr(1);
+    const double share = finding.detail.ShareOrAll();
     if (share < 0.25) history_.accepted_share = std::max(history_.accepted_share, 2 * share);
     history_.window_broken = false;
   }

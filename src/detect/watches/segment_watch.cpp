@@ -53,8 +53,8 @@ Finding SegmentWatch::NewFinding(Kind kind, const Names& names, std::string subj
                   .subject = std::move(subject),
                   .batch = batch_.name,
                   .sequence = batch_.sequence,
-                  .detail = Json::Object({{"segment_by", field_.str()}, {"count", names.size()}})};
-  if (!sensitive_) finding.detail.Set("segments", names);
+                  .detail = {.count = names.size(), .segment_by = field_}};
+  if (!sensitive_) finding.detail.segments = names;
   return finding;
 }
 
@@ -175,7 +175,7 @@ std::vector<Finding> SegmentWatch::Judge(Time /*time*/, const std::vector<Findin
 
 bool SegmentWatch::Explain(Finding& finding) const {
   if (!IsDarkness(finding) || finding.kind == Kind::kFieldRenamed || finding.ended || batch_.stream ||
-      finding.detail.Find("segment_by") != nullptr) {
+      finding.detail.segment_by) {
     return false;
   }
   const size_t column = std::find(columns_.begin(), columns_.end(), *finding.field) - columns_.begin();
@@ -189,8 +189,8 @@ bool SegmentWatch::Explain(Finding& finding) const {
   if (names.empty()) return false;
   finding.message +=
       fmt::format(". It is missing for {}{}", InWords(names), names.size() > 1 ? kTogether : "");
-  finding.detail.Set("segment_by", field_.str());
-  if (!sensitive_) finding.detail.Set("segments", names);
+  finding.detail.segment_by = field_;
+  if (!sensitive_) finding.detail.segments = names;
   return true;
 }
 
@@ -256,7 +256,7 @@ void SegmentWatch::Accept(const std::vector<Finding>& findings) {
         return entry.second.absent > 0 && Subject(entry.second.last_period) == finding.subject;
       });
     }
-    const Names named = finding.detail["segments"].AsStrings();
+    const Names named = finding.detail.segments.value_or(Names());
     for (auto& [name, history] : segments_) {
       const bool listed = sensitive_ || std::find(named.begin(), named.end(), name) != named.end();
       if (finding.kind == Kind::kVolumeChanged && finding.subject == key_ && listed) history.rows.clear();

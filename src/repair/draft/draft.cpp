@@ -37,8 +37,7 @@ std::vector<FieldPath> SensitivePaths(const DraftRequest& request) {
   for (const detect::Finding& finding : request.grounds.findings) {
     std::vector<FieldPath> linked = finding.Fields();
     if (finding.to) linked.push_back(*finding.to);
-    if (finding.detail["partner"].is_string())
-      linked.push_back(FieldPath::Parse(finding.detail["partner"].text()));
+    if (finding.detail.partner) linked.push_back(*finding.detail.partner);
     const auto sensitive = [&](const FieldPath& field) { return OverlapsAny(request.sensitive, field); };
     if (std::any_of(linked.begin(), linked.end(), sensitive))
       paths.insert(paths.end(), linked.begin(), linked.end());
@@ -138,18 +137,18 @@ class Drafter {
   Group WithUnit(Group group) const {
     const auto hides = [](const Finding& one) {
       return InverseRank(one) < 2 || one.kind == Kind::kTypeChanged ||
-             one.detail["format"].text() == "number";
+             one.detail.format == detect::FormatChange::kNumber;
     };
     if (!group[0].field || HistoryOf(request_.grounds.memory, *group[0].field).all.numbers() == 0)
       return group;
     // "$1,200" for a number needs its dress taken off before it can be cast.
     const auto type = std::ranges::find(group, Kind::kTypeChanged, &Finding::kind);
-    if (type != group.end() && type->detail["expected_type"].text() == "number" &&
-        detect::IsDressedNumber(type->detail["example"].text())) {
+    if (type != group.end() && type->detail.expected_type == Json::Type::kNumber &&
+        detect::IsDressedNumber(type->detail.example)) {
       Finding dress = *type;
       dress.kind = Kind::kFormatChanged;
-      dress.detail.Set("format", "number");
-      if (profile::TimeText time; !profile::ReadTime(type->detail["example"].text(), time))
+      dress.detail.format = detect::FormatChange::kNumber;
+      if (profile::TimeText time; !profile::ReadTime(type->detail.example, time))
         group.push_back(std::move(dress));
     }
     if (std::ranges::any_of(group, hides) &&
@@ -157,7 +156,7 @@ class Drafter {
       group.push_back(
           {.kind = Kind::kUnitChanged, .field = group[0].field, .to = group[0].to, .subject = kHiddenUnit});
     // While only some producers use the new name, it says whose values are in the new unit.
-    const bool by_name = group[0].kind == Kind::kFieldRenamed && group[0].detail["share"].DoubleOr(1) < 1;
+    const bool by_name = group[0].kind == Kind::kFieldRenamed && group[0].detail.ShareOrAll() < 1;
     std::ranges::stable_sort(group, {}, [&](const Finding& one) {
       return by_name && one.kind == Kind::kUnitChanged ? -1 : InverseRank(one);
     });

@@ -52,15 +52,15 @@ Inverse InvertMove(const HeldChange& change) {
 }
 
 Inverse InvertNesting(const HeldChange& change) {
-  const std::string& expected = change.finding.detail["expected_type"].text();
-  const std::string& observed = change.finding.detail["observed_type"].text();
+  const std::optional<Json::Type> expected = change.finding.detail.expected_type;
+  const Json::Type observed = change.finding.detail.observed_type.value_or(Json::Type::kNull);
   const profile::FieldProfile& all = change.history().all;
   const uint64_t texts = all.count(profile::kText);
   const std::vector<Json> values = change.Values();
   const auto spells_json = [](const Json& value) {
     return value.text().starts_with('{') || value.text().starts_with('[');
   };
-  if (observed == "string" && std::ranges::any_of(values, spells_json))
+  if (observed == Json::Type::kString && std::ranges::any_of(values, spells_json))
     return Only(CastStep(change, "json", HasType(change, observed)));
   if (texts != 0 && all.traits[profile::kStartsSymbol].count == texts &&
       all.traits[profile::kEndsSymbol].count == texts) {
@@ -70,8 +70,8 @@ Inverse InvertNesting(const HeldChange& change) {
                                   all.text_example.find(", ") < all.text_example.find('"', 2) + 2;
     return Only(CastStep(change, spaced ? "string, spaced: true" : "string", HasType(change, observed)));
   }
-  if (expected == "array") return Only(CastStep(change, "list"));
-  if (observed == "array") {
+  if (expected == Json::Type::kArray) return Only(CastStep(change, "list"));
+  if (observed == Json::Type::kArray) {
     return Only(CastStep(change, "item",
                          fmt::format("case when {} then json_array_length({}) = 1 end",
                                      HasType(change, observed), change.sql())));
@@ -82,22 +82,23 @@ Inverse InvertNesting(const HeldChange& change) {
 }
 
 Inverse InvertType(const HeldChange& change) {
-  const Json& detail = change.finding.detail;
-  const std::string& expected = detail["expected_type"].text();
-  const std::string& observed = detail["observed_type"].text();
+  const detect::Detail& detail = change.finding.detail;
+  const Json::Type expected = detail.expected_type.value_or(Json::Type::kNull);
+  const Json::Type observed = detail.observed_type.value_or(Json::Type::kNull);
   Inverse inverse{.unknown = "no cast gives the old type",
                   .question = fmt::format("Can they send `{}` as before?", change.at.str())};
-  if (observed.empty() || (expected != "string" && expected != "number" && expected != "boolean"))
+  if (!detail.observed_type ||
+      (expected != Json::Type::kString && expected != Json::Type::kNumber && expected != Json::Type::kBool))
     return inverse;
   const std::string when = HasType(change, observed);
-  const bool to_digits = expected == "string" && observed == "number";
+  const bool to_digits = expected == Json::Type::kString && observed == Json::Type::kNumber;
   if (const std::optional<size_t> width = to_digits ? PaddedWidth(change.history().all) : std::nullopt)
     return Only(PadStep(change, *width, when));
   // Numbers that were text stay text, as all are in CSV.
-  const bool as_text = observed == "string" && change.history().all.count(profile::kNumberText) != 0;
-  const std::string to = to_digits && detail["decimals"].is_number()
-                             ? "string, decimals: " + detail["decimals"].text()
-                             : expected;
+  const bool as_text =
+      observed == Json::Type::kString && change.history().all.count(profile::kNumberText) != 0;
+  const std::string to = to_digits && detail.decimals ? fmt::format("string, decimals: {}", *detail.decimals)
+                                                      : std::string(Name(expected));
   if (!as_text) inverse.candidates.push_back({CastStep(change, to, when)});
   for (StepTexts& steps : MarkersToBlanks(change)) {
     if (!as_text) steps.push_back(CastStep(change, to, when));
@@ -110,10 +111,10 @@ Inverse InvertType(const HeldChange& change) {
 
 Inverse InvertZeros(const HeldChange& change) {
   const std::string question = fmt::format("Can they resend the values of `{}`?", change.at.str());
-  if (!change.finding.detail["were_empty"].BoolOr(false))
+  if (!change.finding.detail.were_empty.value_or(false))
     return {.unknown = "the values are gone", .question = question};
   const StepText step = SetStep(change.at, "null", change.sql() + " = 0");
-  if (!change.finding.detail["had_zeros"].BoolOr(true)) return Only(step);
+  if (!change.finding.detail.had_zeros.value_or(true)) return Only(step);
   return {.unknown = "the field has true zeros too, which cannot be told from the new ones",
           .question = question,
           .ideas = {step}};
@@ -128,17 +129,18 @@ Inverse InvertCodes(const HeldChange& change) {
 }
 
 Inverse InvertSwap(const Finding& finding) {
-  if (!finding.detail["partner"].is_string()) return {.unknown = "the other field is not known"};
-  const FieldPath partner = FieldPath::Parse(finding.detail["partner"].text());
-  const auto& [first, second] = std::minmax(*finding.field, partner);
+  if (!finding.detail.partner) return {.unknown = "the other field is not known"};
+  const auto& [first, second] = std::minmax(*finding.field, *finding.detail.partner);
   return Only({fmt::format("swap: {{fields: [{}, {}]}}", YamlQuote(first.str()), YamlQuote(second.str()))});
 }
 
 Inverse InvertLayout(const Finding& finding) {
+  // The step's options are spelt as the settings are in JSON.
+  const Json expected = ToJson(finding.detail.expected_layout.value_or(detect::LayoutSettings()));
+  const Json observed = ToJson(finding.detail.observed_layout.value_or(detect::LayoutSettings()));
   std::vector<std::string> options;
-  for (const Json::Member& member : finding.detail["expected"].members()) {
-    if (member.value.is_null() || member.value == finding.detail["observed"][member.key]) continue;
-    options.push_back(member.key + ": " + member.value.Dump());
+  for (const auto& [option, value] : expected.members()) {
+    if (value != observed[option]) options.push_back(option + ": " + value.Dump());
   }
   if (options.empty()) return {.unknown = "the old layout is not known"};
   return Only({"layout: {" + Join(options, ", ") + "}"});
@@ -157,8 +159,7 @@ Inverse InvertDuplicates(const DraftRequest& request) {
 Inverse InvertWholeBatch(const HeldChange& change) {
   const Finding& finding = change.finding;
   if (finding.kind == Kind::kLayoutChanged) return InvertLayout(finding);
-  if (finding.kind == Kind::kDuplicates && finding.detail["repeats"].is_null())
-    return InvertDuplicates(change.request);
+  if (finding.kind == Kind::kDuplicates && !finding.detail.repeats) return InvertDuplicates(change.request);
   return {.unknown = finding.kind == Kind::kUnreadable ? "a repair sees only readable records"
                                                        : "no step undoes this",
           .question = "Is the change meant, or can they resend the data?"};
@@ -188,8 +189,8 @@ StepText PadStep(const HeldChange& change, size_t width, std::string when) {
   return {fmt::format("pad: {{field: {}, width: {}}}", change.yaml(), width), std::move(when)};
 }
 
-std::string HasType(const HeldChange& change, std::string_view type) {
-  return fmt::format("type_of({}) = {}", change.sql(), expr::SqlText(type));
+std::string HasType(const HeldChange& change, Json::Type type) {
+  return fmt::format("type_of({}) = {}", change.sql(), expr::SqlText(Name(type)));
 }
 
 int InverseRank(const Finding& finding) {
@@ -252,10 +253,10 @@ std::vector<StepTexts> MarkersToBlanks(const HeldChange& change) {
 
 Inverse Invert(const HeldChange& change) {
   const Finding& finding = change.finding;
-  if (finding.kind == Kind::kRuleViolated && finding.detail["record_sql"].is_string()) {
+  if (finding.kind == Kind::kRuleViolated && !finding.detail.record_sql.empty()) {
     return {.unknown = "which field is wrong is not known",
             .question = "Can they resend the records that break the rule?",
-            .ideas = {{"route: {to: broke_rule}", "not (" + finding.detail["record_sql"].text() + ")"}}};
+            .ideas = {{"route: {to: broke_rule}", "not (" + finding.detail.record_sql + ")"}}};
   }
   if (!finding.field) return InvertWholeBatch(change);
   switch (finding.kind) {
@@ -263,7 +264,7 @@ Inverse Invert(const HeldChange& change) {
     case Kind::kFieldRemoved:
       return InvertMove(change);
     case Kind::kShapeChanged:
-      if (finding.detail["change"].text() == "nesting") return InvertNesting(change);
+      if (finding.detail.change == detect::ShapeChange::kNesting) return InvertNesting(change);
       [[fallthrough]];
     case Kind::kWentEmpty:
     case Kind::kNullRateChanged:

@@ -56,6 +56,6 @@ std::vector<StepTexts> MarkersToBlanks(const HeldChange& change);
 StepText SetStep(const FieldPath& field, const std::string& sql, std::string when);
 StepText CastStep(const HeldChange& change, std::string_view to, std::string when = {});
 StepText PadStep(const HeldChange& change, size_t width, std::string when);
-std::string HasType(const HeldChange& change, std::string_view type);  // As SQL.
+std::string HasType(const HeldChange& change, Json::Type type);  // As SQL.
 
 }  // namespace weir::repair

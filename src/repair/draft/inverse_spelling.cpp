@@ -50,13 +50,13 @@ StepText TimeStep(const HeldChange& change, const std::string& from, const std::
 }
 
 Inverse InvertTimeFormat(const HeldChange& change) {
-  const Json& detail = change.finding.detail;
-  std::string from = ReplaceAll(detail["observed_format"].text(), "epoch_", "unix_");
-  const std::string expected = ReplaceAll(detail["expected_format"].text(), "epoch_", "unix_");
+  const detect::Detail& detail = change.finding.detail;
+  std::string from = ReplaceAll(detail.observed_format, "epoch_", "unix_");
+  const std::string expected = ReplaceAll(detail.expected_format, "epoch_", "unix_");
   Inverse inverse{.unknown = "one of the time formats is not known",
                   .question = fmt::format("How do they write `{}` now?", change.at.str())};
   if (expected.empty()) return inverse;
-  const std::string to = PatternThatWrites(expected, detail["expected_example"].text());
+  const std::string to = PatternThatWrites(expected, detail.expected_example);
   if (from.empty()) {
     for (size_t i = 0; change.finding.subject == "number" && i < kDayCounts.size(); ++i)
       inverse.candidates.push_back({TimeStep(change, kDayCounts[i], to)});
@@ -68,7 +68,7 @@ Inverse InvertTimeFormat(const HeldChange& change) {
     from = ReplaceAll(ReplaceAll(ReplaceAll(from, "%S.%3f", "%S"), "%S.%6f", "%S"), "%S", "%S%.f");
   }
   inverse.candidates.push_back({TimeStep(change, from, to)});
-  if (!detail["ambiguous"].BoolOr(false) || from.starts_with("%Y")) return inverse;
+  if (!detail.ambiguous || from.starts_with("%Y")) return inverse;
   for (char& directive : from) directive = directive == 'd' ? 'm' : (directive == 'm' ? 'd' : directive);
   inverse.candidates.push_back({TimeStep(change, from, to)});
   return inverse;
@@ -106,7 +106,7 @@ Inverse InvertNumberFormat(const HeldChange& change) {
             .question = "Can they send it as text again?"};
   }
   std::vector<Json> values = change.Values();
-  values.push_back(change.finding.detail["example"]);
+  values.emplace_back(change.finding.detail.example);
   Inverse inverse{.candidates = DatesToDayCounts(change)};
   if (!inverse.candidates.empty()) return inverse;
   const bool decimal_comma = UsesDecimalComma(values);
@@ -117,13 +117,13 @@ Inverse InvertNumberFormat(const HeldChange& change) {
   return inverse;
 }
 
-StepTexts MapStep(const HeldChange& change, const Json& mapping) {
+StepTexts MapStep(const HeldChange& change, const detect::ValueMapping& mapping) {
   const bool numbers = change.history().all.MainClass() == profile::kNumber;
   const bool truths = change.history().all.MainClass() == profile::kBool;
   std::vector<std::string> pairs;
-  for (const auto& [observed, expected] : mapping.members()) {
-    const bool bare = truths || (numbers && IsJsonNumber(expected.text()));
-    pairs.push_back(YamlQuote(observed) + ": " + (bare ? expected.text() : YamlQuote(expected.text())));
+  for (const auto& [observed, expected] : mapping.entries()) {
+    const bool bare = truths || (numbers && IsJsonNumber(expected));
+    pairs.push_back(YamlQuote(observed) + ": " + (bare ? expected : YamlQuote(expected)));
   }
   std::ranges::sort(pairs);
   return {{"map: {field: " + change.yaml() + ", values: {" + Join(pairs, ", ") + "}}"}};
@@ -151,30 +151,30 @@ Inverse InvertMapping(const HeldChange& change) {
       .unknown = "which old value each new one stands for is not known",
       .question = fmt::format("Which old value of `{}` does each new one stand for?", change.at.str())};
   if (change.sensitive()) return inverse;
-  Json by_evidence = Json::Object();
+  detect::ValueMapping by_evidence;
   for (const auto& [value, heir] :
        FindHeirs(change.history(), ProfileOf(change.samples, change.request.from_csv).Of(change.at))) {
     if (!value.empty() && !heir.old->text.empty()) by_evidence.Set(value, heir.old->text);
   }
-  for (const Json& mapping : {by_evidence, change.finding.detail["mapping"]}) {
-    if (!mapping.members().empty()) inverse.candidates.push_back(MapStep(change, mapping));
+  for (const detect::ValueMapping& mapping : {by_evidence, change.finding.detail.mapping}) {
+    if (!mapping.empty()) inverse.candidates.push_back(MapStep(change, mapping));
   }
   return inverse;
 }
 
 Inverse InvertFormat(const HeldChange& change) {
-  const Json& detail = change.finding.detail;
-  if (detail["format"].text() == "time") return InvertTimeFormat(change);
-  if (detail["format"].text() == "number") return InvertNumberFormat(change);
+  const detect::Detail& detail = change.finding.detail;
+  if (detail.format == detect::FormatChange::kTime) return InvertTimeFormat(change);
+  if (detail.format == detect::FormatChange::kNumber) return InvertNumberFormat(change);
 
   Inverse inverse = InvertMapping(change);
-  const std::string& expected_case = detail["expected_case"].text();
   const auto padded = [](const Json& value) { return Trim(value.text()) != value.text(); };
   std::string sql = change.sql();
   if (std::ranges::any_of(change.Values(), padded) &&
-      (detail["format"].text() == "text" || !expected_case.empty()))
+      (detail.format == detect::FormatChange::kText || detail.expected_case))
     sql = "trim(" + sql + ")";
-  if (expected_case == "upper" || expected_case == "lower") sql = fmt::format("{}({})", expected_case, sql);
+  if (detail.expected_case == detect::LetterCase::kUpper) sql = "upper(" + sql + ")";
+  if (detail.expected_case == detect::LetterCase::kLower) sql = "lower(" + sql + ")";
   // A function also covers the values that have yet to come, so it goes before a mapping.
   if (sql != change.sql())
     inverse.candidates.insert(inverse.candidates.begin(),

@@ -27,12 +27,12 @@ std::vector<Counted> CountDistinct(const std::vector<SampledNumber>& numbers) {
 }
 
 // If the type has changed with the unit, the type tells which values have.
-std::string NewType(const HeldChange& change) {
+std::optional<Json::Type> NewType(const HeldChange& change) {
   for (const detect::Finding& finding : change.request.grounds.findings) {
     if (finding.field == change.finding.field && finding.kind == detect::Kind::kTypeChanged)
-      return finding.detail["observed_type"].text();
+      return finding.detail.observed_type;
   }
-  return "";
+  return std::nullopt;
 }
 
 class UnitSearch {
@@ -42,7 +42,7 @@ class UnitSearch {
     for (size_t i = 0; i < change.samples.size(); ++i) {
       for (const Json* value : ValuesAt(change.samples[i], change.at)) {
         const double number = NumberIn(*value).value_or(0);
-        if (number == 0 || (!type_.empty() && Name(value->type()) != type_)) continue;
+        if (number == 0 || (type_ && value->type() != *type_)) continue;
         numbers_.push_back({i, Figure(number)});
         noisy_ |= numbers_.back().number.value != number && model_.long_share() == 0;
       }
@@ -55,7 +55,7 @@ class UnitSearch {
     std::vector<StepTexts> whole;
     std::vector<double> factors;
     const std::vector<Conversion> ranked =
-        RankConversions(model_, distinct_, change_.finding.detail["factor"].DoubleOr(1));
+        RankConversions(model_, distinct_, change_.finding.detail.factor.value_or(1));
     std::optional<Conversion> likeliest;
     for (const Conversion& conversion : WithWitnessed(ranked)) {
       const auto same = [&](double factor) { return SameFactor(factor, conversion.factor); };
@@ -163,8 +163,8 @@ class UnitSearch {
                                                                      : FinestDecimals(conversion));
     // A clock cuts: 12:00:00.900 is still 12:00:00.
     if (!precision.empty() && model_.is_clock() && !noisy_) precision += ", rounding: down";
-    if (!type_.empty()) {
-      const std::string has_type = HasType(change_, type_);
+    if (type_) {
+      const std::string has_type = HasType(change_, *type_);
       when = when.empty() || model_.is_clock() ? has_type : fmt::format("({}) and {}", when, has_type);
     }
     return {fmt::format("scale: {{field: {}, by: {}{}}}", change_.yaml(), by, precision), std::move(when)};
@@ -183,7 +183,7 @@ class UnitSearch {
 
   const HeldChange& change_;
   const NumberModel model_;
-  const std::string type_;
+  const std::optional<Json::Type> type_;
   std::vector<SampledNumber> numbers_;
   std::vector<Counted> distinct_;
   bool noisy_ = false;  // Some have stray last digits from arithmetic in binary, as none used to.

@@ -57,8 +57,8 @@ Asides::Asides(const detect::Memory& memory, const std::vector<detect::Finding>&
   for (size_t i = 0; sets_aside && i < findings.size(); ++i) {
     const detect::Finding& finding = findings[i];
     const auto known = finding.field ? memory.fields.find(*finding.field) : memory.fields.end();
-    if (finding.detail["record_sql"].is_string()) {
-      rules_.push_back(expr::Expression::Compile(finding.detail["record_sql"].text()));
+    if (!finding.detail.record_sql.empty()) {
+      rules_.push_back(expr::Expression::Compile(finding.detail.record_sql));
     } else if (known != memory.fields.end() && finding.kind != detect::Kind::kFieldAdded) {
       fields_.emplace_back(&finding, FieldModel(known->second, now, false));
     }

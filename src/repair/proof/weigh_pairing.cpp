@@ -43,10 +43,9 @@ class Pairing {
 
   Lean ByPlace(const FieldPath& chosen, const FieldPath& rival) const {
     for (const detect::Finding& finding : trial_.subject.findings) {
-      const std::string& successor = finding.detail["in_its_place"].text();
-      if (successor.empty()) continue;
-      return successor == chosen.str() ? Lean::kFor
-                                       : (successor == rival.str() ? Lean::kAgainst : Lean::kNeither);
+      const std::optional<FieldPath>& successor = finding.detail.in_its_place;
+      if (!successor) continue;
+      return successor == chosen ? Lean::kFor : (successor == rival ? Lean::kAgainst : Lean::kNeither);
     }
     return Lean::kNeither;
   }

@@ -11,7 +11,7 @@ namespace {
 
 bool ExpectsDayFirst(const Subject& subject) {
   const detect::Finding* format = subject.Found(detect::Kind::kFormatChanged);
-  const std::string pattern = format != nullptr ? format->detail["expected_format"].text() : "";
+  const std::string pattern = format != nullptr ? format->detail.expected_format : "";
   return pattern.starts_with("%d") || pattern.starts_with("%-d");
 }
 

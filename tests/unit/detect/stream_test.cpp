@@ -34,7 +34,7 @@ TEST(Stream, HoldsAtTheFirstRecordInMilliseconds) {
     ASSERT_EQ(HeadlinesOf(changed.findings), Headlines{"breaking unit_changed ts"});
     const Finding& finding = changed.findings[0];
     EXPECT_EQ(std::pair(finding.sequence, finding.line), std::pair(feed.last.sequence, uint64_t{3}));
-    EXPECT_EQ(finding.detail["threshold"].AsDouble(), 1e11);
+    EXPECT_EQ(finding.detail.threshold, 1e11);
     // Old and new producers take turns, and it stays one change.
     for (int i = 0; i < 50; ++i)
       ASSERT_EQ(feed.Day(1, i % 5 == 0 ? ToMilliseconds : TestFeed::Edit()), Headlines{});

@@ -9,7 +9,8 @@ namespace {
 using detect::Kind;
 
 detect::Finding Found(Kind kind, const char* field, const char* detail = "{}", const char* to = nullptr) {
-  detect::Finding finding{.kind = kind, .message = "it\nchanged", .detail = Json::Parse(detail)};
+  detect::Finding finding{
+      .kind = kind, .message = "it\nchanged", .detail = detect::DetailFromJson(Json::Parse(detail))};
   if (field != nullptr) finding.field = FieldPath::Parse(field);
   if (to != nullptr) finding.to = FieldPath::Parse(to);
   return finding;

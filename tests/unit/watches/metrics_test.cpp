@@ -13,7 +13,7 @@ class Metrics : public ::testing::Test {
     return {.kind = kind,
             .severity = Severity::kBreaking,
             .field = FieldPath::Parse(field),
-            .detail = Json::Parse(detail)};
+            .detail = DetailFromJson(Json::Parse(detail))};
   }
 
   void FeedDays(int days, const std::string& csv) {
