@@ -125,7 +125,7 @@ Verdict Baseline::State::JudgeFile(const profile::Profile& now, Occasion& occasi
                : one.name == snapshot.name && one.digest == snapshot.digest;
   });
   std::vector<Finding> whole =
-      occasion.batch.stream ? std::vector<Finding>() : JudgeBatch(past, snapshot, series);
+      occasion.batch.stream ? std::vector<Finding>() : JudgeBatch({past, snapshot, series});
   const bool ordinary = std::none_of(whole.begin(), whole.end(),
                                      [](const Finding& one) { return one.kind != Kind::kSizeChanged; });
   // A resend may cover several days, and has rows of the batches that it replaces.

@@ -236,20 +236,6 @@ Verdict RestoreOpenRenames(const std::vector<Change>& changes, const profile::Pr
           .restored = renames.empty() ? std::nullopt : std::optional(RestoreRenamed(now, renames))};
 }
 
-std::vector<Finding> JudgeBatch(const BatchHistory& past, const BatchSnapshot& now, Series series) {
-  std::vector<Finding> found;
-  MaybeFinding copies = series == kHourSeries ? std::nullopt : DetectDuplicates(past, now);
-  if (copies && series == kWindowSeries) copies->severity = Severity::kWarning;
-  if (!copies && series == kFileSeries) copies = DetectRepeats(past, now);
-  if (copies) {
-    found.push_back(std::move(*copies));
-  } else if (MaybeFinding volume = series == kWindowSeries ? std::nullopt : DetectVolume(past, now)) {
-    found.push_back(std::move(*volume));
-  }
-  if (MaybeFinding size = DetectSize(past, now)) found.push_back(std::move(*size));
-  return found;
-}
-
 std::vector<Finding> FindNeverArrived(const Memory& memory, const profile::Profile& now,
                                       const std::vector<FieldPath>& named) {
   std::vector<Finding> found;

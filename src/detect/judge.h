@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "detect/detectors/registry.h"
 #include "detect/memory.h"
 
 namespace weir::detect {
@@ -30,9 +31,6 @@ Verdict JudgeFields(const Memory& memory, const std::vector<Change>& changes, co
 
 // A verdict without findings, for records that were judged piece by piece.
 Verdict RestoreOpenRenames(const std::vector<Change>& changes, const profile::Profile& now);
-
-// Runs the detectors of whole batches, but for `unreadable` and the layout.
-std::vector<Finding> JudgeBatch(const BatchHistory& past, const BatchSnapshot& now, Series series);
 
 // Those of `named` that the feed has never had.
 std::vector<Finding> FindNeverArrived(const Memory& memory, const profile::Profile& now,

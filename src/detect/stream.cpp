@@ -60,7 +60,7 @@ void Stream::JudgeWindow(const Ledger& ledger, Context context, Verdict& verdict
   if (statistics && !verdict.batch) {
     const BatchHistory& past = ledger.memory.series[kWindowSeries];
     verdict.batch = Summarize(window_, "", latest_, past);
-    for (Finding& finding : JudgeBatch(past, *verdict.batch, kWindowSeries))
+    for (Finding& finding : JudgeBatch({past, *verdict.batch, kWindowSeries}))
       found.push_back(std::move(finding));
   }
   for (Finding& finding : found) {
@@ -88,7 +88,7 @@ void Stream::JudgeVolume(const Memory& memory, const Occasion& occasion, Duratio
                                   .records = period_records_};
     const bool learned = past.recent.size() >= kPeriodsToLearn || period >= std::chrono::days(1);
     for (Finding& finding :
-         learned ? JudgeBatch(past, *verdict.batch, kHourSeries) : std::vector<Finding>()) {
+         learned ? JudgeBatch({past, *verdict.batch, kHourSeries}) : std::vector<Finding>()) {
       finding.message +=
           fmt::format(", in the {} from {}", FormatDuration(period), FormatTime(*period_start_));
       verdict.found.push_back(std::move(finding));

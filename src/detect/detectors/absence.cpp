@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -53,13 +53,6 @@ MaybeFinding NullObject(const FieldCase& c) {
                 "an object", "null");
 }
 
-}  // namespace
-
-bool IsRequired(const FieldHistory& history) {
-  return history.all.absent() == 0 &&
-         history.all.slots >= (history.latecomer ? kRecordsForLatecomer : kRecordsToBeRequired);
-}
-
 MaybeFinding DetectAbsence(const FieldCase& c) {
   const uint64_t absent = c.now.absent();
   if (absent == 0) return NullObject(c);
@@ -94,6 +87,15 @@ MaybeFinding DetectAbsence(const FieldCase& c) {
       fmt::format("{} is absent{}; it was in all {} before", c.name(), InPart(absent, c.now.slots, "record"),
                   Count(static_cast<int64_t>(c.all.slots), "record")),
       "always present", fmt::format("absent in {}", AsPercent(share)));
+}
+
+const FieldDetectorRegistration kAbsenceDetector(FieldGroup::kPresence, 10, DetectAbsence);
+
+}  // namespace
+
+bool IsRequired(const FieldHistory& history) {
+  return history.all.absent() == 0 &&
+         history.all.slots >= (history.latecomer ? kRecordsForLatecomer : kRecordsToBeRequired);
 }
 
 }  // namespace weir::detect

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -13,8 +13,6 @@ double PairsIn(const Snapshot& one) {
                           : one.scalars();
   return size * (size - 1) / 2 + 1;
 }
-
-}  // namespace
 
 MaybeFinding DetectCardinality(const FieldCase& c) {
   if (c.now.scalars() < 20 || c.now.zeros.count * 2 > c.now.scalars() ||
@@ -53,4 +51,7 @@ MaybeFinding DetectCardinality(const FieldCase& c) {
       before, words(now.distinct));
 }
 
+const FieldDetectorRegistration kCardinalityDetector(FieldGroup::kStatistics, 40, DetectCardinality);
+
+}  // namespace
 }  // namespace weir::detect

@@ -9,7 +9,8 @@
 #include "detect/history.h"
 #include "detect/wording.h"
 
-// Detectors are pure functions from a history and a profile to a finding, one a file.
+// Detectors are pure functions from a history and a profile to a finding. This is what they share; registry.h
+// says how one is added.
 namespace weir::detect {
 
 // What kind of run of records is being judged.
@@ -72,30 +73,7 @@ Finding Worded(Finding finding, std::string message, std::string expected, std::
 
 using MaybeFinding = std::optional<Finding>;
 
-// Whether a field is there and has a value.
-MaybeFinding DetectAbsence(const FieldCase& c);
-MaybeFinding DetectEmptiness(const FieldCase& c);
-MaybeFinding DetectStale(const FieldCase& c);
-MaybeFinding DetectNullRate(const FieldCase& c);
-
-// What its values are.
-MaybeFinding DetectNesting(const FieldCase& c);
-MaybeFinding DetectArrayLength(const FieldCase& c);
-MaybeFinding DetectTimeFormat(const FieldCase& c);
-MaybeFinding DetectType(const FieldCase& c);
-MaybeFinding DetectZeros(const FieldCase& c);
-MaybeFinding DetectUnit(const FieldCase& c);
-MaybeFinding DetectStuck(const FieldCase& c);
-MaybeFinding DetectRespelling(const FieldCase& c);
-MaybeFinding DetectTextFormat(const FieldCase& c);
-MaybeFinding DetectValues(const FieldCase& c);
-MaybeFinding DetectDistribution(const FieldCase& c);
-MaybeFinding DetectSum(const FieldCase& c);
-MaybeFinding DetectCardinality(const FieldCase& c);
-
-// A fault shows in many statistics at once. This gives the finding that names it best: at most one on
-// the field's presence and one on its values.
-std::vector<Finding> JudgeField(const FieldCase& c);
+MaybeFinding DetectUnit(const FieldCase& c);  // A rename may come with a new unit.
 bool IsDressedNumber(std::string_view text);  // "1,200", "$4.50", "12 %" and the like.
 bool IsAboutPresence(const Finding& finding);
 Json::Type JsonTypeOf(profile::Class of);
@@ -135,6 +113,9 @@ double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now)
 
 // 1 for the same name in other dress or abbreviated; otherwise by the words in common.
 double NameLikeness(const FieldPath& a, const FieldPath& b);
+
+// The detectors below explain or replace the findings of others, so they are called by name.
+
 // `open` are renames already reported, which keep their pairs.
 std::vector<Finding> DetectRenames(const FieldHistories& known, const KnownLayout& layout,
                                    const profile::Profile& now, const std::vector<Finding>& open);
@@ -144,11 +125,6 @@ std::vector<Finding> DetectAdditions(const FieldHistories& known, const profile:
 // `found` are the findings on each case's values, or nothing.
 std::vector<Finding> DetectSwaps(const std::vector<FieldCase>& cases, const std::vector<Finding>& found);
 
-// Whole batches.
-MaybeFinding DetectVolume(const BatchHistory& past, const BatchSnapshot& now);
-MaybeFinding DetectDuplicates(const BatchHistory& past, const BatchSnapshot& now);
-MaybeFinding DetectRepeats(const BatchHistory& past, const BatchSnapshot& now);
-MaybeFinding DetectSize(const BatchHistory& past, const BatchSnapshot& now);
 MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now);
 // The pieces of a stream may differ in layout, as long as their values keep their types.
 MaybeFinding DetectLostTypes(const FieldHistories& known, const profile::Profile& now);

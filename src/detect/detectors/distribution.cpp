@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -46,8 +46,6 @@ bool QuantileMoved(const Snapshot& now, const Snapshot& last) {
   }
   return false;
 }
-
-}  // namespace
 
 MaybeFinding DetectDistribution(const FieldCase& c) {
   static constexpr std::array<const char*, kQuantiles.size()> kNames = {
@@ -129,4 +127,8 @@ MaybeFinding DetectSum(const FieldCase& c) {
                 "a sum of about " + AsFigure(c.now.sum / ratio), AsFigure(c.now.sum));
 }
 
+const FieldDetectorRegistration kDistributionDetector(FieldGroup::kStatistics, 30, DetectDistribution);
+const FieldDetectorRegistration kSumDetector(FieldGroup::kStatistics, 20, DetectSum);
+
+}  // namespace
 }  // namespace weir::detect

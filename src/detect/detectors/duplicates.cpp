@@ -1,14 +1,16 @@
 #include <algorithm>
 
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
+namespace {
 
-MaybeFinding DetectDuplicates(const BatchHistory& past, const BatchSnapshot& now) {
-  if (now.duplicates < 0.05) return std::nullopt;
+MaybeFinding DetectDuplicates(const BatchCase& c) {
+  const BatchSnapshot& now = c.now;
+  if (c.series == kHourSeries || now.duplicates < 0.05) return std::nullopt;
   std::vector<Rate> rates;
   double records = 0;
-  for (const BatchSnapshot* one : UsualOnes(past.recent)) {
+  for (const BatchSnapshot* one : UsualOnes(c.past.recent)) {
     const double sampled = std::min<double>(one->records, profile::kMaxRowHashes);
     rates.push_back({one->duplicates * sampled, sampled});
     records = std::max(records, static_cast<double>(one->records));
@@ -20,7 +22,7 @@ MaybeFinding DetectDuplicates(const BatchHistory& past, const BatchSnapshot& now
   if (band.Surprise({now.duplicates * sampled, sampled}) < 4 ||
       now.duplicates < by_chance + (band.usual == 0 ? 0.04 : 0.12))
     return std::nullopt;
-  const bool sure = now.duplicates >= 0.3 && band.high < 0.1 && band.total >= 100;
+  const bool sure = c.series == kFileSeries && now.duplicates >= 0.3 && band.high < 0.1 && band.total >= 100;
   return Worded({.kind = Kind::kDuplicates,
                  .severity = BreakingIf(sure),
                  .subject = "within",
@@ -30,17 +32,19 @@ MaybeFinding DetectDuplicates(const BatchHistory& past, const BatchSnapshot& now
                 AsPercent(band.usual) + " copies", AsPercent(now.duplicates) + " copies");
 }
 
-MaybeFinding DetectRepeats(const BatchHistory& past, const BatchSnapshot& now) {
-  if (now.repeated < 0.3) return std::nullopt;
+MaybeFinding DetectRepeats(const BatchCase& c) {
+  const BatchSnapshot& now = c.now;
+  if (c.series != kFileSeries || now.repeated < 0.3) return std::nullopt;
   // A feed of snapshots repeats the rows that did not change.
   double usual = 0;
-  for (const BatchSnapshot& one : past.recent) usual = std::max<double>(usual, one.repeated);
-  const auto earlier = std::find_if(past.recent.rbegin(), past.recent.rend(), [&](const BatchSnapshot& one) {
-    return one.name != now.name && static_cast<float>(SharedRows(now, one)) >= now.repeated;
-  });
-  if (earlier == past.recent.rend()) return std::nullopt;
+  for (const BatchSnapshot& one : c.past.recent) usual = std::max<double>(usual, one.repeated);
+  const auto earlier =
+      std::find_if(c.past.recent.rbegin(), c.past.recent.rend(), [&](const BatchSnapshot& one) {
+        return one.name != now.name && static_cast<float>(SharedRows(now, one)) >= now.repeated;
+      });
+  if (earlier == c.past.recent.rend()) return std::nullopt;
   const bool same = earlier->digest == now.digest;
-  if (now.repeated < usual + 0.3 || (!same && (now.records < 10 || past.recent.size() < 3)))
+  if (now.repeated < usual + 0.3 || (!same && (now.records < 10 || c.past.recent.size() < 3)))
     return std::nullopt;
   const std::string what =
       same ? "all of the records are" : fmt::format("about {} of the records are", AsPercent(now.repeated));
@@ -52,4 +56,8 @@ MaybeFinding DetectRepeats(const BatchHistory& past, const BatchSnapshot& now) {
                 "the records of " + earlier->name);
 }
 
+const BatchDetectorRegistration kDuplicatesDetector(BatchGroup::kRows, 10, DetectDuplicates);
+const BatchDetectorRegistration kRepeatsDetector(BatchGroup::kRows, 20, DetectRepeats);
+
+}  // namespace
 }  // namespace weir::detect

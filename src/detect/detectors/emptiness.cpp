@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -45,8 +45,6 @@ Finding EmptiedField(const FieldCase& c, Severity severity, double usually_missi
       "a value in " + usual,
       some_left ? "a value in " + AsPercent(Ratio(c.now.filled(), c.now.slots)) : "no values");
 }
-
-}  // namespace
 
 MaybeFinding DetectEmptiness(const FieldCase& c) {
   if (c.now.missing() == 0 || c.now.present() == 0 || c.all.filled() == 0) return std::nullopt;
@@ -120,4 +118,8 @@ MaybeFinding DetectNullRate(const FieldCase& c) {
   return finding;
 }
 
+const FieldDetectorRegistration kEmptinessDetector(FieldGroup::kPresence, 20, DetectEmptiness);
+const FieldDetectorRegistration kNullRateDetector(FieldGroup::kPresence, 40, DetectNullRate);
+
+}  // namespace
 }  // namespace weir::detect

@@ -4,22 +4,6 @@
 #include "detect/detectors/detectors.h"
 
 namespace weir::detect {
-namespace {
-
-using FieldDetector = MaybeFinding (*)(const FieldCase&);
-
-// The first breaking finding, or else the first of any.
-MaybeFinding BestFinding(const FieldCase& c, std::initializer_list<FieldDetector> detectors) {
-  MaybeFinding best;
-  for (const FieldDetector detect : detectors) {
-    MaybeFinding found = detect(c);
-    if (found && found->severity == Severity::kBreaking) return found;
-    if (found && (!best || found->severity > best->severity)) best = std::move(found);
-  }
-  return best;
-}
-
-}  // namespace
 
 const Snapshot& FieldCase::summary() const {
   if (!summary_) summary_ = Summarize(now);
@@ -84,29 +68,6 @@ bool IsAboutPresence(const Finding& finding) {
   return finding.kind == Kind::kFieldRemoved || finding.kind == Kind::kWentEmpty ||
          finding.kind == Kind::kStale || finding.kind == Kind::kNullRateChanged ||
          (finding.kind == Kind::kShapeChanged && finding.subject == "absent");
-}
-
-std::vector<Finding> JudgeField(const FieldCase& c) {
-  std::vector<Finding> found;
-  if (c.now.slots == 0 || c.all.present() == 0) return found;
-  MaybeFinding values;
-  if (c.now.filled() != 0 && c.all.filled() != 0) {
-    values = BestFinding(c, {DetectNesting, DetectTimeFormat, DetectType, DetectArrayLength, DetectZeros,
-                             DetectUnit, DetectRespelling, DetectStuck, DetectTextFormat});
-    if (!values && c.learned())
-      values = BestFinding(c, {DetectValues, DetectSum, DetectDistribution, DetectCardinality});
-  }
-  MaybeFinding presence = BestFinding(c, {DetectAbsence, DetectEmptiness, DetectStale, DetectNullRate});
-  // Empties that became zeros are one change.
-  if (presence && values && presence->kind == Kind::kNullRateChanged && values->kind == Kind::kWentZero)
-    presence.reset();
-  if (presence) found.push_back(std::move(*presence));
-  if (values) found.push_back(std::move(*values));
-  for (Finding& finding : found) {
-    if (finding.line == 0 && c.context.extent == Extent::kWindow)
-      finding.line = EstimateStart(c, finding.kind);
-  }
-  return found;
 }
 
 }  // namespace weir::detect

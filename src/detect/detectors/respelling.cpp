@@ -2,15 +2,10 @@
 #include <map>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
-
-std::string Essence(std::string_view text) {
-  std::string essence = ToLower(text);
-  std::erase_if(essence, [](char c) { return c >= 0 && (c < '0' || c > '9') && (c < 'a' || c > 'z'); });
-  return essence;
-}
+namespace {
 
 MaybeFinding DetectRespelling(const FieldCase& c) {
   if (c.all.MainClass() != profile::kText || c.all.many_values) return std::nullopt;
@@ -59,6 +54,16 @@ MaybeFinding DetectRespelling(const FieldCase& c) {
       fmt::format("{} changed its {}{}: {} is now {}", c.name(), only_case ? "letter case" : "spelling",
                   InPart(changed.count, c.now.scalars(), "value"), before, now),
       "values like " + before, "values like " + now);
+}
+
+const FieldDetectorRegistration kRespellingDetector(FieldGroup::kValues, 70, DetectRespelling);
+
+}  // namespace
+
+std::string Essence(std::string_view text) {
+  std::string essence = ToLower(text);
+  std::erase_if(essence, [](char c) { return c >= 0 && (c < '0' || c > '9') && (c < 'a' || c > 'z'); });
+  return essence;
 }
 
 }  // namespace weir::detect

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -21,8 +21,6 @@ Finding ChangedShape(const FieldCase& c, Severity severity, const profile::Tally
 std::string WithArticle(std::string_view type) {
   return fmt::format("{} {}", type == "array" || type == "object" ? "an" : "a", type);
 }
-
-}  // namespace
 
 MaybeFinding DetectNesting(const FieldCase& c) {
   profile::Tally changed;
@@ -80,4 +78,8 @@ MaybeFinding DetectArrayLength(const FieldCase& c) {
                 words(usual), words(c.now.items));
 }
 
+const FieldDetectorRegistration kNestingDetector(FieldGroup::kValues, 10, DetectNesting);
+const FieldDetectorRegistration kArrayLengthDetector(FieldGroup::kValues, 40, DetectArrayLength);
+
+}  // namespace
 }  // namespace weir::detect

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "detect/cadence.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -35,8 +35,6 @@ std::optional<Severity> JudgePause(const std::vector<size_t>& pauses, size_t pau
   if (pause <= 2 * *longest || chance > 0.003) return std::nullopt;
   return BreakingIf(*longest <= 1 && chance < 1e-4);
 }
-
-}  // namespace
 
 MaybeFinding DetectStale(const FieldCase& c) {
   if (c.now.filled() != 0 || c.context.extent == Extent::kPiece) return std::nullopt;
@@ -93,4 +91,7 @@ MaybeFinding DetectStale(const FieldCase& c) {
       "values " + usual, "the last " + when);
 }
 
+const FieldDetectorRegistration kStaleDetector(FieldGroup::kPresence, 30, DetectStale);
+
+}  // namespace
 }  // namespace weir::detect

@@ -2,10 +2,9 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
-
 namespace {
 
 // How often one of the latest values is the same as the one before.
@@ -14,8 +13,6 @@ double RunShare(const profile::FieldProfile& all) {
   for (size_t i = 1; i < all.sample.size(); ++i) same += all.sample[i].hash == all.sample[i - 1].hash ? 1 : 0;
   return Ratio(same, all.sample.size());
 }
-
-}  // namespace
 
 MaybeFinding DetectStuck(const FieldCase& c) {
   const uint64_t count = c.now.scalars();
@@ -62,4 +59,7 @@ MaybeFinding DetectStuck(const FieldCase& c) {
                 usual, "only " + AsQuoted(value.text));
 }
 
+const FieldDetectorRegistration kStuckDetector(FieldGroup::kValues, 80, DetectStuck);
+
+}  // namespace
 }  // namespace weir::detect

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -78,13 +78,6 @@ MaybeFinding ChangedLength(const FieldCase& c) {
                 fmt::format("{} characters", before.low), observed);
 }
 
-}  // namespace
-
-LetterCase CaseOf(const profile::FieldProfile& field) {
-  if (TraitShare(field, profile::kHasLower) < 0.02) return LetterCase::kUpper;
-  return TraitShare(field, profile::kHasUpper) < 0.02 ? LetterCase::kLower : LetterCase::kMixed;
-}
-
 MaybeFinding DetectTextFormat(const FieldCase& c) {
   const auto texts = static_cast<double>(c.now.count(profile::kText));
   if (texts == 0 || c.all.count(profile::kText) * 2 < c.all.scalars()) return std::nullopt;
@@ -123,6 +116,15 @@ MaybeFinding DetectTextFormat(const FieldCase& c) {
     best = ChangedTrait(c, trait, BreakingIf(broken || whole), before);
   }
   return best ? best : ChangedLength(c);
+}
+
+const FieldDetectorRegistration kTextFormatDetector(FieldGroup::kValues, 90, DetectTextFormat);
+
+}  // namespace
+
+LetterCase CaseOf(const profile::FieldProfile& field) {
+  if (TraitShare(field, profile::kHasLower) < 0.02) return LetterCase::kUpper;
+  return TraitShare(field, profile::kHasUpper) < 0.02 ? LetterCase::kLower : LetterCase::kMixed;
 }
 
 }  // namespace weir::detect

@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -102,8 +102,6 @@ MaybeFinding OtherTimeFormat(const FieldCase& c, const SpeltFormat& before, doub
   return finding;
 }
 
-}  // namespace
-
 MaybeFinding DetectTimeFormat(const FieldCase& c) {
   if (c.all.times.empty()) {
     if (c.now.times.empty() || c.all.numbers() != c.all.scalars()) return std::nullopt;
@@ -138,4 +136,7 @@ MaybeFinding DetectTimeFormat(const FieldCase& c) {
   return ChangedTimeFormat(c, before(), {.example = c.now.text_example}, texts, "text");
 }
 
+const FieldDetectorRegistration kTimeFormatDetector(FieldGroup::kValues, 20, DetectTimeFormat);
+
+}  // namespace
 }  // namespace weir::detect

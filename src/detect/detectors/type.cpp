@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 #include "profile/number.h"
 
 namespace weir::detect {
@@ -102,22 +102,6 @@ MaybeFinding LostLeadingZeros(const FieldCase& c) {
                 "numbers padded with zeros", "no leading zeros");
 }
 
-}  // namespace
-
-bool IsDressedNumber(std::string_view text) {
-  const auto letters = std::count_if(text.begin(), text.end(),
-                                     [](char c) { return static_cast<unsigned>((c | 0x20) - 'a') < 26; });
-  return letters == 0 && std::any_of(text.begin(), text.end(), profile::IsDigit);
-}
-
-Json::Type JsonTypeOf(profile::Class of) {
-  using Type = Json::Type;
-  static constexpr std::array<Type, profile::kClassCount> kTypes = {
-      Type::kNull,   Type::kString, Type::kBool,  Type::kNumber, Type::kString,
-      Type::kString, Type::kString, Type::kArray, Type::kObject};
-  return kTypes[of];
-}
-
 MaybeFinding DetectType(const FieldCase& c) {
   if (c.now.scalars() == 0 || c.all.scalars() == 0) return std::nullopt;
   if (c.now.typed && c.all.typed) {
@@ -138,6 +122,24 @@ MaybeFinding DetectType(const FieldCase& c) {
                        Json::Type::kNumber);
   }
   return LostLeadingZeros(c);
+}
+
+const FieldDetectorRegistration kTypeDetector(FieldGroup::kValues, 30, DetectType);
+
+}  // namespace
+
+bool IsDressedNumber(std::string_view text) {
+  const auto letters = std::count_if(text.begin(), text.end(),
+                                     [](char c) { return static_cast<unsigned>((c | 0x20) - 'a') < 26; });
+  return letters == 0 && std::any_of(text.begin(), text.end(), profile::IsDigit);
+}
+
+Json::Type JsonTypeOf(profile::Class of) {
+  using Type = Json::Type;
+  static constexpr std::array<Type, profile::kClassCount> kTypes = {
+      Type::kNull,   Type::kString, Type::kBool,  Type::kNumber, Type::kString,
+      Type::kString, Type::kString, Type::kArray, Type::kObject};
+  return kTypes[of];
 }
 
 }  // namespace weir::detect

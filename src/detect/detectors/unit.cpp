@@ -2,7 +2,7 @@
 #include <array>
 #include <cmath>
 
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 #include "detect/detectors/unit_evidence.h"
 
 namespace weir::detect {
@@ -105,6 +105,8 @@ MaybeFinding FlippedSign(const FieldCase& c) {
                             AsPercent(now), AsPercent(before)),
                 AsPercent(before) + " negative", AsPercent(now) + " negative");
 }
+
+const FieldDetectorRegistration kUnitDetector(FieldGroup::kValues, 60, DetectUnit);
 
 }  // namespace
 

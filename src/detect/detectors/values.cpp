@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -135,6 +135,14 @@ MaybeFinding ChangedMix(const FieldCase& c) {
   return best;
 }
 
+MaybeFinding DetectValues(const FieldCase& c) {
+  if (c.now.many_values || !IsCategory(c.history)) return std::nullopt;
+  const MaybeFinding found = ChangedSet(c);
+  return found ? found : ChangedMix(c);
+}
+
+const FieldDetectorRegistration kValuesDetector(FieldGroup::kStatistics, 10, DetectValues);
+
 }  // namespace
 
 RateBand BandOfValue(const FieldCase& c, uint32_t hash) {
@@ -164,12 +172,6 @@ bool IsCategory(const FieldHistory& history) {
                                    [](const Snapshot& one) { return one.drift > 0.5; });
   return varies && moved == 0 && (all.zeros.count * 10 < all.numbers() * 8 || all.values.size() == 2) &&
          all.values.size() <= kMostNumericCategories;
-}
-
-MaybeFinding DetectValues(const FieldCase& c) {
-  if (c.now.many_values || !IsCategory(c.history)) return std::nullopt;
-  const MaybeFinding found = ChangedSet(c);
-  return found ? found : ChangedMix(c);
 }
 
 }  // namespace weir::detect

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -26,10 +26,10 @@ std::optional<Forecast> PredictByWeekday(const std::vector<const BatchSnapshot*>
   return Forecast{Median(same), spread * (1 + 4.0 / static_cast<double>(residuals.size())), *low, *high};
 }
 
-}  // namespace
-
-MaybeFinding DetectVolume(const BatchHistory& past, const BatchSnapshot& now) {
-  const std::vector<const BatchSnapshot*> usual = UsualOnes(past.recent);
+MaybeFinding DetectVolume(const BatchCase& c) {
+  if (c.series == kWindowSeries) return std::nullopt;
+  const BatchSnapshot& now = c.now;
+  const std::vector<const BatchSnapshot*> usual = UsualOnes(c.past.recent);
   std::vector<double> series;
   series.reserve(usual.size());
   for (const BatchSnapshot* one : usual) series.push_back(LogCount(one->records));
@@ -64,9 +64,10 @@ MaybeFinding DetectVolume(const BatchHistory& past, const BatchSnapshot& now) {
                 usually, observed);
 }
 
-MaybeFinding DetectSize(const BatchHistory& past, const BatchSnapshot& now) {
+MaybeFinding DetectSize(const BatchCase& c) {
+  const BatchSnapshot& now = c.now;
   std::vector<double> series;
-  for (const BatchSnapshot* one : UsualOnes(past.recent)) {
+  for (const BatchSnapshot* one : UsualOnes(c.past.recent)) {
     if (one->bytes != 0) series.push_back(std::log(Ratio(one->bytes, one->records)));
   }
   if (series.size() < kBatchesToLearn || now.records < 5 || now.bytes == 0) return std::nullopt;
@@ -81,4 +82,8 @@ MaybeFinding DetectSize(const BatchHistory& past, const BatchSnapshot& now) {
                 fmt::format("{:.0f} bytes", size));
 }
 
+const BatchDetectorRegistration kVolumeDetector(BatchGroup::kRows, 30, DetectVolume);
+const BatchDetectorRegistration kSizeDetector(BatchGroup::kRecords, 10, DetectSize);
+
+}  // namespace
 }  // namespace weir::detect

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -51,8 +51,6 @@ MaybeFinding EmptiesBecameZeros(const FieldCase& c, const RateBand& zeros) {
   return ZeroedField(c, Severity::kBreaking, true, zeros.usual);
 }
 
-}  // namespace
-
 MaybeFinding DetectZeros(const FieldCase& c) {
   const Rate now = RateOf(c.now.zeros.count, c.now.numbers());
   if (now.hits == 0 || c.all.numbers() == 0 || c.all.magnitudes.empty()) return std::nullopt;
@@ -96,4 +94,7 @@ MaybeFinding DetectZeros(const FieldCase& c) {
   return ZeroedField(c, Severity::kWarning, false, band.usual);
 }
 
+const FieldDetectorRegistration kZerosDetector(FieldGroup::kValues, 50, DetectZeros);
+
+}  // namespace
 }  // namespace weir::detect
