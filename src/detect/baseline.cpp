@@ -5,12 +5,12 @@
 
 #include "detect/batch_pass.h"
 #include "detect/cadence.h"
-#include "detect/contract/watches.h"
+#include "detect/checks/checks.h"
+#include "detect/contract/declared_checks.h"
 #include "detect/description.h"
 #include "detect/packing.h"
 #include "detect/stream.h"
-#include "detect/watches/watches.h"
-#include "profile/archive.h"
+#include "profile/serializer.h"
 
 namespace weir::detect {
 namespace {
@@ -48,8 +48,8 @@ void AddKnown(const Finding& known, std::vector<Finding>& found) {
 struct Baseline::State {
   Options options;
   std::vector<FieldPath> named;  // By products, rules and metrics.
-  std::vector<std::unique_ptr<Watch>> watches;
-  Ledger ledger;
+  std::vector<std::unique_ptr<Check>> checks;
+  ChangeTracker tracker;
   Stream stream;
   Cadence cadence;
   Tolerance tolerance;
@@ -61,39 +61,39 @@ struct Baseline::State {
 
   std::optional<Duration> Every() const { return options.every ? options.every : cadence.Usual(); }
 
-  void Transfer(profile::Archive& archive) {
-    std::string watched;
-    if (!archive.reading()) {
+  void Transfer(profile::Serializer& serializer) {
+    std::string saved_checks;
+    if (!serializer.reading()) {
       Json saved = Json::Object();
-      for (const auto& watch : watches) saved.Set(watch->name(), watch->Save());
-      watched = saved.Dump();
+      for (const auto& check : checks) saved.Set(check->name(), check->Save());
+      saved_checks = saved.Dump();
     }
-    archive(1, ledger);
-    archive(2, stream);
-    archive(3, cadence);
-    archive(4, tolerance.lately.hits);
-    archive(5, tolerance.lately.total);
-    archive(6, watched);
-    if (!archive.reading()) return;
-    const Json saved = Json::Parse(watched);
-    for (const auto& watch : watches) {
-      if (!saved[watch->name()].is_null()) watch->Load(saved[watch->name()]);
+    serializer(1, tracker);
+    serializer(2, stream);
+    serializer(3, cadence);
+    serializer(4, tolerance.lately.hits);
+    serializer(5, tolerance.lately.total);
+    serializer(6, saved_checks);
+    if (!serializer.reading()) return;
+    const Json saved = Json::Parse(saved_checks);
+    for (const auto& check : checks) {
+      if (!saved[check->name()].is_null()) check->Load(saved[check->name()]);
     }
   }
 
   Inspection Read(const BatchRef& batch, record::Reader& reader, bool learning, const Scope* scope) {
     const bool piece = batch.stream && scope == nullptr;
     Tolerance unspent = tolerance;
-    BatchPass pass = ReadBatch(batch, reader, ledger.memory, watches, scope == nullptr ? tolerance : unspent,
+    BatchPass pass = ReadBatch(batch, reader, tracker.memory, checks, scope == nullptr ? tolerance : unspent,
                                piece ? stream.lines() : 0);
     return Judge(std::move(pass),
                  {batch, {.extent = batch.stream ? Extent::kPiece : Extent::kBatch}, learning, scope}, true);
   }
 
-  Inspection Judge(BatchPass pass, Occasion occasion, bool watched);
-  Verdict JudgeFile(const profile::Profile& now, Occasion& occasion) const;
-  void JudgeAsWhole(const BatchPass& pass, const Occasion& occasion, Verdict& verdict) const;
-  Sighting Sight(Finding finding, const BatchRef& batch, bool watched) const;
+  Inspection Judge(BatchPass pass, InspectionTask task, bool with_checks);
+  Detection JudgeFile(const profile::Profile& now, InspectionTask& task) const;
+  void JudgeAsWhole(const BatchPass& pass, const InspectionTask& task, Detection& detection) const;
+  Sighting Sight(Finding finding, const BatchRef& batch, bool from_check) const;
   void Redact(profile::Profile& now) const;
   void ForgetSensitiveRows();
 };
@@ -102,147 +102,147 @@ struct Baseline::State {
 void Baseline::State::Redact(profile::Profile& now) const {
   if (options.sensitive.empty()) return;
   for (auto& [path, field] : now.fields) {
-    if (IsSensitive(path) || (!ledger.memory.fields.empty() && !ledger.memory.fields.contains(path)))
+    if (IsSensitive(path) || (!tracker.memory.fields.empty() && !tracker.memory.fields.contains(path)))
       field.Redact([](std::string_view) { return true; });
   }
 }
 
 void Baseline::State::ForgetSensitiveRows() {
   if (options.sensitive.empty()) return;
-  for (auto& [path, history] : ledger.memory.fields) {
+  for (auto& [path, history] : tracker.memory.fields) {
     if (IsSensitive(path)) history.rows.clear();
   }
 }
 
-Verdict Baseline::State::JudgeFile(const profile::Profile& now, Occasion& occasion) const {
-  const Series series = occasion.context.extent == Extent::kBatch ? kFileSeries : kWindowSeries;
-  const BatchHistory& past = ledger.memory.series[series];
-  const BatchSnapshot snapshot =
-      Summarize(now, series == kFileSeries ? occasion.batch.name : "", occasion.context.at, past);
-  const bool seen_before = std::any_of(past.recent.begin(), past.recent.end(), [&](const BatchSnapshot& one) {
-    return occasion.scope != nullptr
-               ? one.at.sequence == snapshot.at.sequence || one.at.time == snapshot.at.time
-               : one.name == snapshot.name && one.digest == snapshot.digest;
+Detection Baseline::State::JudgeFile(const profile::Profile& now, InspectionTask& task) const {
+  const Series series = task.context.extent == Extent::kBatch ? kFileSeries : kWindowSeries;
+  const BatchHistory& past = tracker.memory.series[series];
+  const BatchSummary summary =
+      Summarize(now, series == kFileSeries ? task.batch.name : "", task.context.at, past);
+  const bool seen_before = std::any_of(past.recent.begin(), past.recent.end(), [&](const BatchSummary& one) {
+    return task.scope != nullptr ? one.at.sequence == summary.at.sequence || one.at.time == summary.at.time
+                                 : one.name == summary.name && one.digest == summary.digest;
   });
   std::vector<Finding> whole =
-      occasion.batch.stream ? std::vector<Finding>() : JudgeBatch({past, snapshot, series});
+      task.batch.stream ? std::vector<Finding>() : JudgeBatch({past, summary, series});
   const bool ordinary = std::none_of(whole.begin(), whole.end(),
                                      [](const Finding& one) { return one.kind != Kind::kSizeChanged; });
   // A resend may cover several days, and has rows of the batches that it replaces.
-  if (occasion.scope != nullptr || seen_before)
+  if (task.scope != nullptr || seen_before)
     std::erase_if(whole, [](const Finding& one) { return one.subject != "within"; });
   const bool backfill =
-      occasion.scope != nullptr && !past.recent.empty() && now.records * 2 > past.recent.back().records * 3;
-  occasion.context.usual_volume = ordinary && !backfill;
+      task.scope != nullptr && !past.recent.empty() && now.records * 2 > past.recent.back().records * 3;
+  task.context.usual_volume = ordinary && !backfill;
 
-  Verdict verdict = JudgeFields(ledger.memory, ledger.changes, now, occasion.context);
+  Detection detection = JudgeFields(tracker.memory, tracker.changes, now, task.context);
   const bool copies =
       std::any_of(whole.begin(), whole.end(), [](const Finding& one) { return one.subject == "within"; });
   if (copies || backfill)
-    std::erase_if(verdict.found, [](const Finding& one) { return one.kind == Kind::kCardinalityChanged; });
+    std::erase_if(detection.found, [](const Finding& one) { return one.kind == Kind::kCardinalityChanged; });
   // Records grow or shrink with every change to their fields or layout, which says more.
-  const bool explained = !verdict.found.empty() || DetectLayout(ledger.memory.layout, now.layout);
+  const bool explained = !detection.found.empty() || DetectLayout(tracker.memory.layout, now.layout);
   for (Finding& finding : whole) {
-    if (finding.kind != Kind::kSizeChanged || !explained) verdict.found.push_back(std::move(finding));
+    if (finding.kind != Kind::kSizeChanged || !explained) detection.found.push_back(std::move(finding));
   }
-  verdict.series = series;
-  const bool resent = occasion.scope != nullptr && occasion.scope->whole_batch &&
-                      (occasion.context.usual_volume || copies) && !occasion.batch.stream;
-  if (!seen_before && (occasion.scope == nullptr || resent)) verdict.batch = snapshot;
-  return verdict;
+  detection.series = series;
+  const bool resent = task.scope != nullptr && task.scope->whole_batch &&
+                      (task.context.usual_volume || copies) && !task.batch.stream;
+  if (!seen_before && (task.scope == nullptr || resent)) detection.batch = summary;
+  return detection;
 }
 
-void Baseline::State::JudgeAsWhole(const BatchPass& pass, const Occasion& occasion, Verdict& verdict) const {
+void Baseline::State::JudgeAsWhole(const BatchPass& pass, const InspectionTask& task,
+                                   Detection& detection) const {
   const profile::Profile& now = pass.profile;
-  if (MaybeFinding unreadable = DetectUnreadable(now, occasion.batch.name)) {
+  if (MaybeFinding unreadable = DetectUnreadable(now, task.batch.name)) {
     if (pass.tolerated) unreadable->severity = Severity::kInfo;
     if (!pass.tolerated)
-      std::erase_if(verdict.found,
+      std::erase_if(detection.found,
                     [](const Finding& one) { return !one.field && one.kind == Kind::kVolumeChanged; });
-    verdict.found.insert(verdict.found.begin(), std::move(*unreadable));
+    detection.found.insert(detection.found.begin(), std::move(*unreadable));
   }
-  if (!pass.strays.empty()) verdict.found.push_back(StraysSetAside(pass));
-  if (occasion.context.extent == Extent::kBatch && (now.records != 0 || now.unreadable == 0)) {
-    if (MaybeFinding layout = DetectLayout(ledger.memory.layout, now.layout))
-      verdict.found.push_back(std::move(*layout));
+  if (!pass.strays.empty()) detection.found.push_back(StraysSetAside(pass));
+  if (task.context.extent == Extent::kBatch && (now.records != 0 || now.unreadable == 0)) {
+    if (MaybeFinding layout = DetectLayout(tracker.memory.layout, now.layout))
+      detection.found.push_back(std::move(*layout));
   }
-  if (MaybeFinding lost = occasion.batch.stream ? DetectLostTypes(ledger.memory.fields, now) : std::nullopt)
-    verdict.found.push_back(std::move(*lost));
-  if (now.records == 0 || (occasion.batch.stream && ledger.memory.records < kStreamRecordsToMissField))
-    return;
-  for (Finding& finding : FindNeverArrived(ledger.memory, now, named))
-    verdict.found.push_back(std::move(finding));
+  if (MaybeFinding lost = task.batch.stream ? DetectLostTypes(tracker.memory.fields, now) : std::nullopt)
+    detection.found.push_back(std::move(*lost));
+  if (now.records == 0 || (task.batch.stream && tracker.memory.records < kStreamRecordsToMissField)) return;
+  for (Finding& finding : FindNeverArrived(tracker.memory, now, named))
+    detection.found.push_back(std::move(finding));
 }
 
-Sighting Baseline::State::Sight(Finding finding, const BatchRef& batch, bool watched) const {
-  if (finding.batch.empty() || (!batch.stream && !watched))
+Sighting Baseline::State::Sight(Finding finding, const BatchRef& batch, bool from_check) const {
+  if (finding.batch.empty() || (!batch.stream && !from_check))
     std::tie(finding.batch, finding.sequence) = std::tie(batch.name, batch.sequence);
   const bool slight = finding.severity == Severity::kInfo || finding.kind == Kind::kFieldAdded;
   if (finding.subject != "strays" && !(slight && finding.kind == Kind::kUnreadable))
     finding.severity = options.severity.For(finding);
-  if (!watched && finding.field && (IsSensitive(*finding.field) || (finding.to && IsSensitive(*finding.to))))
+  if (!from_check && finding.field &&
+      (IsSensitive(*finding.field) || (finding.to && IsSensitive(*finding.to))))
     HideValues(finding);
-  const bool passing = !watched && slight && finding.severity != Severity::kBreaking;
-  return {std::move(finding), watched, passing};
+  const bool passing = !from_check && slight && finding.severity != Severity::kBreaking;
+  return {std::move(finding), from_check, passing};
 }
 
-Inspection Baseline::State::Judge(BatchPass pass, Occasion occasion, bool watched) {
-  const BatchRef& batch = occasion.batch;
+Inspection Baseline::State::Judge(BatchPass pass, InspectionTask task, bool with_checks) {
+  const BatchRef& batch = task.batch;
   profile::Profile& now = pass.profile;
-  const bool piece = batch.stream && occasion.scope == nullptr;
-  if (!piece) stream.Flush(ledger);
-  ledger.memory.AlignMaps(now);
+  const bool piece = batch.stream && task.scope == nullptr;
+  if (!piece) stream.Flush(tracker);
+  tracker.memory.AlignMaps(now);
   Redact(now);
   const std::optional<Time> date = batch.date ? batch.date : TimeOfRecords(now, options.time);
-  occasion.context.at = {date.value_or(batch.arrived), batch.sequence,
-                         date && occasion.context.extent == Extent::kBatch};
-  occasion.context.bar = BarFor(ledger.memory.fields.size(), occasion.context.extent);
-  Inspection inspection{.time = occasion.context.at.time,
+  task.context.at = {date.value_or(batch.arrived), batch.sequence,
+                     date && task.context.extent == Extent::kBatch};
+  task.context.bar = BarFor(tracker.memory.fields.size(), task.context.extent);
+  Inspection inspection{.time = task.context.at.time,
                         .records = now.records + pass.strays.size(),
                         .unreadable = now.unreadable};
 
   const Duration period = std::max<Duration>(options.every.value_or(Duration::zero()), std::chrono::hours(1));
-  Verdict verdict =
-      piece ? stream.Judge(ledger, now, pass.last_line, occasion, period) : JudgeFile(now, occasion);
-  JudgeAsWhole(pass, occasion, verdict);
-  for (const Finding& known : batch.known) AddKnown(known, verdict.found);
+  Detection detection =
+      piece ? stream.Judge(tracker, now, pass.last_line, task, period) : JudgeFile(now, task);
+  JudgeAsWhole(pass, task, detection);
+  for (const Finding& known : batch.known) AddKnown(known, detection.found);
   std::vector<Sighting> sightings;
   std::vector<Finding> found;
-  found.reserve(verdict.found.size());
-  for (Finding& finding : verdict.found)
+  found.reserve(detection.found.size());
+  for (Finding& finding : detection.found)
     found.push_back(sightings.emplace_back(Sight(std::move(finding), batch, false)).finding);
-  for (size_t i = 0; watched && i < watches.size(); ++i) {
-    for (Finding& finding : watches[i]->Judge(inspection.time, found))
+  for (size_t i = 0; with_checks && i < checks.size(); ++i) {
+    for (Finding& finding : checks[i]->Judge(inspection.time, found))
       sightings.push_back(Sight(std::move(finding), batch, true));
   }
-  ledger.Track(std::move(sightings), verdict, occasion, inspection);
+  tracker.Track(std::move(sightings), detection, task, inspection);
 
-  if (watched && !watches.empty()) {
+  if (with_checks && !checks.empty()) {
     for (Finding& finding : inspection.findings) {
-      if (!finding.ended) ExplainBySegment(watches, finding);
+      if (!finding.ended) ExplainBySegment(checks, finding);
     }
-    const std::vector<Finding> open = ledger.Open();
-    for (const auto& watch : watches) watch->Learn(open);
+    const std::vector<Finding> open = tracker.Open();
+    for (const auto& check : checks) check->Learn(open);
   }
   if (piece) {
-    stream.Learn(ledger, verdict, inspection.findings, occasion);
+    stream.Learn(tracker, detection, inspection.findings, task);
   } else {
-    ledger.Learn(verdict, occasion);
-    if (occasion.scope == nullptr) {
-      ledger.memory.records += now.records;
-      ledger.AdoptLasting(occasion);
+    tracker.Learn(detection, task);
+    if (task.scope == nullptr) {
+      tracker.memory.records += now.records;
+      tracker.AdoptLasting(task);
     }
   }
   ForgetSensitiveRows();
-  if (occasion.scope == nullptr) {
-    ++ledger.memory.batches;
+  if (task.scope == nullptr) {
+    ++tracker.memory.batches;
     // History without dates was loaded in one go, and says nothing of when batches come.
-    if (occasion.context.at.dated || !occasion.learning)
+    if (task.context.at.dated || !task.learning)
       cadence.Note(piece ? batch.arrived : inspection.time, batch.arrived);
   }
   inspection.strays = std::move(pass.strays);
-  if (watched) {
-    for (Stray& stray : RuleStrays(watches)) inspection.strays.push_back(std::move(stray));
+  if (with_checks) {
+    for (Stray& stray : RuleStrays(checks)) inspection.strays.push_back(std::move(stray));
     std::stable_sort(inspection.strays.begin(), inspection.strays.end(),
                      [](const Stray& a, const Stray& b) { return a.index < b.index; });
   }
@@ -254,16 +254,16 @@ Baseline::Baseline(Options options, const SavedBaseline& saved) : state_(std::ma
   State& state = *state_;
   state.options = std::move(options);
   state.tolerance.share = state.options.tolerate;
-  state.watches = MakeWatches(state.options);
+  state.checks = MakeChecks(state.options);
   state.named = state.options.used;
   if (state.options.time) state.named.push_back(*state.options.time);
-  for (const auto& watch : state.watches) {
-    for (FieldPath& path : watch->fields()) state.named.push_back(std::move(path));
+  for (const auto& check : state.checks) {
+    for (FieldPath& path : check->fields()) state.named.push_back(std::move(path));
   }
   if (state.options.declared.contract)
-    state.watches.push_back(ContractWatch(state.options.declared.contract, state.options));
-  state.watches.push_back(WriterSchemaWatch());
-  if (!saved.feed_wide.empty()) profile::Archive::Read(Unpack(saved, state.ledger.memory.fields), state);
+    state.checks.push_back(MakeContractCheck(state.options.declared.contract, state.options));
+  state.checks.push_back(MakeWriterSchemaCheck());
+  if (!saved.feed_wide.empty()) profile::Serializer::Read(Unpack(saved, state.tracker.memory.fields), state);
 }
 
 Baseline::Baseline(Baseline&&) noexcept = default;
@@ -271,7 +271,7 @@ Baseline& Baseline::operator=(Baseline&&) noexcept = default;
 Baseline::~Baseline() = default;
 
 SavedBaseline Baseline::Save() const {
-  return Pack(profile::Archive::Write(*state_), state_->ledger.memory.fields);
+  return Pack(profile::Serializer::Write(*state_), state_->tracker.memory.fields);
 }
 
 Inspection Baseline::Inspect(const BatchRef& batch, record::Reader& reader) {
@@ -292,18 +292,19 @@ Inspection Baseline::Reinspect(const BatchRef& batch, record::Reader& reader, co
 
 void Baseline::FinishLearning() {
   // What the configuration asks for is not waived by history that breaks it.
-  std::vector<Finding> normal = state_->ledger.Open();
+  std::vector<Finding> normal = state_->tracker.Open();
   std::erase_if(normal,
                 [](const Finding& one) { return NeverArrived(one) || one.kind == Kind::kRuleViolated; });
   Accept(normal);
-  state_->ledger.changes.clear();
+  state_->tracker.changes.clear();
 }
 
 std::vector<Finding> Baseline::CheckClock(Time now) {
   std::optional<Finding> late = state_->cadence.Check(now, state_->options.every);
-  std::vector<Change>& changes = state_->ledger.changes;
-  if (!late || std::any_of(changes.begin(), changes.end(),
-                           [&](const Change& one) { return !one.ended && one.first.Key() == late->Key(); }))
+  std::vector<TrackedChange>& changes = state_->tracker.changes;
+  if (!late || std::any_of(changes.begin(), changes.end(), [&](const TrackedChange& one) {
+        return !one.ended && one.first.Key() == late->Key();
+      }))
     return {};
   late->severity = state_->options.severity.For(*late);
   changes.push_back({.first = *late, .latest = *late, .began = now});
@@ -311,37 +312,37 @@ std::vector<Finding> Baseline::CheckClock(Time now) {
 }
 
 void Baseline::Accept(const std::vector<Finding>& findings) {
-  state_->stream.Flush(state_->ledger);
-  state_->ledger.Accept(findings);
-  state_->stream.Restart(state_->ledger, findings);
-  for (const auto& watch : state_->watches) watch->Accept(findings);
+  state_->stream.Flush(state_->tracker);
+  state_->tracker.Accept(findings);
+  state_->stream.Restart(state_->tracker, findings);
+  for (const auto& check : state_->checks) check->Accept(findings);
 }
 
 void Baseline::Dismiss(const std::vector<Finding>& findings) {
-  state_->stream.Flush(state_->ledger);
-  state_->ledger.Dismiss(findings);
-  state_->stream.Restart(state_->ledger, findings);
+  state_->stream.Flush(state_->tracker);
+  state_->tracker.Dismiss(findings);
+  state_->stream.Restart(state_->tracker, findings);
 }
 
 void Baseline::Forget(const std::vector<FieldPath>& fields) {
-  state_->stream.Flush(state_->ledger);
+  state_->stream.Flush(state_->tracker);
   for (const FieldPath& path : fields) {
-    state_->ledger.memory.Erase(path);
-    state_->ledger.memory.gone.push_back(path);
+    state_->tracker.memory.Erase(path);
+    state_->tracker.memory.gone.push_back(path);
   }
 }
 
-const Memory& Baseline::memory() const { return state_->ledger.memory; }
+const Memory& Baseline::memory() const { return state_->tracker.memory; }
 
 void Baseline::EraseValues(const std::function<bool(std::string_view)>& erased) {
   const auto scrub = [&](profile::FieldProfile& field) { field.Redact(erased); };
-  state_->stream.Flush(state_->ledger);
-  for (auto& [path, history] : state_->ledger.memory.fields) {
+  state_->stream.Flush(state_->tracker);
+  for (auto& [path, history] : state_->tracker.memory.fields) {
     scrub(history.all);
     history.rows.clear();
   }
-  EraseWatchedValues(state_->watches, erased);
-  for (Change& change : state_->ledger.changes) {
+  EraseCheckedValues(state_->checks, erased);
+  for (TrackedChange& change : state_->tracker.changes) {
     for (auto& entry : change.candidate) scrub(entry.second.all);
     for (Finding* finding : {&change.first, &change.latest}) {
       if (!erased(ToJson(*finding).Dump())) continue;
@@ -352,22 +353,22 @@ void Baseline::EraseValues(const std::function<bool(std::string_view)>& erased) 
 }
 
 record::ReadOptions Baseline::Prepare(record::ReadOptions options) const {
-  const std::string& sides = state_->ledger.memory.layout.sides;
+  const std::string& sides = state_->tracker.memory.layout.sides;
   const std::string wrapper = sides.empty() ? "" : Json::Parse(sides)["wrapper"].text();
   if (wrapper != "none") options.usual_wrapper = wrapper;
-  options.maps.insert(options.maps.end(), state_->ledger.memory.maps.begin(),
-                      state_->ledger.memory.maps.end());
+  options.maps.insert(options.maps.end(), state_->tracker.memory.maps.begin(),
+                      state_->tracker.memory.maps.end());
   return options;
 }
 
 Json Baseline::Summary() const {
-  const Memory& memory = state_->ledger.memory;
+  const Memory& memory = state_->tracker.memory;
   return Json::Object(
       {{"batches", memory.batches}, {"learning", ChecksStillLearning(memory, state_->Every().has_value())}});
 }
 
 Json Baseline::Describe() const {
-  const Memory& memory = state_->ledger.memory;
+  const Memory& memory = state_->tracker.memory;
   const std::optional<Duration> every = state_->Every();
   Json fields = Json::Array();
   bool typed = true;
@@ -378,14 +379,14 @@ Json Baseline::Describe() const {
   return Json::Object({{"batches", memory.batches},
                        {"records", memory.records + state_->stream.pending()},
                        {"typed", typed},
-                       {"metric_breaks", MetricBreaks(state_->watches)},
+                       {"metric_breaks", MetricBreaks(state_->checks)},
                        {"every", every ? Json(FormatDuration(*every)) : Json()},
                        {"learning", ChecksStillLearning(memory, every.has_value())},
                        {"fields", std::move(fields)}});
 }
 
 Json Baseline::Distortion(const std::vector<Finding>& findings, Sequence from, Sequence through) const {
-  return detect::Distortion(state_->watches, findings, from, through);
+  return detect::Distortion(state_->checks, findings, from, through);
 }
 
 }  // namespace weir::detect

@@ -25,10 +25,10 @@ bool Tolerance::Allows(uint64_t bad, uint64_t total, bool stream) {
 }
 
 BatchPass ReadBatch(const BatchRef& batch, record::Reader& reader, const Memory& memory,
-                    const std::vector<std::unique_ptr<Watch>>& watches, Tolerance& tolerance,
+                    const std::vector<std::unique_ptr<Check>>& checks, Tolerance& tolerance,
                     uint64_t lines_before) {
   for (const FieldPath& map : memory.maps) reader.fields().TreatAsMap(map);
-  for (const auto& watch : watches) watch->Begin(batch, reader);
+  for (const auto& check : checks) check->Begin(batch, reader);
   std::optional<StrayFilter> filter;
   if (tolerance.share > 0) filter.emplace(memory.fields, reader);
 
@@ -37,8 +37,8 @@ BatchPass ReadBatch(const BatchRef& batch, record::Reader& reader, const Memory&
   profile::Profiler odd(reader, lines_before);
   // Strays are told by what the baseline knows now, so a profile that was built without it will not do.
   const bool profiled = batch.profile != nullptr && !filter;
-  const bool reads = !profiled || std::any_of(watches.begin(), watches.end(), [&](const auto& watch) {
-    return watch->WantsRecords(reader.layout());
+  const bool reads = !profiled || std::any_of(checks.begin(), checks.end(), [&](const auto& check) {
+    return check->WantsRecords(reader.layout());
   });
   record::Record record;
   while (reads && reader.Next(record)) {
@@ -52,7 +52,7 @@ BatchPass ReadBatch(const BatchRef& batch, record::Reader& reader, const Memory&
     const bool few =
         static_cast<double>(odd.seen()) <= 10 + 2 * tolerance.share * static_cast<double>(sound.seen());
     if (!record.readable() || (stray && few)) continue;
-    for (const auto& watch : watches) watch->Observe(record);
+    for (const auto& check : checks) check->Observe(record);
   }
   pass.profile = profiled ? std::move(*batch.profile) : sound.Finish();
   if (profiled) {

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "detect/check.h"
 #include "detect/memory.h"
-#include "detect/watch.h"
 
 namespace weir::detect {
 
@@ -24,9 +24,9 @@ struct BatchPass {
   uint64_t last_line = 0;
 };
 
-// Reads the batch once, for the profile and the watches. `lines_before` is added to the profile's lines.
+// Reads the batch once, for the profile and the checks. `lines_before` is added to the profile's lines.
 BatchPass ReadBatch(const BatchRef& batch, record::Reader& reader, const Memory& memory,
-                    const std::vector<std::unique_ptr<Watch>>& watches, Tolerance& tolerance,
+                    const std::vector<std::unique_ptr<Check>>& checks, Tolerance& tolerance,
                     uint64_t lines_before);
 
 // The info that says what was set aside.

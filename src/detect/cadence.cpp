@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "detect/detectors/detectors.h"
-#include "profile/archive.h"
+#include "profile/serializer.h"
 
 namespace weir::detect {
 namespace {
@@ -121,11 +121,11 @@ std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every) c
                 "a batch " + cadence, "none for " + FormatDuration(now - last));
 }
 
-void Cadence::Transfer(profile::Archive& archive) {
-  archive(1, times_);
-  archive(2, arrivals_);
-  archive(3, longest_millis_);
-  archive(4, longest_at_);
+void Cadence::Transfer(profile::Serializer& serializer) {
+  serializer(1, times_);
+  serializer(2, arrivals_);
+  serializer(3, longest_millis_);
+  serializer(4, longest_at_);
 }
 
 }  // namespace weir::detect

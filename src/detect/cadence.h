@@ -9,7 +9,7 @@
 #include "detect/finding.h"
 
 namespace weir::profile {
-class Archive;
+class Serializer;
 }
 
 namespace weir::detect {
@@ -35,7 +35,7 @@ class Cadence {
   // A finding if the next batch is overdue. `every` is the declared cadence.
   std::optional<Finding> Check(Time now, std::optional<Duration> every) const;
   std::optional<Duration> Usual() const;  // The median gap, once there are a few.
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 
  private:
   Duration Lag() const;

@@ -48,9 +48,10 @@ std::string FormatOf(const profile::FieldProfile& all) {
              : "";
 }
 
-size_t TimesMeasured(const FieldHistory& history, float Snapshot::* statistic) {
-  return std::ranges::count_if(
-      history.recent, [&](const Snapshot& one) { return one.scalars() != 0 && !std::isnan(one.*statistic); });
+size_t TimesMeasured(const FieldHistory& history, float FieldSummary::* statistic) {
+  return std::ranges::count_if(history.recent, [&](const FieldSummary& one) {
+    return one.scalars() != 0 && !std::isnan(one.*statistic);
+  });
 }
 
 }  // namespace
@@ -73,7 +74,7 @@ Json DescribeField(const FieldPath& path, const FieldHistory& history, bool sens
   if (const std::string content = ContentOf(all); !content.empty()) field.Set("content", content);
   if (const std::string format = FormatOf(all); !format.empty()) field.Set("format", format);
   const auto last = std::find_if(history.recent.rbegin(), history.recent.rend(),
-                                 [](const Snapshot& one) { return one.filled() != 0; });
+                                 [](const FieldSummary& one) { return one.filled() != 0; });
   if (last != history.recent.rend()) field.Set("last_value", FormatTime(last->at.time));
   if (sensitive) field.Set("sensitive", true);
   const bool listed = std::none_of(all.values.begin(), all.values.end(),
@@ -89,17 +90,17 @@ Json DescribeField(const FieldPath& path, const FieldHistory& history, bool sens
 }
 
 std::vector<std::string> ChecksStillLearning(const Memory& memory, bool cadence_known) {
-  size_t snapshots = 0;
+  size_t summaries = 0;
   size_t drifts = 0;
   for (const auto& [path, history] : memory.fields) {
-    snapshots = std::max(snapshots, history.recent.size());
-    if (drifts < kBatchesToLearn) drifts = std::max(drifts, TimesMeasured(history, &Snapshot::drift));
+    summaries = std::max(summaries, history.recent.size());
+    if (drifts < kBatchesToLearn) drifts = std::max(drifts, TimesMeasured(history, &FieldSummary::drift));
   }
   std::vector<std::string> checks;
   if (memory.fields.empty()) checks.emplace_back("structure");
-  if (snapshots < kBatchesToLearn) checks.insert(checks.end(), {"rates", "categories"});
+  if (summaries < kBatchesToLearn) checks.insert(checks.end(), {"rates", "categories"});
   // A field's first batch has nothing to drift from.
-  if (snapshots < kBatchesToLearn || drifts + 1 < kBatchesToLearn) checks.emplace_back("distributions");
+  if (summaries < kBatchesToLearn || drifts + 1 < kBatchesToLearn) checks.emplace_back("distributions");
   if (memory.series[kFileSeries].recent.size() < kBatchesToLearn &&
       memory.series[kHourSeries].recent.size() < 24)
     checks.emplace_back("volume");

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/hash.h"
-#include "profile/archive.h"
 #include "profile/number.h"
+#include "profile/serializer.h"
 
 namespace weir::detect {
 namespace {
@@ -31,13 +31,14 @@ double VarietyOf(const profile::FieldProfile& field) {
     }
     size = static_cast<double>(hashes.size());
   }
-  for (const profile::Value& value : field.values) pairs += value.tally.count * (value.tally.count - 1.0) / 2;
+  for (const profile::Value& value : field.values)
+    pairs += value.occurrences.count * (value.occurrences.count - 1.0) / 2;
   return (size * (size - 1) / 2 + 1) / (pairs + 1);
 }
 
-void SummarizeNumbers(const profile::FieldProfile& field, Snapshot& snapshot) {
+void SummarizeNumbers(const profile::FieldProfile& field, FieldSummary& summary) {
   const std::vector<double>& sorted = field.SortedNumbers();
-  for (size_t i = 0; i < kQuantiles.size(); ++i) snapshot.quantiles[i] = Quantile(sorted, kQuantiles[i]);
+  for (size_t i = 0; i < kQuantiles.size(); ++i) summary.quantiles[i] = Quantile(sorted, kQuantiles[i]);
   double count = 0;
   double sum = 0;
   double squares = 0;
@@ -54,26 +55,26 @@ void SummarizeNumbers(const profile::FieldProfile& field, Snapshot& snapshot) {
   Rate grain;
   Rate decade;
   for (const profile::Magnitude& magnitude : field.magnitudes) {
-    const auto weight = static_cast<double>(magnitude.tally.count);
+    const auto weight = static_cast<double>(magnitude.occurrences.count);
     decade = {decade.hits + weight * (magnitude.decade + 0.5), decade.total + weight};
     if (magnitude.digits < profile::kManyDigits)
       grain = {grain.hits + weight * magnitude.grain(), grain.total + weight};
   }
-  snapshot.level = static_cast<float>(count > 0 ? sum / count : decade.share());
-  snapshot.scatter =
+  summary.level = static_cast<float>(count > 0 ? sum / count : decade.share());
+  summary.scatter =
       static_cast<float>(std::sqrt(std::max(Ratio(squares - Ratio(sum * sum, count), count - 1), 0.0)));
-  snapshot.grain = grain.total * 2 > decade.total ? static_cast<float>(grain.share()) : std::nanf("");
+  summary.grain = grain.total * 2 > decade.total ? static_cast<float>(grain.share()) : std::nanf("");
 }
 
 // A field that was empty or zero and has come to life is judged by its life.
-void DropDormantPast(std::vector<Snapshot>& recent) {
+void DropDormantPast(std::vector<FieldSummary>& recent) {
   if (recent.size() < 2 * kBatchesOfNewRegime - 2) return;
-  const auto blank = [](const Snapshot& one) { return Ratio(one.missing() + one.zeros, one.slots); };
+  const auto blank = [](const FieldSummary& one) { return Ratio(one.missing() + one.zeros, one.slots); };
   const auto live = recent.end() - kBatchesOfNewRegime;
   const bool dormant =
-      std::all_of(recent.begin(), live, [&](const Snapshot& one) { return blank(one) >= 0.9; });
+      std::all_of(recent.begin(), live, [&](const FieldSummary& one) { return blank(one) >= 0.9; });
   if (dormant && std::all_of(live, recent.end(),
-                             [&](const Snapshot& one) { return one.slots != 0 && blank(one) <= 0.5; })) {
+                             [&](const FieldSummary& one) { return one.slots != 0 && blank(one) <= 0.5; })) {
     recent.erase(recent.begin(), live);
   }
 }
@@ -94,46 +95,47 @@ int Moment::Weekday() const {
   return static_cast<int>(std::chrono::weekday(std::chrono::floor<std::chrono::days>(time)).c_encoding());
 }
 
-uint64_t Snapshot::scalars() const {
+uint64_t FieldSummary::scalars() const {
   return numbers() + classes[profile::kBool] + classes[profile::kTime] + classes[profile::kText];
 }
 
-Snapshot Summarize(const profile::FieldProfile& field) {
-  Snapshot snapshot{.slots = field.slots,
-                    .distinct = field.Distinct(),
-                    .variety = static_cast<float>(VarietyOf(field)),
-                    .items = static_cast<float>(field.items.high),
-                    .zeros = field.zeros.count,
-                    .negatives = field.negatives.count,
-                    .padded = field.padded.count,
-                    .sum = field.sum};
-  for (size_t i = 0; i < profile::kClassCount; ++i) snapshot.classes[i] = field.classes[i].count;
-  if (field.numbers() != 0) SummarizeNumbers(field, snapshot);
+FieldSummary Summarize(const profile::FieldProfile& field) {
+  FieldSummary summary{.slots = field.slots,
+                       .distinct = field.Distinct(),
+                       .variety = static_cast<float>(VarietyOf(field)),
+                       .items = static_cast<float>(field.items.high),
+                       .zeros = field.zeros.count,
+                       .negatives = field.negatives.count,
+                       .padded = field.padded.count,
+                       .sum = field.sum};
+  for (size_t i = 0; i < profile::kClassCount; ++i) summary.classes[i] = field.classes[i].count;
+  if (field.numbers() != 0) SummarizeNumbers(field, summary);
   if (field.count(profile::kText) != 0) {
-    snapshot.traits.reserve(field.traits.size());
-    for (const profile::Tally& trait : field.traits) snapshot.traits.push_back(trait.count);
+    summary.traits.reserve(field.traits.size());
+    for (const profile::Occurrences& trait : field.traits) summary.traits.push_back(trait.count);
   }
-  const auto format =
-      std::max_element(field.times.begin(), field.times.end(),
-                       [](const auto& a, const auto& b) { return a.tally.count < b.tally.count; });
-  if (format != field.times.end()) snapshot.time_format = static_cast<uint32_t>(Hash64(format->pattern));
+  const auto format = std::max_element(
+      field.times.begin(), field.times.end(),
+      [](const auto& a, const auto& b) { return a.occurrences.count < b.occurrences.count; });
+  if (format != field.times.end()) summary.time_format = static_cast<uint32_t>(Hash64(format->pattern));
   for (const profile::Value& value : field.values) {
-    if (value.tally.count * 50 >= field.scalars()) snapshot.common.push_back({value.hash, value.tally.count});
+    if (value.occurrences.count * 50 >= field.scalars())
+      summary.common.push_back({value.hash, value.occurrences.count});
   }
-  std::stable_sort(snapshot.common.begin(), snapshot.common.end(),
+  std::stable_sort(summary.common.begin(), summary.common.end(),
                    [](auto a, auto b) { return a.count > b.count; });
-  snapshot.common.resize(std::min(snapshot.common.size(), kCommonValues));
-  return snapshot;
+  summary.common.resize(std::min(summary.common.size(), kCommonValues));
+  return summary;
 }
 
 bool FieldHistory::Has(Sequence sequence) const {
   return sequence && std::any_of(recent.begin(), recent.end(),
-                                 [&](const Snapshot& one) { return one.at.sequence == sequence; });
+                                 [&](const FieldSummary& one) { return one.at.sequence == sequence; });
 }
 
-void FieldHistory::Learn(const profile::FieldProfile& field, Snapshot snapshot) {
-  snapshot.drift = all.sample.empty() ? std::nanf("") : static_cast<float>(Drift(*this, field));
-  InsertInOrder(recent, std::move(snapshot), kHistoryBatches);
+void FieldHistory::Learn(const profile::FieldProfile& field, FieldSummary summary) {
+  summary.drift = all.sample.empty() ? std::nanf("") : static_cast<float>(Drift(*this, field));
+  InsertInOrder(recent, std::move(summary), kHistoryBatches);
   DropDormantPast(recent);
   LearnCounts(field);
 }
@@ -167,9 +169,9 @@ void FieldHistory::LearnRows(const profile::FieldProfile& field, uint32_t batch)
 }
 
 void FieldHistory::Absorb(const FieldHistory& later, bool odd) {
-  for (Snapshot snapshot : later.recent) {
-    snapshot.odd = odd;
-    if (!Has(snapshot.at.sequence)) InsertInOrder(recent, std::move(snapshot), kHistoryBatches);
+  for (FieldSummary summary : later.recent) {
+    summary.odd = odd;
+    if (!Has(summary.at.sequence)) InsertInOrder(recent, std::move(summary), kHistoryBatches);
   }
   if (odd) {
     all.MergeCounts(later.all);
@@ -180,8 +182,8 @@ void FieldHistory::Absorb(const FieldHistory& later, bool odd) {
 
 double ChanceOfNewValue(const profile::FieldProfile& all) {
   if (all.many_values) return 1;
-  const auto once =
-      std::count_if(all.values.begin(), all.values.end(), [](const auto& v) { return v.tally.count == 1; });
+  const auto once = std::count_if(all.values.begin(), all.values.end(),
+                                  [](const auto& v) { return v.occurrences.count == 1; });
   return (static_cast<double>(once) + 1) / (static_cast<double>(all.scalars()) + 1);
 }
 
@@ -193,7 +195,7 @@ double Drift(const FieldHistory& past, const profile::FieldProfile& now) {
   if (!past.all.many_values && !now.many_values) {
     uint64_t unseen = 0;
     for (const profile::Value& value : now.values)
-      unseen += past.all.FindValue(value.hash) == nullptr ? value.tally.count : 0;
+      unseen += past.all.FindValue(value.hash) == nullptr ? value.occurrences.count : 0;
     return Ratio(unseen, now.scalars());
   }
   std::vector<uint32_t> latest;
@@ -207,9 +209,7 @@ double Drift(const FieldHistory& past, const profile::FieldProfile& now) {
   return Ratio(static_cast<double>(unseen), now.sample.size());
 }
 
-void BatchHistory::Add(BatchSnapshot snapshot) {
-  InsertInOrder(recent, std::move(snapshot), kHistoryBatches);
-}
+void BatchHistory::Add(BatchSummary summary) { InsertInOrder(recent, std::move(summary), kHistoryBatches); }
 
 bool PassesFor(const record::Layout& now, std::string_view side) {
   return side == "windows-1252" && now.encoding == record::Encoding::kUtf8 && now.only_ascii;
@@ -227,24 +227,24 @@ void KnownLayout::Learn(const record::Layout& now) {
   columns = now.columns;
 }
 
-BatchSnapshot Summarize(const profile::Profile& batch, const std::string& name, const Moment& at,
-                        const BatchHistory& past) {
-  BatchSnapshot snapshot{.at = at,
-                         .name = name,
-                         .records = batch.records,
-                         .bytes = batch.bytes,
-                         .digest = batch.digest,
-                         .duplicates = static_cast<float>(batch.DuplicateShare())};
+BatchSummary Summarize(const profile::Profile& batch, const std::string& name, const Moment& at,
+                       const BatchHistory& past) {
+  BatchSummary summary{.at = at,
+                       .name = name,
+                       .records = batch.records,
+                       .bytes = batch.bytes,
+                       .digest = batch.digest,
+                       .duplicates = static_cast<float>(batch.DuplicateShare())};
   for (size_t i = 0; i < batch.rows.size() && i < kKeptRows; ++i)
-    snapshot.rows.push_back(batch.rows[i].hash >> 32);
-  for (const BatchSnapshot& earlier : past.recent) {
+    summary.rows.push_back(batch.rows[i].hash >> 32);
+  for (const BatchSummary& earlier : past.recent) {
     if (earlier.name != name)
-      snapshot.repeated = std::max(snapshot.repeated, static_cast<float>(SharedRows(snapshot, earlier)));
+      summary.repeated = std::max(summary.repeated, static_cast<float>(SharedRows(summary, earlier)));
   }
-  return snapshot;
+  return summary;
 }
 
-double SharedRows(const BatchSnapshot& now, const BatchSnapshot& earlier) {
+double SharedRows(const BatchSummary& now, const BatchSummary& earlier) {
   // Only hashes that both samples would have kept can be compared.
   const uint32_t limit = earlier.rows.size() == kKeptRows ? earlier.rows.back() : UINT32_MAX;
   Rate shared;
@@ -256,74 +256,74 @@ double SharedRows(const BatchSnapshot& now, const BatchSnapshot& earlier) {
   return shared.total >= 5 || shared.total == static_cast<double>(now.rows.size()) ? shared.share() : 0;
 }
 
-void Moment::Transfer(profile::Archive& archive) {
-  archive(1, time);
-  archive(2, sequence.value);
-  archive(3, dated);
+void Moment::Transfer(profile::Serializer& serializer) {
+  serializer(1, time);
+  serializer(2, sequence.value);
+  serializer(3, dated);
 }
 
-void ValueCount::Transfer(profile::Archive& archive) {
-  archive.Hash(1, hash);
-  archive(2, count);
+void ValueCount::Transfer(profile::Serializer& serializer) {
+  serializer.Hash(1, hash);
+  serializer(2, count);
 }
 
-void Snapshot::Transfer(profile::Archive& archive) {
-  archive(1, at);
-  archive.Sparse(2, odd);
-  archive(3, slots);
-  archive(4, classes);
-  if (classes[profile::kArray] != 0) archive(5, items);
+void FieldSummary::Transfer(profile::Serializer& serializer) {
+  serializer(1, at);
+  serializer.Sparse(2, odd);
+  serializer(3, slots);
+  serializer(4, classes);
+  if (classes[profile::kArray] != 0) serializer(5, items);
   if (scalars() != 0) {
-    archive(6, distinct);
-    archive(7, variety);
-    archive.Statistic(8, drift);
-    archive(9, common);
-    archive(10, traits);
-    archive.Sparse(11, time_format);
+    serializer(6, distinct);
+    serializer(7, variety);
+    serializer.Statistic(8, drift);
+    serializer(9, common);
+    serializer(10, traits);
+    serializer.Sparse(11, time_format);
   }
   if (numbers() != 0) {
-    archive.Sparse(12, zeros);
-    archive.Sparse(13, negatives);
-    archive.Sparse(14, padded);
-    archive(15, sum);
-    archive(16, level);
-    archive(17, scatter);
-    archive.Statistic(18, grain);
-    archive(19, quantiles);
+    serializer.Sparse(12, zeros);
+    serializer.Sparse(13, negatives);
+    serializer.Sparse(14, padded);
+    serializer(15, sum);
+    serializer(16, level);
+    serializer(17, scatter);
+    serializer.Statistic(18, grain);
+    serializer(19, quantiles);
   }
 }
 
-void FieldHistory::Transfer(profile::Archive& archive) {
-  archive(1, all);
-  archive(2, recent);
-  archive(3, latecomer);
-  archive(4, rows);
+void FieldHistory::Transfer(profile::Serializer& serializer) {
+  serializer(1, all);
+  serializer(2, recent);
+  serializer(3, latecomer);
+  serializer(4, rows);
 }
 
-void RowValue::Transfer(profile::Archive& archive) {
-  archive.Hash(1, batch);
-  archive(2, row);
-  archive.Hash(3, hash);
-  archive.Statistic(4, number);
+void RowValue::Transfer(profile::Serializer& serializer) {
+  serializer.Hash(1, batch);
+  serializer(2, row);
+  serializer.Hash(3, hash);
+  serializer.Statistic(4, number);
 }
 
-void BatchSnapshot::Transfer(profile::Archive& archive) {
-  archive(1, at);
-  archive(2, odd);
-  archive(3, name);
-  archive(4, records);
-  archive(5, bytes);
-  archive(6, digest);
-  archive(7, duplicates);
-  archive(8, repeated);
-  archive(9, rows);
+void BatchSummary::Transfer(profile::Serializer& serializer) {
+  serializer(1, at);
+  serializer(2, odd);
+  serializer(3, name);
+  serializer(4, records);
+  serializer(5, bytes);
+  serializer(6, digest);
+  serializer(7, duplicates);
+  serializer(8, repeated);
+  serializer(9, rows);
 }
 
-void KnownLayout::Transfer(profile::Archive& archive) {
-  archive(1, sides);
-  archive(2, columns);
+void KnownLayout::Transfer(profile::Serializer& serializer) {
+  serializer(1, sides);
+  serializer(2, columns);
 }
 
-void BatchHistory::Transfer(profile::Archive& archive) { archive(1, recent); }
+void BatchHistory::Transfer(profile::Serializer& serializer) { serializer(1, recent); }
 
 }  // namespace weir::detect

@@ -23,18 +23,18 @@ struct Moment {
   bool dated = false;  // By its name or its records, and not merely by its arrival.
 
   int Weekday() const;
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
 struct ValueCount {
   uint32_t hash = 0;
   uint64_t count = 0;
 
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
 // What is kept of one field in one batch, so that the spread between batches can be told.
-struct Snapshot {
+struct FieldSummary {
   Moment at;
   bool odd = false;  // It raised a finding that soon ended.
 
@@ -63,10 +63,10 @@ struct Snapshot {
   uint64_t filled() const { return scalars() + classes[profile::kArray] + classes[profile::kObject]; }
   uint64_t present() const { return filled() + classes[profile::kNull] + classes[profile::kEmpty]; }
   uint64_t missing() const { return slots > filled() ? slots - filled() : 0; }
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
-Snapshot Summarize(const profile::FieldProfile& field);
+FieldSummary Summarize(const profile::FieldProfile& field);
 
 // Those that stand for the usual: odd ones count only once there have been several.
 template <typename T>
@@ -90,22 +90,22 @@ struct RowValue {
   double number = 0;  // As in profile::Sample.
 
   uint64_t record() const { return uint64_t{batch} << 32 | row; }
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
 // What one field is known to look like.
 struct FieldHistory {
-  profile::FieldProfile all;     // Of its whole life. Its sample holds the latest values.
-  std::vector<Snapshot> recent;  // Oldest first.
-  bool latecomer = false;        // The feed had records before it.
-  std::vector<RowValue> rows;    // Oldest first.
+  profile::FieldProfile all;         // Of its whole life. Its sample holds the latest values.
+  std::vector<FieldSummary> recent;  // Oldest first.
+  bool latecomer = false;            // The feed had records before it.
+  std::vector<RowValue> rows;        // Oldest first.
 
   bool Has(Sequence sequence) const;
-  void Learn(const profile::FieldProfile& field, Snapshot snapshot);
-  void LearnCounts(const profile::FieldProfile& field);  // For too few records to make a snapshot.
+  void Learn(const profile::FieldProfile& field, FieldSummary summary);
+  void LearnCounts(const profile::FieldProfile& field);  // For too few records to make a summary.
   void LearnRows(const profile::FieldProfile& field, uint32_t batch);
   void Absorb(const FieldHistory& later, bool odd);
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
 using FieldHistories = std::map<FieldPath, FieldHistory>;
@@ -118,7 +118,7 @@ double ChanceOfNewValue(const profile::FieldProfile& all);
 double Drift(const FieldHistory& past, const profile::FieldProfile& now);
 
 // What is kept of a whole batch.
-struct BatchSnapshot {
+struct BatchSummary {
   Moment at;
   bool odd = false;
   std::string name;
@@ -129,7 +129,7 @@ struct BatchSnapshot {
   float repeated = 0;          // The share of its records that an earlier batch had.
   std::vector<uint32_t> rows;  // The top halves of its smallest record hashes.
 
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
 // Whether a file only seems to differ in this side: one of Windows-1252 with no byte beyond ASCII reads as
@@ -141,19 +141,19 @@ struct KnownLayout {
   std::vector<std::string> columns;
 
   void Learn(const record::Layout& now);
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
 struct BatchHistory {
-  std::vector<BatchSnapshot> recent;  // Oldest first.
+  std::vector<BatchSummary> recent;  // Oldest first.
 
-  void Add(BatchSnapshot snapshot);
-  void Transfer(profile::Archive& archive);
+  void Add(BatchSummary summary);
+  void Transfer(profile::Serializer& serializer);
 };
 
-BatchSnapshot Summarize(const profile::Profile& batch, const std::string& name, const Moment& at,
-                        const BatchHistory& past);
+BatchSummary Summarize(const profile::Profile& batch, const std::string& name, const Moment& at,
+                       const BatchHistory& past);
 // The share of `now`'s records that `earlier` had too.
-double SharedRows(const BatchSnapshot& now, const BatchSnapshot& earlier);
+double SharedRows(const BatchSummary& now, const BatchSummary& earlier);
 
 }  // namespace weir::detect

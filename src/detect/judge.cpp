@@ -11,10 +11,10 @@ namespace {
 
 constexpr size_t kOptionalKeysOfOmitter = 2;
 
-std::vector<Finding> OpenRenames(const std::vector<Change>& changes) {
+std::vector<Finding> OpenRenames(const std::vector<TrackedChange>& changes) {
   std::vector<Finding> renames;
-  for (const Change& change : changes) {
-    if (change.latest.kind == Kind::kFieldRenamed && !change.watched && !change.ended)
+  for (const TrackedChange& change : changes) {
+    if (change.latest.kind == Kind::kFieldRenamed && !change.from_check && !change.ended)
       renames.push_back(change.latest);
   }
   return renames;
@@ -55,7 +55,7 @@ bool HasKey(const std::vector<Finding>& findings, const std::string& key) {
 }
 
 // A warning that rested on too few values becomes a hold when the batches that show it add up to enough.
-void Escalate(const FieldCase& c, const Change& change, const FieldHistory& candidate,
+void Escalate(const FieldCase& c, const TrackedChange& change, const FieldHistory& candidate,
               std::vector<Finding>& found) {
   constexpr uint64_t kZerosToHold = 20;
   const Kind kind = change.latest.kind;
@@ -77,10 +77,10 @@ void Escalate(const FieldCase& c, const Change& change, const FieldHistory& cand
 }
 
 // Holds a field against the candidates of its open changes, oldest first.
-void JudgeAgainstCandidates(const FieldCase& c, const std::vector<Change>& changes,
+void JudgeAgainstCandidates(const FieldCase& c, const std::vector<TrackedChange>& changes,
                             std::vector<Finding>& found) {
-  for (const Change& change : changes) {
-    if (change.ended || change.watched || change.latest.field != c.path ||
+  for (const TrackedChange& change : changes) {
+    if (change.ended || change.from_check || change.latest.field != c.path ||
         change.latest.kind == Kind::kFieldRenamed)
       continue;
     const auto candidate = change.candidate.find(c.path);
@@ -147,7 +147,7 @@ void RelateToRenames(const Memory& memory, const profile::Profile& now, const st
   }
 }
 
-double Correlation(const std::vector<Snapshot>& a, const std::vector<Snapshot>& b) {
+double Correlation(const std::vector<FieldSummary>& a, const std::vector<FieldSummary>& b) {
   const size_t size = std::min(a.size(), b.size());
   double x = 0, y = 0, xx = 0, yy = 0, xy = 0;
   for (size_t i = 1; i <= size; ++i) {
@@ -186,27 +186,27 @@ double BarFor(size_t fields, Extent extent) {
          (extent == Extent::kBatch ? 0.2 : 1.7);
 }
 
-Verdict JudgeFields(const Memory& memory, const std::vector<Change>& changes, const profile::Profile& now,
-                    const Context& context) {
-  Verdict verdict{.raw = &now};
-  if (now.records == 0 || memory.fields.empty()) return verdict;
+Detection JudgeFields(const Memory& memory, const std::vector<TrackedChange>& changes,
+                      const profile::Profile& now, const Context& context) {
+  Detection detection{.raw = &now};
+  if (now.records == 0 || memory.fields.empty()) return detection;
   const std::vector<Finding> renames = DetectRenames(memory.fields, memory.layout, now, OpenRenames(changes));
-  if (!renames.empty()) verdict.restored = RestoreRenamed(now, renames);
+  if (!renames.empty()) detection.restored = RestoreRenamed(now, renames);
 
   std::deque<profile::FieldProfile> absent;
   std::vector<FieldCase> cases;
   cases.reserve(memory.fields.size());
   std::optional<std::vector<FieldPath>> omitters;
-  std::vector<Finding>& found = verdict.found;
+  std::vector<Finding>& found = detection.found;
   for (const auto& [path, history] : memory.fields) {
-    const profile::FieldProfile* field = verdict.view().Find(path);
+    const profile::FieldProfile* field = detection.view().Find(path);
     FieldCase& c = cases.emplace_back(
-        path, history, field != nullptr ? *field : absent.emplace_back(verdict.view().Of(path)), context);
+        path, history, field != nullptr ? *field : absent.emplace_back(detection.view().Of(path)), context);
     if (c.now.absent() != 0 && IsRequired(history)) {
       if (!omitters) omitters = FindOmitters(memory.fields);
       c.omits_keys = std::find(omitters->begin(), omitters->end(), path.Parent()) != omitters->end();
     }
-    for (const Change& change : changes) {
+    for (const TrackedChange& change : changes) {
       if (!change.ended && change.latest.field == path) c.unlearned_batches = change.sightings;
     }
     std::vector<Finding> own = JudgeField(c);
@@ -225,12 +225,12 @@ Verdict JudgeFields(const Memory& memory, const std::vector<Change>& changes, co
   found.insert(found.begin(), renames.begin(), renames.end());
   for (Finding& added : DetectAdditions(memory.fields, now, found)) found.push_back(std::move(added));
   for (const FieldCase& c : cases) {
-    if (c.summarized()) verdict.summaries.emplace_hint(verdict.summaries.end(), c.path, c.summary());
+    if (c.summarized()) detection.summaries.emplace_hint(detection.summaries.end(), c.path, c.summary());
   }
-  return verdict;
+  return detection;
 }
 
-Verdict RestoreOpenRenames(const std::vector<Change>& changes, const profile::Profile& now) {
+Detection RestoreOpenRenames(const std::vector<TrackedChange>& changes, const profile::Profile& now) {
   const std::vector<Finding> renames = OpenRenames(changes);
   return {.raw = &now,
           .restored = renames.empty() ? std::nullopt : std::optional(RestoreRenamed(now, renames))};

@@ -10,13 +10,13 @@
 namespace weir::detect {
 
 // Every change that a run of records shows, new or not.
-struct Verdict {
+struct Detection {
   const profile::Profile* raw = nullptr;
   std::optional<profile::Profile> restored;  // If fields were renamed: with their values back in place.
   std::vector<Finding> found;
-  std::map<FieldPath, Snapshot> summaries;  // Those that judging happened to need.
+  std::map<FieldPath, FieldSummary> summaries;  // Those that judging happened to need.
   // The run as a whole, if it was judged as one.
-  std::optional<BatchSnapshot> batch;
+  std::optional<BatchSummary> batch;
   Series series = kFileSeries;
 
   const profile::Profile& view() const { return restored ? *restored : *raw; }
@@ -26,11 +26,11 @@ double BarFor(size_t fields, Extent extent);
 
 // Runs the detectors of fields. A field with an open change is also held against what it has been since
 // that began, so that a second change is found. `now` must outlive the result.
-Verdict JudgeFields(const Memory& memory, const std::vector<Change>& changes, const profile::Profile& now,
-                    const Context& context);
+Detection JudgeFields(const Memory& memory, const std::vector<TrackedChange>& changes,
+                      const profile::Profile& now, const Context& context);
 
-// A verdict without findings, for records that were judged piece by piece.
-Verdict RestoreOpenRenames(const std::vector<Change>& changes, const profile::Profile& now);
+// A detection without findings, for records that were judged piece by piece.
+Detection RestoreOpenRenames(const std::vector<TrackedChange>& changes, const profile::Profile& now);
 
 // Those of `named` that the feed has never had.
 std::vector<Finding> FindNeverArrived(const Memory& memory, const profile::Profile& now,

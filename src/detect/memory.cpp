@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "profile/archive.h"
+#include "profile/serializer.h"
 
 namespace weir::detect {
 namespace {
 
-void TransferFinding(profile::Archive& archive, uint32_t tag, Finding& finding) {
-  std::string text = archive.reading() ? std::string() : ToJson(finding).Dump();
-  archive(tag, text);
-  if (archive.reading()) finding = FindingFromJson(Json::Parse(text));
+void TransferFinding(profile::Serializer& serializer, uint32_t tag, Finding& finding) {
+  std::string text = serializer.reading() ? std::string() : ToJson(finding).Dump();
+  serializer(tag, text);
+  if (serializer.reading()) finding = FindingFromJson(Json::Parse(text));
 }
 
 }  // namespace
@@ -53,42 +53,42 @@ void Memory::Move(const FieldPath& from, const FieldPath& to) {
   }
 }
 
-void Memory::Transfer(profile::Archive& archive) {
-  archive(1, batches);
-  archive(2, records);
-  archive(3, layout);
-  archive(4, maps);
-  archive(5, gone);
-  archive(6, series);
+void Memory::Transfer(profile::Serializer& serializer) {
+  serializer(1, batches);
+  serializer(2, records);
+  serializer(3, layout);
+  serializer(4, maps);
+  serializer(5, gone);
+  serializer(6, series);
 }
 
-bool Change::whole() const { return latest.detail.ShareOrAll() >= 0.9; }
+bool TrackedChange::whole() const { return latest.detail.ShareOrAll() >= 0.9; }
 
-bool Change::Freezes(const FieldPath& path) const {
+bool TrackedChange::Freezes(const FieldPath& path) const {
   if (ended || !latest.field || NeverArrived(latest)) return false;
-  if (!breaking()) return !watched && *latest.field == path;
+  if (!breaking()) return !from_check && *latest.field == path;
   if (latest.field->Covers(path) || (latest.to && latest.to->Covers(path))) return true;
   // The object that a field has left or joined is not to be learned as optional, or as a field of its own.
   if (latest.kind == Kind::kFieldRenamed && path.Covers(*latest.field) != path.Covers(*latest.to))
     return true;
-  return watched && std::any_of(latest.related.begin(), latest.related.end(),
-                                [&](const FieldPath& one) { return one.Covers(path); });
+  return from_check && std::any_of(latest.related.begin(), latest.related.end(),
+                                   [&](const FieldPath& one) { return one.Covers(path); });
 }
 
-void Change::Transfer(profile::Archive& archive) {
-  TransferFinding(archive, 1, first);
-  TransferFinding(archive, 2, latest);
-  archive(3, watched);
-  archive(4, ended);
-  archive(5, series);
-  archive(6, sightings);
-  archive(7, first_size);
-  archive(8, quiet);
-  archive(9, began);
-  archive(10, candidate);
-  archive(11, candidate_batches);
-  archive(12, candidate_layout);
-  archive(13, partitions);
+void TrackedChange::Transfer(profile::Serializer& serializer) {
+  TransferFinding(serializer, 1, first);
+  TransferFinding(serializer, 2, latest);
+  serializer(3, from_check);
+  serializer(4, ended);
+  serializer(5, series);
+  serializer(6, sightings);
+  serializer(7, first_size);
+  serializer(8, quiet);
+  serializer(9, began);
+  serializer(10, candidate);
+  serializer(11, candidate_batches);
+  serializer(12, candidate_layout);
+  serializer(13, partitions);
   series = std::min<uint8_t>(series, kHourSeries);
 }
 

@@ -24,16 +24,16 @@ struct Memory {
   void AlignMaps(profile::Profile& now);
   void Erase(const FieldPath& path);  // With all that is below it.
   void Move(const FieldPath& from, const FieldPath& to);
-  void Transfer(profile::Archive& archive);  // All but `fields`, which are stored one by one.
+  void Transfer(profile::Serializer& serializer);  // All but `fields`, which are stored one by one.
 };
 
 // A change that was reported and has not been settled.
-struct Change {
-  Finding first;         // As it was reported.
-  Finding latest;        // As it last showed.
-  bool watched = false;  // A Watch found it.
-  bool ended = false;    // It stopped showing, and a person has yet to settle it.
-  bool shown = false;    // By the batch in hand.
+struct TrackedChange {
+  Finding first;            // As it was reported.
+  Finding latest;           // As it last showed.
+  bool from_check = false;  // A Check found it.
+  bool ended = false;       // It stopped showing, and a person has yet to settle it.
+  bool shown = false;       // By the batch in hand.
   uint8_t series = kFileSeries;
   uint64_t sightings = 0;   // The batches or windows that showed it.
   uint64_t first_size = 0;  // The records of the first.
@@ -50,7 +50,7 @@ struct Change {
   bool whole() const;  // It affects nearly every value, as opposed to some.
   // Whether the field must not learn while this is open.
   bool Freezes(const FieldPath& path) const;
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
 bool NeverArrived(const Finding& finding);

@@ -1,7 +1,7 @@
 #include "detect/options.h"
 
-#include "detect/contract/watches.h"
-#include "detect/watches/watches.h"
+#include "detect/checks/checks.h"
+#include "detect/contract/declared_checks.h"
 
 namespace weir::detect {
 namespace {

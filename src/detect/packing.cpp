@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "profile/archive.h"
+#include "profile/serializer.h"
 
 namespace weir::detect {
 namespace {
@@ -16,9 +16,9 @@ struct PackedField {
   FieldPath& path;
   FieldHistory& history;
 
-  void Transfer(profile::Archive& archive) {
-    archive(1, path);
-    archive(2, history);
+  void Transfer(profile::Serializer& serializer) {
+    serializer(1, path);
+    serializer(2, history);
   }
 };
 
@@ -44,7 +44,7 @@ SavedBaseline Pack(std::string_view feed_wide, const FieldHistories& fields) {
   saved.fields.reserve(fields.size());
   for (const auto& [path, history] : fields) {
     const PackedField packed{const_cast<FieldPath&>(path), const_cast<FieldHistory&>(history)};
-    saved.fields.push_back({NameOfRow(path.str()), profile::Archive::Write(packed)});
+    saved.fields.push_back({NameOfRow(path.str()), profile::Serializer::Write(packed)});
   }
   saved.feed_wide = std::string(kSavedMark) + static_cast<char>(kSavedFormat);
   saved.feed_wide.append(ChecksumOfParts(feed_wide, saved.fields)).append(feed_wide);
@@ -69,7 +69,7 @@ std::string_view Unpack(const SavedBaseline& saved, FieldHistories& fields) {
     FieldPath path;
     FieldHistory history;
     PackedField packed{path, history};
-    profile::Archive::Read(field.bytes, packed);
+    profile::Serializer::Read(field.bytes, packed);
     fields.emplace_hint(fields.end(), std::move(path), std::move(history));
   }
   return feed_wide;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "profile/archive.h"
+#include "profile/serializer.h"
 
 namespace weir::detect {
 namespace {
@@ -51,17 +51,19 @@ void RateTrackers::Retune(const FieldHistories& fields) {
     std::vector<Test>& tests = tuned[path];
     AddTests(tests, kEmpties, 0, c.Band(MissingRate), c.usual().size());
     if (!history.all.magnitudes.empty()) {
-      AddTests(tests, kZeros, 0, c.Band([](const Snapshot& one) { return RateOf(one.zeros, one.numbers()); }),
+      AddTests(tests, kZeros, 0,
+               c.Band([](const FieldSummary& one) { return RateOf(one.zeros, one.numbers()); }),
                c.usual().size());
     }
     if (IsCategory(history) && history.all.values.size() > 1) {
       std::vector<const profile::Value*> values;
       values.reserve(history.all.values.size());
       for (const profile::Value& value : history.all.values) values.push_back(&value);
-      std::stable_sort(values.begin(), values.end(),
-                       [](const auto* a, const auto* b) { return a->tally.count > b->tally.count; });
+      std::stable_sort(values.begin(), values.end(), [](const auto* a, const auto* b) {
+        return a->occurrences.count > b->occurrences.count;
+      });
       for (size_t i = 0; i < values.size() && i < kTrackedCategories &&
-                         values[i]->tally.count * 25 >= history.all.scalars();
+                         values[i]->occurrences.count * 25 >= history.all.scalars();
            ++i) {
         AddTests(tests, kCategory, values[i]->hash, BandOfValue(c, values[i]->hash), c.usual().size());
       }
@@ -93,7 +95,7 @@ std::vector<Finding> RateTrackers::Update(const FieldHistories& fields, const pr
       if (test.subject == kZeros) rate = RateOf(field->zeros.count, field->numbers());
       if (test.subject == kCategory) {
         const profile::Value* value = field->FindValue(test.value);
-        rate = RateOf(value != nullptr ? value->tally.count : 0, field->scalars());
+        rate = RateOf(value != nullptr ? value->occurrences.count : 0, field->scalars());
       }
       const double sum = std::clamp(test.sum + rate.hits * test.hit + (rate.total - rate.hits) * test.miss,
                                     0.0, kLargestSum);
@@ -145,22 +147,22 @@ void RateTrackers::Reset(const FieldPath& path) {
   std::erase_if(tests_, [&](const auto& entry) { return path.Covers(entry.first); });
 }
 
-void RateTrackers::Test::Transfer(profile::Archive& archive) {
-  archive(1, subject);
-  archive(2, value);
-  archive(3, rising);
-  archive(4, usual);
-  archive(5, hit);
-  archive(6, miss);
-  archive(7, sum);
+void RateTrackers::Test::Transfer(profile::Serializer& serializer) {
+  serializer(1, subject);
+  serializer(2, value);
+  serializer(3, rising);
+  serializer(4, usual);
+  serializer(5, hit);
+  serializer(6, miss);
+  serializer(7, sum);
   if (sum > 0) {
-    archive(8, since.hits);
-    archive(9, since.total);
-    archive(10, start.value);
-    archive(11, start_name);
+    serializer(8, since.hits);
+    serializer(9, since.total);
+    serializer(10, start.value);
+    serializer(11, start_name);
   }
 }
 
-void RateTrackers::Transfer(profile::Archive& archive) { archive(1, tests_); }
+void RateTrackers::Transfer(profile::Serializer& serializer) { serializer(1, tests_); }
 
 }  // namespace weir::detect

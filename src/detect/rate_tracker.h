@@ -19,7 +19,7 @@ class RateTrackers {
   std::vector<Finding> Update(const FieldHistories& fields, const profile::Profile& piece,
                               const BatchRef& batch);
   void Reset(const FieldPath& path);
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 
  private:
   enum Subject : uint8_t { kEmpties, kZeros, kCategory };
@@ -37,7 +37,7 @@ class RateTrackers {
     Sequence start;
     std::string start_name;
 
-    void Transfer(profile::Archive& archive);
+    void Transfer(profile::Serializer& serializer);
   };
 
   static void AddTests(std::vector<Test>& tests, Subject subject, uint32_t value, const RateBand& band,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "profile/archive.h"
+#include "profile/serializer.h"
 
 namespace weir::detect {
 namespace {
@@ -30,37 +30,37 @@ bool Stream::Full(const Memory& memory) const {
   return window_.records >= std::clamp<uint64_t>(memory.records / 2, 1, kWindowRecords);
 }
 
-Verdict Stream::Judge(const Ledger& ledger, const profile::Profile& piece, uint64_t last_line,
-                      const Occasion& occasion, Duration period) {
-  pieces_.push_back({occasion.batch.sequence, occasion.batch.name, lines_});
+Detection Stream::Judge(const ChangeTracker& tracker, const profile::Profile& piece, uint64_t last_line,
+                        const InspectionTask& task, Duration period) {
+  pieces_.push_back({task.batch.sequence, task.batch.name, lines_});
   lines_ = std::max(lines_, last_line);
-  latest_ = occasion.context.at;
-  Verdict verdict = JudgeFields(ledger.memory, ledger.changes, piece, occasion.context);
-  verdict.series = kWindowSeries;
-  for (Finding& finding : verdict.found) Locate(finding, pieces_.back());
-  for (Finding& shift : trackers_.Update(ledger.memory.fields, verdict.view(), occasion.batch))
-    AddUnlessFieldHasOne(verdict.found, std::move(shift));
+  latest_ = task.context.at;
+  Detection detection = JudgeFields(tracker.memory, tracker.changes, piece, task.context);
+  detection.series = kWindowSeries;
+  for (Finding& finding : detection.found) Locate(finding, pieces_.back());
+  for (Finding& shift : trackers_.Update(tracker.memory.fields, detection.view(), task.batch))
+    AddUnlessFieldHasOne(detection.found, std::move(shift));
 
   const uint64_t before = window_.records;
   window_.Merge(piece);
   const bool glance = before != 0 && piece.records < kGlanceRecords &&
                       before / kGlanceRecords != window_.records / kGlanceRecords;
-  JudgeVolume(ledger.memory, occasion, period, verdict);
-  if (Full(ledger.memory) || glance) JudgeWindow(ledger, occasion.context, verdict);
+  JudgeVolume(tracker.memory, task, period, detection);
+  if (Full(tracker.memory) || glance) JudgeWindow(tracker, task.context, detection);
   period_records_ += piece.records;
   if (piece.records == 0) pieces_.pop_back();
-  return verdict;
+  return detection;
 }
 
-void Stream::JudgeWindow(const Ledger& ledger, Context context, Verdict& verdict) {
-  const bool statistics = Full(ledger.memory) && window_.records >= kWindowRecords / 5;
+void Stream::JudgeWindow(const ChangeTracker& tracker, Context context, Detection& detection) {
+  const bool statistics = Full(tracker.memory) && window_.records >= kWindowRecords / 5;
   if (!statistics && pieces_.size() == 1) return;
   if (statistics) context.extent = Extent::kWindow;
-  std::vector<Finding> found = JudgeFields(ledger.memory, ledger.changes, window_, context).found;
-  if (statistics && !verdict.batch) {
-    const BatchHistory& past = ledger.memory.series[kWindowSeries];
-    verdict.batch = Summarize(window_, "", latest_, past);
-    for (Finding& finding : JudgeBatch({past, *verdict.batch, kWindowSeries}))
+  std::vector<Finding> found = JudgeFields(tracker.memory, tracker.changes, window_, context).found;
+  if (statistics && !detection.batch) {
+    const BatchHistory& past = tracker.memory.series[kWindowSeries];
+    detection.batch = Summarize(window_, "", latest_, past);
+    for (Finding& finding : JudgeBatch({past, *detection.batch, kWindowSeries}))
       found.push_back(std::move(finding));
   }
   for (Finding& finding : found) {
@@ -70,12 +70,13 @@ void Stream::JudgeWindow(const Ledger& ledger, Context context, Verdict& verdict
         kind == Kind::kShapeChanged)
       continue;
     Locate(finding, pieces_.front());
-    AddUnlessFieldHasOne(verdict.found, std::move(finding));
+    AddUnlessFieldHasOne(detection.found, std::move(finding));
   }
 }
 
-void Stream::JudgeVolume(const Memory& memory, const Occasion& occasion, Duration period, Verdict& verdict) {
-  const Time start = FromMillis(ToMillis(occasion.batch.arrived) / period.count() * period.count());
+void Stream::JudgeVolume(const Memory& memory, const InspectionTask& task, Duration period,
+                         Detection& detection) {
+  const Time start = FromMillis(ToMillis(task.batch.arrived) / period.count() * period.count());
   if (period_start_ && start + period < *period_start_) {  // The clock has gone back.
     period_start_.reset();
     whole_period_ = false;
@@ -83,15 +84,15 @@ void Stream::JudgeVolume(const Memory& memory, const Occasion& occasion, Duratio
   if (period_start_ && start <= *period_start_) return;
   if (whole_period_) {
     const BatchHistory& past = memory.series[kHourSeries];
-    verdict.series = kHourSeries;
-    verdict.batch = BatchSnapshot{.at = {.time = *period_start_, .dated = period >= std::chrono::days(1)},
-                                  .records = period_records_};
+    detection.series = kHourSeries;
+    detection.batch = BatchSummary{.at = {.time = *period_start_, .dated = period >= std::chrono::days(1)},
+                                   .records = period_records_};
     const bool learned = past.recent.size() >= kPeriodsToLearn || period >= std::chrono::days(1);
     for (Finding& finding :
-         learned ? JudgeBatch({past, *verdict.batch, kHourSeries}) : std::vector<Finding>()) {
+         learned ? JudgeBatch({past, *detection.batch, kHourSeries}) : std::vector<Finding>()) {
       finding.message +=
           fmt::format(", in the {} from {}", FormatDuration(period), FormatTime(*period_start_));
-      verdict.found.push_back(std::move(finding));
+      detection.found.push_back(std::move(finding));
     }
   }
   whole_period_ = period_start_.has_value();
@@ -108,65 +109,65 @@ void Stream::Locate(Finding& finding, const Piece& fallback) const {
   finding.batch = piece.name;
 }
 
-void Stream::Learn(Ledger& ledger, const Verdict& verdict, const std::vector<Finding>& reported,
-                   const Occasion& occasion) {
-  for (const Change& change : ledger.changes) {
+void Stream::Learn(ChangeTracker& tracker, const Detection& detection, const std::vector<Finding>& reported,
+                   const InspectionTask& task) {
+  for (const TrackedChange& change : tracker.changes) {
     const std::string key = change.shown ? change.first.Key() : "";
     if (change.shown && std::find(shown_.begin(), shown_.end(), key) == shown_.end()) shown_.push_back(key);
   }
-  if (verdict.batch) {
+  if (detection.batch) {
     const profile::Profile nothing;
-    ledger.Learn({.raw = &nothing, .batch = verdict.batch, .series = verdict.series}, occasion);
+    tracker.Learn({.raw = &nothing, .batch = detection.batch, .series = detection.series}, task);
   }
   // The window has a changed field as it was and as it is, and may have some of the change unnoticed.
   // Only the piece shows what the field has become.
   const auto loud = [](const Finding& one) { return one.severity != Severity::kInfo; };
-  if (std::any_of(reported.begin(), reported.end(), loud)) window_ = *verdict.raw;
-  if (!reported.empty() || Full(ledger.memory)) LearnWindow(ledger, occasion.learning);
+  if (std::any_of(reported.begin(), reported.end(), loud)) window_ = *detection.raw;
+  if (!reported.empty() || Full(tracker.memory)) LearnWindow(tracker, task.learning);
 }
 
-void Stream::LearnWindow(Ledger& ledger, bool learning) {
-  for (Change& change : ledger.changes)
+void Stream::LearnWindow(ChangeTracker& tracker, bool learning) {
+  for (TrackedChange& change : tracker.changes)
     change.shown =
         !change.ended && std::find(shown_.begin(), shown_.end(), change.first.Key()) != shown_.end();
   const BatchRef batch{.sequence = latest_.sequence, .stream = true};
-  const Occasion occasion{batch, {.at = latest_, .extent = Extent::kWindow}, learning};
-  ledger.Learn(RestoreOpenRenames(ledger.changes, window_), occasion);
-  ledger.AdoptLasting(occasion);
-  ledger.memory.records += window_.records;
-  if (window_.records >= kWindowRecords / 5) trackers_.Retune(ledger.memory.fields);
+  const InspectionTask task{batch, {.at = latest_, .extent = Extent::kWindow}, learning};
+  tracker.Learn(RestoreOpenRenames(tracker.changes, window_), task);
+  tracker.AdoptLasting(task);
+  tracker.memory.records += window_.records;
+  if (window_.records >= kWindowRecords / 5) trackers_.Retune(tracker.memory.fields);
   window_ = {};
   pieces_.clear();
   shown_.clear();
 }
 
-void Stream::Flush(Ledger& ledger) {
-  if (window_.records != 0) LearnWindow(ledger, false);
+void Stream::Flush(ChangeTracker& tracker) {
+  if (window_.records != 0) LearnWindow(tracker, false);
 }
 
-void Stream::Restart(const Ledger& ledger, const std::vector<Finding>& settled) {
+void Stream::Restart(const ChangeTracker& tracker, const std::vector<Finding>& settled) {
   for (const Finding& finding : settled) {
     if (finding.field) trackers_.Reset(*finding.field);
   }
-  if (lines_ != 0) trackers_.Retune(ledger.memory.fields);
+  if (lines_ != 0) trackers_.Retune(tracker.memory.fields);
 }
 
-void Stream::Piece::Transfer(profile::Archive& archive) {
-  archive(1, sequence.value);
-  archive(2, name);
-  archive(3, lines_before);
+void Stream::Piece::Transfer(profile::Serializer& serializer) {
+  serializer(1, sequence.value);
+  serializer(2, name);
+  serializer(3, lines_before);
 }
 
-void Stream::Transfer(profile::Archive& archive) {
-  archive(1, window_);
-  archive(2, pieces_);
-  archive(3, latest_);
-  archive(4, lines_);
-  archive(5, shown_);
-  archive(6, trackers_);
-  archive(7, period_start_);
-  archive(8, whole_period_);
-  archive(9, period_records_);
+void Stream::Transfer(profile::Serializer& serializer) {
+  serializer(1, window_);
+  serializer(2, pieces_);
+  serializer(3, latest_);
+  serializer(4, lines_);
+  serializer(5, shown_);
+  serializer(6, trackers_);
+  serializer(7, period_start_);
+  serializer(8, whole_period_);
+  serializer(9, period_records_);
 }
 
 }  // namespace weir::detect

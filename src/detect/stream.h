@@ -1,6 +1,6 @@
 #pragma once
 
-#include "detect/ledger.h"
+#include "detect/change_tracker.h"
 #include "detect/rate_tracker.h"
 
 namespace weir::detect {
@@ -13,17 +13,17 @@ class Stream {
   uint64_t pending() const { return window_.records; }  // Records that have yet to be learned.
 
   // Judges the piece, and the window that it joins if that is due. `last_line` is the piece's.
-  Verdict Judge(const Ledger& ledger, const profile::Profile& piece, uint64_t last_line,
-                const Occasion& occasion, Duration period);
-  // Learns from the window if it is full, or if `reported` has news. Call it after Ledger::Track.
-  void Learn(Ledger& ledger, const Verdict& verdict, const std::vector<Finding>& reported,
-             const Occasion& occasion);
+  Detection Judge(const ChangeTracker& tracker, const profile::Profile& piece, uint64_t last_line,
+                  const InspectionTask& task, Duration period);
+  // Learns from the window if it is full, or if `reported` has news. Call it after ChangeTracker::Track.
+  void Learn(ChangeTracker& tracker, const Detection& detection, const std::vector<Finding>& reported,
+             const InspectionTask& task);
   // Learns from the window as it is, before its open changes are settled or a file comes between.
-  void Flush(Ledger& ledger);
+  void Flush(ChangeTracker& tracker);
   // After these were accepted or dismissed.
-  void Restart(const Ledger& ledger, const std::vector<Finding>& settled);
+  void Restart(const ChangeTracker& tracker, const std::vector<Finding>& settled);
 
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 
  private:
   struct Piece {
@@ -31,14 +31,14 @@ class Stream {
     std::string name;
     uint64_t lines_before = 0;
 
-    void Transfer(profile::Archive& archive);
+    void Transfer(profile::Serializer& serializer);
   };
 
   bool Full(const Memory& memory) const;
-  void JudgeWindow(const Ledger& ledger, Context context, Verdict& verdict);
-  void JudgeVolume(const Memory& memory, const Occasion& occasion, Duration period, Verdict& verdict);
+  void JudgeWindow(const ChangeTracker& tracker, Context context, Detection& detection);
+  void JudgeVolume(const Memory& memory, const InspectionTask& task, Duration period, Detection& detection);
   void Locate(Finding& finding, const Piece& fallback) const;
-  void LearnWindow(Ledger& ledger, bool learning);
+  void LearnWindow(ChangeTracker& tracker, bool learning);
 
   profile::Profile window_;
   std::vector<Piece> pieces_;  // The window's.

@@ -27,51 +27,52 @@ Aggregate::Aggregate(std::string_view sql) : plan_(MakePlan(sql)), statement_(pl
 }
 
 void Aggregate::Begin(record::Reader& reader, bool also_without_each_field) {
-  talliers_.clear();
+  accumulators_.clear();
   for (Term& term : terms_) {
     term.argument.Attach(reader);
-    talliers_.emplace_back(1 + (also_without_each_field ? term.argument.fields().size() : 0),
-                           Tallier(term.fold));
+    accumulators_.emplace_back(1 + (also_without_each_field ? term.argument.fields().size() : 0),
+                               Accumulator(term.fold));
   }
 }
 
 void Aggregate::Add(const record::Record& record) {
   for (size_t term = 0; term < terms_.size(); ++term) {
-    for (size_t i = 0; i < talliers_[term].size(); ++i) {
-      Tallier& tallier = talliers_[term][i];
+    for (size_t i = 0; i < accumulators_[term].size(); ++i) {
+      Accumulator& accumulator = accumulators_[term][i];
       terms_[term].argument.Visit(
-          record, [&tallier](const Value& value) { tallier.Add(value); },
+          record, [&accumulator](const Value& value) { accumulator.Add(value); },
           i == 0 ? std::nullopt : std::optional(i - 1));
     }
   }
 }
 
-std::vector<Tally> Aggregate::Tallies() const {
-  std::vector<Tally> tallies;
-  tallies.reserve(talliers_.size());
-  for (const std::vector<Tallier>& talliers : talliers_) tallies.push_back(talliers[0].Finish());
-  return tallies;
+std::vector<PartialAggregate> Aggregate::Partials() const {
+  std::vector<PartialAggregate> partials;
+  partials.reserve(accumulators_.size());
+  for (const std::vector<Accumulator>& accumulators : accumulators_)
+    partials.push_back(accumulators[0].Finish());
+  return partials;
 }
 
-std::vector<Tally> Aggregate::TalliesWithout(size_t field) const {
-  std::vector<Tally> tallies;
+std::vector<PartialAggregate> Aggregate::PartialsWithout(size_t field) const {
+  std::vector<PartialAggregate> partials;
   for (size_t term = 0; term < terms_.size(); ++term) {
     const std::vector<FieldPath>& read = terms_[term].argument.fields();
     const auto found = std::find(read.begin(), read.end(), fields_[field]);
-    tallies.push_back(talliers_[term].at(found == read.end() ? 0 : 1 + (found - read.begin())).Finish());
+    partials.push_back(accumulators_[term].at(found == read.end() ? 0 : 1 + (found - read.begin())).Finish());
   }
-  return tallies;
+  return partials;
 }
 
-void Aggregate::Merge(std::vector<Tally>& total, const std::vector<Tally>& more) const {
+void Aggregate::Merge(std::vector<PartialAggregate>& total, const std::vector<PartialAggregate>& more) const {
   total.resize(terms_.size());
   for (size_t i = 0; i < std::min(more.size(), total.size()); ++i) total[i].Merge(terms_[i].fold, more[i]);
 }
 
-Value Aggregate::Result(const std::vector<Tally>& tallies) {
+Value Aggregate::Result(const std::vector<PartialAggregate>& partials) {
   for (size_t i = 0; i < plan_.parameters.size(); ++i) {
     const size_t term = plan_.parameters[i].index;
-    statement_.Bind(i, tallies.at(term).Result(terms_[term].fold));
+    statement_.Bind(i, partials.at(term).Result(terms_[term].fold));
   }
   return statement_.Run();
 }

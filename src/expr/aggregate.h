@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "expr/expression.h"
+#include "expr/partial_aggregate.h"
 #include "expr/plan.h"
 #include "expr/statement.h"
-#include "expr/tally.h"
 
 namespace weir::expr {
 
 // A SQL expression over many records, such as sum(revenue) / sum(spend). Each aggregate call is a
-// term with a Tally of its own, so the value over several batches needs only their tallies.
+// term with a PartialAggregate of its own, so the value over several batches needs only their partials.
 class Aggregate {
  public:
   struct Term {
@@ -27,16 +27,16 @@ class Aggregate {
   const std::vector<FieldPath>& fields() const { return fields_; }
   const std::vector<Term>& terms() const { return terms_; }
 
-  // One pass over a batch. Each gives one tally for each term: as the records are, or, when Begin was
+  // One pass over a batch. Each gives one partial for each term: as the records are, or, when Begin was
   // asked to, as they would be if fields()[field] were null in all of them.
   void Begin(record::Reader& reader, bool also_without_each_field = false);
   void Add(const record::Record& record);
-  std::vector<Tally> Tallies() const;
-  std::vector<Tally> TalliesWithout(size_t field) const;
+  std::vector<PartialAggregate> Partials() const;
+  std::vector<PartialAggregate> PartialsWithout(size_t field) const;
 
   // `total` may be empty, for no records so far.
-  void Merge(std::vector<Tally>& total, const std::vector<Tally>& more) const;
-  Value Result(const std::vector<Tally>& tallies);
+  void Merge(std::vector<PartialAggregate>& total, const std::vector<PartialAggregate>& more) const;
+  Value Result(const std::vector<PartialAggregate>& partials);
 
  private:
   Plan plan_;
@@ -44,7 +44,7 @@ class Aggregate {
   std::vector<Term> terms_;
   std::vector<FieldPath> fields_;
   // For each term: the plain one, then one for each field of its argument.
-  std::vector<std::vector<Tallier>> talliers_;
+  std::vector<std::vector<Accumulator>> accumulators_;
 };
 
 }  // namespace weir::expr

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "expr/cell_picker.h"
 #include "expr/lexer.h"
+#include "expr/partial_aggregate.h"
 #include "expr/plan.h"
 #include "expr/statement.h"
-#include "expr/tally.h"
 
 namespace weir::expr {
 namespace {
@@ -53,7 +53,7 @@ struct Expression::Compiled {
         fields(plan.fields),
         scope(DeepestScope(plan.fields)),
         dumps(plan.parameters.size()),
-        tallies(plan.folds.size()) {
+        partials(plan.folds.size()) {
     for (const FoldCall& call : plan.folds) {
       fold_arguments.push_back(Compile(call.argument));
       if (fold_arguments.back().scope().is_root()) {
@@ -80,11 +80,11 @@ struct Expression::Compiled {
 
   Value RunFold(size_t index, const Place& place, const FieldPath* hidden) {
     Compiled& argument = *fold_arguments[index].compiled_;
-    Tallier tallier(plan.folds[index].fold);
+    Accumulator accumulator(plan.folds[index].fold);
     for (const Place& element : argument.PlacesWithin(scope, place))
-      tallier.Add(argument.Run(element, hidden));
-    tallies[index] = tallier.Finish();
-    return tallies[index].Result(plan.folds[index].fold);
+      accumulator.Add(argument.Run(element, hidden));
+    partials[index] = accumulator.Finish();
+    return partials[index].Result(plan.folds[index].fold);
   }
 
   Value Run(const Place& place, const FieldPath* hidden = nullptr) {
@@ -126,7 +126,7 @@ struct Expression::Compiled {
 
   // These own the text that is bound.
   std::vector<std::string> dumps;
-  std::vector<Tally> tallies;
+  std::vector<PartialAggregate> partials;
 };
 
 Expression Expression::Compile(std::string_view sql) { return Expression(std::make_unique<Compiled>(sql)); }

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "detect/watches/watches.h"
+#include "detect/checks/checks.h"
 #include "flow/archive/archive.h"
 #include "flow/kafka/topic_options.h"
 #include "flow/sharing.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "detect/watches/watches.h"
+#include "detect/checks/checks.h"
 #include "flow/advance.h"
 #include "flow/backlog.h"
 #include "flow/containment.h"

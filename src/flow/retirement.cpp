@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "detect/watches/watches.h"
+#include "detect/checks/checks.h"
 #include "expr/place.h"
 #include "flow/product_chains.h"
 #include "repair/readers/need.h"

@@ -29,7 +29,7 @@ Asset AssetFromJson(const Json& json) {
   return asset;
 }
 
-Json LinkToJson(const Link& link) {
+Json LinkToJson(const AssetEdge& link) {
   Json columns = Json::Array();
   for (const ColumnEdge& edge : link.columns) columns.Push(Json::Array({edge.from, edge.to}));
   return Json::Object({{"from", link.from},
@@ -40,11 +40,11 @@ Json LinkToJson(const Link& link) {
                        {"seen", link.seen ? Json(ToMillis(*link.seen)) : Json()}});
 }
 
-Link LinkFromJson(const Json& json) {
-  Link link{.from = json["from"].text(),
-            .to = json["to"].text(),
-            .job = json["job"].text(),
-            .gap = json["gap"].text()};
+AssetEdge LinkFromJson(const Json& json) {
+  AssetEdge link{.from = json["from"].text(),
+                 .to = json["to"].text(),
+                 .job = json["job"].text(),
+                 .gap = json["gap"].text()};
   for (const Json& edge : json["columns"].items())
     link.columns.push_back({edge.At(0).text(), edge.At(1).text()});
   if (!json["seen"].is_null()) link.seen = FromMillis(json["seen"].AsInt());
@@ -58,7 +58,7 @@ Json ToJson(const Graph& graph) {
   Json& assets = json.Set("assets", Json::Array());
   for (const auto& [id, asset] : graph.assets) assets.Push(AssetToJson(id, asset));
   Json& links = json.Set("links", Json::Array());
-  for (const Link& link : graph.links) links.Push(LinkToJson(link));
+  for (const AssetEdge& link : graph.links) links.Push(LinkToJson(link));
   return json;
 }
 

@@ -36,7 +36,7 @@ struct ColumnEdge {
 };
 
 // `to` is made from `from`. Without columns, nothing is known of which fields it reads.
-struct Link {
+struct AssetEdge {
   std::string from;
   std::string to;
   std::string job;  // That makes it, if one is known.
@@ -48,7 +48,7 @@ struct Link {
 // What one source of lineage knows.
 struct Graph {
   std::map<std::string, Asset> assets;  // By id.
-  std::vector<Link> links;
+  std::vector<AssetEdge> links;
 };
 
 Json ToJson(const Graph& graph);

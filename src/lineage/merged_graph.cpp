@@ -26,9 +26,9 @@ MergedGraph::MergedGraph(const std::vector<Graph>& graphs, const Options& option
   }
   for (const Graph& graph : graphs) {
     for (const auto& [id, asset] : graph.assets) AddAsset(id, asset);
-    for (const Link& link : graph.links) AddLink(link);
+    for (const AssetEdge& link : graph.links) AddLink(link);
   }
-  for (const Link& link : options.links) AddLink(link);
+  for (const AssetEdge& link : options.links) AddLink(link);
   DropOutlinesOfDescribedLinks();
   for (const auto& [product, assets] : options.products) {
     for (const std::string& id : assets) AppendNew(products_[Canonical(id)], {product});
@@ -58,7 +58,7 @@ void MergedGraph::AddAsset(const std::string& id, const Asset& asset) {
   AppendNew(merged.owners, asset.owners);
 }
 
-void MergedGraph::AddLink(Link link) {
+void MergedGraph::AddLink(AssetEdge link) {
   link.from = Canonical(link.from);
   link.to = Canonical(link.to);
   link.job = Canonical(link.job);
@@ -67,7 +67,7 @@ void MergedGraph::AddLink(Link link) {
   if (!link.job.empty()) assets_.try_emplace(link.job);
   // Catalogs link two names of one table, such as its dbt model and its warehouse table.
   if (link.from == link.to && link.job.empty() && link.columns.empty()) return;
-  std::vector<Link>& links = links_[link.from];
+  std::vector<AssetEdge>& links = links_[link.from];
   links.push_back(std::move(link));
 }
 
@@ -76,10 +76,10 @@ void MergedGraph::AddLink(Link link) {
 void MergedGraph::DropOutlinesOfDescribedLinks() {
   for (auto& [from, links] : links_) {
     std::set<std::string> described;
-    for (const Link& link : links) {
+    for (const AssetEdge& link : links) {
       if (!link.columns.empty()) described.insert(link.to);
     }
-    std::erase_if(links, [&](const Link& link) {
+    std::erase_if(links, [&](const AssetEdge& link) {
       return link.columns.empty() && link.job.empty() && described.contains(link.to);
     });
   }
@@ -105,8 +105,8 @@ std::string MergedGraph::Label(const std::string& id) const {
   return asset != nullptr && !asset->name.empty() ? asset->name : ShortName(id);
 }
 
-const std::vector<Link>& MergedGraph::LinksFrom(const std::string& id) const {
-  static const std::vector<Link> kNone;
+const std::vector<AssetEdge>& MergedGraph::LinksFrom(const std::string& id) const {
+  static const std::vector<AssetEdge> kNone;
   const auto found = links_.find(Canonical(id));
   return found == links_.end() ? kNone : found->second;
 }
@@ -116,9 +116,9 @@ std::set<std::string> MergedGraph::Downstream(const std::string& id) const {
   std::set<std::string> jobs;
   std::vector<std::string> waiting{id};
   while (!waiting.empty()) {
-    const std::vector<Link>& links = LinksFrom(waiting.back());
+    const std::vector<AssetEdge>& links = LinksFrom(waiting.back());
     waiting.pop_back();
-    for (const Link& link : links) {
+    for (const AssetEdge& link : links) {
       if (!link.job.empty()) jobs.insert(link.job);
       if (reached.insert(link.to).second) waiting.push_back(link.to);
     }

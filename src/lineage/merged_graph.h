@@ -20,7 +20,7 @@ class MergedGraph {
   std::vector<std::string> NamesOf(const std::string& id) const;  // Itself and its aliases.
   const Asset* Find(const std::string& id) const;                 // Null if no source knows it.
   std::string Label(const std::string& id) const;
-  const std::vector<Link>& LinksFrom(const std::string& id) const;
+  const std::vector<AssetEdge>& LinksFrom(const std::string& id) const;
 
   // The asset, and the assets and jobs that any chain of links leads to.
   std::set<std::string> Downstream(const std::string& id) const;
@@ -34,13 +34,13 @@ class MergedGraph {
  private:
   void JoinNames(const std::vector<std::string>& names);
   void AddAsset(const std::string& id, const Asset& asset);
-  void AddLink(Link link);
+  void AddLink(AssetEdge link);
   void DropOutlinesOfDescribedLinks();
 
   std::map<std::string, std::string> canonical_;
   std::map<std::string, std::vector<std::string>> names_;  // By canonical id, where there are several.
   std::map<std::string, Asset> assets_;
-  std::map<std::string, std::vector<Link>> links_;
+  std::map<std::string, std::vector<AssetEdge>> links_;
   std::map<std::string, std::vector<std::string>> products_;  // By asset.
   std::vector<std::string> ignore_;
 };

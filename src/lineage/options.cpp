@@ -66,9 +66,10 @@ Bindings ParseBindings(const Setting& map, const std::vector<std::string>& names
   return bindings;
 }
 
-Link ParseLink(const Setting& setting) {
+AssetEdge ParseLink(const Setting& setting) {
   setting.AllowKeys({"from", "to", "columns", "filters"});
-  Link link{.from = ParseAssetName(setting.Require("from")), .to = ParseAssetName(setting.Require("to"))};
+  AssetEdge link{.from = ParseAssetName(setting.Require("from")),
+                 .to = ParseAssetName(setting.Require("to"))};
   for (const Setting& column : setting["columns"].Entries()) {
     for (const std::string& source : column.AsStrings()) link.columns.push_back({source, column.key()});
   }

@@ -39,7 +39,7 @@ struct Options {
   std::optional<DataHubOptions> datahub;
   OpenLineageOptions openlineage;
   std::string dbt_manifest;
-  std::vector<Link> links;  // Written by hand.
+  std::vector<AssetEdge> links;  // Written by hand.
 
   Bindings feeds;
   Bindings products;

@@ -22,7 +22,7 @@ std::vector<std::string> NamedUrns(const Options& options) {
   for (const auto& [feed, ids] : options.feeds) add(ids);
   for (const auto& [product, ids] : options.products) add(ids);
   for (const auto& ids : options.aliases) add(ids);
-  for (const Link& link : options.links) add({link.from, link.to});
+  for (const AssetEdge& link : options.links) add({link.from, link.to});
   return urns;
 }
 
@@ -37,9 +37,9 @@ Graph ReadManifest(const std::string& path) {
 
 }  // namespace
 
-std::vector<Source> SourcesOf(const Options& options) {
-  std::vector<Source> sources;
-  const auto add = [&](const char* name, const Json& settings, decltype(Source::read) read) {
+std::vector<GraphSource> SourcesOf(const Options& options) {
+  std::vector<GraphSource> sources;
+  const auto add = [&](const char* name, const Json& settings, decltype(GraphSource::read) read) {
     sources.push_back({name, Sha256Hex(settings.Dump()), std::move(read)});
   };
   if (const auto& datahub = options.datahub) {

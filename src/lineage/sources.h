@@ -11,13 +11,13 @@
 namespace weir::lineage {
 
 // Somewhere that Weir goes to read lineage.
-struct Source {
+struct GraphSource {
   std::string name;                                                    // "datahub", "dbt" or "openlineage".
   std::string settings;                                                // A digest of what decides its answer.
   std::function<Graph(Time now, const std::atomic<bool>* stop)> read;  // `stop` may be null.
 };
 
-std::vector<Source> SourcesOf(const Options& options);  // They refer to `options`.
+std::vector<GraphSource> SourcesOf(const Options& options);  // They refer to `options`.
 
 std::string_view SourceOfAsset(std::string_view id);  // The source whose way of naming the id follows.
 

@@ -21,7 +21,7 @@ class Tracer {
     for (int at = 0; at < std::ssize(trace_.hops); ++at) {
       const Hop hop = trace_.hops[at];  // A copy: the list grows below.
       CheckArrival(hop);
-      for (const Link& link : graph_.LinksFrom(hop.asset)) Cross(hop, at, link);
+      for (const AssetEdge& link : graph_.LinksFrom(hop.asset)) Cross(hop, at, link);
     }
     return std::move(trace_);
   }
@@ -48,7 +48,7 @@ class Tracer {
 
   bool IsAccountedFor(const Hop& hop) const {
     if (hop.column.empty() || SchemaLists(graph_.Find(hop.asset)->fields, hop.column)) return true;
-    for (const Link& link : graph_.LinksFrom(hop.asset)) {
+    for (const AssetEdge& link : graph_.LinksFrom(hop.asset)) {
       for (const ColumnEdge& edge : link.columns) {
         if (!edge.from.empty() && ColumnsOverlap(edge.from, hop.column)) return true;
       }
@@ -72,7 +72,7 @@ class Tracer {
     }
   }
 
-  void Cross(const Hop& hop, int at, const Link& link) {
+  void Cross(const Hop& hop, int at, const AssetEdge& link) {
     const bool inside =
         hop.inside_product || !graph_.ProductsOf(link.to).empty() || !graph_.ProductsOf(link.job).empty();
     const auto reach = [&](const std::string& column, const std::optional<Doubt>& doubt, bool steers) {
@@ -92,7 +92,7 @@ class Tracer {
     if (const auto doubt = DoubtAbout(link, hop)) reach("", hop.doubt.value_or(*doubt), false);
   }
 
-  std::optional<Doubt> DoubtAbout(const Link& link, const Hop& hop) const {
+  std::optional<Doubt> DoubtAbout(const AssetEdge& link, const Hop& hop) const {
     const auto doubt = [&](Doubt::Kind kind, std::string_view problem) {
       return Doubt{
           kind, fmt::format("{} reads {}, but {}", graph_.Label(link.to), graph_.Label(link.from), problem)};

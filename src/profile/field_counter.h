@@ -77,7 +77,7 @@ class FieldCounter {
  private:
   struct Distinct {
     uint64_t hash = 0;
-    Tally tally;
+    Occurrences occurrences;
     uint32_t offset = 0;  // In `texts_`.
     uint32_t size = 0;
     Json::Type type = Json::Type::kNull;
@@ -91,7 +91,7 @@ class FieldCounter {
   };
   struct TraitRun {
     uint32_t traits = 0;
-    Tally tally;
+    Occurrences occurrences;
   };
   static constexpr size_t kMaxTextBytes = 64 * 1024;
   static constexpr size_t kMaxDrawnBytes = 64;
@@ -121,7 +121,7 @@ class FieldCounter {
     for (; slots_[slot] != 0; slot = (slot + 1) % slots_.size()) {
       Distinct& known = distinct_[slots_[slot] - 1];
       if (known.hash != hash) continue;
-      ++known.tally.count;
+      ++known.occurrences.count;
       return slots_[slot];
     }
     return AddDistinct(cell, hash, slot, line);
@@ -131,7 +131,7 @@ class FieldCounter {
     Number number;
     if (time_mask_.Matches(text)) {
       field_.classes[kTime].count += count;
-      field_.times[masked_time_].tally.count += count;
+      field_.times[masked_time_].occurrences.count += count;
     } else if (ReadPaddedNumber(text, number)) {
       field_.classes[type == Json::Type::kNumber ? kNumber : kNumberText].Add(count, line);
       if (number.padded) field_.padded_width.Add(static_cast<uint32_t>(text.size()));
@@ -161,7 +161,7 @@ class FieldCounter {
       index = static_cast<uint16_t>(field_.magnitudes.size());
     }
     Magnitude& magnitude = field_.magnitudes[index - 1];
-    magnitude.tally.count += count;
+    magnitude.occurrences.count += count;
     magnitude.low = std::min(magnitude.low, number.size);
     magnitude.high = std::max(magnitude.high, number.size);
   }
@@ -181,7 +181,7 @@ class FieldCounter {
       FlushTraits(run);
       run = {traits, {0, line}};
     }
-    run.tally.count += count;
+    run.occurrences.count += count;
   }
 
   uint8_t AddDistinct(const record::Cell& cell, uint64_t hash, size_t slot, uint64_t line);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "profile/archive.h"
+#include "profile/serializer.h"
 #include "profile/thinning.h"
 
 namespace weir::profile {
@@ -21,7 +21,7 @@ void MergeMagnitudes(std::vector<Magnitude>& into, const std::vector<Magnitude>&
       at = into.insert(at, magnitude);
       continue;
     }
-    at->tally.Merge(magnitude.tally);
+    at->occurrences.Merge(magnitude.occurrences);
     at->low = std::min(at->low, magnitude.low);
     at->high = std::max(at->high, magnitude.high);
   }
@@ -32,7 +32,7 @@ void MergeTimes(std::vector<TimeFormat>& into, const std::vector<TimeFormat>& fr
     const auto same =
         std::find_if(into.begin(), into.end(), [&](const auto& f) { return f.pattern == format.pattern; });
     if (same != into.end()) {
-      same->tally.Merge(format.tally);
+      same->occurrences.Merge(format.occurrences);
       same->style.Merge(format.style);
     } else if (into.size() < kMaxTimeFormats) {
       into.push_back(format);
@@ -47,7 +47,7 @@ bool MergeValues(std::vector<Value>& into, const std::vector<Value>& from) {
   for (const Value& value : from) {
     const auto at = std::lower_bound(into.begin(), into.begin() + known, value, by_hash);
     if (at != into.begin() + known && at->hash == value.hash) {
-      at->tally.Merge(value.tally);
+      at->occurrences.Merge(value.occurrences);
       if (at->text.empty()) at->text = value.text;
     } else {
       into.push_back(value);
@@ -59,7 +59,7 @@ bool MergeValues(std::vector<Value>& into, const std::vector<Value>& from) {
 }
 
 // A run at the end of `later` goes on from an earlier one only if it is all of `later`.
-void MergeTail(Tally& tail, const Tally& later, bool whole) {
+void MergeTail(Occurrences& tail, const Occurrences& later, bool whole) {
   if (whole) {
     tail.Merge(later);
   } else {
@@ -76,7 +76,7 @@ void Range::Merge(const Range& other) {
 
 uint64_t FieldProfile::FirstLine() const {
   uint64_t line = 0;
-  for (const Tally& tally : classes) line = EarlierLine(line, tally.line);
+  for (const Occurrences& occurrences : classes) line = EarlierLine(line, occurrences.line);
   return line;
 }
 
@@ -85,8 +85,9 @@ uint64_t FieldProfile::FirstMissingLine() const {
 }
 
 Class FieldProfile::MainClass() const {
-  const auto* const most = std::max_element(classes.begin() + kBool, classes.end(),
-                                            [](const Tally& a, const Tally& b) { return a.count < b.count; });
+  const auto* const most =
+      std::max_element(classes.begin() + kBool, classes.end(),
+                       [](const Occurrences& a, const Occurrences& b) { return a.count < b.count; });
   return most->count == 0 ? kNull : static_cast<Class>(most - classes.begin());
 }
 
@@ -161,79 +162,79 @@ void FieldProfile::Redact(const std::function<bool(std::string_view)>& hidden) {
 
 void Thin(std::vector<Sample>& sample, size_t size) { KeepEvenly(sample, size); }
 
-void Tally::Transfer(Archive& archive) {
-  archive.Sparse(1, count);
-  if (count != 0) archive(2, line);
+void Occurrences::Transfer(Serializer& serializer) {
+  serializer.Sparse(1, count);
+  if (count != 0) serializer(2, line);
 }
 
-void Magnitude::Transfer(Archive& archive) {
-  archive(1, decade);
-  archive(2, digits);
-  archive(3, tally);
-  archive(4, low);
-  archive(5, high);
+void Magnitude::Transfer(Serializer& serializer) {
+  serializer(1, decade);
+  serializer(2, digits);
+  serializer(3, occurrences);
+  serializer(4, low);
+  serializer(5, high);
 }
 
-void TimeFormat::Transfer(Archive& archive) {
-  archive(1, pattern);
-  archive(2, style.first_max);
-  archive(3, style.second_max);
-  archive(4, style.fraction);
-  archive(5, style.short_date);
-  archive(6, style.short_hour);
-  archive(7, tally);
-  archive(8, example);
+void TimeFormat::Transfer(Serializer& serializer) {
+  serializer(1, pattern);
+  serializer(2, style.first_max);
+  serializer(3, style.second_max);
+  serializer(4, style.fraction);
+  serializer(5, style.short_date);
+  serializer(6, style.short_hour);
+  serializer(7, occurrences);
+  serializer(8, example);
 }
 
-void Value::Transfer(Archive& archive) {
-  archive.Hash(1, hash);
-  archive(2, tally);
-  archive(3, text);
+void Value::Transfer(Serializer& serializer) {
+  serializer.Hash(1, hash);
+  serializer(2, occurrences);
+  serializer(3, text);
 }
 
-void Sample::Transfer(Archive& archive) {
-  archive.Hash(1, hash);
-  archive.Sparse(2, line);
-  archive.Sparse(3, rank);
-  archive.Statistic(4, number);
+void Sample::Transfer(Serializer& serializer) {
+  serializer.Hash(1, hash);
+  serializer.Sparse(2, line);
+  serializer.Sparse(3, rank);
+  serializer.Statistic(4, number);
 }
 
-void FieldProfile::Transfer(Archive& archive) {
-  archive(1, typed);
-  archive(2, slots);
-  archive(3, absent_line);
-  archive(4, absent_tail);
-  archive(5, missing_tail);
-  archive(6, spelt_null);
-  archive(7, classes);
+void FieldProfile::Transfer(Serializer& serializer) {
+  serializer(1, typed);
+  serializer(2, slots);
+  serializer(3, absent_line);
+  serializer(4, absent_tail);
+  serializer(5, missing_tail);
+  serializer(6, spelt_null);
+  serializer(7, classes);
   if (numbers() != 0) {
-    archive(8, zeros);
-    archive(9, negatives);
-    archive(10, padded);
-    archive(11, sum);
-    archive(12, decimals.low);
-    archive(13, decimals.high);
-    archive(14, magnitudes);
+    serializer(8, zeros);
+    serializer(9, negatives);
+    serializer(10, padded);
+    serializer(11, sum);
+    serializer(12, decimals.low);
+    serializer(13, decimals.high);
+    serializer(14, magnitudes);
   }
   if (count(kText) != 0) {
-    archive(15, traits);
-    archive(16, length.low);
-    archive(17, length.high);
-    archive(18, text_bytes);
-    archive(19, text_example);
+    serializer(15, traits);
+    serializer(16, length.low);
+    serializer(17, length.high);
+    serializer(18, text_bytes);
+    serializer(19, text_example);
   }
   if (count(kArray) != 0) {
-    archive(20, items.low);
-    archive(21, items.high);
-    archive(22, empty_arrays);
+    serializer(20, items.low);
+    serializer(21, items.high);
+    serializer(22, empty_arrays);
   }
-  archive(23, times);
-  archive(24, many_values);
-  archive(25, values);
-  archive(26, sample);
+  serializer(23, times);
+  serializer(24, many_values);
+  serializer(25, values);
+  serializer(26, sample);
   if (padded.count != 0) {
-    archive(27, padded_width.low);
-    archive(28, padded_width.high);
+    serializer(27, padded_width.low);
+    serializer(28, padded_width.high);
   }
 }
 

@@ -13,7 +13,7 @@
 
 namespace weir::profile {
 
-class Archive;
+class Serializer;
 
 inline constexpr size_t kMaxValues = 128;        // Distinct values that one pass counts exactly.
 inline constexpr size_t kMaxMergedValues = 256;  // And that merged profiles do.
@@ -36,7 +36,7 @@ enum Class : uint8_t {
 };
 
 // How often something occurred, and on which line first.
-struct Tally {
+struct Occurrences {
   uint64_t count = 0;
   uint64_t line = 0;
 
@@ -44,8 +44,8 @@ struct Tally {
     if (count == 0) line = at;
     count += more;
   }
-  void Merge(const Tally& other) { Add(other.count, other.line); }
-  void Transfer(Archive& archive);
+  void Merge(const Occurrences& other) { Add(other.count, other.line); }
+  void Transfer(Serializer& serializer);
 };
 
 struct Range {
@@ -64,30 +64,30 @@ struct Range {
 struct Magnitude {
   int decade = 0;
   int digits = 0;
-  Tally tally;
+  Occurrences occurrences;
   double low = 0;  // Absolute values.
   double high = 0;
 
   int grain() const { return decade - digits + 1; }  // The place of the last digit: -2 for 0.47.
-  void Transfer(Archive& archive);
+  void Transfer(Serializer& serializer);
 };
 
 struct TimeFormat {
   std::string pattern;  // As in TimeText.
   TimeStyle style;
-  Tally tally;
+  Occurrences occurrences;
   std::string example;
 
-  void Transfer(Archive& archive);
+  void Transfer(Serializer& serializer);
 };
 
 // A distinct value. Numbers count by what they are worth, so 1 and 1.0 are one value.
 struct Value {
   uint32_t hash = 0;
-  Tally tally;
+  Occurrences occurrences;
   std::string text;  // Empty if it is too long or not to be shown.
 
-  void Transfer(Archive& archive);
+  void Transfer(Serializer& serializer);
 };
 
 struct Sample {
@@ -96,22 +96,22 @@ struct Sample {
   uint64_t rank = 0;  // How many values came before it.
   double number = 0;  // For a time, its seconds since 1970. NaN for other text.
 
-  void Transfer(Archive& archive);
+  void Transfer(Serializer& serializer);
 };
 
 // What one field held over a run of records, in bounded space. Counts are exact.
 struct FieldProfile {
   bool typed = true;   // False for CSV, where a number and its digits as text are the same thing.
   uint64_t slots = 0;  // How often it could have been there: the objects that are its parent.
-  std::array<Tally, kClassCount> classes{};
+  std::array<Occurrences, kClassCount> classes{};
   uint64_t absent_line = 0;  // Of the first record without it, if that is known.
-  Tally absent_tail;         // The last records, if none of them had it.
-  Tally missing_tail;        // The last records, if none of them had a value.
-  Tally spelt_null;          // Of the nulls, those written as NA or the like.
+  Occurrences absent_tail;   // The last records, if none of them had it.
+  Occurrences missing_tail;  // The last records, if none of them had a value.
+  Occurrences spelt_null;    // Of the nulls, those written as NA or the like.
 
-  Tally zeros;
-  Tally negatives;
-  Tally padded;
+  Occurrences zeros;
+  Occurrences negatives;
+  Occurrences padded;
   Range padded_width;  // In characters. Unset while no such number has been measured.
   double sum = 0;
   Range decimals;
@@ -119,13 +119,13 @@ struct FieldProfile {
 
   std::vector<TimeFormat> times;
 
-  std::array<Tally, kTraitCount> traits{};  // Of kText values, as is the rest of this group.
+  std::array<Occurrences, kTraitCount> traits{};  // Of kText values, as is the rest of this group.
   Range length;
   uint64_t text_bytes = 0;
   std::string text_example;
 
   Range items;  // Of arrays.
-  Tally empty_arrays;
+  Occurrences empty_arrays;
 
   bool many_values = false;    // Too many to list, so `values` is empty.
   std::vector<Value> values;   // By hash.
@@ -152,7 +152,7 @@ struct FieldProfile {
   void Merge(const FieldProfile& later);
   void MergeCounts(const FieldProfile& later);                       // Leaves the sample as it is.
   void Redact(const std::function<bool(std::string_view)>& hidden);  // Drops the text of those values.
-  void Transfer(Archive& archive);
+  void Transfer(Serializer& serializer);
 };
 
 // Keeps `size` of the samples, spread evenly.

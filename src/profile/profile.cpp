@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "profile/archive.h"
+#include "profile/serializer.h"
 
 namespace weir::profile {
 namespace {
@@ -26,7 +26,7 @@ const FieldProfile* Profile::Find(const FieldPath& path) const {
 FieldProfile Profile::Of(const FieldPath& path) const {
   if (const FieldProfile* field = Find(path)) return *field;
   const uint64_t slots = SlotsOf(*this, path, 0);
-  const Tally all{slots, slots != 0 ? first_line : 0};
+  const Occurrences all{slots, slots != 0 ? first_line : 0};
   return {.typed = layout.typed(),
           .slots = slots,
           .absent_line = all.line,
@@ -93,29 +93,29 @@ void Profile::ShiftLines(uint64_t by) {
   for (Problem& problem : problems) shift(problem.line);
   for (auto& [path, field] : fields) {
     shift(field.absent_line);
-    for (Tally* tally : {&field.absent_tail, &field.missing_tail, &field.spelt_null, &field.zeros,
-                         &field.negatives, &field.padded, &field.empty_arrays})
-      shift(tally->line);
-    for (Tally& tally : field.classes) shift(tally.line);
-    for (Tally& tally : field.traits) shift(tally.line);
-    for (Magnitude& magnitude : field.magnitudes) shift(magnitude.tally.line);
-    for (TimeFormat& format : field.times) shift(format.tally.line);
-    for (Value& value : field.values) shift(value.tally.line);
+    for (Occurrences* occurrences : {&field.absent_tail, &field.missing_tail, &field.spelt_null, &field.zeros,
+                                     &field.negatives, &field.padded, &field.empty_arrays})
+      shift(occurrences->line);
+    for (Occurrences& occurrences : field.classes) shift(occurrences.line);
+    for (Occurrences& occurrences : field.traits) shift(occurrences.line);
+    for (Magnitude& magnitude : field.magnitudes) shift(magnitude.occurrences.line);
+    for (TimeFormat& format : field.times) shift(format.occurrences.line);
+    for (Value& value : field.values) shift(value.occurrences.line);
     for (Sample& sample : field.sample) shift(sample.line);
   }
 }
 
-void Profile::Transfer(Archive& archive) {
-  archive(1, records);
-  archive(2, bytes);
-  archive(3, first_line);
-  archive(4, rows);
-  archive(5, fields);
+void Profile::Transfer(Serializer& serializer) {
+  serializer(1, records);
+  serializer(2, bytes);
+  serializer(3, first_line);
+  serializer(4, rows);
+  serializer(5, fields);
 }
 
-void RowHash::Transfer(Archive& archive) {
-  archive.Hash(1, hash);
-  archive(2, count);
+void RowHash::Transfer(Serializer& serializer) {
+  serializer.Hash(1, hash);
+  serializer(2, count);
 }
 
 void CompactRows(std::vector<RowHash>& rows) {

@@ -22,7 +22,7 @@ struct RowHash {
   uint64_t hash = 0;
   uint64_t count = 0;
 
-  void Transfer(Archive& archive);
+  void Transfer(Serializer& serializer);
 };
 
 // What a run of records held. Its size depends on the number of fields, not of records.
@@ -52,7 +52,7 @@ struct Profile {
   void FoldMap(const FieldPath& map);
   void ShiftLines(uint64_t by);  // As if that many lines had come before.
   void CountSlots();             // Sets each field's from its parent.
-  void Transfer(Archive& archive);
+  void Transfer(Serializer& serializer);
 };
 
 // Sorts, adds up equal hashes and keeps the kMaxRowHashes smallest.

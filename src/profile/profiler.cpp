@@ -55,7 +55,7 @@ uint8_t FieldCounter::AddDistinct(const record::Cell& cell, uint64_t hash, size_
 void FieldCounter::ExamineDistinct() {
   texts_.append(record::kCellPadding, '\0');
   for (const Distinct& value : distinct_)
-    Examine(Text(value.offset, value.size), value.type, value.tally.count, value.tally.line);
+    Examine(Text(value.offset, value.size), value.type, value.occurrences.count, value.occurrences.line);
 }
 
 bool FieldCounter::CountTime(std::string_view text, uint64_t count, uint64_t line) {
@@ -66,7 +66,7 @@ bool FieldCounter::CountTime(std::string_view text, uint64_t count, uint64_t lin
   if (index == kMaxTimeFormats) return true;
   if (index == field_.times.size())
     field_.times.push_back({.pattern = time_.pattern, .example = std::string(text)});
-  field_.times[index].tally.Add(count, line);
+  field_.times[index].occurrences.Add(count, line);
   field_.times[index].style.Merge(time_.style);
   // Where day and month may swap places, each value must be read.
   if (time_.style.first_max == 0) {
@@ -78,9 +78,9 @@ bool FieldCounter::CountTime(std::string_view text, uint64_t count, uint64_t lin
 
 void FieldCounter::FlushTraits(const TraitRun& run) {
   for (uint32_t rest = run.traits; rest != 0; rest &= rest - 1) {
-    Tally& tally = field_.traits[std::countr_zero(rest)];
-    tally.Merge(run.tally);
-    tally.line = std::min(tally.line, run.tally.line);
+    Occurrences& occurrences = field_.traits[std::countr_zero(rest)];
+    occurrences.Merge(run.occurrences);
+    occurrences.line = std::min(occurrences.line, run.occurrences.line);
   }
 }
 
@@ -146,10 +146,10 @@ void FieldCounter::ListValuesAndSample() {
     const auto hash = static_cast<uint32_t>(entry >> 32);
     const Distinct& value = distinct_[static_cast<uint32_t>(entry)];
     if (!field_.values.empty() && field_.values.back().hash == hash) {
-      field_.values.back().tally.Merge(value.tally);
+      field_.values.back().occurrences.Merge(value.occurrences);
     } else {
-      field_.values.push_back(
-          {hash, value.tally, texts_.substr(value.offset, value.size <= kMaxValueBytes ? value.size : 0)});
+      field_.values.push_back({hash, value.occurrences,
+                               texts_.substr(value.offset, value.size <= kMaxValueBytes ? value.size : 0)});
     }
   }
 }

@@ -34,10 +34,10 @@ struct Comparison {
   Change::Verdict verdict() const;  // The worst.
 };
 
-// `history` is oldest first, and not empty. A reader that fails in a direction which `mode` leaves
+// `versions` is oldest first, and not empty. A reader that fails in a direction which `mode` leaves
 // out is a hazard. `message` narrows a Protobuf file to one message. Throws Error(kInvalid) for a
 // schema that doesn't parse, and for schemas in different languages.
-Comparison Compare(const std::vector<Source>& history, const Source& next, Mode mode,
+Comparison Compare(const std::vector<Source>& versions, const Source& next, Mode mode,
                    const std::string& message = {});
 
 Outline OutlineOf(const Source& source, const std::string& message = {});

@@ -22,7 +22,7 @@ struct ContractField {
   bool expected = false;  // May be null but not absent.
   bool sensitive = false;
 
-  SizeRange size;  // Characters, items or properties.
+  SizeLimits size;  // Characters, items or properties.
   bool unique_items = false;
   std::optional<Pattern> pattern;
   std::string format;  // email, uuid, ...

@@ -34,12 +34,12 @@ struct NumberBound {
   bool operator==(const NumberBound&) const = default;
 };
 
-struct SizeRange {
+struct SizeLimits {
   size_t min = 0;
   size_t max = SIZE_MAX;
 
   bool Contains(size_t size) const { return size >= min && size <= max; }
-  bool operator==(const SizeRange&) const = default;
+  bool operator==(const SizeLimits&) const = default;
 };
 
 // A subschema, with the differences between drafts taken out. `$ref` is a member of `all_of`, and so
@@ -53,15 +53,15 @@ struct JsonNode {
   std::optional<NumberBound> maximum;
   std::optional<long double> multiple_of;
 
-  SizeRange length;
+  SizeLimits length;
   std::optional<Pattern> pattern;
 
-  SizeRange item_count;
+  SizeLimits item_count;
   std::vector<const JsonNode*> prefix_items;
   const JsonNode* items = nullptr;  // Those after the prefix.
   bool unique_items = false;
 
-  SizeRange property_count;
+  SizeLimits property_count;
   std::map<std::string, const JsonNode*> properties;
   std::vector<std::pair<Pattern, const JsonNode*>> pattern_properties;
   const JsonNode* other_properties = nullptr;

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "detect/watches/rule_proposer.h"
+#include "detect/checks/rule_proposer.h"
 #include "expr/expression.h"
 #include "profile/profiler.h"
 #include "service/sample_feeds.h"

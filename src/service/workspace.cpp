@@ -56,8 +56,8 @@ Workspace::Workspace(Config config, std::shared_ptr<FileLock> lock, const Surrou
       lock_(std::move(lock)),
       database_(OpenControlState(config_, surroundings)),
       engine_(*surroundings.files, *surroundings.clock, config_.flow, *database_, config_.digest) {
-  auto atlas = std::make_unique<lineage::Atlas>(LineageOptionsOf(config_), config_.flow.Declarations(),
-                                                *database_, clock());
+  auto atlas = std::make_unique<lineage::MergedLineage>(LineageOptionsOf(config_),
+                                                        config_.flow.Declarations(), *database_, clock());
   atlas_ = atlas.get();
   engine_.lineage = std::move(atlas);
   if (lock_) flow::JoinWorkers(engine_, occasion);

@@ -6,7 +6,7 @@
 
 #include "flow/cluster/agreement.h"
 #include "flow/engine.h"
-#include "lineage/atlas.h"
+#include "lineage/merged_lineage.h"
 #include "service/config.h"
 
 namespace weir::service {
@@ -39,7 +39,7 @@ class Workspace {
   store::Database& database() { return *database_; }
   flow::Engine& engine() { return engine_; }
   control::Ledger& ledger() { return engine_.ledger; }
-  lineage::Atlas& atlas() { return *atlas_; }
+  lineage::MergedLineage& atlas() { return *atlas_; }
 
   // The workspace's one T, made on first use as T(workspace): where an operation or a task keeps its
   // parsed options, connections and timers. Not to be called first inside a transaction.
@@ -56,7 +56,7 @@ class Workspace {
   std::shared_ptr<FileLock> lock_;
   std::unique_ptr<store::Database> database_;
   flow::Engine engine_;
-  lineage::Atlas* atlas_ = nullptr;  // The engine owns it.
+  lineage::MergedLineage* atlas_ = nullptr;  // The engine owns it.
   std::recursive_mutex parts_mutex_;
   std::map<std::type_index, std::shared_ptr<void>> parts_;
 };

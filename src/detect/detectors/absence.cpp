@@ -23,11 +23,11 @@ Finding RemovedField(const FieldCase& c, Severity severity) {
 MaybeFinding OptionalFieldGone(const FieldCase& c) {
   const auto& usual = c.usual();
   if (c.context.extent == Extent::kPiece && c.now.slots < kAbsentRun) return std::nullopt;
-  if (std::any_of(usual.begin(), usual.end(), [](const Snapshot* one) { return one->present() == 0; }))
+  if (std::any_of(usual.begin(), usual.end(), [](const FieldSummary* one) { return one->present() == 0; }))
     return std::nullopt;
-  if (ComesInEveryBatch(c, &Snapshot::present)) return RemovedField(c, Severity::kBreaking);
+  if (ComesInEveryBatch(c, &FieldSummary::present)) return RemovedField(c, Severity::kBreaking);
   const RateBand band =
-      c.Band([](const Snapshot& one) { return RateOf(one.slots - one.present(), one.slots); });
+      c.Band([](const FieldSummary& one) { return RateOf(one.slots - one.present(), one.slots); });
   const double surprise = band.Surprise(RateOf(c.now.slots, c.now.slots));
   const bool mostly_there =
       band.total > 0 && band.usual <= 0.12 && band.total >= kRecordsToBeRequired && c.now.slots >= 10;
@@ -38,7 +38,7 @@ MaybeFinding OptionalFieldGone(const FieldCase& c) {
 
 // An object that is null takes with it the fields that were always in it.
 MaybeFinding NullObject(const FieldCase& c) {
-  const profile::Tally& nulls = c.now.classes[profile::kNull];
+  const profile::Occurrences& nulls = c.now.classes[profile::kNull];
   if (nulls.count == 0 || c.all.count(profile::kObject) != c.all.slots || !IsRequired(c.history))
     return std::nullopt;
   if (c.now.filled() == 0 && c.context.extent == Extent::kBatch) return std::nullopt;

@@ -7,7 +7,7 @@ namespace weir::detect {
 namespace {
 
 // Variety can be measured only while a fair number of the sample's pairs are equal.
-double PairsIn(const Snapshot& one) {
+double PairsIn(const FieldSummary& one) {
   const double size = one.distinct > profile::kMaxValues
                           ? std::min<double>(one.scalars(), 0.75 * profile::kMaxSample)
                           : one.scalars();
@@ -18,15 +18,15 @@ MaybeFinding DetectCardinality(const FieldCase& c) {
   if (c.now.scalars() < 20 || c.now.zeros.count * 2 > c.now.scalars() ||
       c.all.zeros.count * 2 > c.all.scalars())
     return std::nullopt;
-  const Snapshot& now = c.summary();
+  const FieldSummary& now = c.summary();
   if (std::fabs(std::log(now.variety / c.usual().back()->variety)) < std::log(2.0)) return std::nullopt;
   std::vector<double> series;
   double ceiling = PairsIn(now);
-  for (const Snapshot* one : c.usual()) {
+  for (const FieldSummary* one : c.usual()) {
     if (one->scalars() >= 10) ceiling = std::min(ceiling, PairsIn(*one));
   }
   ceiling /= 20;
-  for (const Snapshot* one : c.usual()) {
+  for (const FieldSummary* one : c.usual()) {
     if (one->scalars() >= 10) series.push_back(std::log(std::min<double>(one->variety, ceiling)));
   }
   if (series.size() < kBatchesToLearn) return std::nullopt;

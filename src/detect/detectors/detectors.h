@@ -44,9 +44,9 @@ struct FieldCase {
   size_t unlearned_batches = 0;  // Those since its history was frozen.
 
   const std::string& name() const { return path.str(); }
-  const Snapshot& summary() const;  // Of `now`.
+  const FieldSummary& summary() const;  // Of `now`.
   bool summarized() const { return summary_.has_value(); }
-  const std::vector<const Snapshot*>& usual() const;
+  const std::vector<const FieldSummary*>& usual() const;
   bool learned() const { return context.extent != Extent::kPiece && usual().size() >= kBatchesToLearn; }
   // How many independent values the batch is worth: rows that repeat a value often come from one event.
   double Witnesses() const;
@@ -54,20 +54,20 @@ struct FieldCase {
   template <typename F>
   RateBand Band(F rate_of) const {
     std::vector<Rate> rates;
-    for (const Snapshot* one : usual()) rates.push_back(rate_of(*one));
+    for (const FieldSummary* one : usual()) rates.push_back(rate_of(*one));
     return BandOf(rates);
   }
   Finding Found(Kind kind, Severity severity, uint64_t line, double share = 1) const;
 
  private:
-  mutable std::optional<Snapshot> summary_;
-  mutable std::optional<std::vector<const Snapshot*>> usual_;
+  mutable std::optional<FieldSummary> summary_;
+  mutable std::optional<std::vector<const FieldSummary*>> usual_;
 };
 
 inline Rate RateOf(uint64_t hits, uint64_t total) {
   return {static_cast<double>(hits), static_cast<double>(total)};
 }
-inline Rate MissingRate(const Snapshot& one) { return RateOf(one.missing(), one.slots); }
+inline Rate MissingRate(const FieldSummary& one) { return RateOf(one.missing(), one.slots); }
 inline Severity BreakingIf(bool sure) { return sure ? Severity::kBreaking : Severity::kWarning; }
 Finding Worded(Finding finding, std::string message, std::string expected, std::string observed);
 
@@ -100,10 +100,10 @@ bool IsRequired(const FieldHistory& history);
 
 // Whether every batch has had about the same count of something, as a total row or one special account
 // gives. Then a batch with none is no chance, however small the count.
-bool ComesInEveryBatch(const FieldCase& c, uint64_t (Snapshot::*count)() const);
+bool ComesInEveryBatch(const FieldCase& c, uint64_t (FieldSummary::*count)() const);
 // Whether a field that was long blank, by this rate, has only just come to life, so that a blank batch is a
 // relapse.
-bool FallsBack(const FieldCase& c, Rate (*blank)(const Snapshot&));
+bool FallsBack(const FieldCase& c, Rate (*blank)(const FieldSummary&));
 // Whether the field holds times, as text or as numbers.
 bool IsClock(const profile::FieldProfile& all);
 

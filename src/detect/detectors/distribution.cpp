@@ -9,15 +9,15 @@ namespace {
 constexpr uint64_t kValuesForQuantiles = 15;
 
 // The batches to compare with; none for ids, clocks and date parts, whose values are new in every batch.
-std::vector<const Snapshot*> MeasuredBatches(const FieldCase& c, uint64_t least_values) {
-  std::vector<const Snapshot*> past = c.usual();
-  std::erase_if(past, [&](const Snapshot* one) { return one->numbers() < least_values; });
+std::vector<const FieldSummary*> MeasuredBatches(const FieldCase& c, uint64_t least_values) {
+  std::vector<const FieldSummary*> past = c.usual();
+  std::erase_if(past, [&](const FieldSummary* one) { return one->numbers() < least_values; });
   if (past.size() < kBatchesToLearn || c.now.numbers() < least_values ||
       c.now.numbers() * 10 < c.now.scalars() * 9)
     return {};
   std::vector<double> drifts;
   std::vector<double> distinct;
-  for (const Snapshot* one : past) {
+  for (const FieldSummary* one : past) {
     if (!std::isnan(one->drift))
       drifts.push_back(one->drift - 1 / std::sqrt(static_cast<double>(one->numbers())));
     distinct.push_back(Ratio(one->distinct, std::min<uint64_t>(one->numbers(), 3)));
@@ -29,17 +29,17 @@ std::vector<const Snapshot*> MeasuredBatches(const FieldCase& c, uint64_t least_
 }
 
 template <typename F>
-Forecast PredictFrom(const std::vector<const Snapshot*>& past, F value_of) {
+Forecast PredictFrom(const std::vector<const FieldSummary*>& past, F value_of) {
   std::vector<double> series;
   series.reserve(past.size());
-  for (const Snapshot* one : past) series.push_back(value_of(*one));
+  for (const FieldSummary* one : past) series.push_back(value_of(*one));
   return Predict(series);
 }
 
-double WidthOf(const Snapshot& one) { return one.quantiles.back() - one.quantiles.front(); }
+double WidthOf(const FieldSummary& one) { return one.quantiles.back() - one.quantiles.front(); }
 
 // A quick look that spares most batches the forecasts.
-bool QuantileMoved(const Snapshot& now, const Snapshot& last) {
+bool QuantileMoved(const FieldSummary& now, const FieldSummary& last) {
   for (size_t i = 0; i < kQuantiles.size(); ++i) {
     if (std::fabs(now.quantiles[i] - last.quantiles[i]) > 0.25 * std::min(WidthOf(last), WidthOf(now)))
       return true;
@@ -51,14 +51,14 @@ MaybeFinding DetectDistribution(const FieldCase& c) {
   static constexpr std::array<const char*, kQuantiles.size()> kNames = {
       "10th percentile", "lower quartile", "median", "upper quartile", "90th percentile"};
   if (c.now.numbers() == 0 || !QuantileMoved(c.summary(), *c.usual().back())) return std::nullopt;
-  const std::vector<const Snapshot*> past = MeasuredBatches(c, kValuesForQuantiles);
+  const std::vector<const FieldSummary*> past = MeasuredBatches(c, kValuesForQuantiles);
   if (past.empty() || IsCategory(c.history)) return std::nullopt;
-  const Snapshot& now = c.summary();
+  const FieldSummary& now = c.summary();
   const double width = PredictFrom(past, WidthOf).center;
   if (width <= 0) return std::nullopt;
   std::array<Forecast, kQuantiles.size()> forecasts;
   for (size_t i = 0; i < forecasts.size(); ++i)
-    forecasts[i] = PredictFrom(past, [&](const Snapshot& one) { return one.quantiles[i]; });
+    forecasts[i] = PredictFrom(past, [&](const FieldSummary& one) { return one.quantiles[i]; });
   const double skew = (forecasts.back().center - forecasts[2].center) / width;
   const double luck = width / std::sqrt(std::min<double>(now.numbers(), profile::kMaxSample));
   for (const size_t i : {2, 1, 3, 0, 4}) {
@@ -93,23 +93,23 @@ MaybeFinding DetectSum(const FieldCase& c) {
   if (c.context.extent != Extent::kBatch || !c.context.usual_volume ||
       c.all.negatives.count * 20 > c.all.numbers())
     return std::nullopt;
-  const Snapshot& last = *c.usual().back();
+  const FieldSummary& last = *c.usual().back();
   const double step = Ratio(Ratio(c.now.sum, c.now.numbers()), Ratio(last.sum, last.numbers()));
   if ((step > 0.85 && step < 1.25) || c.now.negatives.count * 20 > c.now.numbers() || IsCategory(c.history) ||
       c.now.numbers() * 10 < last.numbers() * 7)
     return std::nullopt;
-  const std::vector<const Snapshot*> past = MeasuredBatches(c, 1);
+  const std::vector<const FieldSummary*> past = MeasuredBatches(c, 1);
   if (past.size() < 2 * kBatchesToLearn || c.now.sum <= 0) return std::nullopt;
-  if (std::any_of(past.begin(), past.end(), [](const Snapshot* one) { return one->sum <= 0; }))
+  if (std::any_of(past.begin(), past.end(), [](const FieldSummary* one) { return one->sum <= 0; }))
     return std::nullopt;
   // A few values make a steady sum only if they are the same few every time, such as one for each account.
   if (c.now.numbers() < kValuesForQuantiles &&
       std::any_of(past.begin(), past.end(),
-                  [&](const Snapshot* one) { return one->numbers() != c.now.numbers(); }))
+                  [&](const FieldSummary* one) { return one->numbers() != c.now.numbers(); }))
     return std::nullopt;
   // By the value, so that neither the number of rows nor that of empties moves it.
   const Forecast forecast =
-      PredictFrom(past, [](const Snapshot& one) { return std::log(one.sum / one.numbers()); });
+      PredictFrom(past, [](const FieldSummary& one) { return std::log(one.sum / one.numbers()); });
   const double now = std::log(c.now.sum / c.now.numbers());
   const double ratio = std::exp(now - forecast.center);
 

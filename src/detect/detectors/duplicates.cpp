@@ -6,11 +6,11 @@ namespace weir::detect {
 namespace {
 
 MaybeFinding DetectDuplicates(const BatchCase& c) {
-  const BatchSnapshot& now = c.now;
+  const BatchSummary& now = c.now;
   if (c.series == kHourSeries || now.duplicates < 0.05) return std::nullopt;
   std::vector<Rate> rates;
   double records = 0;
-  for (const BatchSnapshot* one : UsualOnes(c.past.recent)) {
+  for (const BatchSummary* one : UsualOnes(c.past.recent)) {
     const double sampled = std::min<double>(one->records, profile::kMaxRowHashes);
     rates.push_back({one->duplicates * sampled, sampled});
     records = std::max(records, static_cast<double>(one->records));
@@ -33,13 +33,13 @@ MaybeFinding DetectDuplicates(const BatchCase& c) {
 }
 
 MaybeFinding DetectRepeats(const BatchCase& c) {
-  const BatchSnapshot& now = c.now;
+  const BatchSummary& now = c.now;
   if (c.series != kFileSeries || now.repeated < 0.3) return std::nullopt;
   // A feed of snapshots repeats the rows that did not change.
   double usual = 0;
-  for (const BatchSnapshot& one : c.past.recent) usual = std::max<double>(usual, one.repeated);
+  for (const BatchSummary& one : c.past.recent) usual = std::max<double>(usual, one.repeated);
   const auto earlier =
-      std::find_if(c.past.recent.rbegin(), c.past.recent.rend(), [&](const BatchSnapshot& one) {
+      std::find_if(c.past.recent.rbegin(), c.past.recent.rend(), [&](const BatchSummary& one) {
         return one.name != now.name && static_cast<float>(SharedRows(now, one)) >= now.repeated;
       });
   if (earlier == c.past.recent.rend()) return std::nullopt;

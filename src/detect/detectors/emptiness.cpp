@@ -15,10 +15,10 @@ constexpr double kSmallestRateChange = 0.1;
 // One empty batch in the past may have been a fault, but on this same weekday it was a day off.
 bool HasDaysOff(const FieldCase& c) {
   const auto& usual = c.usual();
-  if (std::any_of(usual.begin(), usual.end(), [](const Snapshot* one) { return one->filled() == 0; }))
+  if (std::any_of(usual.begin(), usual.end(), [](const FieldSummary* one) { return one->filled() == 0; }))
     return true;
   return c.context.at.dated &&
-         std::any_of(c.history.recent.begin(), c.history.recent.end(), [&](const Snapshot& one) {
+         std::any_of(c.history.recent.begin(), c.history.recent.end(), [&](const FieldSummary& one) {
            return one.slots != 0 && one.filled() == 0 && one.at.Weekday() == c.context.at.Weekday();
          });
 }
@@ -69,7 +69,7 @@ MaybeFinding DetectEmptiness(const FieldCase& c) {
     return EmptiedField(c, BreakingIf(daily || chance <= 0.005), 0);
   }
   if (!in_tail && Ratio(c.now.filled(), c.now.slots) > 0.05 * (1 - band.usual)) return std::nullopt;
-  if (c.now.filled() == 0 && ComesInEveryBatch(c, &Snapshot::filled))
+  if (c.now.filled() == 0 && ComesInEveryBatch(c, &FieldSummary::filled))
     return EmptiedField(c, Severity::kBreaking, band.usual);
   const double surprise =
       band.Surprise(in_tail ? RateOf(kEmptyRun, kEmptyRun) : RateOf(c.now.missing(), c.now.slots));

@@ -5,15 +5,15 @@
 
 namespace weir::detect {
 
-const Snapshot& FieldCase::summary() const {
+const FieldSummary& FieldCase::summary() const {
   if (!summary_) summary_ = Summarize(now);
   return *summary_;
 }
 
-const std::vector<const Snapshot*>& FieldCase::usual() const {
+const std::vector<const FieldSummary*>& FieldCase::usual() const {
   if (!usual_) {
     usual_ = UsualOnes(history.recent);
-    std::erase_if(*usual_, [](const Snapshot* one) { return one->slots == 0; });
+    std::erase_if(*usual_, [](const FieldSummary* one) { return one->slots == 0; });
   }
   return *usual_;
 }
@@ -34,7 +34,7 @@ Finding Worded(Finding finding, std::string message, std::string expected, std::
   return finding;
 }
 
-bool ComesInEveryBatch(const FieldCase& c, uint64_t (Snapshot::*count)() const) {
+bool ComesInEveryBatch(const FieldCase& c, uint64_t (FieldSummary::*count)() const) {
   constexpr size_t kBatchesToTell = 7;
   if (c.context.extent != Extent::kBatch || c.usual().size() < kBatchesToTell) return false;
   if (c.now.slots * 10 < c.usual().back()->slots * 8) return false;
@@ -50,9 +50,9 @@ bool ComesInEveryBatch(const FieldCase& c, uint64_t (Snapshot::*count)() const) 
   return steps <= 0.15 * total;
 }
 
-bool FallsBack(const FieldCase& c, Rate (*blank)(const Snapshot&)) {
-  const std::vector<const Snapshot*>& past = c.usual();
-  const auto alive = [&](const Snapshot* one) { return blank(*one).share() < 0.5; };
+bool FallsBack(const FieldCase& c, Rate (*blank)(const FieldSummary&)) {
+  const std::vector<const FieldSummary*>& past = c.usual();
+  const auto alive = [&](const FieldSummary* one) { return blank(*one).share() < 0.5; };
   const auto first = std::find_if(past.begin(), past.end(), alive);
   return c.context.extent == Extent::kBatch && c.now.slots >= 20 && first != past.end() &&
          std::all_of(first, past.end(), alive);

@@ -63,7 +63,7 @@ double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now)
       std::sqrt(1.0 / std::max<size_t>(now.sample.size(), 1) + 1.0 / std::max<size_t>(all.sample.size(), 1));
   std::vector<double> drifts;
   std::vector<double> sizes;
-  for (const Snapshot& one : history.recent) {
+  for (const FieldSummary& one : history.recent) {
     if (one.scalars() == 0 || std::isnan(one.drift)) continue;
     drifts.push_back(one.drift);
     sizes.push_back(static_cast<double>(one.scalars()));

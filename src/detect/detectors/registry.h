@@ -26,7 +26,7 @@ struct FieldDetectorRegistration {
 // A whole batch, or a window or period of a stream, beside the earlier ones of its series.
 struct BatchCase {
   const BatchHistory& past;
-  const BatchSnapshot& now;
+  const BatchSummary& now;
   Series series;
 };
 

@@ -17,11 +17,11 @@ MaybeFinding DetectRespelling(const FieldCase& c) {
   for (const profile::Value& value : c.all.values) {
     const auto [at, added] = known.emplace(Essence(value.text), &value);
     variants += added ? 0 : 1;
-    if (value.tally.count > at->second->tally.count) at->second = &value;
+    if (value.occurrences.count > at->second->occurrences.count) at->second = &value;
   }
   known.erase("");
   ValueMapping mapping;
-  profile::Tally changed;
+  profile::Occurrences changed;
   bool only_case = true;
   uint64_t precedents = 0;
   for (const profile::Value& value : c.now.values) {
@@ -29,9 +29,9 @@ MaybeFinding DetectRespelling(const FieldCase& c) {
     if (old == known.end()) continue;
     mapping.Set(value.text, old->second->text);
     only_case = only_case && ToLower(value.text) == ToLower(old->second->text);
-    changed = {changed.count + value.tally.count,
-               changed.count == 0 ? value.tally.line : std::min(changed.line, value.tally.line)};
-    precedents += old->second->tally.count;
+    changed = {changed.count + value.occurrences.count,
+               changed.count == 0 ? value.occurrences.line : std::min(changed.line, value.occurrences.line)};
+    precedents += old->second->occurrences.count;
   }
   const double share = Ratio(changed.count, c.now.scalars());
   // Where people type the values, variants come and go, and only many at once are news.

@@ -10,7 +10,7 @@ constexpr uint64_t kArraysToBeRarelyEmpty = 20;
 constexpr uint64_t kArraysToBeNeverEmpty = 30;
 constexpr uint64_t kArraysToHaveOneLength = 100;
 
-Finding ChangedShape(const FieldCase& c, Severity severity, const profile::Tally& where, uint64_t among,
+Finding ChangedShape(const FieldCase& c, Severity severity, const profile::Occurrences& where, uint64_t among,
                      ShapeChange change) {
   Finding finding = c.Found(Kind::kShapeChanged, severity, where.line, Ratio(where.count, among));
   finding.subject = Name(change);
@@ -23,7 +23,7 @@ std::string WithArticle(std::string_view type) {
 }
 
 MaybeFinding DetectNesting(const FieldCase& c) {
-  profile::Tally changed;
+  profile::Occurrences changed;
   profile::Class now = profile::kNull;
   for (size_t i = profile::kBool; i < profile::kClassCount; ++i) {
     const auto one = static_cast<profile::Class>(i);
@@ -47,7 +47,7 @@ MaybeFinding DetectArrayLength(const FieldCase& c) {
   const uint64_t before = c.all.count(profile::kArray);
   const uint64_t now = c.now.count(profile::kArray);
   if (before == 0 || now == 0) return std::nullopt;
-  const profile::Tally& empty = c.now.empty_arrays;
+  const profile::Occurrences& empty = c.now.empty_arrays;
   const double chance = empty.count == now ? ChanceOfRun(before, now) : 1;
   const bool sure = before >= kArraysToBeNeverEmpty || chance < 0.01;
   const bool likely =
@@ -71,8 +71,8 @@ MaybeFinding DetectArrayLength(const FieldCase& c) {
   };
   // A reader of a fixed-length array takes its items by position.
   const Severity severity = BreakingIf(all_empty || left_fixed);
-  const profile::Tally where{c.now.items.fixed() ? now : 1,
-                             c.now.items.fixed() ? c.now.classes[profile::kArray].line : 0};
+  const profile::Occurrences where{c.now.items.fixed() ? now : 1,
+                                   c.now.items.fixed() ? c.now.classes[profile::kArray].line : 0};
   return Worded(ChangedShape(c, severity, where, now, ShapeChange::kArrayLength),
                 fmt::format("{} has {}; it always had {}", c.name(), words(c.now.items), words(usual)),
                 words(usual), words(c.now.items));

@@ -8,7 +8,7 @@ namespace weir::detect {
 namespace {
 
 // The runs of batches without a value that lay between two with one.
-std::vector<size_t> PastPauses(const std::vector<const Snapshot*>& past) {
+std::vector<size_t> PastPauses(const std::vector<const FieldSummary*>& past) {
   std::vector<size_t> pauses;
   std::optional<size_t> last;
   for (size_t i = 0; i < past.size(); ++i) {
@@ -38,18 +38,18 @@ std::optional<Severity> JudgePause(const std::vector<size_t>& pauses, size_t pau
 
 MaybeFinding DetectStale(const FieldCase& c) {
   if (c.now.filled() != 0 || c.context.extent == Extent::kPiece) return std::nullopt;
-  std::vector<const Snapshot*> past;
-  for (const Snapshot& one : c.history.recent) {
+  std::vector<const FieldSummary*> past;
+  for (const FieldSummary& one : c.history.recent) {
     if (one.slots != 0) past.push_back(&one);
   }
   const auto last =
-      std::find_if(past.rbegin(), past.rend(), [](const Snapshot* one) { return one->filled() != 0; });
+      std::find_if(past.rbegin(), past.rend(), [](const FieldSummary* one) { return one->filled() != 0; });
   if (last == past.rend() || c.context.at.time < (*last)->at.time) return std::nullopt;
   const Moment& seen = (*last)->at;
 
   std::vector<Time> filled;
   Rate fill;
-  for (const Snapshot* one : past) {
+  for (const FieldSummary* one : past) {
     if (one->filled() == 0) continue;
     filled.push_back(one->at.time);
     fill = {fill.hits + one->filled(), fill.total + one->slots};

@@ -28,8 +28,8 @@ uint32_t MostMoved(const FieldCase& c) {
   double largest = -1;
   for (const profile::Value& value : c.now.values) {
     const profile::Value* before = c.all.FindValue(value.hash);
-    const double moved = std::fabs(Ratio(value.tally.count, c.now.scalars()) -
-                                   (before ? Ratio(before->tally.count, c.all.scalars()) : 0));
+    const double moved = std::fabs(Ratio(value.occurrences.count, c.now.scalars()) -
+                                   (before ? Ratio(before->occurrences.count, c.all.scalars()) : 0));
     if (moved > largest) std::tie(largest, hash) = std::pair(moved, value.hash);
   }
   return hash;

@@ -27,7 +27,7 @@ MaybeFinding DetectStuck(const FieldCase& c) {
   std::vector<double> sizes;
   std::vector<double> distinct;
   size_t alike = 0;
-  for (const Snapshot* one : c.usual()) {
+  for (const FieldSummary* one : c.usual()) {
     if (one->scalars() < 3) continue;
     alike += one->distinct == 1 ? 1 : 0;
     varieties.push_back(one->variety);

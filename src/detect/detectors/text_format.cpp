@@ -97,7 +97,7 @@ MaybeFinding DetectTextFormat(const FieldCase& c) {
       continue;
     const double draws = c.all.many_values ? c.all.count(profile::kText)
                                            : std::min(c.all.count(profile::kText), 10 * c.all.values.size());
-    RateBand band = c.Band([&](const Snapshot& one) {
+    RateBand band = c.Band([&](const FieldSummary& one) {
       return RateOf(one.traits.empty() ? 0 : one.traits[trait], one.classes[profile::kText]);
     });
     if (band.total == 0) band = BandOf({{before * draws, draws}});

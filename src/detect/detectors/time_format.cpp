@@ -18,8 +18,9 @@ struct SpeltFormat {
 };
 
 const TimeFormat& CommonestFormat(const std::vector<TimeFormat>& formats) {
-  return *std::max_element(formats.begin(), formats.end(),
-                           [](const auto& a, const auto& b) { return a.tally.count < b.tally.count; });
+  return *std::max_element(formats.begin(), formats.end(), [](const auto& a, const auto& b) {
+    return a.occurrences.count < b.occurrences.count;
+  });
 }
 
 // When no day is above 12, the reading that lies nearer to `near` is the likelier.
@@ -50,7 +51,7 @@ std::string WithoutZoneSpelling(const std::string& pattern) {
 }
 
 Finding ChangedTimeFormat(const FieldCase& c, const SpeltFormat& before, const SpeltFormat& now,
-                          const profile::Tally& changed, std::string subject) {
+                          const profile::Occurrences& changed, std::string subject) {
   Finding finding =
       c.Found(Kind::kFormatChanged, Severity::kBreaking, changed.line, Ratio(changed.count, c.now.scalars()));
   finding.subject = std::move(subject);
@@ -70,12 +71,13 @@ Finding ChangedTimeFormat(const FieldCase& c, const SpeltFormat& before, const S
 
 // A format that was a minority in every batch so far.
 bool TookOver(const FieldCase& c, const TimeFormat& format) {
-  if (c.context.extent == Extent::kPiece || format.tally.count < 10 ||
-      format.tally.count * 10 < c.now.scalars() * 7)
+  if (c.context.extent == Extent::kPiece || format.occurrences.count < 10 ||
+      format.occurrences.count * 10 < c.now.scalars() * 7)
     return false;
   const auto hash = static_cast<uint32_t>(Hash64(format.pattern));
-  return !c.usual().empty() && std::none_of(c.usual().begin(), c.usual().end(),
-                                            [&](const Snapshot* one) { return one->time_format == hash; });
+  return !c.usual().empty() && std::none_of(c.usual().begin(), c.usual().end(), [&](const FieldSummary* one) {
+    return one->time_format == hash;
+  });
 }
 
 MaybeFinding OtherTimeFormat(const FieldCase& c, const SpeltFormat& before, double near) {
@@ -87,7 +89,7 @@ MaybeFinding OtherTimeFormat(const FieldCase& c, const SpeltFormat& before, doub
     const bool turned = known != c.all.times.end() && known->style.DayFirst() &&
                         (*known->style.DayFirst() ? format.style.second_max : format.style.first_max) > 12;
     if (known != c.all.times.end() && !turned && !TookOver(c, format)) continue;
-    if (changed != nullptr && changed->tally.count >= format.tally.count) continue;
+    if (changed != nullptr && changed->occurrences.count >= format.occurrences.count) continue;
     changed = &format;
     zone_only = !turned && std::any_of(c.all.times.begin(), c.all.times.end(), [&](const auto& one) {
       return one.pattern != format.pattern &&
@@ -96,7 +98,7 @@ MaybeFinding OtherTimeFormat(const FieldCase& c, const SpeltFormat& before, doub
   }
   if (changed == nullptr) return std::nullopt;
   Finding finding =
-      ChangedTimeFormat(c, before, SpellFormat(*changed, near), changed->tally, changed->pattern);
+      ChangedTimeFormat(c, before, SpellFormat(*changed, near), changed->occurrences, changed->pattern);
   // Z and an offset are both RFC 3339, and readers of one mostly take the other.
   if (zone_only) finding.severity = Severity::kWarning;
   return finding;
@@ -110,7 +112,7 @@ MaybeFinding DetectTimeFormat(const FieldCase& c) {
     if (!epoch) return std::nullopt;
     return ChangedTimeFormat(c, *epoch,
                              SpellFormat(now, static_cast<double>(ToMillis(c.context.at.time)) / 1000),
-                             now.tally, now.pattern);
+                             now.occurrences, now.pattern);
   }
   if (c.all.count(profile::kTime) * 10 < c.all.scalars() * 9) return std::nullopt;
   const double latest = c.all.sample.empty() ? std::nan("") : c.all.sample.back().number;
@@ -124,12 +126,12 @@ MaybeFinding DetectTimeFormat(const FieldCase& c) {
   if (as_ever) return std::nullopt;
   if (MaybeFinding found = OtherTimeFormat(c, before(), near)) return found;
   if (c.now.numbers() != 0 && c.all.numbers() == 0) {
-    profile::Tally numbers = c.now.classes[profile::kNumber];
+    profile::Occurrences numbers = c.now.classes[profile::kNumber];
     numbers.Merge(c.now.classes[profile::kNumberText]);
     const SpeltFormat now = EpochFormat(c.now).value_or(SpeltFormat{});
     return ChangedTimeFormat(c, before(), now, numbers, "number");
   }
-  const profile::Tally& texts = c.now.classes[profile::kText];
+  const profile::Occurrences& texts = c.now.classes[profile::kText];
   if (texts.count == 0 ||
       (c.all.count(profile::kText) != 0 && (texts.count < c.now.scalars() || c.Witnesses() < 10)))
     return std::nullopt;

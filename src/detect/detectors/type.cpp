@@ -11,23 +11,24 @@ using ClassSet = std::initializer_list<profile::Class>;
 
 constexpr uint64_t kValuesToBeNumeric = 30;
 
-profile::Tally TallyOf(const profile::FieldProfile& field, ClassSet classes) {
-  profile::Tally total;
+profile::Occurrences OccurrencesOf(const profile::FieldProfile& field, ClassSet classes) {
+  profile::Occurrences total;
   for (const profile::Class one : classes) {
-    const profile::Tally& tally = field.classes[one];
-    if (tally.count != 0 && (total.count == 0 || tally.line < total.line)) total.line = tally.line;
-    total.count += tally.count;
+    const profile::Occurrences& occurrences = field.classes[one];
+    if (occurrences.count != 0 && (total.count == 0 || occurrences.line < total.line))
+      total.line = occurrences.line;
+    total.count += occurrences.count;
   }
   return total;
 }
 
 // Whether these classes are new to the field, or were strays and have now taken it over.
 bool Intrudes(const FieldCase& c, ClassSet classes) {
-  const uint64_t now = TallyOf(c.now, classes).count;
-  const uint64_t before = TallyOf(c.all, classes).count;
+  const uint64_t now = OccurrencesOf(c.now, classes).count;
+  const uint64_t before = OccurrencesOf(c.all, classes).count;
   if (now == 0 || before == 0) return now != 0;
   if (now * 10 < c.now.scalars() * 9 || before * 10 > c.all.scalars()) return false;
-  const RateBand band = c.Band([&](const Snapshot& one) {
+  const RateBand band = c.Band([&](const FieldSummary& one) {
     uint64_t count = 0;
     for (const profile::Class of : classes) count += one.classes[of];
     return RateOf(count, one.scalars());
@@ -35,8 +36,8 @@ bool Intrudes(const FieldCase& c, ClassSet classes) {
   return band.Surprise({Ratio(now, c.now.scalars()) * c.Witnesses(), c.Witnesses()}) >= c.context.bar + 1;
 }
 
-Finding ChangedType(const FieldCase& c, Severity severity, const profile::Tally& changed, Json::Type from,
-                    Json::Type to) {
+Finding ChangedType(const FieldCase& c, Severity severity, const profile::Occurrences& changed,
+                    Json::Type from, Json::Type to) {
   Finding finding =
       c.Found(Kind::kTypeChanged, severity, changed.line, Ratio(changed.count, c.now.scalars()));
   finding.subject = Name(to);
@@ -58,7 +59,7 @@ Finding ChangedType(const FieldCase& c, Severity severity, const profile::Tally&
 MaybeFinding TextAmongNumbers(const FieldCase& c) {
   const ClassSet texts = {profile::kText, profile::kTime};
   if (c.all.numbers() * 10 < c.all.scalars() * 9 || !Intrudes(c, texts)) return std::nullopt;
-  const profile::Tally changed = TallyOf(c.now, texts);
+  const profile::Occurrences changed = OccurrencesOf(c.now, texts);
   const bool measures = c.all.decimals.high != 0;
   if (!measures && c.all.numbers() < kValuesToBeNumeric &&
       ChanceOfRun(c.all.numbers(), changed.count) > 0.001)
@@ -87,11 +88,11 @@ MaybeFinding LostLeadingZeros(const FieldCase& c) {
   // The values that would have been padded are still there.
   const int widest = c.all.magnitudes.empty() ? 0 : c.all.magnitudes.back().decade;
   uint64_t short_before = 0;
-  profile::Tally bare;
+  profile::Occurrences bare;
   for (const profile::Magnitude& one : c.all.magnitudes)
-    short_before += one.decade < widest ? one.tally.count : 0;
+    short_before += one.decade < widest ? one.occurrences.count : 0;
   for (const profile::Magnitude& one : c.now.magnitudes) {
-    if (one.decade < widest) bare.Merge(one.tally);
+    if (one.decade < widest) bare.Merge(one.occurrences);
   }
   if (short_before > c.all.padded.count || ChanceOfRun(c.all.padded.count, bare.count) > 0.001)
     return std::nullopt;
@@ -111,14 +112,14 @@ MaybeFinding DetectType(const FieldCase& c) {
           ClassSet{profile::kText, profile::kNumberText, profile::kTime, profile::kEmpty}}) {
       const Json::Type now = JsonTypeOf(*type.begin());
       if (now != before && Intrudes(c, type))
-        return ChangedType(c, Severity::kBreaking, TallyOf(c.now, type), before, now);
+        return ChangedType(c, Severity::kBreaking, OccurrencesOf(c.now, type), before, now);
     }
   }
   if (MaybeFinding found = TextAmongNumbers(c)) return found;
   const ClassSet numbers = {profile::kNumber, profile::kNumberText};
   if (c.now.numbers() == c.now.scalars() && c.all.MainClass() == profile::kText && Intrudes(c, numbers) &&
       ChanceOfRun(c.all.scalars(), c.Witnesses()) < 1e-6) {
-    return ChangedType(c, Severity::kBreaking, TallyOf(c.now, numbers), Json::Type::kString,
+    return ChangedType(c, Severity::kBreaking, OccurrencesOf(c.now, numbers), Json::Type::kString,
                        Json::Type::kNumber);
   }
   return LostLeadingZeros(c);

@@ -81,7 +81,7 @@ MaybeFinding FlippedSign(const FieldCase& c) {
   const double now = Ratio(c.now.negatives.count, sized);
   if (std::fabs(now - before) < 0.75 || sized < 3 || ChanceOfRun(sized_before, c.Witnesses()) > 1e-6)
     return std::nullopt;
-  const RateBand band = c.Band([](const Snapshot& one) { return RateOf(one.negatives, one.sized()); });
+  const RateBand band = c.Band([](const FieldSummary& one) { return RateOf(one.negatives, one.sized()); });
   if (band.total != 0 && std::fabs(band.Surprise({now * c.Witnesses(), c.Witnesses()})) < c.context.bar)
     return std::nullopt;
   // A temperature that falls below zero keeps neither its sizes nor its share on the other side.
@@ -89,11 +89,11 @@ MaybeFinding FlippedSign(const FieldCase& c) {
     return std::nullopt;
   bool same_sizes = true;
   if (!c.usual().empty()) {
-    const Snapshot& last = *c.usual().back();
+    const FieldSummary& last = *c.usual().back();
     const double luck = last.scatter * std::sqrt(Ratio(1, c.Witnesses()) + Ratio(1, last.sized()));
     std::vector<double> levels;
     levels.reserve(c.usual().size());
-    for (const Snapshot* one : c.usual()) levels.push_back(one->level);
+    for (const FieldSummary* one : c.usual()) levels.push_back(one->level);
     if (Predict(levels).Beyond(c.summary().level) > 0.15 + 3 * luck) return std::nullopt;
     same_sizes = std::fabs(c.summary().level - last.level) <= 0.15 + 4 * luck;
   }

@@ -20,7 +20,7 @@ class MagnitudeModel {
  public:
   explicit MagnitudeModel(const std::vector<profile::Magnitude>& past) : past_(past) {
     for (const profile::Magnitude& one : past) {
-      const auto count = static_cast<double>(one.tally.count);
+      const auto count = static_cast<double>(one.occurrences.count);
       total_ += count;
       decades_[one.decade] += count;
       digits_[one.digits] += count;
@@ -38,7 +38,7 @@ class MagnitudeModel {
     const auto at = std::find_if(past_.begin(), past_.end(), [&](const auto& one) {
       return one.decade == decade && one.digits == digits;
     });
-    return at == past_.end() ? 0 : static_cast<double>(at->tally.count);
+    return at == past_.end() ? 0 : static_cast<double>(at->occurrences.count);
   }
 
   double Chance(int decade, int digits) const {
@@ -78,8 +78,8 @@ bool HasForeignNumbers(const FieldCase& c, double sized, double sized_before) {
     const auto key = std::pair(one.decade, one.digits);
     while (past != c.all.magnitudes.end() && std::pair(past->decade, past->digits) < key) ++past;
     const bool seen = past != c.all.magnitudes.end() && std::pair(past->decade, past->digits) == key;
-    if (!seen || past->tally.count / sized_before * 5 < one.tally.count / sized)
-      foreign += static_cast<double>(one.tally.count);
+    if (!seen || past->occurrences.count / sized_before * 5 < one.occurrences.count / sized)
+      foreign += static_cast<double>(one.occurrences.count);
   }
   return foreign >= 2 && foreign >= kSmallestShare * sized;
 }
@@ -87,7 +87,7 @@ bool HasForeignNumbers(const FieldCase& c, double sized, double sized_before) {
 double ShareIn(const profile::FieldProfile& field, const std::set<int>& decades) {
   uint64_t count = 0;
   for (const profile::Magnitude& one : field.magnitudes)
-    count += decades.contains(one.decade) ? one.tally.count : 0;
+    count += decades.contains(one.decade) ? one.occurrences.count : 0;
   return Ratio(count, field.numbers() - field.zeros.count);
 }
 
@@ -117,8 +117,8 @@ Weighed WeighPower(const FieldCase& c, const MagnitudeModel& model, int power, d
     if (odds < 20 || model.Seen(one.decade - power, one.digits) == 0) continue;
     decades.insert(one.decade);
     // Copies of one value may be one event.
-    const double count =
-        std::min<double>(one.tally.count, one.low == one.high ? 2 + std::log(one.tally.count) : 1e18);
+    const double count = std::min<double>(one.occurrences.count,
+                                          one.low == one.high ? 2 + std::log(one.occurrences.count) : 1e18);
     weighed.shift.Add(one);
     if (one.digits < profile::kManyDigits) grain = {grain.hits + count * one.grain(), grain.total + count};
     weighed.evidence += count * std::log(odds);
@@ -146,9 +146,9 @@ struct Gap {
 };
 
 template <typename F>
-Gap GapFromPast(const std::vector<const Snapshot*>& past, double now, double luck, F value_of) {
+Gap GapFromPast(const std::vector<const FieldSummary*>& past, double now, double luck, F value_of) {
   std::vector<double> series;
-  for (const Snapshot* one : past) {
+  for (const FieldSummary* one : past) {
     if (!std::isnan(value_of(*one))) series.push_back(value_of(*one));
   }
   if (series.empty() || std::isnan(now)) return {.size = std::nan("")};
@@ -178,21 +178,22 @@ double QuickLevel(const profile::FieldProfile& field) {
 void UnitShift::Add(const profile::Magnitude& magnitude) {
   low = changed.count == 0 ? magnitude.low : std::min(low, magnitude.low);
   high = std::max(high, magnitude.high);
-  changed.line = changed.count == 0 ? magnitude.tally.line : std::min(changed.line, magnitude.tally.line);
-  changed.count += magnitude.tally.count;
+  changed.line =
+      changed.count == 0 ? magnitude.occurrences.line : std::min(changed.line, magnitude.occurrences.line);
+  changed.count += magnitude.occurrences.count;
 }
 
 std::optional<UnitShift> ShiftOfAll(const FieldCase& c) {
   if (c.context.extent == Extent::kPiece && c.now.numbers() < 20) return std::nullopt;
-  std::vector<const Snapshot*> past = c.usual();
-  std::erase_if(past, [](const Snapshot* one) { return one->sized() == 0; });
+  std::vector<const FieldSummary*> past = c.usual();
+  std::erase_if(past, [](const FieldSummary* one) { return one->sized() == 0; });
   if (past.empty() || std::fabs(QuickLevel(c.now) - past.back()->level) < 0.29) return std::nullopt;
-  const Snapshot& now = c.summary();
+  const FieldSummary& now = c.summary();
   if (std::fabs(now.level - past.back()->level) < 0.3) return std::nullopt;
 
   double values = 0;
   double scatter = 0;
-  for (const Snapshot* one : past) {
+  for (const FieldSummary* one : past) {
     values += static_cast<double>(one->sized());
     scatter += static_cast<double>(one->sized()) * one->scatter;
   }
@@ -200,8 +201,9 @@ std::optional<UnitShift> ShiftOfAll(const FieldCase& c) {
   const double draws = std::min<double>(now.sized(), 3 * c.Witnesses());
   const double luck = std::sqrt(1 / draws + 1 / values);
   const Gap level =
-      GapFromPast(past, now.level, scatter * luck, [](const Snapshot& one) { return one.level; });
-  const Gap grain = GapFromPast(past, now.grain, 0.5 * luck, [](const Snapshot& one) { return one.grain; });
+      GapFromPast(past, now.level, scatter * luck, [](const FieldSummary& one) { return one.level; });
+  const Gap grain =
+      GapFromPast(past, now.grain, 0.5 * luck, [](const FieldSummary& one) { return one.grain; });
 
   // Size and last digit moved together.
   UnitShift shift{.power = std::isnan(grain.size) ? 0 : static_cast<int>(std::lround(grain.size))};

@@ -9,7 +9,7 @@ namespace weir::detect {
 struct UnitShift {
   int power = 0;  // Of ten.
   bool sure = false;
-  profile::Tally changed;
+  profile::Occurrences changed;
   double low = 0;  // The sizes of the changed values.
   double high = 0;
 

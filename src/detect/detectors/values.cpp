@@ -15,14 +15,14 @@ using ValueList = std::vector<const profile::Value*>;
 
 void SortByCount(ValueList& values) {
   std::stable_sort(values.begin(), values.end(),
-                   [](const auto* a, const auto* b) { return a->tally.count > b->tally.count; });
+                   [](const auto* a, const auto* b) { return a->occurrences.count > b->occurrences.count; });
 }
 
 // Values that were in every batch, and would be in this one.
 ValueList GoneValues(const FieldCase& c) {
   ValueList gone;
   for (const profile::Value& value : c.all.values) {
-    if (value.tally.count * 50 < c.all.scalars() || c.now.FindValue(value.hash) != nullptr) continue;
+    if (value.occurrences.count * 50 < c.all.scalars() || c.now.FindValue(value.hash) != nullptr) continue;
     if (BandOfValue(c, value.hash).Surprise(RateOf(0, c.now.scalars())) <= -c.context.bar - 0.5)
       gone.push_back(&value);
   }
@@ -54,7 +54,8 @@ ValueMapping PairValues(const FieldCase& c, const ValueList& gone, const ValueLi
     const RateBand band = BandOfValue(c, old->hash);
     ValueList heirs;
     for (const profile::Value* value : added) {
-      if (std::fabs(band.Surprise(RateOf(value->tally.count, c.now.scalars()))) < 3) heirs.push_back(value);
+      if (std::fabs(band.Surprise(RateOf(value->occurrences.count, c.now.scalars()))) < 3)
+        heirs.push_back(value);
     }
     if (heirs.size() > 1) {
       std::erase_if(heirs, [&](const auto* value) {
@@ -69,12 +70,12 @@ ValueMapping PairValues(const FieldCase& c, const ValueList& gone, const ValueLi
 
 MaybeFinding ChangedSet(const FieldCase& c) {
   ValueList added;
-  profile::Tally novel;
+  profile::Occurrences novel;
   for (const profile::Value& value : c.now.values) {
     if (c.all.FindValue(value.hash) != nullptr) continue;
     added.push_back(&value);
-    novel = {novel.count + value.tally.count,
-             novel.count == 0 ? value.tally.line : std::min(novel.line, value.tally.line)};
+    novel = {novel.count + value.occurrences.count,
+             novel.count == 0 ? value.occurrences.line : std::min(novel.line, value.occurrences.line)};
   }
   SortByCount(added);
   const ValueList gone = GoneValues(c);
@@ -82,8 +83,8 @@ MaybeFinding ChangedSet(const FieldCase& c) {
   // speak of.
   const double share = Ratio(novel.count, c.now.scalars());
   const auto rare = std::count_if(c.all.values.begin(), c.all.values.end(),
-                                  [&](const auto& v) { return v.tally.count * 200 < c.all.scalars(); });
-  const RateBand band = c.Band([](const Snapshot& one) {
+                                  [&](const auto& v) { return v.occurrences.count * 200 < c.all.scalars(); });
+  const RateBand band = c.Band([](const FieldSummary& one) {
     return Rate{std::isnan(one.drift) ? 0 : one.drift * one.scalars(), static_cast<double>(one.scalars())};
   });
   const bool surprising = c.all.MainClass() == profile::kText && share >= (rare == 0 ? 0.03 : 0.3) &&
@@ -119,8 +120,9 @@ MaybeFinding ChangedMix(const FieldCase& c) {
   double largest = kSmallestMixChange;
   for (const profile::Value& before : c.all.values) {
     const profile::Value* value = c.now.FindValue(before.hash);
-    const Rate now = RateOf(value != nullptr ? value->tally.count : 0, c.now.scalars());
-    if (std::fabs(now.share() - Ratio(before.tally.count, c.all.scalars())) < kSmallestMixChange) continue;
+    const Rate now = RateOf(value != nullptr ? value->occurrences.count : 0, c.now.scalars());
+    if (std::fabs(now.share() - Ratio(before.occurrences.count, c.all.scalars())) < kSmallestMixChange)
+      continue;
     const RateBand band = BandOfValue(c, before.hash);
     // A mix that swings has heavy tails: it must leave its band by as much again.
     const double beyond = std::max(now.share() - band.high, band.low - now.share());
@@ -146,7 +148,7 @@ const FieldDetectorRegistration kValuesDetector(FieldGroup::kStatistics, 10, Det
 }  // namespace
 
 RateBand BandOfValue(const FieldCase& c, uint32_t hash) {
-  return c.Band([&](const Snapshot& one) {
+  return c.Band([&](const FieldSummary& one) {
     const auto at = std::find_if(one.common.begin(), one.common.end(),
                                  [&](const ValueCount& v) { return v.hash == hash; });
     return RateOf(at == one.common.end() ? 0 : at->count, one.scalars());
@@ -166,10 +168,10 @@ bool IsCategory(const FieldHistory& history) {
   if (all.values.empty() || all.MainClass() == profile::kTime || ChanceOfNewValue(all) > 0.02) return false;
   // A number that is the same throughout a batch is a date part or a run's number.
   const bool varies = std::any_of(history.recent.begin(), history.recent.end(),
-                                  [](const Snapshot& one) { return one.variety > 1.02; });
+                                  [](const FieldSummary& one) { return one.variety > 1.02; });
   if (all.numbers() * 2 < all.scalars()) return varies || all.values.size() == 1;
   const auto moved = std::count_if(history.recent.begin(), history.recent.end(),
-                                   [](const Snapshot& one) { return one.drift > 0.5; });
+                                   [](const FieldSummary& one) { return one.drift > 0.5; });
   return varies && moved == 0 && (all.zeros.count * 10 < all.numbers() * 8 || all.values.size() == 2) &&
          all.values.size() <= kMostNumericCategories;
 }

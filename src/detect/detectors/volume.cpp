@@ -10,9 +10,9 @@ namespace {
 double LogCount(uint64_t records) { return std::log(static_cast<double>(records) + 0.5); }
 
 // The forecast from the same weekday alone, with the spread of all days around theirs.
-std::optional<Forecast> PredictByWeekday(const std::vector<const BatchSnapshot*>& past, const Moment& at) {
+std::optional<Forecast> PredictByWeekday(const std::vector<const BatchSummary*>& past, const Moment& at) {
   std::array<std::vector<double>, 7> days;
-  for (const BatchSnapshot* one : past) days[one->at.Weekday()].push_back(LogCount(one->records));
+  for (const BatchSummary* one : past) days[one->at.Weekday()].push_back(LogCount(one->records));
   const std::vector<double>& same = days[at.Weekday()];
   if (!at.dated || same.size() < 2 || past.size() < 14) return std::nullopt;
   std::vector<double> residuals;
@@ -28,11 +28,11 @@ std::optional<Forecast> PredictByWeekday(const std::vector<const BatchSnapshot*>
 
 MaybeFinding DetectVolume(const BatchCase& c) {
   if (c.series == kWindowSeries) return std::nullopt;
-  const BatchSnapshot& now = c.now;
-  const std::vector<const BatchSnapshot*> usual = UsualOnes(c.past.recent);
+  const BatchSummary& now = c.now;
+  const std::vector<const BatchSummary*> usual = UsualOnes(c.past.recent);
   std::vector<double> series;
   series.reserve(usual.size());
-  for (const BatchSnapshot* one : usual) series.push_back(LogCount(one->records));
+  for (const BatchSummary* one : usual) series.push_back(LogCount(one->records));
   if (series.size() < (now.records == 0 ? 1 : kBatchesToLearn)) return std::nullopt;
   const Forecast any_day = Predict(series);
   const std::optional<Forecast> weekday = PredictByWeekday(usual, now.at);
@@ -65,9 +65,9 @@ MaybeFinding DetectVolume(const BatchCase& c) {
 }
 
 MaybeFinding DetectSize(const BatchCase& c) {
-  const BatchSnapshot& now = c.now;
+  const BatchSummary& now = c.now;
   std::vector<double> series;
-  for (const BatchSnapshot* one : UsualOnes(c.past.recent)) {
+  for (const BatchSummary* one : UsualOnes(c.past.recent)) {
     if (one->bytes != 0) series.push_back(std::log(Ratio(one->bytes, one->records)));
   }
   if (series.size() < kBatchesToLearn || now.records < 5 || now.bytes == 0) return std::nullopt;

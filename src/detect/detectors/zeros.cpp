@@ -37,7 +37,7 @@ MaybeFinding EmptiesBecameZeros(const FieldCase& c, const RateBand& zeros) {
         chance < 0.005 && (now.share() >= 0.05 || missing.Surprise(RateOf(0, c.now.slots)) <= -c.context.bar);
     // A field that is hardly ever empty has more likely reached zero in earnest.
     const auto gappy = std::count_if(c.usual().begin(), c.usual().end(),
-                                     [](const Snapshot* one) { return one->missing() != 0; });
+                                     [](const FieldSummary* one) { return one->missing() != 0; });
     if (!telling || static_cast<size_t>(gappy) * 6 < c.usual().size()) return std::nullopt;
     return ZeroedField(c, Severity::kBreaking, true, 0);
   }
@@ -57,13 +57,13 @@ MaybeFinding DetectZeros(const FieldCase& c) {
   const bool all_zero = now.share() >= 0.98;
   if (c.context.extent == Extent::kPiece && c.all.zeros.count != 0 && (!all_zero || now.total < 20))
     return std::nullopt;
-  const auto rate_of = [](const Snapshot& one) { return RateOf(one.zeros, one.numbers()); };
+  const auto rate_of = [](const FieldSummary& one) { return RateOf(one.zeros, one.numbers()); };
   const RateBand band =
       c.usual().empty() ? BandOf({RateOf(c.all.zeros.count, c.all.numbers())}) : c.Band(rate_of);
   // A count that is the same in all rows, such as an hour or a flag, is one witness however many rows there
   // are.
   const bool one_value = std::all_of(c.usual().begin(), c.usual().end(),
-                                     [](const Snapshot* one) { return one->distinct <= 1; }) &&
+                                     [](const FieldSummary* one) { return one->distinct <= 1; }) &&
                          !c.usual().empty() && c.all.scalars() > 2 * c.usual().size();
   if (all_zero && c.all.zeros.count * 2 > c.all.numbers() && FallsBack(c, rate_of)) {
     const double lately = rate_of(*c.usual().back()).share();
@@ -71,11 +71,11 @@ MaybeFinding DetectZeros(const FieldCase& c) {
   }
   if (all_zero && band.usual < 0.9) {
     const bool known = std::any_of(c.usual().begin(), c.usual().end(),
-                                   [&](const Snapshot* one) { return rate_of(*one).share() >= 0.98; });
+                                   [&](const FieldSummary* one) { return rate_of(*one).share() >= 0.98; });
     const bool never = band.usual == 0 && ChanceOfRun(band.total, now.hits) <
                                               (c.context.extent == Extent::kBatch ? 0.002 : 1e-8);
     // Where zeros swing, as they do in rainfall, the world can make them all.
-    const bool swings = std::any_of(c.usual().begin(), c.usual().end(), [&](const Snapshot* one) {
+    const bool swings = std::any_of(c.usual().begin(), c.usual().end(), [&](const FieldSummary* one) {
       return one->numbers() >= 10 && rate_of(*one).share() >= 0.7;
     });
     const bool rarely = band.usual < 0.5 && !swings && now.total >= 20 && band.total >= 20;

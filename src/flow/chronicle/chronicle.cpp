@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "profile/archive.h"
+#include "profile/serializer.h"
 
 namespace weir::flow {
 namespace {
@@ -101,12 +101,12 @@ FeedTally Chronicle::Load(const std::string& feed, Span span, int64_t position) 
       database_.QueryValue("SELECT tally FROM chronicle WHERE feed = ? AND span = ? AND position = ?",
                            {feed, static_cast<int>(span), position});
   FeedTally tally;
-  if (!saved.is_null()) profile::Archive::Read(saved.text(), tally);
+  if (!saved.is_null()) profile::Serializer::Read(saved.text(), tally);
   return tally;
 }
 
 void Chronicle::Store(const std::string& feed, Span span, int64_t position, const FeedTally& tally) {
-  const std::string bytes = profile::Archive::Write(tally);
+  const std::string bytes = profile::Serializer::Write(tally);
   database_.Execute(
       "INSERT INTO chronicle VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (feed, span, position) DO UPDATE SET "
       "first_batch = excluded.first_batch, last_batch = excluded.last_batch, tally = excluded.tally",

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "profile/archive.h"
 #include "profile/profile.h"
+#include "profile/serializer.h"
 
 namespace weir::flow {
 namespace {
@@ -30,7 +30,7 @@ std::vector<FormCount> FormsOf(const profile::FieldProfile& field) {
   AddForm(forms, "object", field.count(profile::kObject));
   uint64_t times = field.count(profile::kTime);
   for (const profile::TimeFormat& format : field.times) {
-    const uint64_t count = std::min(times, format.tally.count);
+    const uint64_t count = std::min(times, format.occurrences.count);
     AddForm(forms, "time " + format.pattern, count);
     times -= count;
   }
@@ -99,9 +99,9 @@ void MergeField(FieldTally& into, const FieldTally& later) {
 
 }  // namespace
 
-void FormCount::Transfer(profile::Archive& archive) {
-  archive(1, form);
-  archive(2, count);
+void FormCount::Transfer(profile::Serializer& serializer) {
+  serializer(1, form);
+  serializer(2, count);
 }
 
 void Trouble::Merge(const Trouble& other) {
@@ -128,18 +128,18 @@ std::string_view FieldTally::MainForm() const {
   return most == forms.end() ? std::string_view() : most->form;
 }
 
-void FieldTally::Transfer(profile::Archive& archive) {
-  archive(1, path);
-  archive(2, slots);
-  archive.Sparse(3, nulls);
-  archive.Sparse(4, empties);
-  archive.Sparse(5, zeros);
-  archive.Sparse(6, numbers);
-  archive(7, median);
-  archive(8, distinct);
-  archive(9, forms);
-  archive.Sparse(10, trouble.begins);
-  archive.Sparse(11, trouble.breaks);
+void FieldTally::Transfer(profile::Serializer& serializer) {
+  serializer(1, path);
+  serializer(2, slots);
+  serializer.Sparse(3, nulls);
+  serializer.Sparse(4, empties);
+  serializer.Sparse(5, zeros);
+  serializer.Sparse(6, numbers);
+  serializer(7, median);
+  serializer(8, distinct);
+  serializer(9, forms);
+  serializer.Sparse(10, trouble.begins);
+  serializer.Sparse(11, trouble.breaks);
 }
 
 const FieldTally* FeedTally::Find(std::string_view path) const {
@@ -181,19 +181,19 @@ void FeedTally::Merge(const FeedTally& later) {
   trouble.Merge(later.trouble);
 }
 
-void FeedTally::Transfer(profile::Archive& archive) {
-  archive(1, name);
-  archive(2, time);
-  archive(3, arrived);
-  archive(4, first.value);
-  archive(5, last.value);
-  archive(6, stream);
-  archive(7, batches);
-  archive(8, records);
-  archive(9, unreadable);
-  archive(10, trouble.begins);
-  archive(11, trouble.breaks);
-  archive(12, fields);
+void FeedTally::Transfer(profile::Serializer& serializer) {
+  serializer(1, name);
+  serializer(2, time);
+  serializer(3, arrived);
+  serializer(4, first.value);
+  serializer(5, last.value);
+  serializer(6, stream);
+  serializer(7, batches);
+  serializer(8, records);
+  serializer(9, unreadable);
+  serializer(10, trouble.begins);
+  serializer(11, trouble.breaks);
+  serializer(12, fields);
 }
 
 FeedTally TallyOf(const detect::BatchRef& batch, const detect::Inspection& inspection,

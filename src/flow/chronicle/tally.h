@@ -6,7 +6,7 @@
 #include "detect/inspection.h"
 
 namespace weir::profile {
-class Archive;
+class Serializer;
 struct Profile;
 }  // namespace weir::profile
 
@@ -17,7 +17,7 @@ struct FormCount {
   std::string form;  // "number", "text", "time %Y-%m-%d" and so on.
   uint64_t count = 0;
 
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
 struct Trouble {
@@ -43,7 +43,7 @@ struct FieldTally {
   uint64_t filled() const;
   uint64_t CountOf(std::string_view form) const;
   std::string_view MainForm() const;  // Empty without values.
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
 // What a feed held in one file, in one minute of a stream, or in one day.
@@ -63,7 +63,7 @@ struct FeedTally {
   const FieldTally* Find(std::string_view path) const;
   bool HasNews() const;  // Whether any change begins here.
   void Merge(const FeedTally& later);
-  void Transfer(profile::Archive& archive);
+  void Transfer(profile::Serializer& serializer);
 };
 
 FeedTally TallyOf(const detect::BatchRef& batch, const detect::Inspection& inspection,

@@ -95,7 +95,7 @@ class Linker {
   void AddLink(const std::string& from, const CatalogEntry::Consumer& consumer, const std::string& job) {
     const CatalogEntry& target = entries_.at(consumer.urn);
     if (IsGone(target)) return;
-    Link link{.from = from, .to = consumer.urn, .job = job};
+    AssetEdge link{.from = from, .to = consumer.urn, .job = job};
     for (const Ends& ends : {Ends{from, consumer.urn}, Ends{"", consumer.urn}, Ends{from, job}}) {
       const auto found = edges_.find(ends);
       if (found == edges_.end()) continue;

@@ -58,7 +58,7 @@ class JobLinks {
   JobLinks(const std::string& id, const Subject& subject, const Options& options)
       : id_(id), subject_(subject), options_(options) {}
 
-  void AppendTo(std::vector<Link>& links) const {
+  void AppendTo(std::vector<AssetEdge>& links) const {
     std::map<std::string, Time> outputs = Current(fact::kWrites);
     outputs.merge(Current(fact::kColumns));
     if (outputs.empty()) outputs[id_] = subject_.latest;  // A job that only reads is itself the consumer.
@@ -82,13 +82,13 @@ class JobLinks {
 
   bool is_job() const { return id_.starts_with("job:"); }
 
-  std::map<std::string, Link> LinksInto(const std::string& output) const {
-    std::map<std::string, Link> by_input;
+  std::map<std::string, AssetEdge> LinksInto(const std::string& output) const {
+    std::map<std::string, AssetEdge> by_input;
     for (const auto& [input, at] : Current(fact::kReads)) by_input[input].seen = at;
     if (const Fact* columns = subject_.One(fact::kColumns, output)) {
       const std::string gap = GapIn(*columns, subject_, options_.openlineage);
       for (const Json& edge : columns->body["edges"].items()) {
-        Link& link = by_input[edge.At(0).text()];
+        AssetEdge& link = by_input[edge.At(0).text()];
         link.seen = columns->at;
         link.gap = gap;
         // An input without a field, for the whole output, says no more than that the dataset is read.

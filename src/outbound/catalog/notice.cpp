@@ -91,7 +91,7 @@ std::string CatalogNotice::Digest() const {
 }
 
 CatalogNotice NoticeOf(const control::Incident& incident, const std::vector<std::string>& earlier_assets,
-                       control::Ledger& ledger, const lineage::Atlas& atlas) {
+                       control::Ledger& ledger, const lineage::MergedLineage& atlas) {
   CatalogNotice notice{.resolved = incident.state == control::State::kResolved,
                        .started = incident.opened_at,
                        .assets = earlier_assets};

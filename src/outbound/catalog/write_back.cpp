@@ -32,7 +32,7 @@ struct WriteBack::Record {
   Time due;
 };
 
-WriteBack::WriteBack(control::Ledger& ledger, const lineage::Atlas& atlas, const Clock& clock)
+WriteBack::WriteBack(control::Ledger& ledger, const lineage::MergedLineage& atlas, const Clock& clock)
     : ledger_(ledger), atlas_(atlas), clock_(clock) {}
 
 bool WriteBack::enabled() const {

@@ -11,7 +11,7 @@ namespace weir::outbound {
 // an outage DataHub gets the present state with the whole trail. Safe on any thread.
 class WriteBack {
  public:
-  WriteBack(control::Ledger& ledger, const lineage::Atlas& atlas, const Clock& clock);
+  WriteBack(control::Ledger& ledger, const lineage::MergedLineage& atlas, const Clock& clock);
 
   void Reconcile(bool all);  // `all` does not wait out the pause after a failure.
   Json Status();             // [{incident, mode, urn, written, problem}], newest first.
@@ -29,7 +29,7 @@ class WriteBack {
   void NoteFailure(Record& record, const std::string& feed, const std::string& problem);
 
   control::Ledger& ledger_;
-  const lineage::Atlas& atlas_;
+  const lineage::MergedLineage& atlas_;
   const Clock& clock_;
   std::mutex reconciling_;
   std::optional<IncidentApi> api_;

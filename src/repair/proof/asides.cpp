@@ -38,7 +38,7 @@ uint32_t CopyCounter::CommonCopies() const {
 double UsualShareOfCopies(const detect::Memory& memory) {
   double most = 0;
   for (const detect::BatchHistory& series : memory.series) {
-    for (const detect::BatchSnapshot& batch : series.recent) most = std::max<double>(most, batch.duplicates);
+    for (const detect::BatchSummary& batch : series.recent) most = std::max<double>(most, batch.duplicates);
   }
   return most;
 }

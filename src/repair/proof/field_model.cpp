@@ -49,7 +49,7 @@ double FieldModel::ChanceOfText(const Json& value) const {
   const profile::FieldProfile& all = history.all;
   if (const profile::Value* known = Known(value))
     return std::log(
-        detect::Ratio(static_cast<double>(known->tally.count), static_cast<double>(all.scalars())));
+        detect::Ratio(static_cast<double>(known->occurrences.count), static_cast<double>(all.scalars())));
   const auto texts = static_cast<double>(all.count(profile::kText));
   const uint32_t traits = profile::TraitsOf(value.text());
   double chance = value.text().size() < all.length.low || value.text().size() > all.length.high

@@ -47,7 +47,7 @@ class Shares {
       : case_(path_, history, now, context_), total_(total) {}
 
   double Expected(const profile::Value* old) const {
-    return total_ * static_cast<double>(old->tally.count) / static_cast<double>(case_.all.scalars());
+    return total_ * static_cast<double>(old->occurrences.count) / static_cast<double>(case_.all.scalars());
   }
 
   // Without a new value, the cost of the old one being absent by chance.
@@ -55,10 +55,11 @@ class Shares {
     const auto scalars = static_cast<double>(case_.all.scalars());
     detect::RateBand band = detect::BandOfValue(case_, old->hash);
     // Batches remember only their commonest values.
-    if (band.usual * 2 * scalars < static_cast<double>(old->tally.count))
-      band = detect::BandOf({{static_cast<double>(old->tally.count), scalars}});
-    return std::pow(band.Surprise({value != nullptr ? static_cast<double>(value->tally.count) : 0, total_}),
-                    2) /
+    if (band.usual * 2 * scalars < static_cast<double>(old->occurrences.count))
+      band = detect::BandOf({{static_cast<double>(old->occurrences.count), scalars}});
+    return std::pow(
+               band.Surprise({value != nullptr ? static_cast<double>(value->occurrences.count) : 0, total_}),
+               2) /
            2;
   }
 
@@ -93,7 +94,7 @@ void PairBySpelling(ValueList& added, ValueList& old, const Shares& shares, Heir
 void PairByShares(ValueList added, ValueList old, const Shares& shares, Heirs& heirs) {
   for (ValueList* list : {&added, &old})
     std::ranges::stable_sort(*list, std::greater(),
-                             [](const profile::Value* value) { return value->tally.count; });
+                             [](const profile::Value* value) { return value->occurrences.count; });
   // An old value that is left over, and should have come, may have been merged with another.
   double missing = 0;
   for (size_t i = added.size(); i < old.size(); ++i) missing += shares.Expected(old[i]);
@@ -121,7 +122,7 @@ Heirs FindHeirs(const detect::FieldHistory& history, const profile::FieldProfile
   for (const profile::Value& value : now.values) {
     if (history.all.FindValue(value.hash) != nullptr) continue;
     added.push_back(&value);
-    new_values += static_cast<double>(value.tally.count);
+    new_values += static_cast<double>(value.occurrences.count);
   }
   for (const profile::Value& value : history.all.values) {
     all.push_back(&value);

@@ -37,8 +37,8 @@ void NumberModel::LearnSizes() {
     Decade& decade = decades_[one.decade];
     decade.low = decade.count == 0 ? std::log10(one.low) : std::min(decade.low, std::log10(one.low));
     decade.high = decade.count == 0 ? std::log10(one.high) : std::max(decade.high, std::log10(one.high));
-    decade.count += static_cast<double>(one.tally.count);
-    sized_ += static_cast<double>(one.tally.count);
+    decade.count += static_cast<double>(one.occurrences.count);
+    sized_ += static_cast<double>(one.occurrences.count);
   }
   for (const double number : history_.all.SortedNumbers()) {
     if (number != 0) latest_.push_back(std::log10(std::fabs(number)));
@@ -55,7 +55,7 @@ void NumberModel::LearnSizes() {
 void NumberModel::LearnDigits() {
   const profile::FieldProfile& all = history_.all;
   for (const profile::Magnitude& one : all.magnitudes) {
-    const auto count = static_cast<double>(one.tally.count);
+    const auto count = static_cast<double>(one.occurrences.count);
     if (one.digits >= profile::kManyDigits) {
       computed_ += count / sized_;
     } else {
@@ -175,7 +175,8 @@ double NumberModel::Chance(const Figure& number) const {
   const double open = std::clamp(10 * detect::ChanceOfNewValue(all), 0.05, 1.0);
   const profile::Value* known = all.FindValue(profile::HashOfNumber(number.value));
   if (known == nullptr) return smooth + std::log(open);
-  return std::log(open * std::exp(smooth) + (1 - open) * static_cast<double>(known->tally.count) / sized_);
+  return std::log(open * std::exp(smooth) +
+                  (1 - open) * static_cast<double>(known->occurrences.count) / sized_);
 }
 
 bool NumberModel::HasHad(double number) const {
@@ -195,7 +196,7 @@ bool NumberModel::HasDigitsOf(const Figure& number) const {
 
 std::vector<double> NumberModel::PastLevels() const {
   std::vector<double> levels;
-  for (const detect::Snapshot* one : detect::UsualOnes(history_.recent)) {
+  for (const detect::FieldSummary* one : detect::UsualOnes(history_.recent)) {
     if (one->sized() != 0) levels.push_back(one->level);
   }
   return levels;
@@ -228,7 +229,7 @@ detect::Forecast NumberModel::Level(double values) const {
 
 double NumberModel::SurpriseOfSigns(detect::Rate negative) const {
   std::vector<detect::Rate> rates;
-  for (const detect::Snapshot* one : detect::UsualOnes(history_.recent))
+  for (const detect::FieldSummary* one : detect::UsualOnes(history_.recent))
     rates.push_back(detect::RateOf(one->negatives, one->sized()));
   if (rates.empty()) rates.push_back({static_cast<double>(history_.all.negatives.count), sized_});
   return std::fabs(detect::BandOf(rates).Surprise(negative));

@@ -7,7 +7,7 @@
 namespace weir::repair {
 namespace {
 
-Evidence WeighField(const FieldTrial& trial, const Sample& sample) {
+Evidence WeighField(const FieldTrial& trial, const RecordSample& sample) {
   const Testimony testimony = HearWitnesses(trial, sample);
   const bool witnessed = testimony.evidence && testimony.evidence->proved();
   std::vector<Evidence> heard;

@@ -32,7 +32,7 @@ class Proof {
   std::vector<Subject> subjects_;
   Asides asides_;
   RecordSampler sampler_;
-  Sample sample_;
+  RecordSample sample_;
   bool from_csv_ = false;
 };
 

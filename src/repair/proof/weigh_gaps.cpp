@@ -74,7 +74,7 @@ MaybeEvidence WeighEmptied(const FieldTrial& trial) {
   }
   std::vector<detect::Rate> rates;
   rates.reserve(subject.history->recent.size());
-  for (const detect::Snapshot& one : subject.history->recent) rates.push_back(detect::MissingRate(one));
+  for (const detect::FieldSummary& one : subject.history->recent) rates.push_back(detect::MissingRate(one));
   const profile::FieldProfile& all = subject.history->all;
   if (rates.empty()) rates.push_back(detect::RateOf(all.missing(), all.slots));
   const bool in_their_place =

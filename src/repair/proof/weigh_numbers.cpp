@@ -157,8 +157,8 @@ bool CutShort(const FieldTrial& trial, double factor) {
          share * CountOf(trial.numbers) >= finer_to_miss;
 }
 
-Evidence WeighFactor(const FieldTrial& trial, const Sample& sample, const std::vector<Conversion>& ranked,
-                     const Conversion& own) {
+Evidence WeighFactor(const FieldTrial& trial, const RecordSample& sample,
+                     const std::vector<Conversion>& ranked, const Conversion& own) {
   const Conversion& rival = *std::ranges::find_if(
       ranked, [&](const Conversion& one) { return !SameFactor(own.factor, one.factor); });
   const std::string question =
@@ -278,7 +278,7 @@ std::vector<Odds> OddsOfNumbers(const FieldTrial& trial, const Conversion& conve
   return odds;
 }
 
-MaybeEvidence WeighNumbers(const FieldTrial& trial, const Sample& sample, const Testimony& testimony) {
+MaybeEvidence WeighNumbers(const FieldTrial& trial, const RecordSample& sample, const Testimony& testimony) {
   Edits edits = trial.numbers;
   std::optional<Rescaling> rescaling = FindRescaling(edits);
   if (edits.empty() || (rescaling && rescaling->factor == 1)) {

@@ -26,7 +26,7 @@ Lean LeanOf(double advantage, double clear) {
 
 class Pairing {
  public:
-  Pairing(const FieldTrial& trial, const Sample& sample) : trial_(trial), sample_(sample) {}
+  Pairing(const FieldTrial& trial, const RecordSample& sample) : trial_(trial), sample_(sample) {}
 
   // Whether `field` is more at home with `chosen` than with `rival`, by their values.
   Lean ByValues(const FieldPath& field, const FieldPath& chosen, const FieldPath& rival) const {
@@ -111,7 +111,7 @@ class Pairing {
           std::max(distance.unlikeness, now.present() == 0 ? 1 : detect::Unlikeness(history, now));
       if (now.sample.empty() || history.all.sample.empty()) continue;
       double usual = 0;
-      for (const detect::Snapshot& one : history.recent) usual = std::fmax(usual, one.drift);
+      for (const detect::FieldSummary& one : history.recent) usual = std::fmax(usual, one.drift);
       distance.drift = std::max(distance.drift, detect::Drift(history, now));
       const double luck = 2 * std::sqrt(1.0 / static_cast<double>(now.sample.size()) +
                                         1.0 / static_cast<double>(history.all.sample.size()));
@@ -123,7 +123,7 @@ class Pairing {
   }
 
   const FieldTrial& trial_;
-  const Sample& sample_;
+  const RecordSample& sample_;
 };
 
 // What the witnesses say, between the repair's pairing and another.
@@ -171,7 +171,7 @@ MaybeEvidence WeighSwap(const FieldTrial& trial, const Pairing& pairing) {
 
 }  // namespace
 
-MaybeEvidence WeighPairing(const FieldTrial& trial, const Sample& sample) {
+MaybeEvidence WeighPairing(const FieldTrial& trial, const RecordSample& sample) {
   const Subject& subject = trial.subject;
   const FieldPath& field = subject.field;
   const FieldPath& chosen = subject.source;

@@ -43,7 +43,7 @@ bool IsOnlySpelling(const FieldTrial& trial, const Edit& edit) {
          (lacks(profile::kHasLower) || lacks(profile::kHasUpper));
 }
 
-Evidence WeighMapping(const FieldTrial& trial, const Sample& sample, const Edits& mapped) {
+Evidence WeighMapping(const FieldTrial& trial, const RecordSample& sample, const Edits& mapped) {
   const std::string question =
       fmt::format("Which old value of {} does each new one stand for?", trial.name());
   std::map<std::string, std::string> results;
@@ -101,7 +101,7 @@ MaybeEvidence WeighUnmapped(const FieldTrial& trial) {
                   "How would they have spelt those?");
 }
 
-MaybeEvidence WeighWords(const FieldTrial& trial, const Sample& sample) {
+MaybeEvidence WeighWords(const FieldTrial& trial, const RecordSample& sample) {
   if (trial.words.empty()) return std::nullopt;
   if (MaybeEvidence unmapped = WeighUnmapped(trial)) return unmapped;
   Edits mapped;

@@ -25,7 +25,7 @@ struct Grounds {
 };
 
 // Whole records of the backlog, spread over it, as they came and repaired.
-struct Sample {
+struct RecordSample {
   std::vector<Json> before;
   std::vector<Json> after;
   profile::Profile before_profile;
@@ -77,14 +77,14 @@ struct Testimony {
   MaybeEvidence evidence;    // Exact, or against.
   bool on_each_row = false;  // It speaks for every sampled record, and not only for those seen before.
 };
-Testimony HearWitnesses(const FieldTrial& trial, const Sample& sample);
+Testimony HearWitnesses(const FieldTrial& trial, const RecordSample& sample);
 
 MaybeEvidence WeighKept(const FieldTrial& trial);
-MaybeEvidence WeighPairing(const FieldTrial& trial, const Sample& sample);
-MaybeEvidence WeighNumbers(const FieldTrial& trial, const Sample& sample, const Testimony& testimony);
+MaybeEvidence WeighPairing(const FieldTrial& trial, const RecordSample& sample);
+MaybeEvidence WeighNumbers(const FieldTrial& trial, const RecordSample& sample, const Testimony& testimony);
 MaybeEvidence WeighTimes(const FieldTrial& trial);
 MaybeEvidence WeighDates(const FieldTrial& trial);  // Of that, the century and the order of day and month.
-MaybeEvidence WeighWords(const FieldTrial& trial, const Sample& sample);
+MaybeEvidence WeighWords(const FieldTrial& trial, const RecordSample& sample);
 MaybeEvidence WeighUnmapped(const FieldTrial& trial);  // Of that, new values that a `map` lacks.
 MaybeEvidence WeighEmptied(const FieldTrial& trial);
 MaybeEvidence WeighVariety(const FieldTrial& trial);

@@ -14,7 +14,7 @@ inline std::optional<size_t> PaddedWidth(const profile::FieldProfile& all) {
   const int width = measured ? static_cast<int>(all.padded_width.high) : all.magnitudes.back().decade + 1;
   uint64_t shorter = 0;
   for (const profile::Magnitude& one : all.magnitudes)
-    shorter += one.decade + 1 < width ? one.tally.count : 0;
+    shorter += one.decade + 1 < width ? one.occurrences.count : 0;
   return shorter <= all.padded.count ? std::optional<size_t>(width) : std::nullopt;
 }
 

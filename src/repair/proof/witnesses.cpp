@@ -28,7 +28,7 @@ const Json* OnlyValueAt(const Json& record, const FieldPath& path) {
   return values.size() == 1 && !values.front()->text().empty() ? values.front() : nullptr;
 }
 
-Testimony HearIdentity(const FieldTrial& trial, const Sample& sample) {
+Testimony HearIdentity(const FieldTrial& trial, const RecordSample& sample) {
   const Subject& subject = trial.subject;
   if (!trial.model.numeric()) return {};
   const std::optional<Identity> identity =
@@ -101,7 +101,7 @@ Lookup LookupBy(const detect::FieldHistory& key, const detect::FieldHistory& fie
   return lookup;
 }
 
-MaybeEvidence HearKey(const FieldTrial& trial, const Sample& sample, const FieldPath& key,
+MaybeEvidence HearKey(const FieldTrial& trial, const RecordSample& sample, const FieldPath& key,
                       const Lookup& lookup) {
   detect::Rate agreement;
   double spoilt = 0;
@@ -149,7 +149,7 @@ MaybeEvidence HearKey(const FieldTrial& trial, const Sample& sample, const Field
 
 }  // namespace
 
-Testimony HearWitnesses(const FieldTrial& trial, const Sample& sample) {
+Testimony HearWitnesses(const FieldTrial& trial, const RecordSample& sample) {
   const Subject& subject = trial.subject;
   if (subject.history->rows.empty() || trial.unsettled) return {};
   if (Testimony identity = HearIdentity(trial, sample); identity.evidence) return identity;

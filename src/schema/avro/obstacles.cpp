@@ -84,7 +84,7 @@ const AvroType* IntendedBranch(const AvroType& reader, const AvroType& writer) {
 
 class AvroExplainer {
  public:
-  void Explain(const AvroType& reader, const AvroType& writer, const Place& place) {
+  void Explain(const AvroType& reader, const AvroType& writer, const PathPair& place) {
     if (resolution_.Reads(reader, writer) || !walk_.Enter(&reader, &writer)) return;
     std::vector<std::string> unread;
     for (const AvroType* written : writer.kind == AvroKind::kUnion ? writer.branches : std::vector{&writer}) {
@@ -105,12 +105,12 @@ class AvroExplainer {
   std::vector<Obstacle> obstacles;
 
  private:
-  void Add(Change::Kind kind, const Place& place, const AvroType& reader, const AvroType& writer,
+  void Add(Change::Kind kind, const PathPair& place, const AvroType& reader, const AvroType& writer,
            std::string detail = {}) {
     obstacles.push_back({kind, place, Describe(reader), Describe(writer), std::move(detail)});
   }
 
-  void ExplainAlike(const AvroType& reader, const AvroType& writer, const Place& place) {
+  void ExplainAlike(const AvroType& reader, const AvroType& writer, const PathPair& place) {
     if (reader.element != nullptr) {
       Explain(*reader.element, *writer.element,
               reader.kind == AvroKind::kArray ? place.Items() : place.Values());

@@ -225,14 +225,14 @@ Change::Verdict Comparison::verdict() const {
   return worst;
 }
 
-Comparison Compare(const std::vector<Source>& history, const Source& next, Mode mode,
+Comparison Compare(const std::vector<Source>& versions, const Source& next, Mode mode,
                    const std::string& message) {
-  WEIR_CHECK(!history.empty());
+  WEIR_CHECK(!versions.empty());
   Comparer comparer(mode);
-  for (size_t i = mode.transitive ? 0 : history.size() - 1; i < history.size(); ++i) {
-    comparer.result.compared.push_back(history[i].name);
-    for (const RecordPair& pair : PairRecords(history[i], next, message)) {
-      comparer.Add(pair, history[i].name, i + 1 == history.size());
+  for (size_t i = mode.transitive ? 0 : versions.size() - 1; i < versions.size(); ++i) {
+    comparer.result.compared.push_back(versions[i].name);
+    for (const RecordPair& pair : PairRecords(versions[i], next, message)) {
+      comparer.Add(pair, versions[i].name, i + 1 == versions.size());
     }
   }
   std::ranges::stable_sort(comparer.result.changes, std::greater(), &Change::verdict);

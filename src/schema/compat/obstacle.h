@@ -12,23 +12,23 @@
 namespace weir::schema {
 
 // One place in both schemas. The two paths differ below a renamed field.
-struct Place {
+struct PathPair {
   FieldPath reader;
   FieldPath writer;
 
-  Place Key(std::string_view in_reader, std::string_view in_writer) const {
+  PathPair Key(std::string_view in_reader, std::string_view in_writer) const {
     return {reader.Key(in_reader), writer.Key(in_writer)};
   }
-  Place Key(std::string_view key) const { return Key(key, key); }
-  Place Items() const { return {reader.Items(), writer.Items()}; }
-  Place Values() const { return {reader.Values(), writer.Values()}; }
+  PathPair Key(std::string_view key) const { return Key(key, key); }
+  PathPair Items() const { return {reader.Items(), writer.Items()}; }
+  PathPair Values() const { return {reader.Values(), writer.Values()}; }
 };
 
 // Why a reader can't read what a writer wrote. It knows nothing of old and new: kFieldAdded stands for
 // a field that only the reader has, and kFieldRemoved for one that only the writer has.
 struct Obstacle {
   Change::Kind kind = Change::Kind::kTypeChanged;
-  Place place;
+  PathPair place;
   std::string reader;  // What each side has there.
   std::string writer;
   std::string detail;

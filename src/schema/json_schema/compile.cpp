@@ -35,7 +35,7 @@ unsigned ReadKinds(const Json& type) {
   return kinds;
 }
 
-SizeRange ReadRange(const Json& schema, std::string_view min_keyword, std::string_view max_keyword) {
+SizeLimits ReadRange(const Json& schema, std::string_view min_keyword, std::string_view max_keyword) {
   const auto read = [&](std::string_view keyword, size_t fallback) {
     const Json& value = Keyword(schema, keyword, Json::Type::kNumber);
     if (value.is_null()) return fallback;

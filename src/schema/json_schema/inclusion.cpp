@@ -24,7 +24,7 @@ struct Goal {
   const Shape& writer;
   unsigned kind;
   const JsonNode& reader;
-  const Place& place;
+  const PathPair& place;
 
   Goal With(const JsonNode& other) const { return {writer, kind, other, place}; }
 };
@@ -55,7 +55,7 @@ std::vector<Json> RefusedBy(const JsonNode& reader, std::vector<Json> values) {
 
 class Prover {
  public:
-  Doubts Prove(const JsonNodes& writer, const JsonNode& reader, const Place& place,
+  Doubts Prove(const JsonNodes& writer, const JsonNode& reader, const PathPair& place,
                unsigned kinds = kJsonAny) {
     if (std::ranges::any_of(writer, [&](const JsonNode* node) { return same_(*node, reader); })) return {};
     const Claim claim(writer, &reader, kinds);
@@ -92,7 +92,8 @@ class Prover {
              .detail = "the schemas are too involved to follow to the end"}};
   }
 
-  Doubts ProveEachShape(const JsonNodes& writer, const JsonNode& reader, const Place& place, unsigned kinds) {
+  Doubts ProveEachShape(const JsonNodes& writer, const JsonNode& reader, const PathPair& place,
+                        unsigned kinds) {
     Doubts doubts;
     for (const Shape& shape : ShapesOf(writer)) {
       for (const unsigned kind : EachKind(shape.kinds & kinds)) {
@@ -249,7 +250,7 @@ class Prover {
     if (!OtherPropertiesHold(goal)) doubts.push_back(OtherPropertiesDoubt(goal, names));
   }
 
-  Doubts MeetProperty(const Goal& goal, const std::string& name, const Place& place) {
+  Doubts MeetProperty(const Goal& goal, const std::string& name, const PathPair& place) {
     Doubts doubts;
     bool sure = true;
     const JsonNodes written = goal.writer.Property(name);
@@ -349,7 +350,7 @@ class Prover {
   // True only if it is proved that `shape` allows no value of this kind.
   bool Empty(const Shape& shape, unsigned kind, int depth) {
     if (const auto values = shape.Enumerate(kind)) return values->empty();
-    const SizeRange size =
+    const SizeLimits size =
         kind == kJsonString ? shape.length : (kind == kJsonArray ? shape.item_count : shape.property_count);
     if ((kind & kJsonNumber) == 0 && size.min > size.max) return true;
     if (depth > 2 || !Spend(shape.nodes.size() + 1)) return false;

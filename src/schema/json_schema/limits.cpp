@@ -15,7 +15,7 @@ std::string DescribeBound(const std::optional<NumberBound>& bound, bool lower) {
   return fmt::format("{} {:.15g}", bound->exclusive ? exclusive : plain, static_cast<double>(bound->value));
 }
 
-void AddUnmetSizes(SizeRange writer, SizeRange reader, std::string_view noun,
+void AddUnmetSizes(SizeLimits writer, SizeLimits reader, std::string_view noun,
                    std::vector<UnmetLimit>& unmet) {
   const auto limit = [&](std::string_view end, size_t size) {
     return size == (end == "min" ? 0 : SIZE_MAX) ? "" : fmt::format("{}{} {}", end, noun, size);

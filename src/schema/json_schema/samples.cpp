@@ -32,7 +32,7 @@ void AddNumbers(const Shape& shape, unsigned kind, const JsonNode& other, std::v
   }
 }
 
-std::vector<size_t> ProbingSizes(SizeRange own, SizeRange other, size_t limit) {
+std::vector<size_t> ProbingSizes(SizeLimits own, SizeLimits other, size_t limit) {
   std::vector<size_t> sizes = {own.min, own.min + 1, own.min + 2, other.max + 1, own.max};
   std::erase_if(sizes, [&](size_t size) { return size > limit || !own.Contains(size); });
   return sizes;

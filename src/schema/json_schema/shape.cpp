@@ -9,7 +9,7 @@ namespace {
 constexpr size_t kMaxShapes = 128;
 constexpr long double kMaxEnumerated = 32;
 
-void Narrow(SizeRange& range, SizeRange by) {
+void Narrow(SizeLimits& range, SizeLimits by) {
   range = {std::max(range.min, by.min), std::min(range.max, by.max)};
 }
 

@@ -15,9 +15,9 @@ struct Shape {
   unsigned kinds = kJsonAny;
   std::optional<NumberBound> minimum;
   std::optional<NumberBound> maximum;
-  SizeRange length;
-  SizeRange item_count;
-  SizeRange property_count;
+  SizeLimits length;
+  SizeLimits item_count;
+  SizeLimits property_count;
   std::set<std::string> required;
   bool unique_items = false;
 

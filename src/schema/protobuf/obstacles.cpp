@@ -43,7 +43,7 @@ class ProtoExplainer {
   ProtoExplainer(const ProtoSchema& reader_file, const ProtoSchema& writer_file)
       : reader_file_(reader_file), writer_file_(writer_file) {}
 
-  void Explain(const ProtoMessage& reader, const ProtoMessage& writer, const Place& place) {
+  void Explain(const ProtoMessage& reader, const ProtoMessage& writer, const PathPair& place) {
     if (!walk_.Enter(&reader, &writer)) return;
     for (const ProtoField& field : reader.fields) {
       const ProtoField* written = writer.FindField(field.number);
@@ -81,7 +81,7 @@ class ProtoExplainer {
            same_name(reader.enumeration->name, writer.enumeration->name);
   }
 
-  void ExplainField(const ProtoField& reader, const ProtoField& writer, const Place& place) {
+  void ExplainField(const ProtoField& reader, const ProtoField& writer, const PathPair& place) {
     if (reader.required && !writer.required) {
       obstacles.push_back({Change::Kind::kRequiredChanged, place, "required", "optional"});
     }
@@ -104,7 +104,7 @@ class ProtoExplainer {
 
   // Of two fields that a writer sets together, a reader that has them in one oneof keeps the last.
   void ExplainOneof(const ProtoMessage& reader, const ProtoMessage& writer, const ProtoField& field,
-                    const Place& place) {
+                    const PathPair& place) {
     if (field.oneof.empty()) return;
     const ProtoField& written = *writer.FindField(field.number);
     const auto rival = std::ranges::find_if(reader.fields, [&](const ProtoField& other) {

@@ -48,7 +48,8 @@ Json ReconcileOutside(const Call& call) {
 }
 
 // Reads the source without keeping anything, and looks for the bindings that it should know.
-std::string ProbeLineageSource(const lineage::Source& source, const lineage::Options& options, Time now) {
+std::string ProbeLineageSource(const lineage::GraphSource& source, const lineage::Options& options,
+                               Time now) {
   const lineage::Graph graph = source.read(now, nullptr);
   for (const lineage::Bindings* bindings : {&options.feeds, &options.products}) {
     for (const auto& [name, assets] : *bindings) {
@@ -68,7 +69,7 @@ std::string ProbeLineageSource(const lineage::Source& source, const lineage::Opt
 std::vector<Probe> ListOutsideProbes(Workspace& workspace) {
   std::vector<Probe> probes;
   const lineage::Options& options = workspace.atlas().options();
-  for (const lineage::Source& source : lineage::SourcesOf(options)) {
+  for (const lineage::GraphSource& source : lineage::SourcesOf(options)) {
     probes.push_back({"lineage from " + source.name, [source, &options, now = workspace.clock().Now()] {
                         return ProbeLineageSource(source, options, now);
                       }});

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "detect/contract/watches.h"
+#include "detect/contract/declared_checks.h"
 #include "record/batch_files.h"
 #include "service/schemas/compat_sources.h"
 
@@ -36,14 +36,14 @@ std::vector<detect::Finding> HoldBatchToContract(const std::shared_ptr<const sch
                                                  FileSystem& files, const record::BatchFile& file, Time now) {
   detect::Options options;
   ApplyContract(*contract, options);
-  const auto watch = ContractWatch(contract, options);
+  const auto check = MakeContractCheck(contract, options);
   const auto reader = record::OpenReader(OpenBatchFile(files, file), file.name);
-  watch->Begin({.name = file.name, .date = file.date, .arrived = now}, *reader);
+  check->Begin({.name = file.name, .date = file.date, .arrived = now}, *reader);
   std::optional<detect::Finding> unchecked;
   uint64_t readable = 0;
   for (record::Record record; reader->Next(record);) {
     if (record.readable()) {
-      watch->Observe(record);
+      check->Observe(record);
       ++readable;
     } else if (!unchecked) {
       unchecked = {.kind = detect::Kind::kUnreadable,
@@ -53,7 +53,7 @@ std::vector<detect::Finding> HoldBatchToContract(const std::shared_ptr<const sch
   }
   if (readable == 0 && !unchecked)
     unchecked = {.kind = detect::Kind::kCheckFailed, .message = "there are no records to check"};
-  std::vector<detect::Finding> findings = watch->Judge(now, {});
+  std::vector<detect::Finding> findings = check->Judge(now, {});
   std::erase_if(findings, [](const detect::Finding& finding) {
     return finding.subject.starts_with("contract: unenforced");
   });

@@ -26,11 +26,11 @@ TEST(SavedBaseline, AStatisticThatWasNotStoredIsLearningAndOneOfZeroIsNot) {
   const SavedBaseline saved = feed.baseline.Save();
   FieldHistories fields;
   const std::string_view feed_wide = Unpack(saved, fields);
-  std::vector<Snapshot>& recent = fields.at(FieldPath::Parse("level")).recent;
+  std::vector<FieldSummary>& recent = fields.at(FieldPath::Parse("level")).recent;
   ASSERT_EQ(recent.back().drift, 0);
   EXPECT_THAT(StillLearning(Baseline({}, saved)), Not(Contains("distributions")));
 
-  for (Snapshot& one : recent) one.drift = std::nanf("");
+  for (FieldSummary& one : recent) one.drift = std::nanf("");
   const SavedBaseline without = Pack(feed_wide, fields);
   ASSERT_LE(without.fields.at(0).bytes.size(), saved.fields.at(0).bytes.size() - 9 * (1 + sizeof(float)));
   feed.baseline = Baseline({}, without);

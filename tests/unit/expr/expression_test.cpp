@@ -30,7 +30,7 @@ std::string Over(std::string_view sql, std::string batch, const std::string& nam
   Aggregate aggregate(sql);
   aggregate.Begin(*reader);
   for (record::Record record; reader->Next(record);) aggregate.Add(record);
-  return aggregate.Result(aggregate.Tallies()).ToJson().Dump();
+  return aggregate.Result(aggregate.Partials()).ToJson().Dump();
 }
 
 TEST(Expression, ArithmeticIsDecimal) {

@@ -3,14 +3,14 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "lineage/atlas.h"
+#include "lineage/merged_lineage.h"
 #include "support/fake_clock.h"
 #include "support/temp_folder.h"
 #include "support/test_database.h"
 
 namespace weir::lineage {
 
-// An atlas on a real database, for the feed `orders` and products that list no fields of it.
+// A MergedLineage on a real database, for the feed `orders` and products that list no fields of it.
 class LineageBench : public ::testing::Test {
  protected:
   void Configure(const std::string& yaml, const std::vector<std::string>& products = {"sales", "stock"}) {
@@ -18,12 +18,12 @@ class LineageBench : public ::testing::Test {
       declarations_[product].try_emplace("orders", Use{.kind = Use::Kind::kUndeclared});
     }
     const Options options = ParseOptions(Setting::Parse(yaml, folder_ / "weir.yaml"), {"orders"}, products);
-    atlas_ = std::make_unique<Atlas>(options, declarations_, *database_, clock_);
+    lineage_ = std::make_unique<MergedLineage>(options, declarations_, *database_, clock_);
   }
 
   // "affected: REASON"
   std::string Ask(const std::string& product, const std::string& field) const {
-    const Impact impact = atlas_->Assess(product, "orders", FieldPath::Parse(field));
+    const Impact impact = lineage_->Assess(product, "orders", FieldPath::Parse(field));
     const char* names[] = {"unaffected: ", "affected: ", "unknown: "};
     return names[static_cast<int>(impact.verdict)] + impact.reason;
   }
@@ -32,7 +32,7 @@ class LineageBench : public ::testing::Test {
   weir::testing::FakeClock clock_;
   std::unique_ptr<store::Database> database_ = weir::testing::OpenControlState(folder_ / "state.db");
   Declarations declarations_;
-  std::unique_ptr<Atlas> atlas_;
+  std::unique_ptr<MergedLineage> lineage_;
 };
 
 inline auto IsAffected() { return ::testing::StartsWith("affected"); }

@@ -40,9 +40,9 @@ TEST_F(OpenLineage, EventsAddUpInAnyOrderAndTwice) {
                                     Event("COMPLETE", "2", false, kFromAmount), Event("START", "3", false)};
   std::vector<int> order = {0, 1, 2, 3};
   do {
-    atlas_->Forget("job:etl/sales");
-    for (const int i : order) atlas_->Record(events[i]);
-    atlas_->Record(events[order[0]]);
+    lineage_->Forget("job:etl/sales");
+    for (const int i : order) lineage_->Record(events[i]);
+    lineage_->Record(events[order[0]]);
     EXPECT_THAT(Ask("sales", "amount"), IsAffected());
     EXPECT_THAT(Ask("sales", "c.code"), IsUnaffected());
   } while (std::next_permutation(order.begin(), order.end()));
@@ -50,9 +50,9 @@ TEST_F(OpenLineage, EventsAddUpInAnyOrderAndTwice) {
 
 TEST_F(OpenLineage, ColumnLineageThatIsLostOrDoubtedHolds) {
   const auto expect_doubt_after = [&](const auto& make_event, const char* detail) {
-    atlas_->Record(Event("COMPLETE", "good", true, kFromAmount));
+    lineage_->Record(Event("COMPLETE", "good", true, kFromAmount));
     EXPECT_THAT(Ask("sales", "c.code"), IsUnaffected());
-    atlas_->Record(make_event());
+    lineage_->Record(make_event());
     EXPECT_THAT(Ask("sales", "c.code"), IsInDoubt("incomplete", detail));
   };
   expect_doubt_after([&] { return Event("COMPLETE", "2", true); }, "sent no column lineage");
@@ -68,7 +68,7 @@ TEST_F(OpenLineage, ColumnLineageThatIsLostOrDoubtedHolds) {
 }
 
 TEST_F(OpenLineage, LineageAgesAndMayBeRequiredToCoverFilters) {
-  atlas_->Record(Event("COMPLETE", "1", true, kFromAmount));
+  lineage_->Record(Event("COMPLETE", "1", true, kFromAmount));
   Configure(kEventBindings + "openlineage: {require_transformations: true}");
   EXPECT_THAT(Ask("sales", "c.code"), IsInDoubt("incomplete", "filters and joins"));
   Configure(kEventBindings);
@@ -77,17 +77,18 @@ TEST_F(OpenLineage, LineageAgesAndMayBeRequiredToCoverFilters) {
 }
 
 TEST_F(OpenLineage, AJobMayBeTheProductAndNameItsInputBySymlinkInTheLineageFacet) {
-  atlas_->Record(Event("COMPLETE", "1", true, kFromAmount));
-  atlas_->Record(Json::Parse(R"({"eventTime": "2026-01-01T01:00:00+01:00", "dataset": {"namespace": "s3://b",
+  lineage_->Record(Event("COMPLETE", "1", true, kFromAmount));
+  lineage_->Record(
+      Json::Parse(R"({"eventTime": "2026-01-01T01:00:00+01:00", "dataset": {"namespace": "s3://b",
     "name": "o", "facets": {"symlinks": {"identifiers": [{"namespace": "db", "name": "orders"}]}}}})"));
-  atlas_->Record(
+  lineage_->Record(
       Json::Parse(R"({"eventTime": "2026-01-01T00:00:00Z", "job": {"namespace": "etl", "name": "stock",
     "facets": {"ownership": {"owners": [{"name": "user:bo@example.com"}]}, "lineage": {"entries": [
       {"type": "DATASET", "namespace": "db", "name": "stock",
        "inputs": [{"type": "DATASET", "namespace": "s3://b", "name": "o", "field": "c.code"}]}]}}}})"));
   EXPECT_THAT(Ask("stock", "c"), IsAffected());
   EXPECT_THAT(Ask("stock", "amount"), IsUnaffected());
-  EXPECT_THAT(atlas_->Owners("stock"), ::testing::ElementsAre("bo@example.com"));
+  EXPECT_THAT(lineage_->Owners("stock"), ::testing::ElementsAre("bo@example.com"));
 }
 
 TEST_F(OpenLineage, FilesAreReadWholeOrNotAtAll) {
@@ -95,10 +96,10 @@ TEST_F(OpenLineage, FilesAreReadWholeOrNotAtAll) {
       Event("START", "1", true).Dump() + "\n" + Event("COMPLETE", "1", false, kFromAmount).Dump();
   WriteFile(SystemFiles(), folder_ / "events.jsonl", lines);
   Configure(kEventBindings + "openlineage: {files: events.jsonl}");
-  atlas_->Refresh(true);
+  lineage_->Refresh(true);
   EXPECT_THAT(Ask("sales", "c.code"), IsUnaffected());
   WriteFile(SystemFiles(), folder_ / "events.jsonl", lines + "\n{\"job\":");
-  atlas_->Refresh(true);
+  lineage_->Refresh(true);
   EXPECT_THAT(Ask("sales", "c.code"), IsInDoubt("unreachable", "events.jsonl"));
 }
 
@@ -107,7 +108,7 @@ TEST_F(OpenLineage, BadEventsAreRefused) {
        {"[]", R"({"job": {"namespace": "a", "name": "b"}})",
         R"({"eventTime": "2026-01-01T00:00:00Z", "job": {"name": "b"}})",
         R"({"eventTime": "2036-01-01T00:00:00Z", "job": {"namespace": "a", "name": "b"}})"}) {
-    EXPECT_THROW(atlas_->Record(Json::Parse(text)), Error) << text;
+    EXPECT_THROW(lineage_->Record(Json::Parse(text)), Error) << text;
   }
 }
 

@@ -90,18 +90,18 @@ aliases: [[stock_table, "dbt:model.s.stock"]]
 links: [{from: "dbt:source.s.orders", to: stock_table, columns: {item: sku}},
         {from: "dbt:source.s.orders", to: "dbt:source.s.orders", columns: {amount: amount}}])");
   EXPECT_THAT(Ask("stock", "amount"), IsInDoubt("empty", "has not been read"));
-  EXPECT_TRUE(atlas_->Refresh(false));
-  EXPECT_FALSE(atlas_->Refresh(false));
+  EXPECT_TRUE(lineage_->Refresh(false));
+  EXPECT_FALSE(lineage_->Refresh(false));
   EXPECT_THAT(Ask("sales", "amount"), IsInDoubt("incomplete", "which columns"));
   EXPECT_THAT(Ask("stock", "amount"), IsUnaffected());
-  EXPECT_THAT(atlas_->Owners("sales"), ElementsAre("@ana", "fin@example.com"));
+  EXPECT_THAT(lineage_->Owners("sales"), ElementsAre("@ana", "fin@example.com"));
 
   clock_.Advance(std::chrono::hours(2));
   EXPECT_THAT(Ask("stock", "amount"), IsInDoubt("stale", "last read at 2026-01-01"));
   WriteFile(SystemFiles(), path, "{}");
-  EXPECT_TRUE(atlas_->Refresh(false));
+  EXPECT_TRUE(lineage_->Refresh(false));
   EXPECT_THAT(Ask("stock", "amount"), IsInDoubt("unreachable", "not dbt's manifest"));
-  EXPECT_THAT(atlas_->Owners("sales"), ElementsAre("@ana", "fin@example.com"));
+  EXPECT_THAT(lineage_->Owners("sales"), ElementsAre("@ana", "fin@example.com"));
 }
 
 TEST_F(Verdicts, MistakesInTheConfigurationAreNamed) {
@@ -121,7 +121,7 @@ TEST(Follow, LosingColumnLineageNeverClearsAnAsset) {
       return std::to_string(*rc::gen::resize(100, rc::gen::inRange(0, count)));
     };
     for (int i = 0; i < 10; ++i) {
-      Link link{.from = pick(6), .to = pick(6), .job = fmt::format("job{}", i)};
+      AssetEdge link{.from = pick(6), .to = pick(6), .job = fmt::format("job{}", i)};
       link.columns = {{pick(3), pick(3)}, {pick(3), pick(4) == "0" ? "" : pick(3)}};
       whole.links.push_back(link);
       if (pick(3) == "0") link.columns.clear();

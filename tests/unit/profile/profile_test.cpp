@@ -6,10 +6,10 @@
 #include <cmath>
 #include <random>
 
-#include "profile/archive.h"
 #include "profile/number.h"
 #include "profile/padded_text.h"
 #include "profile/profiler.h"
+#include "profile/serializer.h"
 
 namespace weir::profile {
 namespace {
@@ -18,7 +18,7 @@ Profile ProfileOf(const std::string& text, std::string_view name = "a.jsonl") {
   return ProfileRecords(*record::OpenReader(StringSource(text), name));
 }
 
-std::string Saved(const Profile& profile) { return Archive::Write(profile); }
+std::string Saved(const Profile& profile) { return Serializer::Write(profile); }
 
 TEST(Number, KnowsItsDecadeAndDigits) {
   const std::vector<std::tuple<std::string, double, int, int>> cases = {

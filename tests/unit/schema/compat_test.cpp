@@ -17,10 +17,10 @@ Source ProtoFields(const std::string& fields) {
 }
 Source JsonText(const std::string& text) { return {Language::kJsonSchema, "a.json", text}; }
 
-std::string Verdicts(const std::vector<Source>& history, const Source& next,
+std::string Verdicts(const std::vector<Source>& versions, const Source& next,
                      std::string_view mode = "BACKWARD") {
   std::vector<std::string> lines;
-  for (const Change& change : Compare(history, next, ParseMode(mode)).changes) {
+  for (const Change& change : Compare(versions, next, ParseMode(mode)).changes) {
     EXPECT_EQ(SafeWay(change, next.language).empty(), change.verdict == Change::Verdict::kSafe);
     lines.push_back(fmt::format("{} {} {}{}", Name(change.verdict), Name(change.kind), change.path.str(),
                                 change.to ? ">" + change.to->str() : ""));
@@ -39,10 +39,10 @@ TEST(CompatTest, DirectionsAreTheRegistrys) {
 }
 
 TEST(CompatTest, OnlyTransitiveModesLookPastTheLatest) {
-  const std::vector<Source> history = {AvroRecord(""),
-                                       AvroRecord(R"({"name": "a", "type": "int", "default": 0})")};
-  EXPECT_EQ(Verdicts(history, AvroField(R"("int")"), "FULL"), "");
-  EXPECT_EQ(Verdicts(history, AvroField(R"("int")"), "FULL_TRANSITIVE"), "incompatible field_added a");
+  const std::vector<Source> versions = {AvroRecord(""),
+                                        AvroRecord(R"({"name": "a", "type": "int", "default": 0})")};
+  EXPECT_EQ(Verdicts(versions, AvroField(R"("int")"), "FULL"), "");
+  EXPECT_EQ(Verdicts(versions, AvroField(R"("int")"), "FULL_TRANSITIVE"), "incompatible field_added a");
 }
 
 TEST(CompatTest, ASharedTypeFailsInEachPlace) {
