@@ -10,7 +10,7 @@ include(cmake/folder.cmake)
 
 # Folders in data order. Each may include only those before it; scripts/check-layers reads this list.
 set(WEIR_FOLDERS
-    base net store schema record expr profile detect repair lineage log control flow outbound service
+    base time net store schema record expr profile detect repair lineage log control flow outbound service
     mcp http cli)
 
 foreach(folder IN LISTS WEIR_FOLDERS)

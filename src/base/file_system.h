@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,7 +8,6 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "base/time.h"
 
 namespace weir {
 
@@ -32,7 +32,7 @@ class FileLock {
 struct FileInfo {
   bool is_directory = false;
   uint64_t size = 0;
-  Time modified;
+  std::chrono::sys_time<std::chrono::milliseconds> modified;
 };
 
 struct DiskSpace {

@@ -104,7 +104,8 @@ class PosixFileSystem final : public FileSystem {
       FailWithErrno("examine", path);
     }
     return FileInfo{S_ISDIR(status.st_mode), static_cast<uint64_t>(status.st_size),
-                    FromMillis(status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000)};
+                    std::chrono::sys_seconds(std::chrono::seconds(status.st_mtim.tv_sec)) +
+                        std::chrono::milliseconds(status.st_mtim.tv_nsec / 1'000'000)};
   }
 
   std::vector<std::string> List(const std::string& directory) override {

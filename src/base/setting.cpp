@@ -256,10 +256,7 @@ uint64_t Setting::AsBytes() const {
   Refuse(fmt::format("expected a size such as 64MB or 2GiB, found '{}'", node_->text));
 }
 
-Duration Setting::AsDuration() const {
-  if (const auto duration = ParseDuration(AsString())) return *duration;
-  Refuse(fmt::format("expected a duration such as 30s, 5m, 1h or 1d, found '{}'", node_->text));
-}
+const std::string& Setting::written() const { return node_->text; }
 
 FieldPath Setting::AsField() const {
   const std::string text = AsString();

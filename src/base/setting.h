@@ -9,7 +9,6 @@
 
 #include "base/field_path.h"
 #include "base/json.h"
-#include "base/time.h"
 
 namespace weir {
 
@@ -31,7 +30,8 @@ class Setting {
 
   const std::string& key() const;  // The key that this value stands under.
   int line() const;
-  Setting Root() const;  // The whole file, while the caller of Parse keeps it.
+  const std::string& written() const;  // A scalar with `${NAME}` left in, so that a message shows no secret.
+  Setting Root() const;                // The whole file, while the caller of Parse keeps it.
 
   // A map. An absent or null one is empty.
   Setting operator[](std::string_view key) const;
@@ -52,7 +52,6 @@ class Setting {
   double AsDouble() const;
   double AsFraction() const;  // 0.1% or 0.001
   uint64_t AsBytes() const;   // 4096, 64KB, 10MiB, 2GB
-  Duration AsDuration() const;
   FieldPath AsField() const;
   std::string AsPath() const;  // A relative path starts at the file's folder.
   Json AsJson() const;         // Unquoted numbers, booleans and nulls take those types.

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "detect/detectors/detectors.h"
 #include "profile/serializer.h"
+#include "time/calendar.h"
 
 namespace weir::detect {
 namespace {
@@ -16,7 +17,6 @@ constexpr size_t kKeptArrivals = 64;
 constexpr Duration kShortestSilence = std::chrono::minutes(15);
 
 std::chrono::sys_days DayOf(Time time) { return std::chrono::floor<days>(time); }
-size_t WeekdayOf(std::chrono::sys_days day) { return std::chrono::weekday(day).c_encoding(); }
 
 std::vector<double> GapsBetween(const std::vector<Time>& times) {
   std::vector<double> gaps;
@@ -55,10 +55,9 @@ int WeekSchedule::Missed(Time last, Time now) const {
 }
 
 std::string WeekSchedule::Describe() const {
-  static constexpr std::array<const char*, 7> kNames = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
   std::vector<std::string> names;
   for (size_t i = 1; i <= due_.size(); ++i) {
-    if (due_[i % 7]) names.emplace_back(kNames[i % 7]);
+    if (due_[i % 7]) names.emplace_back(WeekdayName(static_cast<int>(i % 7)).substr(0, 3));
   }
   return names.size() == due_.size() ? "every day" : "on " + ListInWords(names);
 }

@@ -32,8 +32,8 @@ std::string ContentOf(const profile::FieldProfile& all) {
 std::string FormatOf(const profile::FieldProfile& all) {
   static constexpr std::array<const char*, 4> kEpochs = {"epoch_s", "epoch_ms", "epoch_us", "epoch_ns"};
   if (all.times.size() == 1 && all.count(profile::kTime) == all.filled()) {
-    return profile::SpellPattern(all.times[0].pattern, all.times[0].style,
-                                 all.times[0].style.DayFirst().value_or(false));
+    return SpellPattern(all.times[0].pattern, all.times[0].style,
+                        all.times[0].style.DayFirst().value_or(false));
   }
   if (!all.magnitudes.empty() && all.numbers() == all.filled()) {
     const std::optional<int> epoch = profile::EpochExponent(all.magnitudes.front().low);

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "profile/number.h"
 #include "profile/serializer.h"
+#include "time/calendar.h"
 
 namespace weir::detect {
 namespace {
@@ -91,9 +92,7 @@ void InsertInOrder(std::vector<T>& recent, T one, size_t limit) {
 
 }  // namespace
 
-int Moment::Weekday() const {
-  return static_cast<int>(std::chrono::weekday(std::chrono::floor<std::chrono::days>(time)).c_encoding());
-}
+int Moment::Weekday() const { return WeekdayOf(time); }
 
 uint64_t FieldSummary::scalars() const {
   return numbers() + classes[profile::kBool] + classes[profile::kTime] + classes[profile::kText];

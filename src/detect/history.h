@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "base/ids.h"
-#include "base/time.h"
 #include "detect/statistics.h"
 #include "profile/profile.h"
+#include "time/time.h"
 
 namespace weir::detect {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/time.h"
 #include "detect/finding.h"
+#include "time/time.h"
 
 namespace weir::profile {
 struct Profile;

@@ -25,7 +25,7 @@ Options ParseOptions(const Setting& feed) {
   Options options;
   if (feed["time"]) options.time = feed["time"].AsField();
   if (feed["every"]) {
-    options.every = feed["every"].AsDuration();
+    options.every = AsDuration(feed["every"]);
     if (*options.every <= Duration::zero()) feed["every"].Refuse("must be longer than zero, such as 1d");
   }
   options.segment_by = ParseFieldList(feed["segment_by"]);

@@ -7,6 +7,7 @@
 #include "base/setting.h"
 #include "detect/finding.h"
 #include "schema/declared.h"
+#include "time/time.h"
 
 namespace weir::detect {
 

@@ -65,10 +65,10 @@ std::string StrayFilter::CheckCell(const Expectation& expected, const record::Ce
   if (all.numbers() == all.filled() && (now == profile::kText || now == profile::kTime))
     return "is not a number";
   if (all.count(profile::kTime) != all.filled()) return "";
-  profile::TimeText time;
-  const bool known_format = profile::ReadTime(cell.text, time) &&
-                            std::any_of(all.times.begin(), all.times.end(),
-                                        [&](const auto& one) { return one.pattern == time.pattern; });
+  TimeText time;
+  const bool known_format =
+      ReadTime(cell.text, time) && std::any_of(all.times.begin(), all.times.end(),
+                                               [&](const auto& one) { return one.pattern == time.pattern; });
   return known_format ? "" : "is not a time in the usual format";
 }
 

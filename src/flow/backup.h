@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "flow/state_folder.h"
+#include "time/time.h"
 
 namespace weir::flow {
 

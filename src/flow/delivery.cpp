@@ -2,12 +2,12 @@
 
 #include <set>
 
-#include "base/schedule.h"
 #include "flow/backlog.h"
 #include "flow/cluster/placement.h"
 #include "flow/cluster/roster.h"
 #include "flow/kafka/lanes.h"
 #include "flow/product_chains.h"
+#include "time/schedule.h"
 
 namespace weir::flow {
 namespace {

@@ -17,6 +17,7 @@
 #include "flow/retirement.h"
 #include "flow/shadow/rehearsal.h"
 #include "flow/sharing.h"
+#include "time/zone.h"
 
 namespace weir::flow {
 namespace {
@@ -36,7 +37,7 @@ ReplayOrigin FindReplayOrigin(Engine& engine, const ProductOptions& product, con
     if (const std::optional<Range> place = FindPlace(engine.ledger.batches, feed, from))
       origin.named = std::min(origin.named.value_or(place->from), place->from);
   }
-  if (!origin.named) origin.time = ParseTime(from);
+  if (!origin.named) origin.time = ParseTimeInZone(from);
   if (origin.named || origin.time) return origin;
   Fail(ErrorCode::kInvalid,
        "--from takes `start`, the name of a batch that {} reads, or a time such as 2026-01-31T00:00:00Z; "

@@ -61,7 +61,7 @@ FeedOptions ParseFeed(const Setting& entry, bool observe) {
   const Setting hold_back = entry["hold_back"];
   hold_back.AllowKeys({"records", "time"});
   if (hold_back["records"]) feed.hold_back.records = hold_back["records"].AsInt();
-  if (hold_back["time"]) feed.hold_back.time = hold_back["time"].AsDuration();
+  if (hold_back["time"]) feed.hold_back.time = AsDuration(hold_back["time"]);
   if (feed.hold_back.records < 0 || feed.hold_back.records > 100'000)
     hold_back["records"].Refuse("use 0 to 100000");
   return feed;

@@ -143,9 +143,9 @@ std::vector<std::string> CataloguedFeeds(Engine& engine) {
 RetentionOptions ParseRetentionOptions(const Setting& retention) {
   retention.AllowKeys({"age", "size", "keys", "warn_below"});
   RetentionOptions options;
-  if (retention["age"]) options.age = retention["age"].AsDuration();
+  if (retention["age"]) options.age = AsDuration(retention["age"]);
   if (retention["size"]) options.size_bytes = retention["size"].AsBytes();
-  if (retention["keys"]) options.keys = retention["keys"].AsDuration();
+  if (retention["keys"]) options.keys = AsDuration(retention["keys"]);
   if (retention["warn_below"]) options.warn_below = retention["warn_below"].AsFraction();
   return options;
 }

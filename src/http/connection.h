@@ -2,10 +2,10 @@
 
 #include <atomic>
 
-#include "base/time.h"
 #include "http/message.h"
 #include "http/socket.h"
 #include "http/stream.h"
+#include "time/time.h"
 
 namespace weir::http {
 

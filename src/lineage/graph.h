@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/json.h"
-#include "base/time.h"
+#include "time/time.h"
 
 namespace weir::lineage {
 

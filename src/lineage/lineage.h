@@ -7,6 +7,7 @@
 
 #include "base/field_path.h"
 #include "base/setting.h"
+#include "time/time.h"
 
 namespace weir::lineage {
 

@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/schedule.h"
 #include "lineage/assessment.h"
 #include "lineage/declared.h"
+#include "time/schedule.h"
 
 namespace weir::lineage {
 namespace {

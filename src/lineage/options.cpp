@@ -109,11 +109,11 @@ Options ParseOptions(const Setting& lineage, const std::vector<std::string>& fee
                                                                : ParseAssetName(pattern));
   }
 
-  if (lineage["refresh"]) options.refresh = lineage["refresh"].AsDuration();
+  if (lineage["refresh"]) options.refresh = AsDuration(lineage["refresh"]);
   if (lineage["max_age"]) options.max_age = net::ParseInterval(lineage["max_age"]);
   options.max_snapshot_age = std::max(options.max_snapshot_age, 2 * options.refresh);
   if (const Setting age = lineage["max_snapshot_age"]) {
-    options.max_snapshot_age = age.AsDuration();
+    options.max_snapshot_age = AsDuration(age);
     if (options.max_snapshot_age <= options.refresh) {
       age.Refuse(fmt::format("must be longer than `refresh`, which is {}", FormatDuration(options.refresh)));
     }

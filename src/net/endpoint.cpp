@@ -52,7 +52,7 @@ Endpoint ParseEndpoint(const Setting& url, const Setting& options, Duration defa
 }
 
 Duration ParseInterval(const Setting& setting) {
-  const Duration interval = setting.AsDuration();
+  const Duration interval = AsDuration(setting);
   if (interval <= Duration(0)) setting.Refuse("must be longer than zero");
   return interval;
 }

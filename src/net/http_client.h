@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/time.h"
+#include "time/time.h"
 
 namespace weir::net {
 

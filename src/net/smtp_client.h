@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/time.h"
+#include "time/time.h"
 
 namespace weir::net {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "base/time.h"
+#include "time/time.h"
 
 namespace weir::net {
 

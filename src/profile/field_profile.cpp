@@ -27,8 +27,8 @@ void MergeMagnitudes(std::vector<Magnitude>& into, const std::vector<Magnitude>&
   }
 }
 
-void MergeTimes(std::vector<TimeFormat>& into, const std::vector<TimeFormat>& from) {
-  for (const TimeFormat& format : from) {
+void MergeTimes(std::vector<SeenTimeFormat>& into, const std::vector<SeenTimeFormat>& from) {
+  for (const SeenTimeFormat& format : from) {
     const auto same =
         std::find_if(into.begin(), into.end(), [&](const auto& f) { return f.pattern == format.pattern; });
     if (same != into.end()) {
@@ -157,7 +157,7 @@ void FieldProfile::Redact(const std::function<bool(std::string_view)>& hidden) {
   };
   redact(text_example);
   for (Value& value : values) redact(value.text);
-  for (TimeFormat& format : times) redact(format.example);
+  for (SeenTimeFormat& format : times) redact(format.example);
 }
 
 void Thin(std::vector<Sample>& sample, size_t size) { KeepEvenly(sample, size); }
@@ -175,7 +175,7 @@ void Magnitude::Transfer(Serializer& serializer) {
   serializer(5, high);
 }
 
-void TimeFormat::Transfer(Serializer& serializer) {
+void SeenTimeFormat::Transfer(Serializer& serializer) {
   serializer(1, pattern);
   serializer(2, style.first_max);
   serializer(3, style.second_max);

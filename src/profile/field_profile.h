@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "profile/number.h"
 #include "profile/text_traits.h"
-#include "profile/time_text.h"
+#include "time/recognize.h"
 
 namespace weir::profile {
 
@@ -72,7 +73,7 @@ struct Magnitude {
   void Transfer(Serializer& serializer);
 };
 
-struct TimeFormat {
+struct SeenTimeFormat {
   std::string pattern;  // As in TimeText.
   TimeStyle style;
   Occurrences occurrences;
@@ -117,7 +118,7 @@ struct FieldProfile {
   Range decimals;
   std::vector<Magnitude> magnitudes;  // By decade, then digits.
 
-  std::vector<TimeFormat> times;
+  std::vector<SeenTimeFormat> times;
 
   std::array<Occurrences, kTraitCount> traits{};  // Of kText values, as is the rest of this group.
   Range length;

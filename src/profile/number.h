@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace weir::profile {
@@ -30,5 +31,13 @@ inline bool IsDigit(char c) { return static_cast<unsigned char>(c - '0') < 10; }
 
 // Whether all of `text` is a number.
 bool ReadNumber(std::string_view text, Number& number);
+
+// 0, 3, 6 or 9 if `value` could be a time between 1990 and 2100 in s, ms, µs or ns since 1970.
+inline std::optional<int> EpochExponent(double value) {
+  for (int exponent = 0; exponent <= 9; exponent += 3, value /= 1000) {
+    if (value >= 6.3e8 && value <= 4.1e9) return exponent;
+  }
+  return std::nullopt;
+}
 
 }  // namespace weir::profile

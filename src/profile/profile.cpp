@@ -99,7 +99,7 @@ void Profile::ShiftLines(uint64_t by) {
     for (Occurrences& occurrences : field.classes) shift(occurrences.line);
     for (Occurrences& occurrences : field.traits) shift(occurrences.line);
     for (Magnitude& magnitude : field.magnitudes) shift(magnitude.occurrences.line);
-    for (TimeFormat& format : field.times) shift(format.occurrences.line);
+    for (SeenTimeFormat& format : field.times) shift(format.occurrences.line);
     for (Value& value : field.values) shift(value.occurrences.line);
     for (Sample& sample : field.sample) shift(sample.line);
   }

@@ -13,7 +13,7 @@
 
 #include "base/field_path.h"
 #include "base/json.h"
-#include "base/time.h"
+#include "time/time.h"
 
 namespace weir::profile {
 

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/time.h"
 #include "record/avro_datum.h"
 #include "record/exact_number.h"
+#include "time/time.h"
 
 namespace weir::record {
 namespace {

@@ -5,11 +5,11 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "base/time.h"
 #include "record/avro_datum.h"
 #include "record/exact_number.h"
 #include "record/misfit.h"
 #include "record/read_limits.h"
+#include "time/time.h"
 
 namespace weir::record {
 namespace {

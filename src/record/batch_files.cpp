@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "record/byte_search.h"
 #include "record/file_names.h"
-#include "record/name_dates.h"
+#include "time/name_dates.h"
 
 namespace weir::record {
 namespace {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/file_system.h"
+#include "time/time.h"
 
 namespace weir::record {
 

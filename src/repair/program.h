@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "base/time.h"
 #include "repair/repair.h"
+#include "time/time.h"
 
 namespace weir::repair {
 

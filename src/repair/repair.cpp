@@ -200,6 +200,7 @@ std::vector<StepOutline> Repair::Outline() const {
                        .when = step.when ? step.when->sql() : "",
                        .tested = step.when ? step.when->fields() : std::vector<FieldPath>(),
                        .by_schema = !step.schema_ids.empty(),
+                       .names_zone = step.names_zone,
                        .because = step.because,
                        .lossy = step.lossy});
   }

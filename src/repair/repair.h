@@ -61,6 +61,7 @@ struct StepOutline {
   std::string when;                            // SQL, or empty.
   std::vector<FieldPath> tested;               // The fields in `when`.
   bool by_schema = false;                      // It applies only under some schema ids.
+  bool names_zone = false;                     // A `reformat_time` with `from_zone` or `to_zone`.
   std::string because;                         // What its author knows and the data cannot show.
   bool lossy = false;                          // Its author means it to round, overwrite or drop.
 };

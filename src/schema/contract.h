@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "base/setting.h"
-#include "schema/date_format.h"
 #include "schema/json_schema.h"
 #include "schema/outline.h"
 #include "schema/pattern.h"
+#include "time/format.h"
 
 // The Open Data Contract Standard 3.x, as far as it bears on records. See docs/contracts.md.
 namespace weir::schema {
@@ -30,7 +30,8 @@ struct ContractField {
   std::optional<NumberBound> minimum;  // For dates and times, in milliseconds.
   std::optional<NumberBound> maximum;
   std::optional<long double> multiple_of;
-  std::optional<DateFormat> date_format;
+  std::optional<TimeFormat> date_format;
+  Zone default_zone;  // Of a timestamp that is written without one.
   std::optional<bool> zoned;
 
   bool temporal() const { return type == Type::kDate || type == Type::kTimestamp || type == Type::kTime; }
@@ -105,8 +106,16 @@ enum class Clause { kType, kSize, kPattern, kFormat, kRange, kMultiple, kZone };
 inline constexpr size_t kClauseCount = 7;
 
 std::optional<Clause> FirstBroken(const ContractField& field, const ContractValue& value);
-std::string_view Name(Clause clause);                           // "range"
-std::string Demand(const ContractField& field, Clause clause);  // "at least 18"; empty if there is none.
+std::string_view Name(Clause clause);  // "range"
+std::string Demand(const ContractField& field, Clause clause);
+struct Moment {
+  Time time;  // On 1970-01-01 for a time of day.
+  bool zoned = false;
+};
+
+// RFC 3339 as ParseTime takes it, or only its time of day if that is the field's type.
+std::optional<WrittenTime> ReadIsoTime(const ContractField& field, std::string_view text);
+// "at least 18"; empty if there is none.
 std::optional<Moment> MomentOf(const ContractField& field, const ContractValue& value);
 
 // Why records that follow a schema may break the contract's fields, types or `required`.

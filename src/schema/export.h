@@ -13,7 +13,7 @@ struct KnownField {
   FieldPath path;
   std::vector<std::string> json_types;  // As JSON Schema names them, without null. None if unknown.
   ContractField::Type type = ContractField::Type::kAny;
-  std::string date_pattern;  // As DateFormat takes it; empty for RFC 3339.
+  std::string date_pattern;  // As TimeFormat::FromJava takes it; empty for RFC 3339.
   bool always_present = false;
   bool nullable = true;
   bool sensitive = false;

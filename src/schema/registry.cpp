@@ -84,7 +84,7 @@ std::optional<RegistryOptions> ParseRegistryOptions(const Setting& registry) {
   }
   if (registry["token"]) options.token = registry["token"].AsString();
   if (registry["ca_file"]) options.ca_file = registry["ca_file"].AsPath();
-  if (registry["timeout"]) options.timeout = registry["timeout"].AsDuration();
+  if (registry["timeout"]) options.timeout = AsDuration(registry["timeout"]);
   return options;
 }
 

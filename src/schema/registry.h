@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "base/setting.h"
 #include "schema/source.h"
+#include "time/time.h"
 
 namespace weir::schema {
 

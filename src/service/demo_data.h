@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/file_system.h"
+#include "time/time.h"
 
 namespace weir::service {
 

@@ -21,7 +21,7 @@ ServerLimits ParseServerLimits(const Setting& setting) {
   if (setting["uninspected"])
     limits.uninspected_batches = positive("uninspected", setting["uninspected"].AsInt());
   if (setting["connections"]) limits.connections = positive("connections", setting["connections"].AsInt());
-  if (setting["timeout"]) limits.timeout = positive("timeout", setting["timeout"].AsDuration());
+  if (setting["timeout"]) limits.timeout = positive("timeout", AsDuration(setting["timeout"]));
   return limits;
 }
 

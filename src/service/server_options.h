@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/setting.h"
+#include "time/time.h"
 
 namespace weir::service {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/time.h"
+#include "time/time.h"
 
 namespace weir::service {
 

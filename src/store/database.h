@@ -11,7 +11,7 @@
 
 #include "base/ids.h"
 #include "base/json.h"
-#include "base/time.h"
+#include "time/time.h"
 
 namespace weir::store {
 

@@ -232,7 +232,7 @@ std::optional<PostgresOptions> ParsePostgresOptions(const Setting& control) {
     control.Refuse(error.what());
   }
   if (const Setting takeover = control["takeover"]) {
-    options.takeover = takeover.AsDuration();
+    options.takeover = AsDuration(takeover);
     if (options.takeover < std::chrono::seconds(1) || options.takeover > std::chrono::minutes(10))
       takeover.Refuse("expected a time from 1s to 10m");
   }

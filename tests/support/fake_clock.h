@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/time.h"
+#include "time/time.h"
 
 namespace weir::testing {
 

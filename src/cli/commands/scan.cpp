@@ -15,6 +15,7 @@
 #include "cli/reports/reports.h"
 #include "cli/topics.h"
 #include "service/topics/scan_topic.h"
+#include "time/zone.h"
 
 namespace weir::cli {
 namespace {
@@ -78,7 +79,7 @@ service::SampleRange SampleRangeOf(const Json& arguments) {
   if (arguments["since"].is_null()) return range;
   const std::string& since = arguments["since"].text();
   const std::optional<Duration> ago = ParseDuration(since);
-  range.since = ago ? SystemClock().Now() - *ago : ParseTime(since);
+  range.since = ago ? SystemClock().Now() - *ago : ParseTimeInZone(since);
   if (!range.since)
     Fail(ErrorCode::kInvalid,
          "--since takes a duration such as 6h or a time such as 2026-01-31T06:00:00Z, not '{}'", since);

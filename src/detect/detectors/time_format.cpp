@@ -9,7 +9,7 @@
 namespace weir::detect {
 namespace {
 
-using profile::TimeFormat;
+using profile::SeenTimeFormat;
 
 struct SpeltFormat {
   std::string pattern;
@@ -17,24 +17,23 @@ struct SpeltFormat {
   bool ambiguous = false;
 };
 
-const TimeFormat& CommonestFormat(const std::vector<TimeFormat>& formats) {
+const SeenTimeFormat& CommonestFormat(const std::vector<SeenTimeFormat>& formats) {
   return *std::max_element(formats.begin(), formats.end(), [](const auto& a, const auto& b) {
     return a.occurrences.count < b.occurrences.count;
   });
 }
 
 // When no day is above 12, the reading that lies nearer to `near` is the likelier.
-bool GuessDayFirst(const TimeFormat& format, double near) {
-  profile::TimeText time;
-  if (!profile::ReadTime(format.example, time)) return false;
+bool GuessDayFirst(const SeenTimeFormat& format, double near) {
+  TimeText time;
+  if (!ReadTime(format.example, time)) return false;
   const double swapped = time.seconds + (time.style.second_max - time.style.first_max) * 29.44 * 86400;
   return std::fabs(swapped - near) < std::fabs(time.seconds - near);
 }
 
-SpeltFormat SpellFormat(const TimeFormat& format, double near) {
+SpeltFormat SpellFormat(const SeenTimeFormat& format, double near) {
   const std::optional<bool> day_first = format.style.DayFirst();
-  return {profile::SpellPattern(format.pattern, format.style,
-                                day_first ? *day_first : GuessDayFirst(format, near)),
+  return {SpellPattern(format.pattern, format.style, day_first ? *day_first : GuessDayFirst(format, near)),
           format.example, !day_first && format.style.first_max != 0};
 }
 
@@ -70,7 +69,7 @@ Finding ChangedTimeFormat(const FieldCase& c, const SpeltFormat& before, const S
 }
 
 // A format that was a minority in every batch so far.
-bool TookOver(const FieldCase& c, const TimeFormat& format) {
+bool TookOver(const FieldCase& c, const SeenTimeFormat& format) {
   if (c.context.extent == Extent::kPiece || format.occurrences.count < 10 ||
       format.occurrences.count * 10 < c.now.scalars() * 7)
     return false;
@@ -81,9 +80,9 @@ bool TookOver(const FieldCase& c, const TimeFormat& format) {
 }
 
 MaybeFinding OtherTimeFormat(const FieldCase& c, const SpeltFormat& before, double near) {
-  const TimeFormat* changed = nullptr;
+  const SeenTimeFormat* changed = nullptr;
   bool zone_only = false;
-  for (const TimeFormat& format : c.now.times) {
+  for (const SeenTimeFormat& format : c.now.times) {
     const auto known = std::find_if(c.all.times.begin(), c.all.times.end(),
                                     [&](const auto& one) { return one.pattern == format.pattern; });
     const bool turned = known != c.all.times.end() && known->style.DayFirst() &&
@@ -108,7 +107,7 @@ MaybeFinding DetectTimeFormat(const FieldCase& c) {
   if (c.all.times.empty()) {
     if (c.now.times.empty() || c.all.numbers() != c.all.scalars()) return std::nullopt;
     const std::optional<SpeltFormat> epoch = EpochFormat(c.all);
-    const TimeFormat& now = CommonestFormat(c.now.times);
+    const SeenTimeFormat& now = CommonestFormat(c.now.times);
     if (!epoch) return std::nullopt;
     return ChangedTimeFormat(c, *epoch,
                              SpellFormat(now, static_cast<double>(ToMillis(c.context.at.time)) / 1000),

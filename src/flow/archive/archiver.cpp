@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/hash.h"
-#include "base/schedule.h"
 #include "base/text.h"
 #include "flow/archive/archive.h"
 #include "flow/archive/catalogue.h"
@@ -13,6 +12,7 @@
 #include "flow/kafka/topic_options.h"
 #include "flow/retention.h"
 #include "record/batch_files.h"
+#include "time/schedule.h"
 
 namespace weir::flow {
 namespace {

@@ -29,7 +29,7 @@ std::vector<FormCount> FormsOf(const profile::FieldProfile& field) {
   AddForm(forms, "array", field.count(profile::kArray));
   AddForm(forms, "object", field.count(profile::kObject));
   uint64_t times = field.count(profile::kTime);
-  for (const profile::TimeFormat& format : field.times) {
+  for (const profile::SeenTimeFormat& format : field.times) {
     const uint64_t count = std::min(times, format.occurrences.count);
     AddForm(forms, "time " + format.pattern, count);
     times -= count;

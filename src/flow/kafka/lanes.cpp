@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <thread>
 
-#include "base/schedule.h"
 #include "flow/cluster/placement.h"
 #include "flow/kafka/lane_plan.h"
 #include "flow/kafka/lane_writer.h"
 #include "flow/kafka/topic_options.h"
 #include "flow/sharing.h"
+#include "time/schedule.h"
 
 namespace weir::flow {
 namespace {

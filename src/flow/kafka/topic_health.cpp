@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/schedule.h"
 #include "base/text.h"
 #include "flow/containment.h"
+#include "time/schedule.h"
 
 namespace weir::flow {
 

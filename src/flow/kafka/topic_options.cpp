@@ -46,7 +46,7 @@ void ParseTopicOptions(FeedOptions& feed) {
                      .start_now = source["start"] && source["start"].AsChoice({"earliest", "now"}) == "now"};
   topic.group = source["group"] ? source["group"].AsString() : topic.connection.prefix + ".feed." + feed.name;
   if (topic.group.empty()) source["group"].Refuse("name a consumer group that only this feed uses");
-  if (source["linger"]) topic.linger = source["linger"].AsDuration();
+  if (source["linger"]) topic.linger = AsDuration(source["linger"]);
   if (topic.linger > std::chrono::minutes(1)) source["linger"].Refuse("use at most 1m");
   if (source["session"]) topic.session = net::ParseInterval(source["session"]);
   if (topic.session < std::chrono::seconds(1) || topic.session > std::chrono::minutes(5))

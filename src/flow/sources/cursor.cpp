@@ -4,7 +4,8 @@
 #include <limits>
 
 #include "base/text.h"
-#include "base/time.h"
+#include "time/format.h"
+#include "time/time.h"
 
 namespace weir::flow {
 namespace {
@@ -16,16 +17,6 @@ constexpr size_t kClockLength = 19;  // 2020-11-09T05:30:00
 bool HasShape(std::string_view text, std::string_view shape) {
   return std::equal(text.begin(), text.end(), shape.begin(), shape.end(),
                     [](char c, char wanted) { return wanted == '9' ? c >= '0' && c <= '9' : c == wanted; });
-}
-
-std::optional<int64_t> ZoneSeconds(std::string_view zone) {
-  if (zone.empty() || zone == "Z" || zone == " UTC") return 0;
-  const std::string digits = ReplaceAll(zone.substr(1), ":", "");
-  if ((zone[0] != '+' && zone[0] != '-') || !(HasShape(digits, "99") || HasShape(digits, "9999"))) {
-    return std::nullopt;
-  }
-  const int64_t seconds = *ParseInt(digits.substr(0, 2)) * 3600 + ParseInt(digits.substr(2)).value_or(0) * 60;
-  return zone[0] == '-' ? -seconds : seconds;
 }
 
 }  // namespace
@@ -40,20 +31,11 @@ std::optional<CursorValue> CursorValue::Parse(std::string_view text) {
   const std::string_view clock = text.substr(0, kClockLength);
   const bool shaped = HasShape(clock, "9999-99-99") || HasShape(clock, "9999-99-99T99:99:99") ||
                       HasShape(clock, "9999-99-99 99:99:99");
-  const auto local = shaped ? ParseTime(clock) : std::nullopt;
-  if (!local) return std::nullopt;
-
-  std::string_view rest = text.substr(clock.size());
-  std::string fraction;
-  if (rest.starts_with('.')) {
-    fraction = rest.substr(1, rest.find_first_not_of("0123456789", 1) - 1);
-    rest.remove_prefix(fraction.size() + 1);
-  }
-  fraction.resize(9, '0');
-  const auto zone = ZoneSeconds(rest);
-  if (!zone) return std::nullopt;
+  if (text.ends_with(" UTC")) text.remove_suffix(4);
+  const auto time = shaped ? ReadRfc3339(text) : std::nullopt;
+  if (!time) return std::nullopt;
   value.is_time_ = true;
-  value.order_ = {ToMillis(*local) / 1000 - *zone, *ParseInt(fraction)};
+  value.order_ = {time->AtOffset(0).seconds, time->nanoseconds};
   return value;
 }
 

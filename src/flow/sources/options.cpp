@@ -13,7 +13,7 @@ DirectorySourceOptions ParseDirectorySource(const Setting& source) {
   DirectorySourceOptions options{.path = AbsolutePath(source.Require("directory").AsPath())};
   if (source["pattern"]) options.pattern = source["pattern"].AsString();
   if (source["marker"]) options.marker = source["marker"].AsString();
-  if (source["settle"]) options.settle = source["settle"].AsDuration();
+  if (source["settle"]) options.settle = AsDuration(source["settle"]);
   return options;
 }
 
@@ -56,7 +56,7 @@ std::optional<CursorOptions> ParseCursor(const Setting& cursor) {
   const auto start = CursorValue::Parse(options.start);
   if (!start) cursor["start"].Refuse("expected a whole number, a date or a time, written as the field is");
   if (const Setting lookback = cursor["lookback"]) {
-    options.lookback = start->is_time() ? lookback.AsDuration().count() : lookback.AsInt();
+    options.lookback = start->is_time() ? AsDuration(lookback).count() : lookback.AsInt();
     if (options.lookback < 0) lookback.Refuse("must not be negative");
   }
   return options;

@@ -1,6 +1,6 @@
 #include "flow/sources/watched.h"
 
-#include "base/schedule.h"
+#include "time/schedule.h"
 
 namespace weir::flow {
 

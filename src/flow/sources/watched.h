@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "base/time.h"
+#include "time/time.h"
 
 namespace weir::flow {
 

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "base/json.h"
-#include "base/time.h"
 #include "lineage/graph.h"
 #include "lineage/options.h"
+#include "time/time.h"
 
 namespace weir::lineage {
 

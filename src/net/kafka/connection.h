@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/setting.h"
+#include "time/time.h"
 
 namespace weir::net {
 

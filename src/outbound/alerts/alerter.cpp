@@ -159,8 +159,8 @@ void Alerter::TellTroubles(Time now) {
 void Alerter::QueueDigests(Time now) {
   for (const Destination& destination : options_.destinations) {
     if (!destination.digest) continue;
-    const auto since =
-        notifier_.Claim("digest " + destination.name, *destination.digest, destination.digest_at, now);
+    const auto since = notifier_.Claim("digest " + destination.name, *destination.digest,
+                                       destination.digest_at, now, destination.digest_zone);
     if (since) outbox_.Add(destination.name, DigestMessage(engine_, destination, *since, now, url_), true);
   }
 }

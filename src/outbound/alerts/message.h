@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "base/json.h"
-#include "base/time.h"
 #include "detect/finding.h"
+#include "time/time.h"
 
 namespace weir::outbound {
 

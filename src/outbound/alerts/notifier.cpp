@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/schedule.h"
+#include "time/schedule.h"
 
 namespace weir::outbound {
 namespace {
@@ -89,10 +89,16 @@ std::vector<Message> Notifier::OpenThreads(const std::string& prefix) const {
   return messages;
 }
 
-std::optional<Time> Notifier::Claim(const std::string& job, Duration period, Duration offset, Time now) {
+std::optional<Time> Notifier::Claim(const std::string& job, Duration period, Duration offset, Time now,
+                                    const Zone& zone) {
   const Time origin = Time(std::chrono::days(4)) + offset;  // 1970-01-05 was a Monday.
+  const auto period_of = [&](Time time) {
+    return (time + std::chrono::seconds(zone.OffsetAt(time)) - origin) / period;
+  };
   const store::Value last = database_.QueryValue("SELECT claimed_at FROM alert_jobs WHERE job = ?", {job});
-  if (!last.is_null() && (now - origin) / period == (last.time() - origin) / period) return std::nullopt;
+  // When the zone's clocks go back, a later time can lie in an earlier period.
+  if (!last.is_null() && period_of(std::max(now, last.time())) <= period_of(std::min(now, last.time())))
+    return std::nullopt;
   database_.Execute(
       "INSERT INTO alert_jobs VALUES (?, ?) ON CONFLICT (job) DO UPDATE SET claimed_at = excluded.claimed_at",
       {job, now});

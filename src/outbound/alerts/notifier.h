@@ -31,8 +31,10 @@ class Notifier {
   std::vector<Message> OpenThreads(const std::string& prefix) const;
 
   // Claims a periodic job, such as a digest, if a period that starts at `offset` past a Monday's midnight
-  // UTC has begun since the last claim. Returns the time of that claim. The first call only starts the clock.
-  std::optional<Time> Claim(const std::string& job, Duration period, Duration offset, Time now);
+  // in `zone` has begun since the last claim. Returns the time of that claim. The first call only starts the
+  // clock.
+  std::optional<Time> Claim(const std::string& job, Duration period, Duration offset, Time now,
+                            const Zone& zone = {});
 
  private:
   void TellOne(const Destination& destination, const Topic& topic, Time now);

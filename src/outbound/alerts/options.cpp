@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "net/url.h"
+#include "time/format.h"
 
 namespace weir::outbound {
 namespace {
@@ -123,9 +124,13 @@ void ParseSchedule(const Setting& entry, Destination& destination) {
   }
   if (entry["digest"] || entry["digest_at"]) destination.digest = net::ParseInterval(entry.Require("digest"));
   if (const Setting at = entry["digest_at"]) {
-    const auto time = ParseTime("1970-01-01T" + at.AsString());
-    if (!time) at.Refuse("expected a time of day in UTC, such as 08:00");
-    destination.digest_at = time->time_since_epoch();
+    const std::string text = at.AsString();
+    const auto [reading, zone] = SplitZoneName(text);
+    const auto time = ReadRfc3339("1970-01-01T" + std::string(reading));
+    if (!time || (time->offset && !zone.empty()))
+      at.Refuse("expected a time of day in UTC, such as 08:00, or with a zone, such as 08:00 Europe/Berlin");
+    if (!zone.empty()) destination.digest_zone = AsZone(at, zone);
+    destination.digest_at = time->instant().time_since_epoch();
   }
 }
 

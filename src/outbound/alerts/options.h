@@ -8,6 +8,7 @@
 #include "detect/finding.h"
 #include "net/endpoint.h"
 #include "net/smtp_client.h"
+#include "time/zone.h"
 
 namespace weir::outbound {
 
@@ -27,7 +28,8 @@ struct Destination {
 
   std::optional<Duration> remind;  // For Alertmanager, how often an open alert is posted again.
   std::optional<Duration> digest;
-  Duration digest_at{0};  // Since midnight UTC.
+  Duration digest_at{0};  // Since midnight in `digest_zone`.
+  Zone digest_zone;
 
   net::Endpoint endpoint;  // All but email.
   std::string routing_key;

@@ -2,22 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 
 #include "base/hash.h"
 #include "base/text.h"
 #include "outbound/alerts/render.h"
+#include "time/format.h"
 
 namespace weir::outbound {
 namespace {
-
-std::string MailDate(Time time) {
-  const time_t seconds = ToMillis(time) / 1000;
-  tm parts{};
-  gmtime_r(&seconds, &parts);
-  std::array<char, 40> text{};
-  return {text.data(), strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S +0000", &parts)};
-}
 
 // RFC 2047, for a subject that is not plain ASCII or that looks encoded already.
 std::string EncodeSubject(std::string_view subject) {
@@ -86,7 +78,7 @@ net::Mail RenderEmail(const Message& message, const Envelope& envelope, const De
   header("From", "Weir <" + mail.from + ">");
   header("To", Join(mail.to, ",\r\n "));
   header("Subject", EncodeSubject(SubjectOf(message, envelope)));
-  header("Date", MailDate(envelope.now));
+  header("Date", TimeFormat("%a, %d %b %Y %T %z").Write({ToMillis(envelope.now) / 1000}));
   header("Message-ID", envelope.first ? root : "<" + envelope.id + domain + ">");
   if (!envelope.first) {
     header("In-Reply-To", root);

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/schedule.h"
 #include "net/endpoint.h"
 #include "outbound/catalog/compatibility.h"
+#include "time/schedule.h"
 
 namespace weir::outbound {
 namespace {

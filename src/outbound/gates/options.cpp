@@ -40,7 +40,7 @@ OutsideGateOptions ParseOutsideGate(const Setting& setting) {
   };
   OutsideGateOptions gate;
   if (setting["timeout"]) gate.timeout = net::ParseInterval(setting["timeout"]);
-  if (setting["every"]) gate.every = setting["every"].AsDuration();
+  if (setting["every"]) gate.every = AsDuration(setting["every"]);
   if (setting.key() == "custom") {
     allow({"name", "pause", "resume", "observe"});
     gate.name = setting.Require("name").AsString();

@@ -4,10 +4,10 @@
 #include <thread>
 
 #include "base/error.h"
-#include "base/schedule.h"
 #include "base/text.h"
 #include "net/url.h"
 #include "outbound/gates/switch.h"
+#include "time/schedule.h"
 
 namespace weir::outbound {
 namespace {

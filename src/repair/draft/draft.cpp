@@ -148,8 +148,7 @@ class Drafter {
       Finding dress = *type;
       dress.kind = Kind::kFormatChanged;
       dress.detail.format = detect::FormatChange::kNumber;
-      if (profile::TimeText time; !profile::ReadTime(type->detail.example, time))
-        group.push_back(std::move(dress));
+      if (TimeText time; !ReadTime(type->detail.example, time)) group.push_back(std::move(dress));
     }
     if (std::ranges::any_of(group, hides) &&
         std::ranges::find(group, Kind::kUnitChanged, &Finding::kind) == group.end())

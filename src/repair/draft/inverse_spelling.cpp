@@ -9,7 +9,7 @@
 #include "repair/draft/inverse.h"
 #include "repair/proof/heirs.h"
 #include "repair/proof/widths.h"
-#include "repair/time_format.h"
+#include "time/format.h"
 
 namespace weir::repair {
 namespace {
@@ -135,9 +135,9 @@ std::vector<StepTexts> DatesToDayCounts(const HeldChange& change) {
   const profile::FieldProfile now = ProfileOf(change.samples, change.request.from_csv).Of(change.at);
   const profile::FieldProfile& all = change.history().all;
   if (now.times.empty() || all.numbers() != all.scalars()) return {};
-  const profile::TimeFormat& format = now.times.front();
+  const profile::SeenTimeFormat& format = now.times.front();
   const std::string from =
-      profile::SpellPattern(format.pattern, format.style, format.style.DayFirst().value_or(false));
+      SpellPattern(format.pattern, format.style, format.style.DayFirst().value_or(false));
   std::vector<StepTexts> candidates;
   for (const char* to : kDayCounts) {
     const char* type = all.count(profile::kNumber) != 0 ? "number" : "string";

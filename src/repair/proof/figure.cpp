@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/decimal.h"
 #include "base/text.h"
 #include "profile/number.h"
-#include "repair/decimal.h"
 
 namespace weir::repair {
 namespace {

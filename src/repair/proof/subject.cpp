@@ -81,6 +81,7 @@ void Subject::Follow(const std::vector<StepOutline>& steps) {
     constant |= step->kind == "set" && step->reads.empty() && step->when.empty() && !step->by_schema;
     mapping.insert(step->mapping.begin(), step->mapping.end());
     retimed |= step->kind == "reformat_time";
+    rezoned |= step->names_zone;
     const bool tests_worth = !step->when.empty() && std::ranges::all_of(step->tested, is_own) &&
                              !step->when.starts_with("type_of(");
     by_value |= tests_worth;

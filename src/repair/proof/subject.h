@@ -48,6 +48,7 @@ struct Subject {
   std::map<std::string, std::string> mapping;
   bool constant = false;     // It is set to one value in every record.
   bool retimed = false;      // By `reformat_time`.
+  bool rezoned = false;      // From or to a zone that the step names.
   bool computed = false;     // From other fields alone.
   bool by_producer = false;  // A condition tells producers apart by something other than this field's worth.
   bool by_value = false;     // One goes by its worth.

@@ -6,6 +6,7 @@
 
 #include "detect/detectors/detectors.h"
 #include "repair/proof/figure.h"
+#include "time/calendar.h"
 
 namespace weir::repair {
 namespace {
@@ -21,21 +22,11 @@ bool HasOpenOrder(const std::string& pattern) { return pattern.find("%1") != std
 
 }  // namespace
 
-std::optional<double> WithDayForMonth(double time) {
-  using namespace std::chrono;
-  const double days = std::floor(time / kSecondsADay);
-  const year_month_day date{sys_days(std::chrono::days(static_cast<int>(days)))};
-  const year_month_day turned{date.year(), month(static_cast<unsigned>(date.day())),
-                              day(static_cast<unsigned>(date.month()))};
-  if (!turned.ok()) return std::nullopt;
-  return time + (static_cast<double>(sys_days(turned).time_since_epoch().count()) - days) * kSecondsADay;
-}
-
 TimeModel::TimeModel(const detect::FieldHistory& history, Time now, bool day_first) : all_(history.all) {
   if (!detect::IsClock(all_)) return;
   if (all_.MainClass() != profile::kTime)
     unit_ = std::pow(10.0, *profile::EpochExponent(all_.magnitudes.back().high));
-  for (const profile::TimeFormat& format : all_.times) {
+  for (const profile::SeenTimeFormat& format : all_.times) {
     if (HasOpenOrder(format.pattern)) day_first_ = format.style.DayFirst().value_or(day_first);
   }
   for (const double time : all_.SortedNumbers()) {
@@ -54,9 +45,9 @@ std::optional<double> TimeModel::Read(const Json& value) const {
     const std::optional<double> number = NumberIn(value);
     return number ? std::optional(*number / unit_) : std::nullopt;
   }
-  profile::TimeText time;
-  const auto same = [&](const profile::TimeFormat& format) { return format.pattern == time.pattern; };
-  if (!profile::ReadTime(value.text(), time) || std::ranges::none_of(all_.times, same)) return std::nullopt;
+  TimeText time;
+  const auto same = [&](const profile::SeenTimeFormat& format) { return format.pattern == time.pattern; };
+  if (!ReadTime(value.text(), time) || std::ranges::none_of(all_.times, same)) return std::nullopt;
   if (!HasOpenOrder(time.pattern)) return time.seconds;
   if ((day_first_ ? time.style.second_max : time.style.first_max) > 12) return std::nullopt;
   return InDayOrder(time.seconds, day_first_);

@@ -36,7 +36,4 @@ class TimeModel {
 
 inline constexpr double kSecondsADay = 86400;
 
-// The same time on the day with month and day exchanged, if there is one.
-std::optional<double> WithDayForMonth(double time);
-
 }  // namespace weir::repair

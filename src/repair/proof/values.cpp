@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/decimal.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "profile/profiler.h"
 #include "record/csv_values.h"
-#include "repair/decimal.h"
 #include "repair/proof/figure.h"
 #include "repair/tree.h"
 

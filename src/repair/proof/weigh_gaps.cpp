@@ -9,6 +9,7 @@
 #include "detect/detectors/detectors.h"
 #include "repair/proof/values.h"
 #include "repair/proof/weighing.h"
+#include "time/calendar.h"
 
 namespace weir::repair {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "repair/decimal.h"
+#include "base/decimal.h"
 #include "repair/proof/weighing.h"
 #include "repair/proof/widths.h"
 

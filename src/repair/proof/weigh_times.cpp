@@ -10,12 +10,13 @@
 
 #include "base/text.h"
 #include "repair/proof/weighing.h"
+#include "time/calendar.h"
 
 namespace weir::repair {
 namespace {
 
 struct TimeEdit {
-  std::optional<profile::TimeText> source;  // Nothing for a number, or a spelling that profiles don't know.
+  std::optional<TimeText> source;  // Nothing for a number, or a spelling that profiles don't know.
   double result = 0;
 };
 
@@ -38,7 +39,7 @@ MaybeEvidence LostResolution(const FieldTrial& trial, const std::vector<TimeEdit
     const size_t point = edit->result.text().rfind('.');
     return point == std::string::npos || edit->result.text().substr(point + 1, 3) != "000";
   };
-  const std::vector<profile::TimeFormat>& formats = trial.subject.history->all.times;
+  const std::vector<profile::SeenTimeFormat>& formats = trial.subject.history->all.times;
   const bool had_fraction = !formats.empty() && formats[0].style.fraction != 0 &&
                             formats[0].example.find(".000") == std::string::npos;
   const bool lost_fraction =
@@ -112,10 +113,11 @@ bool KeepsItsHours(const std::vector<double>& latest, const std::vector<TimeEdit
 // apart.
 MaybeEvidence WeighZone(const FieldTrial& trial, const std::vector<TimeEdit>& edits) {
   const std::vector<double>& latest = trial.model.times.latest();
-  const std::vector<profile::TimeFormat>& formats = trial.subject.history->all.times;
+  const std::vector<profile::SeenTimeFormat>& formats = trial.subject.history->all.times;
   const bool had_zone = formats.empty() || NamesZone(formats[0].pattern);
-  if (had_zone == (!edits[0].source || NamesZone(edits[0].source->pattern)) ||
-      ResolutionOf(latest) == kSecondsADay)
+  const bool named = trial.subject.rezoned;
+  const bool has_hours = ResolutionOf(latest) != kSecondsADay;
+  if (!named && (!has_hours || had_zone == (!edits[0].source || NamesZone(edits[0].source->pattern))))
     return std::nullopt;
   const auto hour_of = [](double time) {
     return static_cast<size_t>((std::llround(std::floor(time / 3600)) % 24 + 24) % 24);
@@ -131,12 +133,15 @@ MaybeEvidence WeighZone(const FieldTrial& trial, const std::vector<TimeEdit>& ed
   }
   const double weight = std::min(1.0, 50 / static_cast<double>(edits.size()));
   const double advantage = weight * (fits[0] - *std::max_element(fits.begin() + 1, fits.end()));
-  if (advantage >= 1 || (advantage > -kClearMargin && KeepsItsHours(latest, edits)))
-    return Statistical(fmt::format(
-        "the times in {} fall at their usual hours if those without a zone are in UTC", trial.name()));
-  return Unproved(fmt::format("{} has gained or lost its time zone, and its hours do not show that it is UTC",
-                              trial.name()),
-                  "In which time zone are the old times, and the new?");
+  if (has_hours && (advantage >= 1 || (advantage > -kClearMargin && KeepsItsHours(latest, edits))))
+    return Statistical(
+        fmt::format("the times in {} fall at their usual hours {}", trial.name(),
+                    named ? "in the zone that the repair names" : "if those without a zone are in UTC"));
+  return Unproved(
+      named ? fmt::format("the hours in {} do not show that the repair names the right zone", trial.name())
+            : fmt::format("{} has gained or lost its time zone, and its hours do not show that it is UTC",
+                          trial.name()),
+      "In which time zone are the old times, and the new?");
 }
 
 // Whether the source names the same day and time, in one order of day and month or the other, and in some
@@ -169,7 +174,7 @@ std::optional<std::vector<TimeEdit>> ReadEdits(const FieldTrial& trial) {
     const std::optional<double> result = trial.model.times.Read(edit->result);
     if (!result) return std::nullopt;
     TimeEdit& read = edits.emplace_back(TimeEdit{.result = *result});
-    if (profile::TimeText time; profile::ReadTime(edit->source.text(), time)) read.source = time;
+    if (TimeText time; ReadTime(edit->source.text(), time)) read.source = time;
   }
   return edits;
 }

@@ -16,8 +16,8 @@ bool ExpectsDayFirst(const Subject& subject) {
 }
 
 bool IsTimeText(const Json& value) {
-  profile::TimeText time;
-  return profile::ReadTime(value.text(), time);
+  TimeText time;
+  return ReadTime(value.text(), time);
 }
 
 std::string DigitsOf(std::string text) {

@@ -162,7 +162,7 @@ Step ParseProgram(const Setting& setting, const Repair::ProgramLoader& load, Pro
         "{} has other bytes; if they are the ones you mean, write `sha256: {}`", file, program->sha256));
   }
   program->run = ParseRun(setting, file);
-  program->timeout = setting["timeout"] ? setting["timeout"].AsDuration() : std::chrono::seconds(60);
+  program->timeout = setting["timeout"] ? AsDuration(setting["timeout"]) : std::chrono::seconds(60);
   programs[program->sha256] = program->bytes;
 
   const std::string aside = setting["aside"] ? ParseStreamName(setting["aside"]) : "";

@@ -22,6 +22,7 @@ struct Step {
   std::map<std::string, std::string> mapping;
   std::string because;
   bool lossy = false;
+  bool names_zone = false;
   std::optional<expr::Expression> when;
   std::vector<int64_t> schema_ids;  // If any, it applies only to records written under these.
   FieldPath scope;

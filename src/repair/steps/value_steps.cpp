@@ -2,20 +2,27 @@
 
 #include <map>
 
+#include "base/decimal.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "record/csv_values.h"
-#include "repair/decimal.h"
 #include "repair/spaced_json.h"
 #include "repair/steps/step.h"
-#include "repair/time_format.h"
 #include "repair/tree.h"
+#include "time/format.h"
 
 namespace weir::repair {
 namespace {
 
-// Gives nothing for a value that it cannot convert.
-using Converter = std::function<std::optional<Json>(const Json&)>;
+// No value if it cannot be converted, and then perhaps a more exact problem than the step's.
+struct Converted {
+  Converted(std::optional<Json> result, std::string why = "")
+      : value(std::move(result)), problem(std::move(why)) {}
+
+  std::optional<Json> value;
+  std::string problem;
+};
+using Converter = std::function<Converted(const Json&)>;
 
 // Absent, null and empty values, and a CSV file's NA, are left as they are. `problem` follows the field's
 // name.
@@ -32,10 +39,10 @@ Step ConvertingStep(const FieldPath& field, std::string description, const std::
       if (row.from_csv && value->is_string() &&
           record::SpellingOfNull(value->text()) != record::NullSpelling::kNo)
         return;
-      if (std::optional<Json> converted = convert(*value)) {
-        Overwrite(row, *value, std::move(*converted));
+      if (Converted converted = convert(*value); converted.value) {
+        Overwrite(row, *value, std::move(*converted.value));
       } else {
-        MarkFailed(row, field.str() + " " + problem);
+        MarkFailed(row, field.str() + " " + (converted.problem.empty() ? problem : converted.problem));
       }
     };
   };
@@ -167,6 +174,53 @@ TimeFormat ParseTimeFormat(const Setting& format) {
   }
 }
 
+struct TimeRewrite {
+  static TimeRewrite Parse(const Setting& setting) {
+    TimeRewrite rewrite{ParseTimeFormat(setting.Require("from")), ParseTimeFormat(setting.Require("to"))};
+    if (const Setting zone = setting["from_zone"]) {
+      if (rewrite.from.fixes_offset()) zone.Refuse("goes only with a `from` that has no offset of its own");
+      rewrite.from_zone = AsZone(zone, zone.AsString());
+    }
+    if (const Setting zone = setting["to_zone"]) {
+      if (rewrite.to.is_count() && rewrite.to.fixes_offset())
+        zone.Refuse("does not go with a count since 1970, which is the same in every zone");
+      rewrite.to_zone = AsZone(zone, zone.AsString());
+    }
+    if (const Setting repeated = setting["repeated"]) {
+      if (!rewrite.from_zone) repeated.Refuse("needs `from_zone`");
+      rewrite.repeated = repeated.AsChoice({"first", "second"});
+    }
+    return rewrite;
+  }
+
+  Converted operator()(const Json& value) const {
+    std::optional<WrittenTime> time = from.Read(value.text());
+    if (!time) return to.Read(value.text()) ? std::optional(value) : std::nullopt;
+    if (from_zone) {
+      const LocalOffsets offsets = from_zone->OffsetsOf(*time);
+      if (offsets.skipped() || (offsets.repeated() && repeated.empty()))
+        return {std::nullopt, "has a time that " + from_zone->Doubt(offsets)};
+      time->offset = repeated == "second" ? offsets.after : offsets.before;
+    }
+    std::string text = to.Write(*time, to_zone);
+    const bool number = to.is_count() && !(from.is_count() && value.is_string());
+    return {number ? Json::Number(std::move(text)) : Json(text)};
+  }
+
+  std::string Describe() const {
+    const auto in = [](const std::optional<Zone>& zone) { return zone ? " in " + zone->name() : ""; };
+    return fmt::format(
+        "from {}{} to {}{}{}", from.text(), in(from_zone), to.text(), in(to_zone),
+        repeated.empty() ? "" : fmt::format(", taking the {} of a time that occurs twice", repeated));
+  }
+
+  TimeFormat from;
+  TimeFormat to;
+  std::optional<Zone> from_zone;
+  std::optional<Zone> to_zone;
+  std::string repeated;  // first, second or empty.
+};
+
 }  // namespace
 
 Step ParseCast(const Setting& setting) {
@@ -229,21 +283,13 @@ Step ParseScale(const Setting& setting) {
 }
 
 Step ParseReformatTime(const Setting& setting) {
-  setting.AllowKeys({"field", "from", "to"});
+  setting.AllowKeys({"field", "from", "to", "from_zone", "to_zone", "repeated"});
   const FieldPath field = setting.Require("field").AsField();
-  const TimeFormat from = ParseTimeFormat(setting.Require("from"));
-  const TimeFormat to = ParseTimeFormat(setting.Require("to"));
-  const std::string from_text = setting["from"].AsString();
-  return ConvertingStep(
-      field,
-      fmt::format("rewrite the time in {} from {} to {}", field.str(), from_text, setting["to"].AsString()),
-      "is not a time written as " + from_text, [from, to](const Json& value) -> std::optional<Json> {
-        const std::optional<WrittenTime> time = from.Read(value.text());
-        if (!time) return to.Read(value.text()) ? std::optional(value) : std::nullopt;
-        std::string text = to.Write(*time);
-        const bool number = to.is_count() && !(from.is_count() && value.is_string());
-        return number ? Json::Number(std::move(text)) : Json(text);
-      });
+  const TimeRewrite rewrite = TimeRewrite::Parse(setting);
+  Step step = ConvertingStep(field, fmt::format("rewrite the time in {} {}", field.str(), rewrite.Describe()),
+                             "is not a time written as " + rewrite.from.text(), rewrite);
+  step.names_zone = rewrite.from_zone || rewrite.to_zone;
+  return step;
 }
 
 Step ParseMap(const Setting& setting) {

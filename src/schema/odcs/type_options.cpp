@@ -33,7 +33,7 @@ void Tighten(ContractField& field, bool lower, NumberBound by) {
 
 std::string ReadFormat(const std::string& format, ContractField& field) {
   if (field.temporal()) {
-    field.date_format = DateFormat::Parse(format);
+    field.date_format = TimeFormat::FromJava(format);
     if (field.date_format) return {};
     field.type = FieldType::kAny;
     return "Weir can't read dates in this pattern, so it checks neither the type nor its options";
@@ -55,6 +55,18 @@ std::string ReadFormat(const std::string& format, ContractField& field) {
   return {};
 }
 
+std::string ReadDefaultZone(const std::string& name, ContractField& field) {
+  if (!field.temporal()) return "it does not apply to this type";
+  if (name.ends_with("UTC")) return {};
+  if (field.type != FieldType::kTimestamp) return "a date or a time of day without a zone is taken as UTC";
+  try {
+    field.default_zone = Zone(name);
+    return {};
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 std::string ReadBoundOption(const Setting& options, const Setting& option, ContractField& field) {
   const bool lower = option.key().ends_with("inimum");
   const Json value = option.AsJson();
@@ -66,10 +78,15 @@ std::string ReadBoundOption(const Setting& options, const Setting& option, Contr
     Tighten(field, lower, {NumberOf(value), exclusive});
     return {};
   }
-  auto moment = field.date_format ? field.date_format->Read(value.text()) : std::nullopt;
-  if (!moment) moment = ReadIsoMoment(value.text(), field.type == FieldType::kTime);
-  if (!moment) return "it is neither in the field's format nor in RFC 3339";
-  Tighten(field, lower, {static_cast<long double>(ToMillis(moment->time)), exclusive});
+  auto time = field.date_format ? field.date_format->Read(value.text()) : std::nullopt;
+  if (!time) time = ReadIsoTime(field, value.text());
+  if (!time) return "it is neither in the field's format nor in RFC 3339";
+  if (!time->offset) {
+    const LocalOffsets offsets = field.default_zone.OffsetsOf(*time);
+    if (const std::string doubt = field.default_zone.Doubt(offsets); !doubt.empty()) return "it " + doubt;
+    time->offset = offsets.before;
+  }
+  Tighten(field, lower, {static_cast<long double>(ToMillis(time->instant())), exclusive});
   return {};
 }
 
@@ -97,8 +114,6 @@ std::string ReadOption(const Setting& options, const Setting& option, ContractFi
     field.unique_items = option.AsBool();
   } else if (field.temporal() && key == "timezone") {
     field.zoned = option.AsBool();
-  } else if (field.temporal() && key == "defaultTimezone") {
-    if (!option.AsString().ends_with("UTC")) return "a time without a zone is taken as UTC";
   } else if (field.type != FieldType::kObject || key != "required") {
     return "it does not apply to this type";
   }
@@ -111,10 +126,12 @@ void ReadTypeOptions(const Setting& options, ContractField& field, Contract& con
   const auto list = [&](const Setting& option, std::string why) {
     if (!why.empty()) ListUnenforced(option, field.path, std::move(why), contract);
   };
-  // Bounds are written in the format, so it goes first.
+  // Bounds are written in the format and the zone, so those go first.
   if (options["format"]) list(options["format"], ReadFormat(options["format"].AsString(), field));
+  if (const Setting zone = options["defaultTimezone"]) list(zone, ReadDefaultZone(zone.AsString(), field));
   for (const Setting& option : options.Entries()) {
-    if (option && option.key() != "format") list(option, ReadOption(options, option, field));
+    if (option && option.key() != "format" && option.key() != "defaultTimezone")
+      list(option, ReadOption(options, option, field));
   }
 }
 

@@ -65,6 +65,14 @@ Moment MomentOfNumber(ContractField::Type type, long double number) {
   return {FromMillis(static_cast<int64_t>(millis)), true};
 }
 
+// A reading that the zone skips or repeats is still of the field's type, and gets the earlier offset.
+std::optional<Moment> MomentOfText(const ContractField& field, std::optional<WrittenTime> time) {
+  if (!time) return std::nullopt;
+  const bool zoned = time->offset.has_value();
+  if (!zoned) time->offset = field.default_zone.OffsetsOf(*time).before;
+  return Moment{time->instant(), zoned};
+}
+
 std::string ShowBound(const ContractField& field, long double value) {
   if (field.temporal()) {
     const std::string text = FormatTime(FromMillis(static_cast<int64_t>(value)));
@@ -107,14 +115,18 @@ std::string_view Name(Clause clause) {
       static_cast<size_t>(clause));
 }
 
+std::optional<WrittenTime> ReadIsoTime(const ContractField& field, std::string_view text) {
+  return ReadRfc3339(field.type == ContractField::Type::kTime ? "1970-01-01T" + std::string(text) : text);
+}
+
 std::optional<Moment> MomentOf(const ContractField& field, const ContractValue& value) {
   if (value.type != Json::Type::kString && value.type != Json::Type::kNumber) return std::nullopt;
   if (field.date_format) {
-    const auto moment = field.date_format->Read(value.text);
+    const auto moment = MomentOfText(field, field.date_format->Read(value.text));
     if (moment || !value.binary || value.type == Json::Type::kString) return moment;
   }
   if (const auto number = ContractNumber(value)) return MomentOfNumber(field.type, *number);
-  return ReadIsoMoment(value.text, field.type == ContractField::Type::kTime);
+  return MomentOfText(field, ReadIsoTime(field, value.text));
 }
 
 std::optional<Clause> FirstBroken(const ContractField& field, const ContractValue& value) {
@@ -154,7 +166,7 @@ std::string Demand(const ContractField& field, Clause clause) {
     case Clause::kType:
       if (type.empty()) return {};
       return fmt::format("{} {}{}", type.find_first_of("aio") == 0 ? "an" : "a", type,
-                         field.date_format ? " written as " + field.date_format->pattern() : "");
+                         field.date_format ? " written as " + field.date_format->text() : "");
     case Clause::kSize:
       return SizeDemand(field);
     case Clause::kPattern:

@@ -11,6 +11,7 @@
 #include "service/task.h"
 #include "service/topic_input.h"
 #include "service/workspace.h"
+#include "time/zone.h"
 
 namespace weir::service {
 namespace {
@@ -119,7 +120,8 @@ Json Ingest(const Call& call) {
 
 Json Check(const Call& call) {
   flow::Engine& engine = call.workspace.engine();
-  const std::optional<Time> now = call.Text("now").empty() ? engine.clock.Now() : ParseTime(call.Text("now"));
+  const std::optional<Time> now =
+      call.Text("now").empty() ? engine.clock.Now() : ParseTimeInZone(call.Text("now"));
   if (!now)
     Fail(ErrorCode::kInvalid, "--now takes a time such as 2026-01-31T06:00:00Z, not '{}'", call.Text("now"));
   const int64_t last_finding = engine.ledger.findings.LastId();

@@ -2,6 +2,7 @@
 
 #include "base/file_system.h"
 #include "base/json.h"
+#include "time/time.h"
 
 // What can be asked about a contract's file with no configuration and no state.
 namespace weir::service {

@@ -11,29 +11,11 @@ namespace {
 
 using LogicalType = schema::ContractField::Type;
 
-// A strftime pattern as a contract spells it. Nothing if it can't.
-std::optional<std::string> JavaDatePattern(std::string_view pattern) {
-  static constexpr std::pair<std::string_view, std::string_view> kParts[] = {
-      {"%Y", "yyyy"}, {"%y", "yy"}, {"%m", "MM"}, {"%-m", "M"}, {"%d", "dd"},
-      {"%-d", "d"},   {"%H", "HH"}, {"%-H", "H"}, {"%M", "mm"}, {"%S", "ss"}};
-  std::string spelled;
-  while (!pattern.empty()) {
-    const auto* part =
-        std::ranges::find_if(kParts, [&](const auto& entry) { return pattern.starts_with(entry.first); });
-    const bool literal = part == std::end(kParts);
-    if (literal && (pattern[0] == '%' || std::isalpha(static_cast<unsigned char>(pattern[0])) != 0))
-      return std::nullopt;
-    spelled += literal ? pattern.substr(0, 1) : part->second;
-    pattern.remove_prefix(literal ? 1 : part->first.size());
-  }
-  return spelled;
-}
-
 void SetTemporalType(const std::string& content, const std::string& format, schema::KnownField& field) {
   const bool rfc_3339 = content == "timestamp" &&
                         (format.starts_with("%Y-%m-%dT%H:%M") || format.starts_with("%Y-%m-%d %H:%M")) &&
                         format.find(' ', 9) == std::string::npos;
-  const auto pattern = rfc_3339 ? "" : JavaDatePattern(format);
+  const auto pattern = rfc_3339 ? "" : ToJavaPattern(format);
   if (!format.empty()) field.description = "Written as " + format;
   if (format.empty() || !pattern) return;
   field.type = content == "date" ? LogicalType::kDate : LogicalType::kTimestamp;

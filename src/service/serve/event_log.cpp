@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdio>
 
-#include "base/time.h"
+#include "time/time.h"
 
 namespace weir::service {
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/schedule.h"
 #include "flow/advance.h"
 #include "flow/cluster/placement.h"
 #include "flow/inspection.h"
 #include "service/serve/event_log.h"
 #include "service/task.h"
+#include "time/schedule.h"
 
 namespace weir::service {
 namespace {

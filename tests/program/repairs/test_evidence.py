@@ -4,6 +4,7 @@ import datetime
 import json
 import random
 import re
+import zoneinfo
 from decimal import Decimal
 
 import pytest
@@ -371,6 +372,21 @@ def test_a_time_that_loses_its_zone_must_keep_its_hours(weir, hours):
     shift = datetime.timedelta(hours=hours)
     feed.send(converted("v", lambda time: str(datetime.datetime.fromisoformat(time[:-1]) + shift)))
     assert feed.mend()["passed"] == feed.has_the_truth() == (hours == 0)
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London", "America/New_York"])
+def test_a_named_zone_must_restore_the_hours_across_a_change_of_the_clocks(weir, zone):
+    start = datetime.datetime(2026, 3, 16)
+    feed = Feed(
+        weir, one_field(lambda r, day: f"{start + datetime.timedelta(day, r.randrange(86400)):%FT%TZ}")
+    )
+    berlin = zoneinfo.ZoneInfo("Europe/Berlin")
+    feed.send(
+        converted("v", lambda time: f"{datetime.datetime.fromisoformat(time).astimezone(berlin):%F %T}")
+    )
+    step = {"field": "v", "from": "%F %T", "from_zone": zone, "to": "rfc3339", "to_zone": "UTC"}
+    result = feed.mend(steps({"reformat_time": step}))
+    assert result["passed"] == feed.has_the_truth() == (zone == "Europe/Berlin")
 
 
 @pytest.mark.parametrize("names", [{"yes": "Y", "no": "N"}, {"success": "OK", "failure": "ERROR"}])

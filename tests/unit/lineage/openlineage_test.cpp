@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "bench.h"
+#include "time/time.h"
 
 namespace weir::lineage {
 namespace {

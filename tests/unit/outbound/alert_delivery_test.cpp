@@ -158,5 +158,23 @@ TEST_F(AlertDelivery, ADailyJobIsClaimedOnceAfterItsHour) {
   EXPECT_EQ(claim(100), midnight + hours(9));
 }
 
+TEST_F(AlertDelivery, ADailyJobIsClaimedOnceOnTheDaysThatClocksChange) {
+  Outbox outbox(*database_, clock_);
+  Notifier notifier(*database_, outbox);
+  const Zone berlin("Europe/Berlin");
+  const auto claims = [&](const char* from) {
+    std::vector<std::string> times;
+    for (Time now = *ParseTime(from); now < *ParseTime(from) + hours(60); now += std::chrono::minutes(15)) {
+      if (notifier.Claim(from, hours(24), std::chrono::minutes(150), now, berlin))
+        times.push_back(FormatTime(now));
+    }
+    return times;
+  };
+  EXPECT_THAT(claims("2026-03-28"),
+              ElementsAre("2026-03-28T01:30:00Z", "2026-03-29T01:00:00Z", "2026-03-30T00:30:00Z"));
+  EXPECT_THAT(claims("2026-10-24"),
+              ElementsAre("2026-10-24T00:30:00Z", "2026-10-25T00:30:00Z", "2026-10-26T01:30:00Z"));
+}
+
 }  // namespace
 }  // namespace weir::outbound

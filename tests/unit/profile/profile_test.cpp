@@ -65,27 +65,6 @@ TEST(Number, ReadsTheSameAWordAtATime) {
   EXPECT_GT(numbers, 50000);
 }
 
-TEST(TimeText, GivesThePatternThatWritesIt) {
-  const std::vector<std::pair<std::string, std::string>> cases = {
-      {"2020-03-22", "%Y-%m-%d"},
-      {"2020-03-22T10:13:08.123+01:00", "%Y-%m-%dT%H:%M:%S.%3f%:z"},
-      {"3/22/20 3:45", "%-m/%-d/%y %-H:%M"},
-      {"22.03.2020", "%d.%m.%Y"},
-      {"Mar 22, 2020 11:05 PM", "%b %d, %Y %I:%M %p"},
-      {"Sun, 22 Mar 2020 10:13:08 GMT", "%a, %d %b %Y %H:%M:%S GMT"}};
-  for (const auto& [text, pattern] : cases) {
-    TimeText time;
-    ASSERT_TRUE(ReadTime(text, time)) << text;
-    EXPECT_EQ(SpellPattern(time.pattern, time.style, time.style.DayFirst().value_or(false)), pattern);
-    EXPECT_EQ(std::floor(time.seconds / 86400), 18343) << text;
-  }
-  for (const char* text :
-       {"1234-56-78", "10.11.12", "555-12-1234", "2020-03-22 and later", "Marble 22, 2020"}) {
-    TimeText time;
-    EXPECT_FALSE(ReadTime(text, time)) << text;
-  }
-}
-
 TEST(Profile, KeepsAbsentNullEmptyAndZeroApart) {
   const Profile profile =
       ProfileOf("{\"a\":1}\n{\"a\":null}\n{\"b\":1}\n{\"a\":\"\"}\n{\"a\":0}\n{\"a\":1.0}\n");

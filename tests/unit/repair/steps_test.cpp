@@ -1,8 +1,7 @@
 #include <rapidcheck.h>
 
+#include "base/decimal.h"
 #include "base/files.h"
-#include "repair/decimal.h"
-#include "repair/time_format.h"
 #include "repair_testing.h"
 #include "support/temp_folder.h"
 
@@ -332,6 +331,36 @@ TEST(Repair, MistakesNameTheirLine) {
   EXPECT_THAT(refusal(""), HasSubstr("needs a list of `steps`"));
 }
 
+TEST(Steps, TimesMoveBetweenZones) {
+  const char* from_berlin =
+      "reformat_time: {field: t, from: '%F %H:%M', from_zone: Europe/Berlin, to: rfc3339}";
+  CheckSteps({
+      {from_berlin, R"({"t":"2026-01-05 12:00"})", R"({"t":"2026-01-05T12:00:00+01:00"})"},
+      {from_berlin, R"({"t":"2026-07-05 12:00"})", R"({"t":"2026-07-05T12:00:00+02:00"})"},
+      {from_berlin, R"({"t":"2026-03-29 02:30"})", nullptr, true},
+      {from_berlin, R"({"t":"2026-10-25 02:30"})", nullptr, true},
+      {"reformat_time: {field: t, from: '%F %H:%M', from_zone: Europe/Berlin, to: '%H:%M', repeated: first}",
+       R"({"t":"2026-10-25 02:30"})", R"({"t":"00:30"})"},
+      {"reformat_time: {field: t, from: '%F %H:%M', from_zone: Europe/Berlin, to: '%H:%M', repeated: second}",
+       R"({"t":"2026-10-25 02:30"})", R"({"t":"01:30"})"},
+      {"reformat_time: {field: t, from: '%F %H:%M', from_zone: '+05:30', to: rfc3339, to_zone: UTC}",
+       R"({"t":"2026-01-05 12:00"})", R"({"t":"2026-01-05T06:30:00Z"})"},
+      {"reformat_time: {field: t, from: unix_s, to: '%F %H:%M', to_zone: America/New_York}",
+       R"({"t":1783252800})", R"({"t":"2026-07-05 08:00"})"},
+  });
+}
+
+TEST(Steps, AZoneMustBeKnownAndHaveAnEffect) {
+  for (const auto& [keys, problem] :
+       {std::pair{"from: '%F', to: '%F', to_zone: Mars/Olympus", "unknown time zone 'Mars/Olympus'"},
+        {"from: rfc3339, to: '%F', from_zone: UTC", "no offset of its own"},
+        {"from: '%F', to: unix_s, to_zone: UTC", "the same in every zone"},
+        {"from: '%F', to: '%F', repeated: first", "needs `from_zone`"}}) {
+    const std::string yaml = fmt::format("steps: [{{reformat_time: {{field: t, {}}}}}]", keys);
+    EXPECT_THAT([&] { ParseRepair(yaml); }, ::testing::ThrowsMessage<Error>(HasSubstr(problem)));
+  }
+}
+
 TEST(Repair, ExamplesAreItsTests) {
   const Repair repair = ParseRepair(R"(steps:
   - scale: {field: a, by: 10}
@@ -373,16 +402,6 @@ TEST(Decimal, DivisionUndoesMultiplication) {
     const Decimal number = *Decimal::Parse(fmt::format("{}e-3", a));
     const Decimal factor = *Decimal::Parse(fmt::format("{}e-5", b));
     RC_ASSERT(number.Times(factor).Over(factor).Trimmed().str() == number.Trimmed().str());
-  }));
-}
-
-TEST(TimeFormat, ReadsWhatItWrites) {
-  EXPECT_TRUE(rc::check([](int32_t seconds) {
-    for (const char* pattern :
-         {"rfc3339", "unix_ns", "excel_days", "%A, %B %-d %Y %-I:%M:%S %p", "%Y%m%d%H%M%S%z"}) {
-      const TimeFormat format(pattern);
-      RC_ASSERT(format.Read(format.Write({seconds})).value().seconds == seconds);
-    }
   }));
 }
 

@@ -48,6 +48,12 @@ TEST(ContractTest, ChecksEachOption) {
       {"timestamp", "timezone: true", R"("2024-01-01T00:00:00-05:00")", R"("2024-01-01T00:00:00")",
        "timezone"},
       {"timestamp", "minimum: '2020-01-01'", "1700000000000", "1500000000", "range"},
+      {"timestamp", "maximum: '2024-07-01T00:00:00Z', defaultTimezone: Europe/Berlin",
+       R"("2024-07-01 02:00:00")", R"("2024-07-01 02:00:01")", "range"},
+      {"timestamp", "minimum: '2024-01-01', defaultTimezone: Europe/Berlin", R"("2023-12-31T23:00:00Z")",
+       R"("2023-12-31T22:59:59Z")", "range"},
+      {"timestamp", "defaultTimezone: Europe/Berlin", R"("2024-03-31 02:30:00")", R"("2024-03-32 02:30:00")",
+       "type"},
       {"time", "maximum: '17:00:00'", R"("16:59:59")", R"("17:00:01")", "range"}};
   for (const auto& [type, options, good, bad, clause] : cases) {
     EXPECT_EQ(Broken(type, options, good), "") << options << good;

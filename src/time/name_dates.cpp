@@ -1,13 +1,14 @@
-#include "record/name_dates.h"
+#include "time/name_dates.h"
 
 #include <array>
 #include <span>
 #include <vector>
 
 #include "base/text.h"
-#include "record/byte_search.h"
+#include "time/calendar.h"
+#include "time/scanner.h"
 
-namespace weir::record {
+namespace weir {
 namespace {
 
 // A run of digits or of letters.
@@ -24,35 +25,23 @@ struct NameToken {
 
 using NameTokens = std::span<const NameToken>;
 
-int MonthNamed(std::string_view word) {
-  constexpr std::array<std::string_view, 12> kMonths = {"january",   "february", "march",    "april",
-                                                        "may",       "june",     "july",     "august",
-                                                        "september", "october",  "november", "december"};
-  const std::string lower = ToLower(word);
-  for (size_t month = 0; month < kMonths.size() && lower.size() >= 3; ++month) {
-    if (kMonths[month].starts_with(lower)) return month + 1;
-  }
-  return 0;
-}
-
 std::vector<NameToken> Tokenize(std::string_view name) {
   std::vector<NameToken> tokens;
   for (size_t at = 0, end = 0; at < name.size(); at = std::max(end, at + 1)) {
-    const auto same_kind = IsAsciiDigit(name[at]) ? IsAsciiDigit : IsAsciiLetter;
+    const auto same_kind = IsTimeDigit(name[at]) ? IsTimeDigit : IsTimeLetter;
     for (end = at; end < name.size() && same_kind(name[end]);) ++end;
     const std::string_view text = name.substr(at, end - at);
     const bool ordinal = text == "st" || text == "nd" || text == "rd" || text == "th";
-    if (!text.empty() && !ordinal) tokens.push_back({text, ParseInt(text).value_or(-1), MonthNamed(text)});
+    if (!text.empty() && !ordinal)
+      tokens.push_back({text, ParseInt(text).value_or(-1), MonthNamed(text).value_or(0)});
   }
   return tokens;
 }
 
 std::optional<Time> CivilDate(int64_t year, int64_t month, int64_t day) {
-  if (year < 1900 || year > 2199 || month < 1 || month > 12 || day < 1 || day > 31) return std::nullopt;
-  const std::chrono::year_month_day date{std::chrono::year(year), std::chrono::month(month),
-                                         std::chrono::day(day)};
-  if (!date.ok()) return std::nullopt;
-  return Time(std::chrono::sys_days(date));
+  const CivilTime date{static_cast<int>(year), static_cast<int>(month), static_cast<int>(day)};
+  if (year < 1900 || year > 2199 || !date.exists()) return std::nullopt;
+  return FromMillis(date.seconds() * 1000);
 }
 
 // The time of day that follows a date: T05, 05-30, 0530, 05_30_00 or 053000. A lone number without
@@ -144,4 +133,4 @@ NameDate FindDateInName(std::string_view name) {
   return {};
 }
 
-}  // namespace weir::record
+}  // namespace weir

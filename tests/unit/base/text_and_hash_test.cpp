@@ -2,25 +2,9 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "base/time.h"
 
 namespace weir {
 namespace {
-
-TEST(Time, ReadsRfc3339) {
-  EXPECT_EQ(FormatTime(*ParseTime("2020-11-09")), "2020-11-09T00:00:00Z");
-  EXPECT_EQ(FormatTime(*ParseTime("2020-11-09 01:30:05.25+02:00")), "2020-11-08T23:30:05.250Z");
-  for (const char* text : {"2021-02-29", "2020-11-9", "2020-11-09T25:00", "2020-11-09x", "yesterday"}) {
-    EXPECT_FALSE(ParseTime(text)) << text;
-  }
-}
-
-TEST(Time, ReadsAndWritesDurations) {
-  EXPECT_EQ(FormatDuration(*ParseDuration("1h30m")), "1h30m");
-  EXPECT_EQ(FormatDuration(*ParseDuration("2w")), "14d");
-  EXPECT_EQ(ParseDuration("250ms")->count(), 250);
-  for (const char* text : {"", "5", "d", "-1d", "3 fortnights"}) EXPECT_FALSE(ParseDuration(text)) << text;
-}
 
 TEST(Text, KeepsFeedTextHarmless) {
   EXPECT_EQ(Printable("é\x1b[2J\n\xff"), "é\\x1b[2J\\n\\xff");

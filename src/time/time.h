@@ -8,6 +8,8 @@
 
 namespace weir {
 
+class Setting;
+
 using Duration = std::chrono::milliseconds;
 using Time = std::chrono::sys_time<Duration>;  // Always UTC.
 
@@ -22,6 +24,7 @@ std::string FormatDate(Time time);  // 2020-11-09
 // A number and a unit, or several: 250ms, 30s, 5m, 1h30m, 1d, 2w.
 std::optional<Duration> ParseDuration(std::string_view text);
 std::string FormatDuration(Duration duration);  // Its two largest units: 3d4h.
+Duration AsDuration(const Setting& setting);    // Refuses anything else.
 
 class Clock {
  public:

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace weir::repair {
+namespace weir {
 
 enum class Rounding { kNearest, kDown };  // A half goes away from zero; down is towards zero.
 
@@ -36,4 +36,4 @@ class Decimal {
   int exponent_ = 0;
 };
 
-}  // namespace weir::repair
+}  // namespace weir

@@ -5,7 +5,8 @@
 #include <string>
 #include <string_view>
 
-namespace weir::profile {
+// Tells the format of a time from its text alone. The profiler asks this of every text value.
+namespace weir {
 
 // What varies between values of one time format without making it another.
 struct TimeStyle {
@@ -33,7 +34,4 @@ bool ReadTime(std::string_view text, TimeText& time);
 // The strftime pattern that writes such values.
 std::string SpellPattern(const std::string& pattern, const TimeStyle& style, bool day_first);
 
-// 0, 3, 6 or 9 if `value` could be a time between 1990 and 2100 in s, ms, µs or ns since 1970.
-std::optional<int> EpochExponent(double value);
-
-}  // namespace weir::profile
+}  // namespace weir

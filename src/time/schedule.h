@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/time.h"
+#include "time/time.h"
 
 // Schedules are kept in wall-clock time, so that they outlast a process. That clock can be set back.
 namespace weir {

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string_view>
 
-#include "base/time.h"
+#include "time/time.h"
 
-namespace weir::record {
+namespace weir {
 
 // The date in a file's name, under each habit of writing one. Both are set and equal for 2020-11-09 or
 // 9 Nov 2020, they differ for 09-11-2020, and only one is set for 25-11-2020.
@@ -16,4 +16,4 @@ struct NameDate {
 
 NameDate FindDateInName(std::string_view name);
 
-}  // namespace weir::record
+}  // namespace weir

@@ -1,4 +1,4 @@
-#include "repair/decimal.h"
+#include "base/decimal.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace weir::repair {
+namespace weir {
 namespace {
 
 void DropLeadingZeros(std::string& digits) { digits.erase(0, digits.find_first_not_of('0')); }
@@ -124,4 +124,4 @@ std::string Decimal::str() const {
   return negative_ && !is_zero() ? "-" + text : text;
 }
 
-}  // namespace weir::repair
+}  // namespace weir

@@ -1,0 +1,3 @@
+find_package(date REQUIRED)
+
+weir_folder(HOT LINK date::date-tz)
