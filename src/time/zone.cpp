@@ -24,10 +24,14 @@ const date::time_zone* FindZone(std::string_view name) {
   }
   if (names.empty())
     Fail(ErrorCode::kInvalid, "the time zone '{}' needs tzdata, which is not installed", name);
-  const std::string nearest = Nearest(name, names);
+  const std::string city = "/" + ToLower(ReplaceAll(name, " ", "_"));
+  const auto found =
+      std::ranges::find_if(names, [&](const auto& one) { return ToLower(one).ends_with(city); });
+  const std::string nearest = found != names.end() ? *found : Nearest(name, names);
   Fail(ErrorCode::kInvalid, "unknown time zone '{}'; {}", name,
-       nearest.empty() ? "write a name such as Europe/Berlin, or an offset such as +01:00"
-                       : fmt::format("did you mean {}?", nearest));
+       found == names.end() && EditDistance(name, nearest) * 4 > name.size()
+           ? "write a name such as Europe/Berlin, or an offset such as +01:00"
+           : fmt::format("did you mean {}?", nearest));
 }
 
 // A zone's file lists its changes up to 2037, and the library ignores the rule that follows them. So a

@@ -40,7 +40,8 @@ TEST(Zone, SaysWhyATimeIsNoInstant) {
   EXPECT_THAT(InUtc("2050-10-30 02:30 Europe/Berlin"), HasSubstr("occurs twice"));
   EXPECT_EQ(InUtc("2026-01-31 Europe/Berlim"),
             "unknown time zone 'Europe/Berlim'; did you mean Europe/Berlin?");
-  EXPECT_THAT(InUtc("2026-01-31 localtime"), HasSubstr("unknown time zone"));
+  EXPECT_THAT(InUtc("2026-01-31 berlin"), HasSubstr("did you mean Europe/Berlin?"));
+  EXPECT_THAT(InUtc("2026-01-31 localtime"), HasSubstr("unknown time zone 'localtime'; write a name"));
   EXPECT_EQ(InUtc("2026-01-31T06:00Z Europe/Berlin"), "no time");
   EXPECT_EQ(InUtc("last week"), "no time");
 }
