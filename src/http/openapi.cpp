@@ -1,7 +1,7 @@
-// The OpenAPI document, derived from the same tables as the routes.
+// The OpenAPI document, derived from the same tables as the routes, and from replies.ts.
 #include "base/text.h"
 #include "http/api.h"
-#include "http/result_schemas.h"
+#include "service/replies/replies.h"
 
 namespace weir::http {
 namespace {
@@ -71,8 +71,9 @@ void DescribeArguments(const Operation& operation, Json& described) {
 }
 
 Json& DescribeEndpoint(const Endpoint& endpoint, Json& paths) {
-  const Json result = endpoint.name == "metrics" ? ContentOf("text/plain", TypeSchema("string"))
-                                                 : ContentOf("application/json", ResultSchema(endpoint.name));
+  const Json result = endpoint.name == "metrics"
+                          ? ContentOf("text/plain", TypeSchema("string"))
+                          : ContentOf("application/json", service::Replies().operations[endpoint.name]);
   const Json error = ContentOf("application/json", Json::Object({{"$ref", "#/components/schemas/Error"}}));
   const std::string role(endpoint.role ? Name(*endpoint.role) : "anyone");
   const Json described = Json::Object(
@@ -105,7 +106,7 @@ Json OpenApiDocument() {
       {{"openapi", "3.1.0"},
        {"info", Json::Object({{"title", "Weir"}, {"version", "1"}})},
        {"paths", paths},
-       {"components", Json::Object({{"schemas", SharedSchemas()}, {"securitySchemes", bearer}})}});
+       {"components", Json::Object({{"schemas", service::Replies().shared}, {"securitySchemes", bearer}})}});
 }
 
 const EndpointRegistration kOpenApiEndpoint{{"openapi", "This document", std::nullopt, "GET /openapi.json",

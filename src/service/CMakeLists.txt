@@ -1,1 +1,2 @@
 weir_folder()
+include(replies/embed.cmake)

@@ -2,6 +2,16 @@ import os
 
 import pytest
 from harness import Weir
+from replies import Replies
+from serving import Server
+
+
+@pytest.fixture(scope="session", autouse=True)
+def described_replies(tmp_path_factory):
+    weir = Weir(tmp_path_factory.mktemp("replies"))
+    weir.write("weir.yaml", "feeds: {any: {}}")
+    with Server(weir) as server:
+        Weir.replies = Replies(server.call("GET", "/openapi.json"))
 
 
 @pytest.fixture

@@ -31,6 +31,8 @@ def python_env(name):
 
 
 class Weir:
+    replies = None  # Once it is set, each reply that a test reads is held to its description.
+
     def __init__(self, folder):
         self.folder = Path(folder)
         self.env = dict(os.environ)
@@ -67,7 +69,10 @@ class Weir:
         return done
 
     def json(self, *arguments, **options):
-        return json.loads(self.run(*arguments, "--format", "json", **options).stdout)
+        output = json.loads(self.run(*arguments, "--format", "json", **options).stdout)
+        if self.replies:
+            self.replies.check_command(arguments, output)
+        return output
 
     def delivered(self, product, feed):
         """The records in a JSON Lines directory sink at out/PRODUCT, in delivery order."""

@@ -100,6 +100,8 @@ class Server:
         """The JSON of a request that must succeed."""
         reply = self.request(method, path, body, **options)
         assert reply.status == 200, f"{method} {path}: {reply.status} {reply.body}"
+        if self.weir.replies:
+            self.weir.replies.check_response(method, path, reply.json)
         return reply.json
 
     def push(self, feed, records, key=None, token=None):

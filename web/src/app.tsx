@@ -11,7 +11,7 @@ import { useRoute } from "./route";
 import { CallerContext, setToken, signingIn, token } from "./session";
 import { useStore } from "./store";
 import { theme, toggleTheme } from "./theme";
-import type { Caller, Status } from "./types";
+import type { Caller, Status } from "replies";
 
 const STATUS_EVERY_MS = 2000;
 

@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { recall, remember, Store } from "./store";
-import type { Caller, Role } from "./types";
+import type { Caller, Role } from "replies";
 
 /** Kept for this tab only, and sent in a header, so no other site can act with it. */
 export const token = new Store(recall("sessionStorage", "token") ?? "");

@@ -1,6 +1,8 @@
+import json
 import subprocess
 
 import jsonschema
+import pytest
 import served_shop as shop
 from harness import python_env
 from serving import Server, lines, make_token
@@ -42,6 +44,7 @@ class DocumentedClient:
         )
         assert reply.status == status, f"{operation}: {reply.body}"
         self.validate(reply.json, described["responses"]["200" if status == 200 else "default"]["content"])
+        self.server.weir.replies.check(operation if status == 200 else "error", reply.json)
         if status == 200:
             self.succeeded.add(operation)
         return reply.json
@@ -49,7 +52,7 @@ class DocumentedClient:
     def promises_keys(self, operation):
         content = self.operations[operation][2]["responses"]["200"]["content"]
         schema = content.get("application/json", {"schema": {}})["schema"]
-        return bool(schema.get("required") or schema.get("$ref"))
+        return bool(schema.get("required") or schema.get("$ref") or schema.get("anyOf"))
 
 
 def test_the_document_is_valid_openapi(weir):
@@ -60,8 +63,55 @@ def test_the_document_is_valid_openapi(weir):
     subprocess.run([validator, "openapi.json"], cwd=weir.folder, check=True)
 
 
+CONTRACT = """
+apiVersion: v3.1.0
+schema:
+  - name: notes
+    properties:
+      - {name: id, logicalType: integer, physicalType: int}
+      - {name: old, logicalType: string}
+"""
+RUN_EVENT = {
+    "eventType": "COMPLETE",
+    "eventTime": "2026-01-05T00:00:00Z",
+    "run": {"runId": "0176a8c2-fe01-7439-87e6-56a1a1b4029f"},
+    "job": {"namespace": "etl", "name": "load"},
+    "inputs": [{"namespace": "db", "name": "a"}],
+    "outputs": [{"namespace": "db", "name": "b"}],
+}
+
+
+def avro_record(field):
+    return json.dumps({"type": "record", "name": "Note", "fields": [{"name": field, "type": "string"}]})
+
+
+def call_those_outside_incidents(call):
+    call("ingest", lines([{"id": 1, "old": "x"}]), feed="notes", name="1.jsonl")
+    call("ack", product="reader", ack=call("pull", product="reader")["ack"])
+    resend = lines([{"id": 2, "old": "y"}])
+    assert call("ingest", resend, feed="notes", name="2.jsonl", replaces="1.jsonl")["shadow"]
+    assert call("compat", old=[avro_record("old")], new=avro_record("new"), feed="notes")["changes"]
+    assert call("compat.users", feed="notes", field="old")["products"]
+    assert call("deprecated")["deprecated"]
+    for name in ("contract.show", "contract.export", "feed.map", "feed.history"):
+        call(name, feed="notes")
+    for name in ("feed.history", "impact"):
+        call(name, feed="orders", field="amount")
+    call("lineage.event", json.dumps(RUN_EVENT).encode())
+    assert call("lineage.batch", json.dumps([RUN_EVENT, {}]).encode())["failed_events"]
+    call("lineage.forget", job="job:etl/load")
+    for name in ("compat.feeds", "lineage.refresh", "lineage.confirm", "outside", "reconcile", "groups"):
+        call(name)
+
+
 def test_every_operation_that_promises_keys_keeps_the_promise(weir):
-    shop.configure(weir)
+    shop.configure(weir, "  reader: {inputs: {notes: [id, old]}, sink: {pull: true}}")
+    config = (weir.folder / "weir.yaml").read_text()
+    weir.write(
+        "weir.yaml",
+        config.replace("feeds:\n", "feeds:\n  notes: {contract: notes.yaml, deprecated: [old]}\n"),
+    )
+    weir.write("notes.yaml", CONTRACT)
     shop.learn(weir)
     with Server(weir) as server:
         call = DocumentedClient(server, make_token(weir, "ana", "approve", "ingest"))
@@ -78,6 +128,7 @@ def test_every_operation_that_promises_keys_keeps_the_promise(weir):
             call(name, id="1")
         shadow = call("repair.test", id="1", text=call("repair.draft", id="1")["text"])
         call("incident.request_approval", id="1")
+        call("incident.ack", id="1")
         call("approve", id="1", sha256=shadow["sha256"], budget=8, status=409)
         call("approve", id="1", sha256=shadow["sha256"], budget=9, no_replay=True)
         assert call("resume", id="1")["replayed"] == 9
@@ -90,8 +141,12 @@ def test_every_operation_that_promises_keys_keeps_the_promise(weir):
         call("accept", id="1", reason="fine", once=True)
         call("incident.contain", feed="customers", reason="a doubt")
         call("push", lines([shop.customer(1)]), feed="customers", idempotency_key="k")
+        call_those_outside_incidents(call)
+        weir.replies.check("doctor", weir.json("doctor", status=1))
+        call.succeeded.add("doctor")
 
         for name, command in {
+            "learn": "learn orders history/orders",
             "token.create": "token create bo --role read",
             "token.list": "token list",
             "token.revoke": "token revoke bo",
@@ -100,7 +155,17 @@ def test_every_operation_that_promises_keys_keeps_the_promise(weir):
                 weir.json(*command.split()), call.operations[name][2]["responses"]["200"]["content"]
             )
             call.succeeded.add(name)
-        assert {name for name in call.operations if call.promises_keys(name)} == call.succeeded
+        needs_kafka = {"skip_gap"}
+        assert {name for name in call.operations if call.promises_keys(name)} == call.succeeded | needs_kafka
+
+
+def test_a_key_too_many_or_too_few_fails_its_reply(weir):
+    shop.configure(weir)
+    status = weir.json("status")
+    product = status["products"][0]
+    for wrong in (product | {"extra": 1}, {key: value for key, value in product.items() if key != "owner"}):
+        with pytest.raises(AssertionError, match=r"differs from replies.ts at \$.products\[0\]"):
+            weir.replies.check("status", status | {"products": [wrong]})
 
 
 def test_every_documented_route_exists_and_refuses_unknown_arguments(weir):

@@ -4,7 +4,7 @@ import { Empty, Loaded } from "../parts/feedback";
 import { Card, useFirst } from "../parts/layout";
 import { Names, Sentence } from "../parts/text";
 import { leaves } from "../records";
-import type { Aside } from "../types";
+import type { Aside } from "replies";
 
 const spellOut = (record: unknown) =>
   [...leaves(record)].map(([path, json]) => `${path}: ${json}`).join("\n");

@@ -1,13 +1,13 @@
 import { Badge, type BadgeKind } from "../parts/badge";
-import type { Feed, Finding } from "../types";
+import type { Feed, StoredFinding } from "replies";
 
 interface Props {
   feed: Feed;
   troubled: boolean;
-  findings: Finding[];
+  findings: StoredFinding[];
 }
 
-const saysLate = ({ kind, field, over, ended }: Finding) =>
+const saysLate = ({ kind, field, over, ended }: StoredFinding) =>
   kind === "stale" && field === null && !over && !ended;
 
 function stateOf({ feed, troubled, findings }: Props): BadgeKind {

@@ -4,9 +4,9 @@ import { capital } from "../format";
 import { Badge } from "../parts/badge";
 import { Loaded } from "../parts/feedback";
 import { Choice, useFirst } from "../parts/layout";
-import { Plot } from "../parts/plot";
+import { type Measure, Plot } from "../parts/plot";
 import { Names, Sentence } from "../parts/text";
-import type { FieldMap, History, Impact, MapField, Measure } from "../types";
+import type { FieldMap, History, Impact, MapField } from "replies";
 
 const MEASURES: [Measure, string][] = [
   ["filled", "Filled"],

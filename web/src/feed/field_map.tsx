@@ -4,7 +4,7 @@ import { count, timeLabels } from "../format";
 import { Empty, Loaded } from "../parts/feedback";
 import { Icon } from "../parts/icon";
 import { Card, Filter, matches, useFirst } from "../parts/layout";
-import type { FieldMap, MapField } from "../types";
+import type { FieldMap, MapField } from "replies";
 import { FieldDetail } from "./field_detail";
 import { Legend, meaningOf, Strip } from "./strip";
 

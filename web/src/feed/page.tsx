@@ -8,7 +8,7 @@ import { Card, Choice, Crumbs, Fact } from "../parts/layout";
 import { Plot } from "../parts/plot";
 import { Ago } from "../parts/text";
 import { useTitle } from "../route";
-import type { Feed, FieldMap, Finding, History, Span, Status } from "../types";
+import type { Feed, FieldMap, History, Replies, Span, Status } from "replies";
 import { SetAside } from "./aside";
 import { FeedBadges } from "./badges";
 import { Fields } from "./field_map";
@@ -48,7 +48,7 @@ function Pictures({ feed, field, span }: { feed: string; field: string | null; s
   );
 }
 
-function Findings({ recent }: { recent: Resource<{ findings: Finding[] }> }) {
+function Findings({ recent }: { recent: Resource<Replies["findings"]> }) {
   return (
     <Card title="Findings">
       <Loaded from={recent}>
@@ -66,7 +66,7 @@ function Findings({ recent }: { recent: Resource<{ findings: Finding[] }> }) {
 
 function FeedView({ feed, field, status }: { feed: Feed; field: string | null; status: Status }) {
   const [span, setSpan] = useState<Span>("batch");
-  const recent = useResource<{ findings: Finding[] }>(v1`/findings?feed=${feed.name}&limit=200`, 10_000);
+  const recent = useResource<Replies["findings"]>(v1`/findings?feed=${feed.name}&limit=200`, 10_000);
   const open = status.incidents.filter((one) => one.feed === feed.name && one.state !== "resolved");
   const readers = status.products.filter(({ inputs }) => inputs.some((input) => input.feed === feed.name));
   return (

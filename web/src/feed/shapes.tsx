@@ -1,7 +1,7 @@
 import { count } from "../format";
 import { useFirst } from "../parts/layout";
 import { Names } from "../parts/text";
-import type { FieldMap } from "../types";
+import type { FieldMap } from "replies";
 
 const RETYPED_SHOWN = 4;
 

@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import type { MapField } from "../types";
+import type { MapField } from "replies";
 
 // By the API's letter for a cell. A digit is the tenths of records that have a value.
 const CELLS: Record<string, [style: string, meaning: string]> = {

@@ -4,7 +4,7 @@ import { Notice, Refused } from "../parts/feedback";
 import { NeedsRole } from "../parts/sign_in";
 import { Names } from "../parts/text";
 import { useMay } from "../session";
-import type { Incident } from "../types";
+import type { IncidentReport } from "replies";
 
 const GROUNDS = [
   { title: "It is the new normal", help: "Weir learns the change and expects it from now on.", flags: {} },
@@ -20,7 +20,7 @@ const GROUNDS = [
   },
 ];
 
-export function Accept({ incident }: { incident: Incident }) {
+export function Accept({ incident }: { incident: IncidentReport }) {
   const [ground, setGround] = useState(0);
   const [reason, setReason] = useState("");
   const acceptance = useAction();

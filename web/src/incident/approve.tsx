@@ -4,7 +4,7 @@ import { count, number } from "../format";
 import { Notice, Refused } from "../parts/feedback";
 import { NeedsRole } from "../parts/sign_in";
 import { useMay } from "../session";
-import type { Incident, Shadow } from "../types";
+import type { IncidentReport, Shadow } from "replies";
 
 const PRODUCTS_NAMED = 6;
 
@@ -22,7 +22,7 @@ export function Approve({
   shadow,
   blocked,
 }: {
-  incident: Incident;
+  incident: IncidentReport;
   shadow: Shadow | null;
   blocked: boolean;
 }) {

@@ -2,12 +2,12 @@ import { useResource, v1 } from "../api";
 import { capital, count, number, words } from "../format";
 import { Empty, Loaded } from "../parts/feedback";
 import { Card, Fact, Table, useFirst } from "../parts/layout";
-import { Plot } from "../parts/plot";
+import { type Measure, Plot } from "../parts/plot";
 import { RecordPair } from "../parts/record_pair";
 import { Sentence } from "../parts/text";
 import { covers } from "../records";
 import { feedLink } from "../route";
-import type { Finding, History, Incident, Measure, Metric, Sample } from "../types";
+import type { History, IncidentReport, Metric, Replies, Sample, StoredFinding } from "replies";
 
 // The measures that show each kind of change best, the best first.
 const MEASURES_BY_KIND: Record<string, Measure[]> = {
@@ -26,12 +26,12 @@ const MEASURES_BY_KIND: Record<string, Measure[]> = {
   unreadable: ["unreadable"],
 };
 
-function measureFor(finding: Finding, history: History): Measure {
+function measureFor(finding: StoredFinding, history: History): Measure {
   const fallback = finding.field === null ? "records" : "filled";
   return MEASURES_BY_KIND[finding.kind]?.find((measure) => measure in history.measures) ?? fallback;
 }
 
-export function ChangePlot({ incident, finding }: { incident: Incident; finding: Finding }) {
+export function ChangePlot({ incident, finding }: { incident: IncidentReport; finding: StoredFinding }) {
   const path = (field: string) =>
     v1`/feeds/${incident.feed}/history?field=${field}&around=${finding.sequence ?? 0}`;
   const history = useResource<History>(path(finding.field ?? ""), 15_000, incident.state);
@@ -66,7 +66,11 @@ export function ChangePlot({ incident, finding }: { incident: Incident; finding:
   );
 }
 
-export function FindingPicker(props: { findings: Finding[]; picked?: string; onPick: (id: string) => void }) {
+export function FindingPicker(props: {
+  findings: StoredFinding[];
+  picked?: string;
+  onPick: (id: string) => void;
+}) {
   const [shown, more] = useFirst(props.findings, 5);
   return (
     <Card title={count(props.findings.length, "finding")}>
@@ -98,8 +102,8 @@ const heading = (side: string, sample?: Sample) => (
   </>
 );
 
-export function Records({ incident }: { incident: Incident }) {
-  const samples = useResource<{ before: Sample[]; after: Sample[]; repaired: Sample[] }>(
+export function Records({ incident }: { incident: IncidentReport }) {
+  const samples = useResource<Replies["incident.samples"]>(
     v1`/incidents/${incident.id}/samples?limit=1`,
     0,
     incident.state,

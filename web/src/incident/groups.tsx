@@ -1,9 +1,9 @@
 import { Card } from "../parts/layout";
 import { Ago, Sentence } from "../parts/text";
-import type { ConsumerGroups } from "../types";
+import type { Rewinds } from "replies";
 
 /** Who reads the topic directly, and so is not stopped by a hold. */
-export function Groups({ report }: { report: ConsumerGroups }) {
+export function Groups({ report }: { report: Rewinds }) {
   const { at, problem, groups } = report;
   return (
     <Card

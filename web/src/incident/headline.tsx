@@ -6,7 +6,7 @@ import { Crumbs, Fact } from "../parts/layout";
 import { Ago, Sentence } from "../parts/text";
 import { feedLink } from "../route";
 import { useMay } from "../session";
-import type { Finding, Incident } from "../types";
+import type { IncidentReport, StoredFinding } from "replies";
 
 function goToResolve(): void {
   const target = document.getElementById("resolve");
@@ -14,7 +14,7 @@ function goToResolve(): void {
   target?.scrollIntoView();
 }
 
-function Acknowledge({ incident }: { incident: Incident }) {
+function Acknowledge({ incident }: { incident: IncidentReport }) {
   const acknowledgement = useAction();
   const mayOperate = useMay("operate");
   const last = incident.audit.filter(({ type }) => type === "acknowledged" || type === "reopened").at(-1);
@@ -34,7 +34,15 @@ function Acknowledge({ incident }: { incident: Incident }) {
   );
 }
 
-export function Headline({ incident, lead, open }: { incident: Incident; lead?: Finding; open: boolean }) {
+export function Headline({
+  incident,
+  lead,
+  open,
+}: {
+  incident: IncidentReport;
+  lead?: StoredFinding;
+  open: boolean;
+}) {
   const { held, would_hold, running, escaped } = incident;
   const observing = held.length === 0 && would_hold.length > 0;
   return (

@@ -4,7 +4,7 @@ import { Badge, type BadgeKind } from "../parts/badge";
 import { Notice } from "../parts/feedback";
 import { Card, useFirst } from "../parts/layout";
 import { Sentence } from "../parts/text";
-import type { Finding, Hop, Impact, Incident } from "../types";
+import type { Hop, Impact, IncidentReport, StoredFinding } from "replies";
 
 interface Reader {
   name: string;
@@ -22,7 +22,7 @@ interface Branch {
 
 const RANK = { affected: 0, unknown: 1, unaffected: 2 };
 
-function readersOf(incident: Incident, wholeBatch: boolean, impact?: Impact): Reader[] {
+function readersOf(incident: IncidentReport, wholeBatch: boolean, impact?: Impact): Reader[] {
   const holds = new Map(incident.holds.map((hold) => [hold.product, hold]));
   const verdicts = new Map(impact?.products.map((product) => [product.name, product]));
   const running = new Set(incident.running);
@@ -97,7 +97,7 @@ function Branches({ of }: { of: Branch }) {
   );
 }
 
-export function Lineage({ incident, finding }: { incident: Incident; finding: Finding }) {
+export function Lineage({ incident, finding }: { incident: IncidentReport; finding: StoredFinding }) {
   const impact = useResource<Impact>(
     finding.field === null ? null : v1`/feeds/${incident.feed}/impact?field=${finding.field}`,
     0,

@@ -5,10 +5,10 @@ import { Refused } from "../parts/feedback";
 import { Card } from "../parts/layout";
 import { Sentence } from "../parts/text";
 import { useMay } from "../session";
-import type { Incident } from "../types";
+import type { IncidentReport } from "replies";
 
 /** How a released incident stands: the replay's progress, or who accepted the change and why. */
-export function Outcome({ incident }: { incident: Incident }) {
+export function Outcome({ incident }: { incident: IncidentReport }) {
   const { approval, state } = incident;
   const resume = useAction();
   const mayOperate = useMay("operate");

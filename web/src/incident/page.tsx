@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { useResource, v1 } from "../api";
 import { Loaded } from "../parts/feedback";
 import { useTitle } from "../route";
-import type { Finding, Incident, Status } from "../types";
+import type { IncidentReport, Status, StoredFinding } from "replies";
 import { ChangePlot, FindingPicker, Metrics, Records } from "./evidence";
 import { Groups } from "./groups";
 import { Headline } from "./headline";
@@ -15,7 +15,7 @@ import { Timeline } from "./timeline";
 const INCIDENT_EVERY_MS = 1500;
 
 /** The finding that the most holds name, which is the one to look at first. */
-function weightiest({ findings, holds }: Incident): Finding | undefined {
+function weightiest({ findings, holds }: IncidentReport): StoredFinding | undefined {
   const certain = holds.filter((hold) => !hold.unknown_lineage);
   const weights = findings.map(
     ({ field }) => certain.filter(({ reason }) => field && reason.includes(field)).length,
@@ -23,7 +23,7 @@ function weightiest({ findings, holds }: Incident): Finding | undefined {
   return findings[weights.indexOf(Math.max(...weights))];
 }
 
-function IncidentView({ incident, status }: { incident: Incident; status?: Status }) {
+function IncidentView({ incident, status }: { incident: IncidentReport; status?: Status }) {
   const [picked, setPicked] = useState<string>();
   const lead = weightiest(incident);
   const finding = incident.findings.find(({ id }) => id === picked) ?? lead;
@@ -57,6 +57,6 @@ function IncidentView({ incident, status }: { incident: Incident; status?: Statu
 
 export function IncidentPage({ id, status }: { id: string; status?: Status }) {
   useTitle(`Incident ${id}`);
-  const incident = useResource<Incident>(v1`/incidents/${id}`, INCIDENT_EVERY_MS);
+  const incident = useResource<IncidentReport>(v1`/incidents/${id}`, INCIDENT_EVERY_MS);
   return <Loaded from={incident}>{(data) => <IncidentView incident={data} status={status} />}</Loaded>;
 }

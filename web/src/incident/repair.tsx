@@ -5,12 +5,12 @@ import { Notice, Refused } from "../parts/feedback";
 import { NeedsRole } from "../parts/sign_in";
 import { useMay } from "../session";
 import { recall, remember } from "../store";
-import type { Draft, Incident, Shadow } from "../types";
+import type { Draft, IncidentReport, Replies } from "replies";
 import { Approve } from "./approve";
 import { ShadowResult } from "./shadow";
 
 /** What the user has typed, which outlives a reload. Null while the draft is untouched. */
-function useEdit(incident: Incident): [string | null, (text: string | null) => void] {
+function useEdit(incident: IncidentReport): [string | null, (text: string | null) => void] {
   const key = `repair.${incident.id}.${incident.episode}.${incident.opened_at}`;
   const [edit, setEdit] = useState(recall("sessionStorage", key));
   return [
@@ -43,11 +43,11 @@ function Editor({ text, waiting, onEdit }: EditorProps) {
   );
 }
 
-export function Repair({ incident }: { incident: Incident }) {
+export function Repair({ incident }: { incident: IncidentReport }) {
   const draft = useResource<Draft>(v1`/incidents/${incident.id}/draft`, 0, incident.findings.length);
   const [edit, setEdit] = useEdit(incident);
   const [tested, setTested] = useState<string>();
-  const shadow = useAction<Shadow>();
+  const shadow = useAction<Replies["repair.test"]>();
   const mayOperate = useMay("operate");
   const text = edit ?? draft.data?.text ?? "";
   const run = () => {

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { Card, Choice } from "../parts/layout";
-import type { Incident } from "../types";
+import type { IncidentReport } from "replies";
 import { Accept } from "./accept";
 import { Repair } from "./repair";
 
@@ -11,7 +11,7 @@ const WAYS: [Way, string][] = [
   ["accept", "Accept the change"],
 ];
 
-export function Resolve({ incident }: { incident: Incident }) {
+export function Resolve({ incident }: { incident: IncidentReport }) {
   const [way, setWay] = useState<Way>("repair");
   return (
     <div id="resolve" tabIndex={-1}>

@@ -5,7 +5,7 @@ import { Notice } from "../parts/feedback";
 import { Choice, useFirst } from "../parts/layout";
 import { RecordPair } from "../parts/record_pair";
 import { Names, Sentence } from "../parts/text";
-import type { Evidence, Shadow } from "../types";
+import type { Evidence, Shadow } from "replies";
 
 function Difference({ samples }: { samples: NonNullable<Shadow["samples"]> }) {
   const [index, setIndex] = useState(0);

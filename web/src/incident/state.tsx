@@ -5,7 +5,7 @@ import { Badge } from "../parts/badge";
 import { Notice } from "../parts/feedback";
 import { Card, Table } from "../parts/layout";
 import { Ago } from "../parts/text";
-import type { Incident, Outside, Product } from "../types";
+import type { IncidentReport, Outside, Product } from "replies";
 
 interface Row {
   name: string;
@@ -28,7 +28,7 @@ function productRow(product: Product): Row {
   };
 }
 
-function outsideRows(incident: Incident, products: Set<string>, outside?: Outside): Row[] {
+function outsideRows(incident: IncidentReport, products: Set<string>, outside?: Outside): Row[] {
   const gates = outside?.gates.filter((gate) => gate.products.some((name) => products.has(name))) ?? [];
   const notes = outside?.write_back.filter((note) => note.incident === incident.id) ?? [];
   return [
@@ -59,7 +59,7 @@ function outsideRows(incident: Incident, products: Set<string>, outside?: Outsid
 }
 
 /** What Weir wants of each gate and outside system, beside what it last saw. */
-export function DesiredState({ incident, products }: { incident: Incident; products: Product[] }) {
+export function DesiredState({ incident, products }: { incident: IncidentReport; products: Product[] }) {
   const outside = useResource<Outside>(v1`/outside`, 5000);
   const settled = incident.state === "replaying" || incident.state === "resolved";
   const names = new Set([...incident.held, ...(settled ? incident.running : [])]);

@@ -1,9 +1,9 @@
 import { capital, utc, words } from "../format";
 import { Card, useFirst } from "../parts/layout";
 import { Sentence } from "../parts/text";
-import type { AuditEvent } from "../types";
+import type { Event } from "replies";
 
-export function Timeline({ events }: { events: AuditEvent[] }) {
+export function Timeline({ events }: { events: Event[] }) {
   const [shown, more] = useFirst([...events].reverse(), 8);
   return (
     <Card title="Timeline" tools={<span class="muted small">Newest first</span>}>

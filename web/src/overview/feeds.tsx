@@ -5,9 +5,9 @@ import { Empty } from "../parts/feedback";
 import { Card, Filter, matches, Table } from "../parts/layout";
 import { Ago } from "../parts/text";
 import { feedLink } from "../route";
-import type { Feed, Finding, Status } from "../types";
+import type { Feed, Status, StoredFinding } from "replies";
 
-export function Feeds({ status, findings }: { status: Status; findings: Finding[] }) {
+export function Feeds({ status, findings }: { status: Status; findings: StoredFinding[] }) {
   const [filter, setFilter] = useState("");
   const troubled = new Set(
     status.incidents.filter(({ state }) => state !== "resolved").map(({ feed }) => feed),

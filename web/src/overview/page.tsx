@@ -5,11 +5,11 @@ import { FindingList } from "../parts/findings";
 import { IncidentLinks } from "../parts/incident_links";
 import { Card } from "../parts/layout";
 import { useTitle } from "../route";
-import type { Finding, Status } from "../types";
+import type { Replies, Status, StoredFinding } from "replies";
 import { Feeds } from "./feeds";
 import { Products } from "./products";
 
-function Warnings({ findings }: { findings: Finding[] }) {
+function Warnings({ findings }: { findings: StoredFinding[] }) {
   const warnings = findings.filter(({ severity, over }) => severity === "warning" && !over);
   if (warnings.length === 0) return null;
   return (
@@ -20,7 +20,7 @@ function Warnings({ findings }: { findings: Finding[] }) {
 }
 
 function Board({ status }: { status: Status }) {
-  const findings = useResource<{ findings: Finding[] }>(v1`/findings?limit=500`, 10_000).data?.findings ?? [];
+  const findings = useResource<Replies["findings"]>(v1`/findings?limit=500`, 10_000).data?.findings ?? [];
   const newestFirst = [...status.incidents].reverse();
   const open = newestFirst.filter((incident) => incident.state !== "resolved");
   const resolved = newestFirst.filter((incident) => incident.state === "resolved");

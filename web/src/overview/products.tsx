@@ -5,7 +5,7 @@ import { Empty } from "../parts/feedback";
 import { Card, Filter, matches, Table } from "../parts/layout";
 import { Ago } from "../parts/text";
 import { feedLink, incidentLink } from "../route";
-import type { Product } from "../types";
+import type { Product } from "replies";
 
 const urgency = (product: Product) => (product.sink_error ? 2 : product.gate === "held" ? 1 : 0);
 

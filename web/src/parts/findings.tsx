@@ -1,10 +1,10 @@
 import { feedLink, incidentLink } from "../route";
-import type { Finding } from "../types";
+import type { StoredFinding } from "replies";
 import { Badge } from "./badge";
 import { useFirst } from "./layout";
 import { Ago, Sentence } from "./text";
 
-export function FindingList({ findings, first = 6 }: { findings: Finding[]; first?: number }) {
+export function FindingList({ findings, first = 6 }: { findings: StoredFinding[]; first?: number }) {
   const [shown, more] = useFirst(findings, first);
   return (
     <>

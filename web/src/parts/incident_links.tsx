@@ -1,6 +1,6 @@
 import { count } from "../format";
 import { incidentLink } from "../route";
-import type { IncidentSummary } from "../types";
+import type { Incident } from "replies";
 import { Badge } from "./badge";
 import { Icon } from "./icon";
 import { useFirst } from "./layout";
@@ -14,7 +14,7 @@ const ENDINGS: Record<string, string> = {
   faded: "ended by itself",
 };
 
-function toll(incident: IncidentSummary): string {
+function toll(incident: Incident): string {
   if (incident.state === "resolved") return ENDINGS[incident.resolution ?? ""] ?? "resolved";
   const { held, would_hold, running } = incident;
   if (held.length === 0 && would_hold.length > 0)
@@ -22,7 +22,7 @@ function toll(incident: IncidentSummary): string {
   return `${count(held.length, "product")} held, ${running.length} running`;
 }
 
-export function IncidentLinks({ incidents, first = 8 }: { incidents: IncidentSummary[]; first?: number }) {
+export function IncidentLinks({ incidents, first = 8 }: { incidents: Incident[]; first?: number }) {
   const [shown, more] = useFirst(incidents, first);
   return (
     <div>

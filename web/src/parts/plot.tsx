@@ -3,8 +3,10 @@ import uPlot from "uplot";
 import { number, percent, shortNumber, timeLabels } from "../format";
 import { useStore } from "../store";
 import { theme } from "../theme";
-import type { Column, History, Measure, Series } from "../types";
+import type { Column, History, Series } from "replies";
 import { Empty } from "./feedback";
+
+export type Measure = keyof History["measures"];
 
 const SHARES: Measure[] = ["filled", "form", "zero"];
 

@@ -2,7 +2,7 @@ import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { type ApiError, request, v1 } from "../api";
 import { CallerContext, setToken, signingIn, useMay } from "../session";
 import { useStore } from "../store";
-import type { Role } from "../types";
+import type { Role } from "replies";
 import { Refused } from "./feedback";
 import { Icon } from "./icon";
 
