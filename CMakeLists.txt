@@ -10,8 +10,9 @@ include(cmake/folder.cmake)
 
 # Folders in data order. Each may include only those before it; scripts/check-layers reads this list.
 set(WEIR_FOLDERS
-    base time net store schema record expr profile detect repair lineage log control flow outbound service
-    mcp http cli)
+    base time net store schema record expr profile detect repair lineage
+    config control cluster log incident view contain ingest inspect deliver recover sources sinks
+    upkeep report outbound service mcp http cli)
 
 foreach(folder IN LISTS WEIR_FOLDERS)
   if(EXISTS ${CMAKE_SOURCE_DIR}/src/${folder}/CMakeLists.txt)

@@ -142,10 +142,10 @@ void PrintShadow(const Json& report, const Session& session) {
               session);
     return;
   }
-  const std::string owed = RecordsTo(report["backlog_by_product"]);
+  const std::string promised = RecordsTo(report["backlog_by_product"]);
   Say("  sha256   {}", report["sha256"].text());
   Say("  backlog  {}{}", Count(report["backlog"].AsInt(), "delivery", "deliveries"),
-      owed.empty() ? "" : ": " + owed);
+      promised.empty() ? "" : ": " + promised);
   PrintNext(report["next"], session);
 }
 

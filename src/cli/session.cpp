@@ -71,17 +71,17 @@ void Session::Open(bool writes) {
   constexpr Duration kPause(20);
   std::shared_ptr<FileLock> lock = service::Workspace::TryLock(config);
   for (Duration waited(0); !lock; waited += kPause) {
-    remote_ = http::Remote::Owner(config.flow.state, UserName());
+    remote_ = http::Remote::Owner(config.options.state.root, UserName());
     if (remote_) return;
     if (!writes) break;
     if (waited >= LockPatience()) {
       Fail(ErrorCode::kBusy,
            "another weir is writing to {}, so nothing was done. Try again, or wait longer with "
            "WEIR_LOCK_WAIT=10m",
-           config.flow.state);
+           config.options.state.root);
     }
     if (waited == std::chrono::seconds(1))
-      PrintNote(fmt::format("Waiting for another weir to finish with {}", config.flow.state));
+      PrintNote(fmt::format("Waiting for another weir to finish with {}", config.options.state.root));
     std::this_thread::sleep_for(kPause);
     lock = service::Workspace::TryLock(config);
   }

@@ -18,7 +18,7 @@ inline const Argument kTopicRegistryArgument{"--registry", "For a topic: the URL
 std::optional<service::TopicAddress> TopicArgument(const Invocation& invocation, bool from_config,
                                                    record::ReadOptions& read);
 
-// Prints what flow::RewindReport gives.
+// Prints what sources::RewindReport gives.
 void PrintRewinds(const Json& report);
 
 }  // namespace weir::cli

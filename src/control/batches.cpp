@@ -252,4 +252,18 @@ Sequence Batches::FirstWithStrays(Sequence from) {
   return first.is_null() ? kEndOfLog : Sequence{first.integer()};
 }
 
+std::vector<std::string> Batches::FeedsAwaitingInspection() {
+  std::vector<std::string> feeds;
+  for (const store::Row& row :
+       database_.Query("SELECT DISTINCT feed FROM batches WHERE inspected = 0 AND role IN (0, 2)"))
+    feeds.push_back(row[0].text());
+  return feeds;
+}
+
+int64_t Batches::CountUninspected(const std::string& feed) {
+  return database_
+      .QueryValue("SELECT count(*) FROM batches WHERE feed = ? AND inspected = 0 AND role = 0", {feed})
+      .integer();
+}
+
 }  // namespace weir::control

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "detect/inspection.h"
-#include "log/log.h"
-#include "log/offsets.h"
+
+#include "base/log_places.h"
 #include "store/database.h"
 
 namespace weir::control {
@@ -24,10 +24,11 @@ struct Batch {
   bool stream = false;
   std::string idempotency_key;
   log::Location location;
-  std::optional<log::Offsets> offsets;  // Set if it came from Kafka. Its bytes are then log/messages.h's.
-  bool in_topic = false;                // Those bytes are in the source topic, and not in the embedded log.
-  bool expired = false;                 // Retention has removed its bytes from the log.
-  bool archived = false;                // The archive has them.
+  std::optional<log::Offsets>
+      offsets;            // Set if it came from Kafka. Its bytes are then log/kafka/messages.h's.
+  bool in_topic = false;  // Those bytes are in the source topic, and not in the embedded log.
+  bool expired = false;   // Retention has removed its bytes from the log.
+  bool archived = false;  // The archive has them.
 
   Role role = Role::kOrdinary;
   // Its place in the order of delivery: its own sequence, or for a resend those it replaces.
@@ -77,6 +78,8 @@ class Batches {
   std::optional<Batch> AtOffset(const std::string& feed, int32_t partition, int64_t offset);
   std::vector<Batch> Unarchived(Sequence after, int64_t limit);  // Of any feed, and not expired.
   std::vector<Batch> Uninspected(const std::string& feed, int64_t limit);
+  int64_t CountUninspected(const std::string& feed);  // Without resends.
+  std::vector<std::string> FeedsAwaitingInspection();
   int64_t Records(const std::string& feed, Sequence after, Sequence until = kEndOfLog);
   // The last of the feed's batches that retention has removed. Zero if there is none.
   Sequence LastExpired(const std::string& feed);

@@ -9,22 +9,23 @@ std::vector<Event> Events::Select(std::string_view condition, store::Parameters 
       "SELECT id, at, feed, incident, type, actor, message, detail FROM events WHERE {}", condition);
   std::vector<Event> events;
   for (const store::Row& row : database_.Query(sql, parameters)) {
+    const EventType type = ParseEventType(row[4].text());
     events.push_back({row[0].integer(),
                       row[1].time(),
                       row[2].text(),
                       {row[3].integer()},
-                      row[4].text(),
+                      type,
                       row[5].text(),
                       row[6].text(),
-                      row[7].json()});
+                      DetailFromJson(type, row[7].json())});
   }
   return events;
 }
 
 void Events::Add(const Event& event) {
-  database_.Execute(
-      "INSERT INTO events SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ?, ? FROM events",
-      {event.at, event.feed, event.incident, event.type, event.actor, event.message, event.detail.Dump()});
+  database_.Execute("INSERT INTO events SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ?, ? FROM events",
+                    {event.at, event.feed, event.incident, Name(event.type), event.actor, event.message,
+                     ToJson(event.detail).Dump()});
 }
 
 std::vector<Event> Events::After(int64_t id, int64_t limit) {
@@ -33,15 +34,21 @@ std::vector<Event> Events::After(int64_t id, int64_t limit) {
 std::vector<Event> Events::Of(IncidentId incident) { return Select("incident = ? ORDER BY id", {incident}); }
 int64_t Events::LastId() { return database_.QueryValue("SELECT max(id) FROM events").integer(); }
 
+std::optional<Event> Events::LatestOf(EventType one, EventType other) {
+  const std::vector<Event> found =
+      Select("incident = 0 AND type IN (?, ?) ORDER BY id DESC LIMIT 1", {Name(one), Name(other)});
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
 Json ToJson(const Event& event) {
   return Json::Object({{"id", std::to_string(event.id)},
                        {"at", FormatTime(event.at)},
                        {"feed", event.feed.empty() ? Json() : Json(event.feed)},
                        {"incident", event.incident ? Json(std::to_string(event.incident.value)) : Json()},
-                       {"type", event.type},
+                       {"type", Name(event.type)},
                        {"by", event.actor.empty() ? Json() : Json(event.actor)},
                        {"message", event.message},
-                       {"detail", event.detail}});
+                       {"detail", ToJson(event.detail)}});
 }
 
 }  // namespace weir::control

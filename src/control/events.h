@@ -3,21 +3,27 @@
 #include <string>
 #include <vector>
 
+#include "control/event_type.h"
 #include "store/database.h"
 
 namespace weir::control {
 
 // One line of the audit trail. It is written in the transaction that it describes, so whatever
-// follows the trail with a cursor misses nothing. docs/incidents.md lists the types.
+// follows the trail with a cursor misses nothing.
 struct Event {
   int64_t id = 0;
   Time at;
   std::string feed;
   IncidentId incident;
-  std::string type;
+  EventType type = EventType::kWarning;
   std::string actor;  // Who did it; empty for Weir itself.
   std::string message;
-  Json detail;
+  EventDetail detail;
+
+  template <typename Detail>
+  const Detail* As() const {
+    return std::get_if<Detail>(&detail);
+  }  // Null if it has another.
 };
 
 class Events {
@@ -28,6 +34,8 @@ class Events {
   std::vector<Event> After(int64_t id, int64_t limit);
   std::vector<Event> Of(IncidentId incident);
   int64_t LastId();
+  // The latest of either type that is about no incident.
+  std::optional<Event> LatestOf(EventType one, EventType other);
 
  private:
   std::vector<Event> Select(std::string_view condition, store::Parameters parameters);

@@ -2,64 +2,51 @@
 
 namespace weir::control {
 
-void Evidence::AddTrial(const Trial& trial) {
+void Evidence::AddShadowRun(const ShadowRun& trial) {
   database_.Execute("INSERT INTO trials SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ?, ?, ? FROM trials",
-                    {trial.incident, trial.episode, trial.sha256, trial.passed, trial.epoch, trial.pin,
-                     trial.holds, trial.report.Dump()});
+                    {trial.incident, trial.episode, trial.result.sha256, trial.result.passed, trial.epoch,
+                     trial.result.pin, trial.holds, ToJson(trial.result).Dump()});
 }
 
-std::vector<Trial> Evidence::Trials(const Incident& incident) {
-  std::vector<Trial> trials;
-  for (const store::Row& row : database_.Query("SELECT sha256, passed, epoch, pin, holds, report FROM trials "
-                                               "WHERE incident = ? AND episode = ? ORDER BY id DESC",
-                                               {incident.id, incident.episode})) {
-    trials.push_back({incident.id,
-                      incident.episode,
-                      row[0].text(),
-                      row[1].integer() != 0,
-                      row[2].integer(),
-                      {row[3].integer()},
-                      row[4].text(),
-                      row[5].json()});
+std::vector<ShadowRun> Evidence::ShadowRuns(const Incident& incident) {
+  std::vector<ShadowRun> trials;
+  for (const store::Row& row : database_.Query(
+           "SELECT epoch, holds, report FROM trials WHERE incident = ? AND episode = ? ORDER BY id DESC",
+           {incident.id, incident.episode})) {
+    trials.push_back({incident.id, incident.episode, row[0].integer(), row[1].text(),
+                      ShadowResultFromJson(row[2].json())});
   }
   return trials;
 }
 
-void Evidence::SetOwed(IncidentId incident, const std::vector<Owed>& owed) {
+void Evidence::SetPromised(IncidentId incident, const std::vector<PromisedBatch>& promised) {
   database_.Execute("DELETE FROM owed WHERE incident = ?", {incident});
-  for (const Owed& one : owed) {
+  for (const PromisedBatch& one : promised) {
     database_.Execute("INSERT INTO owed VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
                       {incident, one.product, one.feed, one.sequence, one.place, one.records, one.sha256});
   }
 }
 
-std::vector<Owed> Evidence::OwedBy(IncidentId incident) {
-  std::vector<Owed> owed;
+std::vector<PromisedBatch> Evidence::PromisedBy(IncidentId incident) {
+  std::vector<PromisedBatch> promised;
   for (const store::Row& row : database_.Query("SELECT product, feed, sequence, place, records, sha256, "
                                                "delivered_records, delivered_sha256 FROM owed "
                                                "WHERE incident = ? ORDER BY product, sequence",
                                                {incident})) {
-    owed.push_back({row[0].text(),
-                    row[1].text(),
-                    {row[2].integer()},
-                    {row[3].integer()},
-                    row[4].integer(),
-                    row[5].text(),
-                    !row[6].is_null(),
-                    row[6].integer(),
-                    row[7].text()});
+    promised.push_back({row[0].text(),
+                        row[1].text(),
+                        {row[2].integer()},
+                        {row[3].integer()},
+                        row[4].integer(),
+                        row[5].text(),
+                        !row[6].is_null(),
+                        row[6].integer(),
+                        row[7].text()});
   }
-  return owed;
+  return promised;
 }
 
-bool Evidence::IsOwed(const std::string& product, Sequence sequence) {
-  return !database_
-              .Query("SELECT 1 FROM owed WHERE product = ? AND sequence = ? AND delivered_records IS NULL",
-                     {product, sequence})
-              .empty();
-}
-
-Sequence Evidence::LastOwedTo(const std::string& product) {
+Sequence Evidence::LastPromisedTo(const std::string& product) {
   return {database_
               .QueryValue("SELECT max(place) FROM owed WHERE product = ? AND delivered_records IS NULL",
                           {product})
@@ -74,12 +61,16 @@ void Evidence::MarkDelivered(const std::string& product, Sequence sequence, int6
       {records, sha256, product, sequence});
 }
 
-void Evidence::CancelOwedOnFeed(const std::string& feed) {
+void Evidence::CancelPromisesOnFeed(const std::string& feed) {
   database_.Execute("DELETE FROM owed WHERE feed = ? AND delivered_records IS NULL", {feed});
 }
 
-void Evidence::CancelOwedTo(const std::string& product) {
+void Evidence::CancelPromisesTo(const std::string& product) {
   database_.Execute("DELETE FROM owed WHERE product = ? AND delivered_records IS NULL", {product});
+}
+
+void Evidence::CancelPromisesOf(Sequence batch) {
+  database_.Execute("DELETE FROM owed WHERE sequence = ? AND delivered_records IS NULL", {batch});
 }
 
 }  // namespace weir::control

@@ -4,23 +4,21 @@
 #include <vector>
 
 #include "control/incidents.h"
+#include "control/shadow_result.h"
 
 namespace weir::control {
 
-// One shadow run of a repair or a resend.
-struct Trial {
+// One shadow run of a repair or a resend, and what it rested on.
+struct ShadowRun {
   IncidentId incident;
   int64_t episode = 0;
-  std::string sha256;
-  bool passed = false;
   int64_t epoch = 0;  // The feed's, at the time.
-  Sequence pin;       // The log's end, at the time.
   std::string holds;  // A digest of who was held for what.
-  Json report;
+  ShadowResult result;
 };
 
 // One delivery that an approval promised, and what became of it.
-struct Owed {
+struct PromisedBatch {
   std::string product;
   std::string feed;
   Sequence sequence;
@@ -30,6 +28,8 @@ struct Owed {
   bool delivered = false;
   int64_t delivered_records = 0;
   std::string delivered_sha256;
+
+  bool operator==(const PromisedBatch&) const = default;
 };
 
 // What a release rests on: shadow runs before it, and counts and digests after.
@@ -37,18 +37,19 @@ class Evidence {
  public:
   explicit Evidence(store::Database& database) : database_(database) {}
 
-  void AddTrial(const Trial& trial);
-  std::vector<Trial> Trials(const Incident& incident);  // Of its present episode, newest first.
+  void AddShadowRun(const ShadowRun& trial);
+  std::vector<ShadowRun> ShadowRuns(const Incident& incident);  // Of its present episode, newest first.
 
-  void SetOwed(IncidentId incident, const std::vector<Owed>& owed);
-  std::vector<Owed> OwedBy(IncidentId incident);
-  bool IsOwed(const std::string& product, Sequence sequence);
-  Sequence LastOwedTo(const std::string& product);  // Zero if nothing is outstanding.
+  void SetPromised(IncidentId incident, const std::vector<PromisedBatch>& promised);
+  std::vector<PromisedBatch> PromisedBy(IncidentId incident);
+
+  Sequence LastPromisedTo(const std::string& product);  // Zero if nothing is outstanding.
   void MarkDelivered(const std::string& product, Sequence sequence, int64_t records,
                      const std::string& sha256);
   // Takes back promises that a later decision has overtaken.
-  void CancelOwedOnFeed(const std::string& feed);
-  void CancelOwedTo(const std::string& product);
+  void CancelPromisesOnFeed(const std::string& feed);
+  void CancelPromisesTo(const std::string& product);
+  void CancelPromisesOf(Sequence batch);
 
  private:
   store::Database& database_;

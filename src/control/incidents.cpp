@@ -1,13 +1,15 @@
 #include "control/incidents.h"
 
 #include "base/error.h"
+#include "base/json_members.h"
 #include "base/text.h"
 
 namespace weir::control {
 
 std::vector<Incident> Incidents::Select(std::string_view condition, store::Parameters parameters) {
   const std::string sql = fmt::format(
-      "SELECT id, feed, state, episode, began, last_seen, change_ended, opened_at, resolved_at, resolution "
+      "SELECT id, feed, state, episode, began, last_seen, change_ended, opened_at, resolved_at, resolution, "
+      "approval "
       "FROM incidents WHERE {}",
       condition);
   std::vector<Incident> incidents;
@@ -21,45 +23,28 @@ std::vector<Incident> Incidents::Select(std::string_view condition, store::Param
                          .change_ended = row[6].integer() != 0,
                          .opened_at = row[7].time(),
                          .resolved_at = row[8].is_null() ? std::nullopt : std::optional(row[8].time()),
-                         .resolution = row[9].text()});
+                         .resolution = ParseResolution(row[9].text())});
+    if (!row[10].is_null()) MembersFromJson(row[10].json(), incidents.back().approval.emplace());
   }
   return incidents;
 }
 
-Incident Incidents::Add(Incident incident) {
-  incident.id = {database_.QueryValue("SELECT max(id) FROM incidents").integer() + 1};
-  database_.Execute("INSERT INTO incidents (id, feed, opened_at) VALUES (?, ?, ?)",
-                    {incident.id, incident.feed, incident.opened_at});
-  Save(incident);
-  return incident;
+IncidentId Incidents::NextId() {
+  return {database_.QueryValue("SELECT max(id) FROM incidents").integer() + 1};
 }
 
 void Incidents::Save(const Incident& incident) {
   database_.Execute(
-      "UPDATE incidents SET state = ?, episode = ?, began = ?, last_seen = ?, change_ended = ?, opened_at = "
-      "?, "
-      "resolved_at = ?, resolution = ? WHERE id = ?",
-      {static_cast<int>(incident.state), incident.episode, incident.began, incident.last_seen,
-       incident.change_ended, incident.opened_at,
-       incident.resolved_at ? store::Value(*incident.resolved_at) : store::Value(), incident.resolution,
-       incident.id});
-}
-
-void Incidents::Apply(Incident& incident, Trigger trigger, Time now) {
-  const std::optional<State> next = Next(incident.state, trigger);
-  if (!next) {
-    Fail(ErrorCode::kRefused, "incident {0} is {1}, so nothing was changed. See `weir incident show {0}`",
-         incident.name(), Name(incident.state));
-  }
-  incident.state = *next;
-  incident.resolved_at = *next == State::kResolved ? std::optional(now) : std::nullopt;
-  if (trigger == Trigger::kRelapse) {
-    ++incident.episode;
-    incident.opened_at = now;
-    incident.change_ended = false;
-    incident.resolution.clear();
-  }
-  Save(incident);
+      "INSERT INTO incidents (id, feed, state, episode, began, last_seen, change_ended, opened_at, "
+      "resolved_at, resolution, approval) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO "
+      "UPDATE SET state = excluded.state, episode = excluded.episode, began = excluded.began, "
+      "last_seen = excluded.last_seen, change_ended = excluded.change_ended, "
+      "opened_at = excluded.opened_at, resolved_at = excluded.resolved_at, "
+      "resolution = excluded.resolution, approval = excluded.approval",
+      {incident.id, incident.feed, static_cast<int>(incident.state), incident.episode, incident.began,
+       incident.last_seen, incident.change_ended, incident.opened_at,
+       incident.resolved_at ? store::Value(*incident.resolved_at) : store::Value(), Name(incident.resolution),
+       incident.approval ? store::Value(MembersToJson(*incident.approval).Dump()) : store::Value()});
 }
 
 Incident Incidents::Get(IncidentId id) { return Get(std::to_string(id.value)); }
@@ -119,6 +104,19 @@ std::vector<Hold> Incidents::Holds(IncidentId incident) {
 
 std::vector<Hold> Incidents::EnforcedHolds(const std::string& product) {
   return SelectHolds("product = ? AND enforced = 1 ORDER BY incident", {product});
+}
+
+std::vector<std::string> Incidents::HeldByOthers(IncidentId incident) {
+  std::vector<std::string> products;
+  for (const store::Row& row :
+       database_.Query("SELECT product FROM holds WHERE incident <> ? AND enforced = 1", {incident}))
+    products.push_back(row[0].text());
+  return products;
+}
+
+std::string_view Name(State state) {
+  constexpr std::string_view kNames[] = {"contained", "awaiting_approval", "replaying", "resolved"};
+  return kNames[static_cast<size_t>(state)];
 }
 
 }  // namespace weir::control

@@ -4,10 +4,36 @@
 #include <string>
 #include <vector>
 
-#include "control/transitions.h"
+#include <map>
+#include "control/resolution.h"
 #include "store/database.h"
 
 namespace weir::control {
+
+enum class State { kContained, kAwaitingApproval, kReplaying, kResolved };
+
+// Whether an incident in this state holds its products and waits for a person.
+inline bool IsOpen(State state) { return state == State::kContained || state == State::kAwaitingApproval; }
+
+std::string_view Name(State state);
+
+// What later decisions need of an approval.
+struct ApprovedTerms {
+  std::string sha256;
+  std::vector<std::string>
+      unrepaired;  // The keys of the findings that it left, because no product used their fields.
+  std::map<std::string, std::string>
+      chains;                       // By released product: the digest of its steps, unless it gets all.
+  std::optional<int64_t> replayed;  // Once that is verified.
+
+  bool operator==(const ApprovedTerms&) const = default;
+  void Members(auto& member) {
+    member("sha256", sha256);
+    member("unrepaired", unrepaired);
+    member("chains", chains);
+    member("replayed", replayed);
+  }
+};
 
 struct Incident {
   IncidentId id;
@@ -19,9 +45,11 @@ struct Incident {
   bool change_ended = false;
   Time opened_at;
   std::optional<Time> resolved_at;
-  std::string resolution;  // From approval on: repair, resend, accepted, accepted_once or faded.
+  Resolution resolution = Resolution::kNone;
+  std::optional<ApprovedTerms> approval;  // In this episode.
 
   std::string name() const { return std::to_string(id.value); }
+  bool operator==(const Incident&) const = default;
 };
 
 struct Hold {
@@ -36,14 +64,13 @@ struct Hold {
   int64_t escaped = 0;                // Changed records that reached it before the hold.
 };
 
+// Only contain/apply.h writes these.
 class Incidents {
  public:
   explicit Incidents(store::Database& database) : database_(database) {}
 
-  Incident Add(Incident incident);  // Gives it its id.
+  IncidentId NextId();  // Call it in the transaction that saves the incident.
   void Save(const Incident& incident);
-  // Moves it through the state machine and saves it. Throws Error(kRefused) if that is not allowed.
-  void Apply(Incident& incident, Trigger trigger, Time now);
 
   Incident Get(IncidentId id);
   Incident Get(const std::string& id);          // As a user wrote it.
@@ -55,6 +82,7 @@ class Incidents {
   // Another hold on the product takes over the point where this one stopped it.
   void RemoveHold(const Hold& hold);
   std::vector<Hold> Holds(IncidentId incident);
+  std::vector<std::string> HeldByOthers(IncidentId incident);   // Products.
   std::vector<Hold> EnforcedHolds(const std::string& product);  // The gate is open when there are none.
 
  private:

@@ -18,7 +18,7 @@ std::vector<Partition> Partitions::Select(std::string_view condition, store::Par
                           .next = row[2].integer(),
                           .epoch = row[3].integer(),
                           .owner = row[4].text(),
-                          .witness = {row[5].integer(), row[6].integer()},
+                          .fingerprint = {row[5].integer(), row[6].integer()},
                           .since = {row[7].integer()}});
   }
   return partitions;
@@ -70,9 +70,9 @@ void Partitions::Advance(const std::string& feed, int32_t number, int64_t next) 
                     {next, feed, number});
 }
 
-void Partitions::SetWitness(const std::string& feed, int32_t number, const Witness& witness) {
+void Partitions::SetFingerprint(const std::string& feed, int32_t number, const Fingerprint& fingerprint) {
   database_.Execute("UPDATE partitions SET witness_offset = ?, witness_hash = ? WHERE feed = ? AND part = ?",
-                    {witness.offset, witness.hash, feed, number});
+                    {fingerprint.offset, fingerprint.hash, feed, number});
 }
 
 PartitionOffsets Partitions::OffsetsAt(const std::string& feed, Sequence place) {

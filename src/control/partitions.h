@@ -13,7 +13,7 @@ namespace weir::control {
 using PartitionOffsets = std::map<int32_t, int64_t>;
 
 // A message that was read from a partition. While the broker has its offset, it must be the same there.
-struct Witness {
+struct Fingerprint {
   int64_t offset = -1;
   int64_t hash = 0;
 };
@@ -25,7 +25,7 @@ struct Partition {
   int64_t next = 0;   // Every message before this offset is in a batch, or was skipped at the start.
   int64_t epoch = 0;  // Rises with each new owner.
   std::string owner;  // The worker that claimed it last.
-  Witness witness;
+  Fingerprint fingerprint;
   Sequence since;  // Batches up to here came from an earlier topic, whose offsets meant other messages.
 };
 
@@ -43,7 +43,7 @@ class Partitions {
   // Whether the cursor is at `next` in this epoch. In a transaction it then stays so until that ends.
   bool Holds(const std::string& feed, int32_t number, int64_t epoch, int64_t next);
   void Advance(const std::string& feed, int32_t number, int64_t next);
-  void SetWitness(const std::string& feed, int32_t number, const Witness& witness);
+  void SetFingerprint(const std::string& feed, int32_t number, const Fingerprint& fingerprint);
 
   // A place in the landing order, such as a hold point, as an offset in each partition: where the first
   // batch from `place` on begins, or the cursor if there is none.

@@ -99,4 +99,14 @@ void Products::ClearStaged(const std::string& product) {
   database_.Execute("DELETE FROM staged WHERE product = ?", {product});
 }
 
+int64_t RecordsHad(Batches& batches, const std::string& feed, const Checkpoint& checkpoint, Sequence after) {
+  int64_t records = after < checkpoint.sequence ? batches.Records(feed, after, checkpoint.sequence) : 0;
+  for (const auto& [partition, through] : checkpoint.lanes) {
+    for (const Batch& batch :
+         batches.OfPartition(feed, partition, std::max(after, checkpoint.sequence), through))
+      records += batch.records;
+  }
+  return records;
+}
+
 }  // namespace weir::control

@@ -64,4 +64,7 @@ class Products {
   store::Database& database_;
 };
 
+// The records of the batches after `after` that a product with this checkpoint has.
+int64_t RecordsHad(Batches& batches, const std::string& feed, const Checkpoint& checkpoint, Sequence after);
+
 }  // namespace weir::control

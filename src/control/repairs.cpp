@@ -2,8 +2,18 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/json_members.h"
 
 namespace weir::control {
+namespace {
+
+std::vector<repair::Evidence> EvidenceFromJson(const Json& json) {
+  std::vector<repair::Evidence> evidence;
+  MembersFromJson(json, evidence);
+  return evidence;
+}
+
+}  // namespace
 
 void Repairs::Store(const repair::Repair& repair) {
   repair::Programs files = repair.programs();
@@ -42,7 +52,7 @@ void Repairs::Add(ApprovedRepair approved) {
       "usual_schema, proved_through, evidence) VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?)",
       {approved.id, approved.feed, approved.sha256, approved.incident, approved.from, approved.approved_by,
        approved.approved_at, approved.usual_schema.Dump(), approved.proved_through,
-       approved.evidence.Dump()});
+       MembersToJson(approved.evidence).Dump()});
   Save(approved);
 }
 
@@ -75,7 +85,7 @@ std::vector<ApprovedRepair> Repairs::Of(const std::string& feed) {
                        .approved_at = row[8].time(),
                        .usual_schema = row[9].json(),
                        .proved_through = {row[10].integer()},
-                       .evidence = row[11].json(),
+                       .evidence = EvidenceFromJson(row[11].json()),
                        .ended_because = row[12].text(),
                        .told_idle = row[13].integer() != 0});
     if (!row[14].is_null())

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "repair/proof/evidence.h"
 #include "repair/repair.h"
 #include "store/database.h"
 
@@ -28,10 +29,10 @@ struct ApprovedRepair {
   bool rolled_back = false;
   std::string approved_by;
   Time approved_at;
-  Json usual_schema;          // The feed's at approval, under which repaired Avro and Protobuf are written.
-  Sequence proved_through;    // Shadow's pin. Later batches are checked as they come.
-  Json evidence;              // As shadow reported it.
-  std::string ended_because;  // Set if Weir ended it, and no person.
+  Json usual_schema;        // The feed's at approval, under which repaired Avro and Protobuf are written.
+  Sequence proved_through;  // Shadow's pin. Later batches are checked as they come.
+  std::vector<repair::Evidence> evidence;  // As shadow reported it.
+  std::string ended_because;               // Set if Weir ended it, and no person.
   std::optional<Idleness> idle;
   bool told_idle = false;
 

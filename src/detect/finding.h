@@ -77,6 +77,7 @@ struct Finding {
 
 Json ToJson(const Finding& finding);
 Finding FindingFromJson(const Json& json);
+inline void FromJson(const Json& json, Finding& finding) { finding = FindingFromJson(json); }
 
 // A `severity:` list of a feed or a product. The last entry that matches wins.
 class SeverityOverrides {

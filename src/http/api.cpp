@@ -120,7 +120,7 @@ void Api::Authorize(Visit& visit, const Endpoint& endpoint, const service::Host:
         403, fmt::format("No token may call {}. Run the command where the state folder is, without --server.",
                          endpoint.name));
   }
-  service::Tokens& tokens = lease.workspace().Part<service::Tokens>();
+  service::Tokens& tokens = lease.workspace().tokens();
   const std::optional<std::string> secret = BearerSecret(visit.request);
   if (secret) visit.token = tokens.Find(*secret);
   if (!visit.token) {
@@ -161,7 +161,7 @@ Response Api::RunOperation(const service::Operation& operation, const Visit& vis
   service::Workspace& workspace = lease.workspace();
   std::unique_ptr<ByteSource> bytes = body->Open();
   if (const auto file = request.Header(kBodyFileHeader); file && request.local) {
-    bytes = OpenSource(workspace.files(), JoinPath(workspace.engine().folder.scratch(), BaseName(*file)));
+    bytes = OpenSource(workspace.files(), JoinPath(workspace.options().state.scratch(), BaseName(*file)));
   }
   return JsonResponse(service::Run(workspace, operation.name, arguments, visit.caller, bytes.get()));
 }

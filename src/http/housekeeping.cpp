@@ -7,7 +7,7 @@ namespace {
 // A restart would not bring PostgreSQL back, so its loss concerns only readiness.
 Response AnswerHealth(const Visit& visit) {
   const service::Host::Lease lease = visit.api.host().Borrow();
-  if (!lease.workspace().database().shared()) lease.workspace().ledger().batches.End();
+  if (!lease.workspace().database().shared()) lease.workspace().tables().batches.End();
   return JsonResponse(Json::Object({{"status", "ok"}}));
 }
 

@@ -2,23 +2,23 @@
 
 #include <algorithm>
 
-#include "flow/reports.h"
 #include "http/api.h"
+#include "report/reports.h"
 
 namespace weir::http {
 namespace {
 
 double UnixSeconds(Time time) { return static_cast<double>(ToMillis(time)) / 1000; }
 
-void WriteProductMetrics(flow::Engine& engine, PrometheusText& text) {
+void WriteProductMetrics(const contain::Deps& deps, PrometheusText& text) {
   std::vector<Json> products;
-  products.reserve(engine.options.products.size());
-  for (const flow::ProductOptions& product : engine.options.products)
-    products.push_back(flow::ProductReport(engine, product));
+  products.reserve(deps.options.products.size());
+  for (const config::ProductOptions& product : deps.options.products)
+    products.push_back(report::ProductReport(deps, product));
   const auto each = [&](const std::function<double(const Json&)>& value) {
     for (const Json& product : products) text.Sample({{"product", product["name"].text()}}, value(product));
   };
-  const Time now = engine.clock.Now();
+  const Time now = deps.clock.Now();
   text.Gauge("weir_product_held", "1 while the product's gate is held.");
   each([](const Json& product) { return product["gate"].text() == "held"; });
   text.Gauge("weir_product_sink_failing", "1 while deliveries to the product's sink fail.");
@@ -39,33 +39,32 @@ void WriteProductMetrics(flow::Engine& engine, PrometheusText& text) {
   }
 }
 
-void WriteFeedMetrics(flow::Engine& engine, PrometheusText& text) {
-  control::Ledger& ledger = engine.ledger;
+void WriteFeedMetrics(const config::Options& options, control::Tables& tables, PrometheusText& text) {
   const auto each = [&](const std::function<std::optional<double>(const std::string&)>& value) {
-    for (const flow::FeedOptions& feed : engine.options.feeds) {
+    for (const config::FeedOptions& feed : options.feeds) {
       if (const std::optional<double> known = value(feed.name)) text.Sample({{"feed", feed.name}}, *known);
     }
   };
   text.Gauge("weir_feed_uninspected_batches", "Batches that have landed and await inspection.");
   each([&](const std::string& feed) {
-    return ledger.database
+    return tables.database
         .QueryValue("SELECT count(*) FROM batches WHERE feed = ? AND inspected = 0 AND role = 0", {feed})
         .integer();
   });
   text.Gauge("weir_feed_stalled", "1 while the feed's next batch cannot be inspected.");
-  each([&](const std::string& feed) { return ledger.feeds.Get(feed).stalled.empty() ? 0 : 1; });
+  each([&](const std::string& feed) { return tables.feeds.Get(feed).stalled.empty() ? 0 : 1; });
   text.Gauge("weir_feed_last_landed_timestamp_seconds", "When the feed's latest batch landed.");
   each([&](const std::string& feed) {
-    const std::vector<control::Batch> last = ledger.batches.Latest(feed, 1);
+    const std::vector<control::Batch> last = tables.batches.Latest(feed, 1);
     return last.empty() ? std::nullopt : std::optional(UnixSeconds(last.front().arrived));
   });
   text.Counter("weir_findings_total", "Findings of every severity.");
-  for (const store::Row& row : ledger.database.Query(
+  for (const store::Row& row : tables.database.Query(
            "SELECT feed, kind, count(*) FROM findings WHERE is_end = 0 GROUP BY feed, kind")) {
     text.Sample({{"feed", row[0].text()}, {"kind", row[1].text()}}, static_cast<double>(row[2].integer()));
   }
   text.Gauge("weir_incidents", "Incidents that are not resolved.");
-  const std::vector<control::Incident> incidents = ledger.incidents.Unresolved();
+  const std::vector<control::Incident> incidents = tables.incidents.Unresolved();
   for (const auto state :
        {control::State::kContained, control::State::kAwaitingApproval, control::State::kReplaying}) {
     text.Sample({{"state", std::string(Name(state))}},
@@ -73,14 +72,13 @@ void WriteFeedMetrics(flow::Engine& engine, PrometheusText& text) {
   }
 }
 
-void WriteDiskMetrics(flow::Engine& engine, PrometheusText& text) {
+void WriteDiskMetrics(FileSystem& files, const config::Options& options, PrometheusText& text) {
   uint64_t log_bytes = 0;
-  const bool has_log = engine.files.Stat(engine.folder.log()).has_value();  // Among workers, only one has.
-  for (const std::string& name :
-       has_log ? engine.files.List(engine.folder.log()) : std::vector<std::string>()) {
-    log_bytes += engine.files.Stat(JoinPath(engine.folder.log(), name)).value_or(FileInfo()).size;
+  const bool has_log = files.Stat(options.state.log()).has_value();  // Among workers, only one has.
+  for (const std::string& name : has_log ? files.List(options.state.log()) : std::vector<std::string>()) {
+    log_bytes += files.Stat(JoinPath(options.state.log(), name)).value_or(FileInfo()).size;
   }
-  const DiskSpace space = engine.files.Space(engine.folder.root);
+  const DiskSpace space = files.Space(options.state.root);
   text.Gauge("weir_log_bytes", "The size of the landing log.");
   text.Sample({}, static_cast<double>(log_bytes));
   text.Gauge("weir_disk_free_bytes", "Free space on the state folder's disk.");
@@ -92,12 +90,12 @@ void WriteDiskMetrics(flow::Engine& engine, PrometheusText& text) {
 Response AnswerMetrics(const Visit& visit) {
   const service::Host::Lease lease = visit.api.host().Borrow();
   PrometheusText text;
-  WriteProductMetrics(lease.workspace().engine(), text);
-  WriteFeedMetrics(lease.workspace().engine(), text);
-  WriteDiskMetrics(lease.workspace().engine(), text);
+  WriteProductMetrics(lease.workspace().for_contain(), text);
+  WriteFeedMetrics(lease.workspace().options(), lease.workspace().tables(), text);
+  WriteDiskMetrics(lease.workspace().files(), lease.workspace().options(), text);
   text.Counter("weir_decisions_lock_seconds_total",
-               "Time for which this worker has held the lock over decisions.");
-  text.Sample({}, flow::SecondsSpentDeciding());
+               "Time for which this worker has held the locks of feeds, added up.");
+  text.Sample({}, cluster::SecondsSpentDeciding());
   visit.api.counts().WriteTo(text);
   return {.content_type = std::string(PrometheusText::kContentType), .body = text.text()};
 }

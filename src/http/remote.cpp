@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "flow/state_folder.h"
+#include "config/state_folder.h"
 #include "http/route.h"
 
 namespace weir::http {
@@ -15,7 +15,7 @@ constexpr Duration kLongestCall = std::chrono::hours(24);  // A replay answers w
 class HandedOverFile {
  public:
   HandedOverFile(const std::string& state_folder, ByteSource& bytes) {
-    const std::string folder = flow::StateFolder{state_folder}.scratch();
+    const std::string folder = config::StateFolder{state_folder}.scratch();
     MakeDirectories(SystemFiles(), folder);
     path_ = JoinPath(folder, "upload-" + ToHex(RandomBytes(12)));
     FileSink file(SystemFiles(), path_);

@@ -36,12 +36,12 @@ std::shared_ptr<FileLock> WaitForStateLock(const service::Config& config) {
   constexpr Duration kPause(50);
   for (Duration waited(0); waited < kStateLockPatience; waited += kPause) {
     if (auto lock = service::Workspace::TryLock(config)) return lock;
-    if (Answers(SocketPath(config.flow.state)))
-      Fail(ErrorCode::kBusy, "another `weir serve` owns {} already", config.flow.state);
+    if (Answers(SocketPath(config.options.state.root)))
+      Fail(ErrorCode::kBusy, "another `weir serve` owns {} already", config.options.state.root);
     std::this_thread::sleep_for(kPause);
   }
   Fail(ErrorCode::kBusy, "another weir is writing to {}; start the server when it has ended",
-       config.flow.state);
+       config.options.state.root);
 }
 
 TlsContext TlsOf(const service::ServerOptions& options) {
@@ -56,7 +56,7 @@ class RunningService {
     const service::ServerOptions options = host_.Borrow().options();
     const std::string address = listen.empty() ? options.listen : listen;
     const bool loopback = IsLoopback(address);
-    if (!loopback && !host_.Borrow().workspace().Part<service::Tokens>().AnyCreated()) {
+    if (!loopback && !host_.Borrow().workspace().tokens().AnyCreated()) {
       Fail(ErrorCode::kInvalid,
            "{} can be reached from other machines, and there are no tokens. First: weir token create NAME "
            "--role ROLE",
@@ -66,7 +66,7 @@ class RunningService {
     encrypted_ = tls != nullptr;
     std::vector<Listener> listeners;
     listeners.push_back(BindTcp(address));
-    listeners.push_back(BindUnix(SocketPath(config.flow.state)));
+    listeners.push_back(BindUnix(SocketPath(config.options.state.root)));
     url_ = (encrypted_ ? "https://" : "http://") + listeners.front().address;
     if (!loopback && !encrypted_) {
       LogEvent(LogLevel::kWarning, "no_tls",
@@ -132,7 +132,7 @@ void Serve(const std::string& config_path, const std::string& listen,
   {
     RunningService service(config, listen);
     LogEvent(LogLevel::kInfo, "listening", "Listening on " + service.url(),
-             Json::Object({{"url", service.url()}, {"state", config.flow.state}}));
+             Json::Object({{"url", service.url()}, {"state", config.options.state.root}}));
     ready(service.url());
     for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) {
       try {
@@ -143,7 +143,7 @@ void Serve(const std::string& config_path, const std::string& listen,
     }
     LogEvent(LogLevel::kInfo, "stopping", "Finishing the work under way");
     ExitIfStoppingDrags();
-    SystemFiles().Remove(SocketPath(config.flow.state));
+    SystemFiles().Remove(SocketPath(config.options.state.root));
   }
   LogEvent(LogLevel::kInfo, "stopped", "Stopped");
 }

@@ -5,9 +5,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "contain/impact.h"
 #include "detect/baseline.h"
-#include "flow/holds.h"
-#include "flow/state_folder.h"
 #include "record/batch_files.h"
 #include "service/outcome.h"
 #include "service/workspace.h"
@@ -17,7 +16,7 @@ namespace {
 
 class Backtester {
  public:
-  Backtester(const flow::Options& options, const flow::FeedOptions& feed, const lineage::Lineage& lineage)
+  Backtester(const config::Options& options, const config::FeedOptions& feed, const lineage::Lineage& lineage)
       : feed_(feed), readers_(options.Readers(feed.name)), lineage_(lineage), baseline_(feed.detect) {}
 
   void Add(FileSystem& files, const record::BatchFile& file) {
@@ -35,7 +34,7 @@ class Backtester {
       findings_.Push(ToJson(finding));
       const bool holds =
           std::any_of(readers_.begin(), readers_.end(),
-                      [&](const flow::ProductOptions* product) { return Holds(*product, finding); });
+                      [&](const config::ProductOptions* product) { return Holds(*product, finding); });
       if (holds || finding.severity == detect::Severity::kBreaking) {
         grave.push_back(finding);
       } else if (finding.severity == detect::Severity::kWarning) {
@@ -47,7 +46,7 @@ class Backtester {
 
   Json Finish() const {
     Json products = Json::Array();
-    for (const flow::ProductOptions* product : readers_) {
+    for (const config::ProductOptions* product : readers_) {
       products.Push(Json::Object({{"name", product->name}, {"holds", holds_.count(product->name)}}));
     }
     return Json::Object({{"feed", feed_.name},
@@ -61,14 +60,14 @@ class Backtester {
   }
 
  private:
-  bool Holds(const flow::ProductOptions& product, const detect::Finding& finding) const {
-    return flow::ImpactOn(lineage_, product, feed_.name, finding).verdict != lineage::Verdict::kUnaffected;
+  bool Holds(const config::ProductOptions& product, const detect::Finding& finding) const {
+    return contain::ImpactOn(lineage_, product, feed_.name, finding).verdict != lineage::Verdict::kUnaffected;
   }
 
   void OpenIncident(const detect::BatchRef& batch, const std::vector<detect::Finding>& findings) {
     std::vector<std::string> held;
     std::vector<std::string> running;
-    for (const flow::ProductOptions* product : readers_) {
+    for (const config::ProductOptions* product : readers_) {
       const bool holds = std::any_of(findings.begin(), findings.end(), [&](const detect::Finding& finding) {
         return Holds(*product, finding);
       });
@@ -83,8 +82,8 @@ class Backtester {
                       {"metrics", baseline_.Distortion(findings, batch.sequence, batch.sequence)}}));
   }
 
-  const flow::FeedOptions& feed_;
-  std::vector<const flow::ProductOptions*> readers_;
+  const config::FeedOptions& feed_;
+  std::vector<const config::ProductOptions*> readers_;
   const lineage::Lineage& lineage_;
   detect::Baseline baseline_;
 
@@ -100,17 +99,17 @@ class Backtester {
 
 Json Backtest(FileSystem& files, const Config& config, const std::string& feed,
               const std::vector<std::string>& paths) {
-  const flow::FeedOptions& options = config.flow.Feed(feed);
+  const config::FeedOptions& options = config.options.Feed(feed);
   const std::vector<record::BatchFile> history = record::ListBatchFiles(files, paths);
   if (history.empty()) Fail(ErrorCode::kInvalid, "there is no file to test in {}", ListInWords(paths));
 
   // Lineage from catalogs lives in the state folder, which is read without its lock if there is one.
-  const std::unique_ptr<lineage::Lineage> declared = lineage::DeclaredLineage(config.flow.Declarations());
+  const std::unique_ptr<lineage::Lineage> declared = lineage::DeclaredLineage(config.options.Declarations());
   std::optional<Workspace> workspace;
-  if (config.root["lineage"] && files.Stat(flow::StateFolder{config.flow.state}.database())) {
+  if (config.root["lineage"] && files.Stat(config.options.state.database())) {
     workspace.emplace(config, nullptr, Surroundings{.files = &files});
   }
-  Backtester backtester(config.flow, options, workspace ? *workspace->engine().lineage : *declared);
+  Backtester backtester(config.options, options, workspace ? workspace->lineage() : *declared);
   for (const record::BatchFile& file : history) backtester.Add(files, file);
   return backtester.Finish();
 }

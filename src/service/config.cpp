@@ -3,8 +3,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
-#include "flow/state_folder.h"
+#include "config/parse.h"
+#include "deliver/routes.h"
 #include "schema/registry.h"
+#include "sources/bucket_loops.h"
 
 namespace weir::service {
 namespace {
@@ -57,19 +59,20 @@ Config LoadConfig(FileSystem& files, const std::string& path, const Setting::Env
   Config config{.path = path,
                 .folder = DirectoryName(path),
                 .root = Setting::Parse(ReadFile(files, path), path, environment)};
-  std::vector<std::string> top_keys = flow::TopKeys();
+  std::vector<std::string> top_keys = config::TopKeys();
   top_keys.insert(top_keys.end(), {"registry", "control"});
   AllowKeysAt(Level::kTop, config.root, top_keys);
-  AllowKeysAt(Level::kFeed, config.root, flow::FeedKeys());
-  AllowKeysAt(Level::kProduct, config.root, flow::ProductKeys());
-  config.flow = flow::ParseOptions(config.root, config.folder);
+  AllowKeysAt(Level::kFeed, config.root, config::FeedKeys());
+  AllowKeysAt(Level::kProduct, config.root, config::ProductKeys());
+  config.options = config::ParseOptions(config.root, config.folder, deliver::DescribeSink);
+  sources::CheckBucketLoops(config.options);
+  deliver::CheckSinks(config.options);
   config.postgres = store::ParsePostgresOptions(config.root["control"]);
   if (config.postgres) config.digest = DigestOfDecisions(config.root);
   if (const std::optional<schema::RegistryOptions> registry =
           schema::ParseRegistryOptions(config.root["registry"])) {
-    config.registry =
-        std::make_shared<schema::Registry>(*registry, files, flow::StateFolder{config.flow.state}.schemas());
-    for (flow::FeedOptions& feed : config.flow.feeds) feed.read.registry = config.registry;
+    config.registry = std::make_shared<schema::Registry>(*registry, files, config.options.state.schemas());
+    for (config::FeedOptions& feed : config.options.feeds) feed.read.registry = config.registry;
   }
   for (const RegisteredKey& registered : RegisteredKeys()) {
     for (const Setting& scope : ScopesAt(registered.level, config.root)) {

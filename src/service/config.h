@@ -6,18 +6,18 @@
 
 #include "base/file_system.h"
 #include "base/setting.h"
-#include "flow/options.h"
+#include "config/options.h"
 #include "store/postgres.h"
 
 namespace weir::service {
 
-// A checked weir.yaml. The engine's options are parsed here; any other folder parses its own from
+// A checked weir.yaml. Feeds and products are parsed here; any other folder parses its own from
 // `root`, or from a feed's or product's `setting`.
 struct Config {
   std::string path;
   std::string folder;  // Where relative paths start.
   Setting root;
-  flow::Options flow;
+  config::Options options;
   std::shared_ptr<schema::Registry> registry;      // Null without a `registry:` key.
   std::optional<store::PostgresOptions> postgres;  // Unset while the control state is in the state folder.
   std::string digest;                              // Of the settings that workers must agree on.

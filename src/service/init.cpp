@@ -256,7 +256,7 @@ void DraftFromTopic(const InitRequest& request, ConfigDraft& draft) {
 }  // namespace
 
 Json ProposeRules(FileSystem& files, const std::vector<record::BatchFile>& history,
-                  const flow::FeedOptions& feed) {
+                  const config::FeedOptions& feed) {
   detect::RuleProposer proposer;
   for (const record::BatchFile& file : history) {
     if (CanReadTwice(files, file)) {

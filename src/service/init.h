@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/json.h"
-#include "flow/options.h"
+#include "config/options.h"
 #include "record/batch_files.h"
 #include "service/topics/sample.h"
 
@@ -29,6 +29,6 @@ Json Init(FileSystem& files, const InitRequest& request);
 
 // [{name, sql, support, yaml}]: the rules that these files obey, apart from those that the feed has.
 Json ProposeRules(FileSystem& files, const std::vector<record::BatchFile>& history,
-                  const flow::FeedOptions& feed);
+                  const config::FeedOptions& feed);
 
 }  // namespace weir::service

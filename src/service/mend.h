@@ -4,7 +4,7 @@
 
 namespace weir::service {
 
-// As flow::MendLog. It opens no workspace, since a damaged log may prevent that.
+// As upkeep::MendLog. It opens no workspace, since a damaged log may prevent that.
 Json MendFromBackup(const Config& config, const std::string& backup);
 
 }  // namespace weir::service

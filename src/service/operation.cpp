@@ -77,8 +77,8 @@ Json Run(Workspace& workspace, std::string_view name, const Json& arguments, con
   const Operation& operation = FindOperation(name);
   WEIR_CHECK((workspace.lock() || !operation.writes()) && (body != nullptr || !operation.takes_body));
   CheckArguments(operation, arguments);
-  if (operation.writes() && !workspace.Part<Serving>().on)
-    flow::RequireInForce(workspace.database(), workspace.config().digest);
+  if (operation.writes() && !workspace.serving())
+    cluster::RequireInForce(workspace.database(), workspace.config().digest);
   return operation.run({workspace, arguments, caller, body});
 }
 

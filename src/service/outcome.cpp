@@ -1,6 +1,8 @@
 #include "service/outcome.h"
 
-#include "flow/inspection.h"
+#include <set>
+#include "inspect/inspection.h"
+#include "recover/verify.h"
 #include "service/task.h"
 #include "service/workspace.h"
 
@@ -12,7 +14,7 @@ Json FindingsJson(const std::vector<detect::Finding>& findings) {
   return listed;
 }
 
-void AddDeliveries(Json& result, const flow::Deliveries& deliveries) {
+void AddDeliveries(Json& result, const deliver::Deliveries& deliveries) {
   Json delivered = result["delivered"].is_null() ? Json::Object() : result["delivered"];
   Json failures = Json::Array();
   for (const auto& [product, outcome] : deliveries) {
@@ -26,22 +28,32 @@ void AddDeliveries(Json& result, const flow::Deliveries& deliveries) {
   result.Set("failures", std::move(failures));
 }
 
-void AdvanceInto(Json& result, Workspace& workspace) {
-  flow::Engine& engine = workspace.engine();
-  flow::InspectPending(engine);
+void AdvanceInto(Json& result, Workspace& workspace, const std::string& feed) {
+  const bool only_readers = workspace.serving() && !feed.empty();
+  std::set<std::string> inputs;
+  if (workspace.options().FindFeed(feed) != nullptr) inputs.insert(feed);
   // Folders first, so that they never wait for a sink across the network.
   std::vector<std::string> products;
   std::vector<std::string> remote;
-  for (const flow::ProductOptions& product : engine.options.products) {
-    (product.sink && product.sink->ExclusivePlace().empty() ? remote : products).push_back(product.name);
+  for (const config::ProductOptions& product : workspace.options().products) {
+    if (only_readers && !product.Reads(feed)) continue;
+    for (const auto& [input, use] : product.inputs) inputs.insert(input);
+    (product.sink && product.sink->exclusive_place.empty() ? remote : products).push_back(product.name);
   }
-  if (!workspace.Part<Serving>().on) products.insert(products.end(), remote.begin(), remote.end());
+  if (!workspace.serving()) products.insert(products.end(), remote.begin(), remote.end());
+
+  if (only_readers) {
+    inspect::InspectFeeds(workspace.for_inspect(), {inputs.begin(), inputs.end()});
+  } else {
+    inspect::InspectPending(workspace.for_inspect());
+  }
   constexpr size_t kProductsAtOnce = 4;  // One writes while another waits for its sync.
-  AddDeliveries(result, flow::DeliverTo(engine, products, {}, kProductsAtOnce));
+  AddDeliveries(result, deliver::DeliverEach(workspace.for_deliver(), products, kProductsAtOnce));
+  recover::VerifyReplays(workspace.for_contain());
 }
 
 control::Incident IncidentOf(const Call& call) {
-  return call.workspace.ledger().incidents.Get(call.Text("id"));
+  return call.workspace.tables().incidents.Get(call.Text("id"));
 }
 
 }  // namespace weir::service

@@ -1,12 +1,12 @@
 #include "service/state_upkeep.h"
 
 #include "base/error.h"
-#include "flow/cluster/move_control.h"
+#include "upkeep/move_control.h"
 
 namespace weir::service {
 
-flow::StateFolder SelfContainedState(const Config& config) {
-  if (!config.postgres) return {config.flow.state};
+config::StateFolder SelfContainedState(const Config& config) {
+  if (!config.postgres) return config.options.state;
   Fail(ErrorCode::kInvalid,
        "the control state is in PostgreSQL, which `weir backup` and `weir restore` do not cover. Use "
        "pg_dump, and after it "
@@ -17,7 +17,7 @@ flow::StateFolder SelfContainedState(const Config& config) {
 Json MoveControl(const Config& config) {
   if (!config.postgres)
     Fail(ErrorCode::kInvalid, "first name the database in {}: control: {{postgres: URL}}", config.path);
-  return flow::MoveControl({config.flow.state}, *config.postgres, SystemClock().Now());
+  return upkeep::MoveControl(config.options.state, *config.postgres, SystemClock().Now());
 }
 
 }  // namespace weir::service

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "flow/state_folder.h"
+#include "config/state_folder.h"
 #include "service/config.h"
 
 namespace weir::service {
 
 // The state folder, for a backup or a restore. Throws Error(kInvalid) if the control state is not in it.
-flow::StateFolder SelfContainedState(const Config& config);
+config::StateFolder SelfContainedState(const Config& config);
 
-Json MoveControl(const Config& config);  // As flow::MoveControl.
+Json MoveControl(const Config& config);  // As upkeep::MoveControl.
 
 }  // namespace weir::service

@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "base/error.h"
-#include "flow/cluster/placement.h"
-#include "flow/cluster/roster.h"
-#include "flow/kafka/topic_options.h"
+#include "cluster/placement.h"
+#include "cluster/roster.h"
+#include "config/topic_options.h"
 #include "service/workspace.h"
 
 namespace weir::service {
@@ -21,19 +21,26 @@ std::vector<Task>& TaskTable() {
 
 TaskRegistration::TaskRegistration(Task task) { TaskTable().push_back(std::move(task)); }
 
+Task Task::Started(Workspace& workspace) const {
+  Task started = *this;
+  if (start) started.run = start(workspace);
+  return started;
+}
+
 const std::vector<Task>& Tasks() { return TaskTable(); }
 
 void RunTaskIfOurs(const Task& task, const TaskRun& run) {
-  flow::Engine& engine = run.workspace.engine();
-  store::Database& database = run.workspace.database();
+  Workspace& workspace = run.workspace;
+  store::Database& database = workspace.database();
   if (!database.shared()) return task.run(run);
   // A command may run on anybody's machine, so it leaves what follows from it to the workers.
-  if (run.once && std::ranges::any_of(flow::ListWorkers(database), &flow::Worker::alive)) return;
+  if (run.once && std::ranges::any_of(cluster::ListWorkers(database), &cluster::Worker::alive)) return;
   if (task.where == Task::Where::kEveryWorker) return task.run(run);
   if (task.where == Task::Where::kLogKeeper) {
     const bool first_to_need_it =
-        task.phase == Task::Phase::kCollect && flow::UsesEmbeddedLog(engine.options);
-    if ((first_to_need_it ? flow::TryToKeepLog : flow::KeepsLog)(engine.files, engine.folder, database))
+        task.phase == Task::Phase::kCollect && config::UsesEmbeddedLog(workspace.options());
+    if ((first_to_need_it ? cluster::TryToKeepLog : cluster::KeepsLog)(workspace.files(),
+                                                                       workspace.options().state, database))
       task.run(run);
     return;
   }
@@ -43,11 +50,11 @@ void RunTaskIfOurs(const Task& task, const TaskRun& run) {
 
 std::vector<std::string> RunTasks(Workspace& workspace, Task::Phase phase) {
   std::vector<std::string> problems;
-  if (workspace.Part<Serving>().on) return problems;
+  if (workspace.serving()) return problems;
   const std::atomic<bool> never = false;
   for (const Task& task : Tasks()) {
     try {
-      if (task.phase == phase) RunTaskIfOurs(task, {workspace, true, never});
+      if (task.phase == phase) RunTaskIfOurs(task.Started(workspace), {workspace, true, never});
     } catch (const Error& error) {
       problems.push_back(fmt::format("{}: {}", task.name, error.what()));
     }

@@ -19,7 +19,7 @@ struct TaskRun {
 
 // Work that nobody asks for. `serve` runs each task over and over on a thread of its own. Without
 // `serve`, commands run them once, by phase. A task decides for itself whether anything is due, holds
-// none of the engine's locks while it waits, and reports an outside failure instead of throwing it.
+// no lock while it waits, and reports an outside failure instead of throwing it.
 struct Task {
   enum class Phase {
     kCollect,   // Brings data in. `check` runs it; no other command does.
@@ -34,7 +34,12 @@ struct Task {
   // Where workers share the control state, a task runs on one at a time, unless it says otherwise.
   enum class Where { kOneWorker, kEveryWorker, kLogKeeper };  // The last has the embedded log.
   Where where = Where::kOneWorker;
-  std::function<void(const TaskRun&)> run;
+  using Run = std::function<void(const TaskRun&)>;
+  Run run;
+  // In place of `run`, for a task that keeps something from one run to the next.
+  std::function<Run(Workspace&)> start;
+
+  Task Started(Workspace& workspace) const;  // With its `run`.
 };
 
 struct TaskRegistration {
@@ -48,11 +53,5 @@ void RunTaskIfOurs(const Task& task, const TaskRun& run);
 
 // Runs one phase's tasks once, and returns a message for each that threw. Under `serve` it does nothing.
 std::vector<std::string> RunTasks(Workspace& workspace, Task::Phase phase);
-
-// The workspace's part that says whether `serve` is running its tasks.
-struct Serving {
-  explicit Serving(Workspace&) {}
-  std::atomic<bool> on = false;
-};
 
 }  // namespace weir::service

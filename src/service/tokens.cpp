@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "service/workspace.h"
 
 namespace weir::service {
 
@@ -31,8 +30,6 @@ bool Token::Allows(Role needed) const {
   }
   return false;
 }
-
-Tokens::Tokens(Workspace& workspace) : database_(workspace.database()) {}
 
 std::vector<Token> Tokens::Select(std::string_view condition, store::Parameters parameters) {
   std::vector<Token> tokens;

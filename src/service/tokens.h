@@ -20,10 +20,10 @@ struct Token {
   bool Allows(Role needed) const;
 };
 
-// A part of the workspace. Only a secret's SHA-256 is stored; 256 random bits need no slower hash.
+// Only a secret's SHA-256 is stored; 256 random bits need no slower hash.
 class Tokens {
  public:
-  explicit Tokens(Workspace& workspace);
+  explicit Tokens(store::Database& database) : database_(database) {}
 
   std::string Create(const Token& token);  // Returns the secret.
   void Revoke(const std::string& name, Time now);

@@ -1,7 +1,9 @@
 #include "service/workspace.h"
 
 #include "base/error.h"
-#include "flow/cluster/roster.h"
+#include "cluster/roster.h"
+#include "service/server_options.h"
+#include "upkeep/startup.h"
 
 namespace weir::service {
 namespace {
@@ -9,15 +11,15 @@ namespace {
 lineage::Options LineageOptionsOf(const Config& config) {
   std::vector<std::string> feeds;
   std::vector<std::string> products;
-  feeds.reserve(config.flow.feeds.size());
-  products.reserve(config.flow.products.size());
-  for (const flow::FeedOptions& feed : config.flow.feeds) feeds.push_back(feed.name);
-  for (const flow::ProductOptions& product : config.flow.products) products.push_back(product.name);
+  feeds.reserve(config.options.feeds.size());
+  products.reserve(config.options.products.size());
+  for (const config::FeedOptions& feed : config.options.feeds) feeds.push_back(feed.name);
+  for (const config::ProductOptions& product : config.options.products) products.push_back(product.name);
   return lineage::ParseOptions(config.root["lineage"], feeds, products);
 }
 
 std::unique_ptr<store::Database> OpenControlState(const Config& config, const Surroundings& surroundings) {
-  const flow::StateFolder folder{config.flow.state};
+  const config::StateFolder& folder = config.options.state;
   RequireFolderFitsStore(config, *surroundings.files);
   if (config.postgres) return store::OpenPostgres(*config.postgres);
   return store::OpenSqlite({folder.database(), surroundings.sqlite_vfs});
@@ -28,15 +30,23 @@ const KeyRegistration kLineageKey(KeyRegistration::Level::kTop, "lineage",
 
 }  // namespace
 
+outbound::OutsideGates::ByProduct OutsideGatesOf(const Config& config) {
+  outbound::OutsideGates::ByProduct gates;
+  for (const config::ProductOptions& product : config.options.products) {
+    gates[product.name] = outbound::ParseOutsideGates(product.setting["gates"], config.folder);
+  }
+  return gates;
+}
+
 void RequireFolderFitsStore(const Config& config, FileSystem& files) {
-  const flow::StateFolder folder{config.flow.state};
+  const config::StateFolder& folder = config.options.state;
   if (config.postgres && files.Stat(folder.database())) {
     Fail(ErrorCode::kInvalid,
          "{} names PostgreSQL under `control`, but the control state is still in {}. `weir move-control` "
          "moves it",
          config.path, folder.database());
   }
-  if (!config.postgres && !files.Stat(folder.database()) && files.Stat(flow::WorkerIdPath(folder))) {
+  if (!config.postgres && !files.Stat(folder.database()) && files.Stat(cluster::WorkerIdPath(folder))) {
     Fail(ErrorCode::kInvalid,
          "the control state of {} is in PostgreSQL, but {} has no `control`. Put that back, or name another "
          "`state` folder",
@@ -45,22 +55,23 @@ void RequireFolderFitsStore(const Config& config, FileSystem& files) {
 }
 
 std::shared_ptr<FileLock> Workspace::TryLock(const Config& config, const Surroundings& surroundings) {
-  const flow::StateFolder folder{config.flow.state};
+  const config::StateFolder& folder = config.options.state;
   MakeDirectories(*surroundings.files, folder.root);
   return surroundings.files->TryLock(folder.lock());
 }
 
 Workspace::Workspace(Config config, std::shared_ptr<FileLock> lock, const Surroundings& surroundings,
-                     flow::Occasion occasion)
+                     cluster::StartReason reason)
     : config_(std::move(config)),
       lock_(std::move(lock)),
+      files_(*surroundings.files),
+      clock_(*surroundings.clock),
       database_(OpenControlState(config_, surroundings)),
-      engine_(*surroundings.files, *surroundings.clock, config_.flow, *database_, config_.digest) {
-  auto atlas = std::make_unique<lineage::MergedLineage>(LineageOptionsOf(config_),
-                                                        config_.flow.Declarations(), *database_, clock());
-  atlas_ = atlas.get();
-  engine_.lineage = std::move(atlas);
-  if (lock_) flow::JoinWorkers(engine_, occasion);
+      lineage_(LineageOptionsOf(config_), options().Declarations(), *database_, clock_),
+      intake_(files_, clock_, options(), tables_, surroundings.segments),
+      pushes_(intake_, tables_.batches,
+              ParseServerOptions(config_.root["server"]).limits.uninspected_batches) {
+  if (lock_) upkeep::StartUp(for_upkeep_, reason);
 }
 
 }  // namespace weir::service

@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "flow/backup.h"
 #include "service/mend.h"
 #include "service/state_upkeep.h"
+#include "upkeep/backup.h"
 
 namespace weir::cli {
 namespace {
@@ -29,8 +29,8 @@ int RunMoveControl(const Invocation& invocation) {
 
 int RunBackup(const Invocation& invocation) {
   const std::string& folder = invocation.arguments["folder"].text();
-  const Json result = flow::BackUp(service::SelfContainedState(ConfigOnThisMachine(invocation)),
-                                   AbsolutePath(folder), SystemClock().Now());
+  const Json result = upkeep::BackUp(service::SelfContainedState(ConfigOnThisMachine(invocation)),
+                                     AbsolutePath(folder), SystemClock().Now());
   PrintResult(invocation, result, [&] {
     Say("Backed up the control state and {} to {}, and read them back.",
         Count(result["batches"].AsInt(), "batch", "batches"), folder);
@@ -42,8 +42,8 @@ int RunBackup(const Invocation& invocation) {
 
 int RunRestore(const Invocation& invocation) {
   const Json result =
-      flow::Restore(AbsolutePath(invocation.arguments["folder"].text()),
-                    service::SelfContainedState(ConfigOnThisMachine(invocation)), SystemClock().Now());
+      upkeep::Restore(AbsolutePath(invocation.arguments["folder"].text()),
+                      service::SelfContainedState(ConfigOnThisMachine(invocation)), SystemClock().Now());
   PrintResult(invocation, result, [&] {
     Say("Restored {} as of {}, with {}.", result["path"].text(), result["at"].text(),
         Count(result["batches"].AsInt(), "batch", "batches"));

@@ -144,7 +144,7 @@ CREATE TABLE catalog_incidents (
   raises BIGINT, raised_at BIGINT, written TEXT, assets TEXT, problem TEXT, failures BIGINT, due BIGINT);
 )sql"},
 
-// `span` holds the number of Chronicle::Span.
+// `span` holds the number of ChartStore::Span.
 {"chronicle", R"sql(
 CREATE TABLE chronicle (
   feed TEXT, span INTEGER, position BIGINT, first_batch BIGINT NOT NULL, last_batch BIGINT NOT NULL,
@@ -216,7 +216,7 @@ CREATE TABLE open_transactions (
 
 }  // namespace
 
-void CreateLedgerTables(store::Database& database) { database.ExecuteScript(kFirstLedgerTables); }
+void CreateCoreTables(store::Database& database) { database.ExecuteScript(kFirstLedgerTables); }
 
 void CreateComponentTables(store::Database& database) {
   for (const auto& [component, statements] : kFirstComponentTables)

@@ -5,7 +5,7 @@
 // The tables as first released. Later steps change them; this never changes.
 namespace weir::control {
 
-void CreateLedgerTables(store::Database& database);
+void CreateCoreTables(store::Database& database);
 // The first release made each of these when it was first used, so a state may have any of them already.
 void CreateComponentTables(store::Database& database);
 

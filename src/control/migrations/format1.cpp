@@ -258,7 +258,7 @@ void FormCount(Recoder& r) {
   r.Unsigned(2);
 }
 
-void FieldTally(Recoder& r) {
+void FieldPoint(Recoder& r) {
   r.Text(1);
   r.Unsigned(2);
   for (uint32_t tag = 3; tag <= 6; ++tag) r.Sparse(tag);
@@ -269,11 +269,11 @@ void FieldTally(Recoder& r) {
   r.Sparse(11);
 }
 
-void FeedTally(Recoder& r) {
+void FeedPoint(Recoder& r) {
   r.Text(1);
   for (uint32_t tag = 2; tag <= 5; ++tag) r.Signed(tag);
   for (uint32_t tag = 6; tag <= 11; ++tag) r.Unsigned(tag);
-  r.Structs(12, FieldTally);
+  r.Structs(12, FieldPoint);
 }
 
 std::string BytesOf(uint64_t checksum) { return {reinterpret_cast<const char*>(&checksum), sizeof checksum}; }
@@ -305,10 +305,10 @@ void MoveBaselines(store::Database& database) {
   }
 }
 
-// The chronicle only feeds charts, so a tally that cannot be read becomes a gap in them.
+// The charts only feeds charts, so a point that cannot be read becomes a gap in them.
 std::string RecodedTally(std::string_view saved) {
   try {
-    return Recoder(saved).Aside(FeedTally);
+    return Recoder(saved).Aside(FeedPoint);
   } catch (const Error&) {
     return "";
   }

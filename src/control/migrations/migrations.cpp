@@ -4,11 +4,31 @@
 #include "control/migrations/format1.h"
 
 namespace weir::control {
+namespace {
+
+void CopyApprovalsFromEvents(store::Database& database) {
+  for (const store::Row& incident :
+       database.Query("SELECT id FROM incidents WHERE resolution IN ('repair', 'resend')")) {
+    Json terms = Json::Object();
+    for (const store::Row& event :
+         database.Query("SELECT type, detail FROM events WHERE incident = ? ORDER BY id", {incident[0]})) {
+      const Json detail = event[1].json();
+      if (event[0].text() == "approved")
+        terms = Json::Object({{"sha256", detail["sha256"]},
+                              {"unrepaired", detail["unrepaired"]},
+                              {"chains", detail["chains"]}});
+      if (event[0].text() == "resolved") terms.Set("replayed", detail["replayed"].IntOr(0));
+    }
+    database.Execute("UPDATE incidents SET approval = ? WHERE id = ?", {terms.Dump(), incident[0]});
+  }
+}
+
+}  // namespace
 
 void Migrate(store::Database& database) {
   // Add a step at the end: SQL that both stores understand, or a function. Released steps never change.
   const std::vector<store::Migration> steps{
-      CreateLedgerTables,
+      CreateCoreTables,
       CreateComponentTables,
       // New names, so that an older worker that is still running cannot write format 1 into them.
       R"sql(
@@ -28,6 +48,8 @@ ALTER TABLE repairs ADD COLUMN idle_at BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE repairs ADD COLUMN idle_batches BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE repairs ADD COLUMN idle_records BIGINT NOT NULL DEFAULT 0;
 )sql",
+      "ALTER TABLE incidents ADD COLUMN approval TEXT",
+      CopyApprovalsFromEvents,
   };
   store::Migrate(database, "control", steps);
 }

@@ -7,7 +7,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "outbound/alerts/topics.h"
+#include "outbound/alerts/alerts.h"
 
 namespace weir::outbound {
 namespace {
@@ -17,7 +17,7 @@ constexpr int64_t kEventsPerStep = 2000;
 constexpr int64_t kSinkFailuresUnderService = 4;
 constexpr Duration kLongestSilentOutage = std::chrono::minutes(5);
 
-Topic DestinationTrouble(const std::string& name, const DestinationHealth& health) {
+Alert DestinationTrouble(const std::string& name, const DestinationHealth& health) {
   return {.message = {
               .event = "alerts_failing",
               .thread = "destination " + name,
@@ -28,13 +28,13 @@ Topic DestinationTrouble(const std::string& name, const DestinationHealth& healt
 
 }  // namespace
 
-Alerter::Alerter(flow::Engine& engine, AlertOptions options, std::string url)
-    : engine_(engine),
+Alerter::Alerter(const contain::Deps& deps, AlertOptions options, std::string url)
+    : deps_(deps),
       options_(std::move(options)),
       url_(std::move(url)),
 
-      outbox_(engine.ledger.database, engine.clock),
-      notifier_(engine.ledger.database, outbox_) {
+      outbox_(deps.tables.database, deps.clock),
+      notifier_(deps.tables.database, outbox_) {
   while (url_.ends_with('/')) url_.pop_back();
   for (const Destination& destination : options_.destinations) {
     review_every_ = std::min({review_every_, destination.remind.value_or(review_every_),
@@ -45,7 +45,7 @@ Alerter::Alerter(flow::Engine& engine, AlertOptions options, std::string url)
 
 std::vector<std::string> Alerter::Run(Time now, bool once, const std::atomic<bool>* cancel) {
   once_ = once;
-  const int64_t last_event = engine_.ledger.events.LastId();
+  const int64_t last_event = deps_.tables.events.LastId();
   if (once || last_event != reviewed_through_ || now < reviewed_at_ || now - reviewed_at_ >= review_every_) {
     Reconcile(now);
     reviewed_through_ = last_event;
@@ -68,12 +68,12 @@ std::vector<std::string> Alerter::Run(Time now, bool once, const std::atomic<boo
   return problems;
 }
 
-// Without the engine's mutex, so that a long inspection or shadow run delays no alert.
+// Under no lock, so that a long inspection or shadow run delays no alert.
 void Alerter::Reconcile(Time now) {
-  engine_.ledger.database.Transaction([&] {
+  deps_.tables.database.Transaction([&] {
     FollowEvents(now);
     for (Message& told : notifier_.OpenThreads("warning-")) {
-      notifier_.Tell(options_.destinations, WarningFollowUp(engine_, std::move(told), now), now);
+      notifier_.Tell(options_.destinations, WarningFollowUp(deps_.tables, std::move(told), now), now);
     }
     for (Message& told : notifier_.OpenThreads("storage-"))
       notifier_.Tell(options_.destinations, {std::move(told)}, now);
@@ -83,44 +83,46 @@ void Alerter::Reconcile(Time now) {
 }
 
 void Alerter::FollowEvents(Time now) {
-  control::Ledger& ledger = engine_.ledger;
+  control::Tables& tables = deps_.tables;
   std::set<IncidentId> incidents;
-  for (const control::Incident& incident : ledger.incidents.Unresolved()) incidents.insert(incident.id);
+  for (const control::Incident& incident : tables.incidents.Unresolved()) incidents.insert(incident.id);
 
-  std::vector<Topic> warnings;
-  int64_t cursor = ledger.database.QueryValue("SELECT event FROM alert_cursor").integer();
-  for (std::vector<control::Event> events; !(events = ledger.events.After(cursor, kEventsPerStep)).empty();) {
+  std::vector<Alert> warnings;
+  int64_t cursor = tables.database.QueryValue("SELECT event FROM alert_cursor").integer();
+  for (std::vector<control::Event> events; !(events = tables.events.After(cursor, kEventsPerStep)).empty();) {
     std::map<std::pair<std::string, std::string>, std::vector<control::Event>> by_batch;
     for (const control::Event& event : events) {
       if (event.incident) incidents.insert(event.incident);
       FollowStorage(event, now);
-      if (event.type != "warning") continue;
-      const std::string& batch = event.detail["finding"]["batch"].text();
+      if (event.type != control::EventType::kWarning) continue;
+      const auto* warning = event.As<control::details::Warning>();
+      const std::string batch = warning != nullptr ? warning->finding.batch : "";
       by_batch[{event.feed, batch.empty() ? std::to_string(event.id) : batch}].push_back(event);
     }
-    for (const auto& [batch, group] : by_batch) warnings.push_back(WarningTopic(engine_, group, url_));
+    for (const auto& [batch, group] : by_batch) warnings.push_back(WarningAlert(deps_, group, url_));
     cursor = events.back().id;
-    ledger.database.Execute("UPDATE alert_cursor SET event = ?", {cursor});
+    tables.database.Execute("UPDATE alert_cursor SET event = ?", {cursor});
   }
 
   for (const IncidentId id : incidents) {
-    notifier_.Tell(options_.destinations, IncidentTopic(engine_, ledger.incidents.Get(id), url_), now);
+    notifier_.Tell(options_.destinations, IncidentAlert(deps_, tables.incidents.Get(id), url_), now);
   }
-  for (const Topic& warning : warnings) notifier_.Tell(options_.destinations, warning, now);
+  for (const Alert& warning : warnings) notifier_.Tell(options_.destinations, warning, now);
 }
 
 void Alerter::FollowStorage(const control::Event& event, Time now) {
-  for (const auto& [begins, ends] : {std::pair{"disk_low", "disk_recovered"},
-                                     {"retention_blocked", "retention_unblocked"},
-                                     {"archive_failed", "archive_recovered"}}) {
+  using enum control::EventType;
+  for (const auto& [begins, ends] : {std::pair{kDiskLow, kDiskRecovered},
+                                     {kRetentionBlocked, kRetentionUnblocked},
+                                     {kArchiveFailed, kArchiveRecovered}}) {
     if (event.type != begins && event.type != ends) continue;
-    const std::string prefix = fmt::format("storage-{}-", begins);
+    const std::string prefix = fmt::format("storage-{}-", Name(begins));
     const std::vector<Message> open = notifier_.OpenThreads(prefix);
     if (event.type == ends) {
       for (const Message& told : open) notifier_.Tell(options_.destinations, EndOf(told, now), now);
     } else if (open.empty()) {
       const Message message{
-          .event = begins,
+          .event = std::string(Name(begins)),
           .thread = prefix + std::to_string(event.id),
           .title = event.message,
           .started = event.at,
@@ -131,7 +133,7 @@ void Alerter::FollowStorage(const control::Event& event, Time now) {
 }
 
 void Alerter::TellTroubles(Time now) {
-  std::vector<Topic> troubles = TroubleTopics(engine_, once_ ? 1 : kSinkFailuresUnderService);
+  std::vector<Alert> troubles = TroubleAlerts(deps_, once_ ? 1 : kSinkFailuresUnderService);
   for (const Destination& destination : options_.destinations) {
     const DestinationHealth health = outbox_.Health(destination.name);
     const bool lasting = health.failures > 0 && now - health.failing_since >= kLongestSilentOutage;
@@ -139,7 +141,7 @@ void Alerter::TellTroubles(Time now) {
   }
 
   std::vector<Message> open = notifier_.OpenThreads("trouble-");
-  for (Topic& trouble : troubles) {
+  for (Alert& trouble : troubles) {
     Message& message = trouble.message;
     const std::string prefix = fmt::format("trouble-{:016x}-", Hash64(message.thread));
     const auto known = std::find_if(open.begin(), open.end(),
@@ -161,14 +163,14 @@ void Alerter::QueueDigests(Time now) {
     if (!destination.digest) continue;
     const auto since = notifier_.Claim("digest " + destination.name, *destination.digest,
                                        destination.digest_at, now, destination.digest_zone);
-    if (since) outbox_.Add(destination.name, DigestMessage(engine_, destination, *since, now, url_), true);
+    if (since) outbox_.Add(destination.name, DigestMessage(deps_, destination, *since, now, url_), true);
   }
 }
 
 // Never queued: a late heartbeat would say that Weir was alive when it was not.
 void Alerter::Beat(std::vector<std::string>& problems, const std::atomic<bool>* cancel) {
   for (const Heartbeat& heartbeat : options_.heartbeats) {
-    const Time now = engine_.clock.Now();
+    const Time now = deps_.clock.Now();
     Time& last = beaten_at_[heartbeat.name];
     if (now >= last && now - last < heartbeat.every) continue;
     last = now;
@@ -179,23 +181,26 @@ void Alerter::Beat(std::vector<std::string>& problems, const std::atomic<bool>* 
   }
 }
 
-bool AcknowledgeIncident(flow::Engine& engine, const std::string& id, const std::string& actor,
+bool AcknowledgeIncident(control::Tables& tables, const std::string& id, const std::string& actor,
                          const std::string& note) {
-  const std::scoped_lock lock(engine.mutex);
-  const control::Incident incident = engine.ledger.incidents.Get(id);
-  if (!IsOpen(incident.state)) {
-    Fail(ErrorCode::kRefused, "incident {} is {}, so there is nothing to acknowledge", incident.name(),
-         Name(incident.state));
-  }
-  for (const control::Event& event : EventsOfEpisode(engine, incident.id)) {
-    if (event.type == "acknowledged") return false;
-  }
-  engine.Record({.feed = incident.feed,
-                 .incident = incident.id,
-                 .type = "acknowledged",
-                 .actor = actor,
-                 .message = fmt::format("{} is looking into it{}{}", actor, note.empty() ? "" : ": ", note)});
-  return true;
+  bool is_first = false;
+  tables.database.Transaction([&] {
+    const control::Incident incident = tables.incidents.Get(id);
+    if (!IsOpen(incident.state)) {
+      Fail(ErrorCode::kRefused, "incident {} is {}, so there is nothing to acknowledge", incident.name(),
+           Name(incident.state));
+    }
+    is_first = std::ranges::count(EventsOfEpisode(tables, incident.id), control::EventType::kAcknowledged,
+                                  &control::Event::type) == 0;
+    if (!is_first) return;
+    tables.Record(
+        {.feed = incident.feed,
+         .incident = incident.id,
+         .type = control::EventType::kAcknowledged,
+         .actor = actor,
+         .message = fmt::format("{} is looking into it{}{}", actor, note.empty() ? "" : ": ", note)});
+  });
+  return is_first;
 }
 
 SendResult SendTestAlert(const Destination& destination, const std::vector<std::string>& owners, Time now) {

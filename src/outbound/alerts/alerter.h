@@ -4,17 +4,17 @@
 #include <string>
 #include <vector>
 
-#include "flow/engine.h"
+#include "contain/deps.h"
 #include "outbound/alerts/notifier.h"
 
 namespace weir::outbound {
 
-// Brings what people have been told in line with the engine's state. All that it knows is in the
+// Brings what people have been told in line with the control state. All that it knows is in the
 // database, so it may be made anew at any time. For one thread at a time.
 class Alerter {
  public:
   // `url` is the console's public address, or empty.
-  Alerter(flow::Engine& engine, AlertOptions options, std::string url);
+  Alerter(const contain::Deps& deps, AlertOptions options, std::string url);
 
   // Queues what is due at `now`, sends what is queued, and gives the heartbeats. Returns a line for each
   // failure since the last call. `once` is for a process that is about to exit.
@@ -28,7 +28,7 @@ class Alerter {
   void QueueDigests(Time now);
   void Beat(std::vector<std::string>& problems, const std::atomic<bool>* cancel);
 
-  flow::Engine& engine_;
+  const contain::Deps& deps_;
   AlertOptions options_;
   std::string url_;
   bool once_ = false;
@@ -44,7 +44,7 @@ class Alerter {
 
 // Stops the incident's reminders, and tells its thread who has it. It releases nothing. Returns false if
 // someone had acknowledged it already.
-bool AcknowledgeIncident(flow::Engine& engine, const std::string& id, const std::string& actor,
+bool AcknowledgeIncident(control::Tables& tables, const std::string& id, const std::string& actor,
                          const std::string& note);
 
 // Straight to the destination, past routing and the outbox. A pager's alert is resolved again at once.

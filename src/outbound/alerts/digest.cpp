@@ -1,9 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "flow/containment.h"
-#include "flow/holds.h"
-#include "outbound/alerts/topics.h"
+#include "outbound/alerts/alerts.h"
 
 namespace weir::outbound {
 namespace {
@@ -38,44 +36,46 @@ Json MedianSeconds(const std::vector<Duration>& values) {
   return median ? Json(static_cast<double>(median->count()) / 1000) : Json();
 }
 
-void CountIncident(flow::Engine& engine, const control::Incident& incident, const Topic& topic, Time from,
+void CountIncident(control::Tables& tables, const control::Incident& incident, const Alert& alert, Time from,
                    DigestFigures& figures) {
-  const std::vector<control::Event> events = EventsOfEpisode(engine, incident.id);
-  const Time opened = topic.message.started;
+  const std::vector<control::Event> events = EventsOfEpisode(tables, incident.id);
+  const Time opened = alert.message.started;
   if (opened > from) {
     ++figures.opened;
-    if (incident.began && incident.began <= engine.ledger.batches.End().sequence) {
-      const Time arrived = engine.ledger.batches.Get(incident.began).arrived;
+    if (incident.began && incident.began <= tables.batches.End().sequence) {
+      const Time arrived = tables.batches.Get(incident.began).arrived;
       if (arrived <= opened) figures.to_contain.push_back(opened - arrived);
     }
   }
-  if (!incident.resolved_at) return figures.still_open.push_back(topic.message.title);
+  if (!incident.resolved_at) return figures.still_open.push_back(alert.message.title);
   figures.to_resolve.push_back(std::max(*incident.resolved_at - opened, Duration(0)));
   if (ProductsEverHeld(events).empty()) return;
   ++figures.holds_ended;
   const auto calls_it_false = [](const control::Event& event) {
-    return event.detail["false_alarm"].BoolOr(false);
+    const auto* settlement = event.As<control::details::Settlement>();
+    return settlement != nullptr && settlement->false_alarm.value_or(false);
   };
   if (std::any_of(events.begin(), events.end(), calls_it_false)) {
     ++figures.false_holds;
-  } else if (incident.resolution.starts_with("accepted")) {
+  } else if (IsAccepted(incident.resolution)) {
     ++figures.accepted_holds;
   }
 }
 
-DigestFigures GatherFigures(flow::Engine& engine, const Destination& destination, Time from) {
+DigestFigures GatherFigures(const view::Deps& deps, const Destination& destination, Time from) {
   DigestFigures figures;
-  for (const control::Incident& incident : engine.ledger.incidents.Latest(kMostInDigest)) {
+  for (const control::Incident& incident : deps.tables.incidents.Latest(kMostInDigest)) {
     if (incident.resolved_at && *incident.resolved_at <= from) continue;
-    const Topic topic = IncidentTopic(engine, incident, "");
-    if (Routes(destination, topic.message)) CountIncident(engine, incident, topic, from, figures);
+    const Alert alert = IncidentAlert(deps, incident, "");
+    if (Routes(destination, alert.message)) CountIncident(deps.tables, incident, alert, from, figures);
   }
-  for (const flow::FeedOptions& feed : engine.options.feeds) {
-    const Message about{.severity = detect::Severity::kBreaking,
-                        .feed = feed.name,
-                        .owners = OwnersOf(engine, feed.name, ReadersOf(engine.options, feed.name))};
+  for (const config::FeedOptions& feed : deps.options.feeds) {
+    const Message about{
+        .severity = detect::Severity::kBreaking,
+        .feed = feed.name,
+        .owners = OwnersOf(deps.options, deps.lineage, feed.name, ReadersOf(deps.options, feed.name))};
     if (!Routes(destination, about)) continue;
-    for (const control::StoredFinding& stored : engine.ledger.findings.Recent(feed.name, kMostInDigest)) {
+    for (const control::StoredFinding& stored : deps.tables.findings.Recent(feed.name, kMostInDigest)) {
       if (stored.at > from && stored.finding.severity == detect::Severity::kWarning) ++figures.warnings;
     }
   }
@@ -84,9 +84,9 @@ DigestFigures GatherFigures(flow::Engine& engine, const Destination& destination
 
 }  // namespace
 
-Message DigestMessage(flow::Engine& engine, const Destination& destination, Time from, Time to,
+Message DigestMessage(const view::Deps& deps, const Destination& destination, Time from, Time to,
                       const std::string& url) {
-  const DigestFigures figures = GatherFigures(engine, destination, from);
+  const DigestFigures figures = GatherFigures(deps, destination, from);
   const auto resolved = static_cast<int64_t>(figures.to_resolve.size());
   const auto whole = [](Time time) { return FormatTime(std::chrono::floor<std::chrono::seconds>(time)); };
   Message message{
@@ -118,13 +118,13 @@ Message DigestMessage(flow::Engine& engine, const Destination& destination, Time
   if (!figures.still_open.empty()) message.sections.push_back({"Still open", figures.still_open});
   if (message.owners.empty()) {
     std::vector<std::string> products;
-    for (const flow::ProductOptions& product : engine.options.products) {
+    for (const config::ProductOptions& product : deps.options.products) {
       const auto is_read = [&](const std::string& feed) { return product.Reads(feed); };
       if (destination.feeds.empty() ||
           std::any_of(destination.feeds.begin(), destination.feeds.end(), is_read))
         products.push_back(product.name);
     }
-    message.owners = OwnersOf(engine, "", products);
+    message.owners = OwnersOf(deps.options, deps.lineage, "", products);
   }
   return message;
 }

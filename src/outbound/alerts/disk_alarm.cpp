@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "outbound/alerts/topics.h"
+#include "outbound/alerts/alerts.h"
 
 namespace weir::outbound {
 namespace {

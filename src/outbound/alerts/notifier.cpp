@@ -13,22 +13,22 @@ bool KeepsAlertsOpen(Channel channel) {
   return channel == Channel::kAlertmanager || channel == Channel::kPagerDuty;
 }
 
-bool IsTimeToRepeat(const Destination& destination, const Topic& topic, Time told_at, Time now) {
-  if (!destination.remind || topic.message.status == Message::Status::kResolved) return false;
+bool IsTimeToRepeat(const Destination& destination, const Alert& alert, Time told_at, Time now) {
+  if (!destination.remind || alert.message.status == Message::Status::kResolved) return false;
   const bool waited = HasElapsed(now, told_at, *destination.remind);
   // Alertmanager forgets on a restart, and removes duplicates itself.
   return destination.channel == Channel::kAlertmanager ? waited || now < told_at
-                                                       : waited && topic.needs_person;
+                                                       : waited && alert.needs_person;
 }
 
 }  // namespace
 
 Notifier::Notifier(store::Database& database, Outbox& outbox) : database_(database), outbox_(outbox) {}
 
-void Notifier::Tell(const std::vector<Destination>& destinations, const Topic& topic, Time now) {
-  const Message& message = topic.message;
+void Notifier::Tell(const std::vector<Destination>& destinations, const Alert& alert, Time now) {
+  const Message& message = alert.message;
   database_.Transaction([&] {
-    for (const Destination& destination : destinations) TellOne(destination, topic, now);
+    for (const Destination& destination : destinations) TellOne(destination, alert, now);
     if (message.status == Message::Status::kResolved) {
       database_.Execute("DELETE FROM alert_threads WHERE thread = ?", {message.thread});
       // Only an incident can reopen.
@@ -40,12 +40,12 @@ void Notifier::Tell(const std::vector<Destination>& destinations, const Topic& t
         "INSERT INTO alert_threads VALUES (?, ?, ?) ON CONFLICT (thread) DO UPDATE SET message = "
         "excluded.message, "
         "revision = excluded.revision WHERE alert_threads.revision <> excluded.revision",
-        {message.thread, ToJson(message).Dump(), topic.revision});
+        {message.thread, ToJson(message).Dump(), alert.revision});
   });
 }
 
-void Notifier::TellOne(const Destination& destination, const Topic& topic, Time now) {
-  Message message = topic.message;
+void Notifier::TellOne(const Destination& destination, const Alert& alert, Time now) {
+  Message message = alert.message;
   const bool ends = message.status == Message::Status::kResolved;
   const std::string fingerprint = destination.Fingerprint();
   const auto told = database_.Query(
@@ -55,10 +55,10 @@ void Notifier::TellOne(const Destination& destination, const Topic& topic, Time 
   const bool open = !told.empty() && told[0][1].integer() != 0;
   // An incident may come and go between two looks, and is then still worth a word.
   if (!open && (!Routes(destination, message) || (ends && message.incident.empty()))) return;
-  if (topic.quiet && !(open && KeepsAlertsOpen(destination.channel))) return;
+  if (alert.quiet && !(open && KeepsAlertsOpen(destination.channel))) return;
 
-  if (!told.empty() && told[0][0].text() == topic.revision && open != ends) {
-    if (!IsTimeToRepeat(destination, topic, told[0][2].time(), now)) return;
+  if (!told.empty() && told[0][0].text() == alert.revision && open != ends) {
+    if (!IsTimeToRepeat(destination, alert, told[0][2].time(), now)) return;
     if (outbox_.HasWaiting(destination.name, message.thread)) return;
     if (destination.channel != Channel::kAlertmanager) {
       message.event = "reminder";
@@ -72,12 +72,12 @@ void Notifier::TellOne(const Destination& destination, const Topic& topic, Time 
     message.event = "updated";
     message.title = "Update. " + message.title;
   }
-  if (topic.complete) topic.complete(message);
+  if (alert.complete) alert.complete(message);
   outbox_.Add(destination.name, message, told.empty());
   database_.Execute("DELETE FROM alert_told WHERE destination = ? AND thread = ?",
                     {destination.name, message.thread});
   database_.Execute("INSERT INTO alert_told VALUES (?, ?, ?, ?, ?, ?)",
-                    {destination.name, message.thread, fingerprint, topic.revision, !ends, now});
+                    {destination.name, message.thread, fingerprint, alert.revision, !ends, now});
 }
 
 std::vector<Message> Notifier::OpenThreads(const std::string& prefix) const {

@@ -10,7 +10,7 @@
 namespace weir::outbound {
 
 // What everyone concerned should currently know about one thread.
-struct Topic {
+struct Alert {
   Message message;
   std::string revision;       // They are told again when this changes.
   bool needs_person = false;  // It is repeated until that stops being so.
@@ -25,7 +25,7 @@ class Notifier {
 
   // Queues a first message, an update, a reminder or an end, wherever one is due. A destination that has
   // heard of a thread hears the rest of it, even if routing would no longer choose it.
-  void Tell(const std::vector<Destination>& destinations, const Topic& topic, Time now);
+  void Tell(const std::vector<Destination>& destinations, const Alert& alert, Time now);
 
   // The last message of each open thread whose name starts with `prefix`.
   std::vector<Message> OpenThreads(const std::string& prefix) const;
@@ -37,7 +37,7 @@ class Notifier {
                             const Zone& zone = {});
 
  private:
-  void TellOne(const Destination& destination, const Topic& topic, Time now);
+  void TellOne(const Destination& destination, const Alert& alert, Time now);
 
   store::Database& database_;
   Outbox& outbox_;

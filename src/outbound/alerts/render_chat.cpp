@@ -11,8 +11,8 @@ std::string EscapeForSlack(std::string_view text) {
 }
 
 // Slack's limits count the escaped text, and a cut must not fall inside an entity.
-template <typename Cut>
-std::string FitForSlack(size_t max_bytes, const Cut& cut) {
+template <typename TopicBatch>
+std::string FitForSlack(size_t max_bytes, const TopicBatch& cut) {
   for (size_t budget = max_bytes;; budget = budget * 3 / 4) {
     std::string text = EscapeForSlack(cut(budget));
     if (text.size() <= max_bytes) return text;

@@ -51,10 +51,10 @@ std::string QuotedPrintable(std::string_view text) {
 
 // Mail programs thread by subject as well as by reference, so it stays the same for an incident.
 std::string SubjectOf(const Message& message, const Envelope& envelope) {
-  const std::string topic = message.incident.empty()
+  const std::string alert = message.incident.empty()
                                 ? message.title
                                 : fmt::format("Incident {} on feed {}", message.incident, message.feed);
-  return OneLine(fmt::format("{}[Weir] {}", envelope.first ? "" : "Re: ", topic), 200);
+  return OneLine(fmt::format("{}[Weir] {}", envelope.first ? "" : "Re: ", alert), 200);
 }
 
 }  // namespace

@@ -50,8 +50,7 @@ std::pair<const char*, const char*> StageAndWordsOf(const control::Incident& inc
     case control::State::kResolved:
       break;
   }
-  if (incident.resolution == "repair" || incident.resolution == "resend")
-    return {"FIXED", "Resolved and verified"};
+  if (IsApproved(incident.resolution)) return {"FIXED", "Resolved and verified"};
   return {"NO_ACTION_REQUIRED", "Resolved without a repair"};
 }
 
@@ -68,10 +67,11 @@ std::string LiteralSection(std::string_view heading, std::vector<std::string> li
 }
 
 std::string LineOfEvent(const control::Event& event) {
-  std::string line = fmt::format("{} {}{}: {}", FormatTime(event.at), event.type,
+  std::string line = fmt::format("{} {}{}: {}", FormatTime(event.at), Name(event.type),
                                  event.actor.empty() ? "" : " by " + event.actor, event.message);
+  const Json detail = control::ToJson(event.detail);
   for (const char* key : {"sha256", "backlog", "budget", "replayed"}) {
-    if (!event.detail[key].text().empty()) line += fmt::format(" [{} {}]", key, event.detail[key].text());
+    if (!detail[key].text().empty()) line += fmt::format(" [{} {}]", key, detail[key].text());
   }
   return line;
 }
@@ -91,32 +91,32 @@ std::string CatalogNotice::Digest() const {
 }
 
 CatalogNotice NoticeOf(const control::Incident& incident, const std::vector<std::string>& earlier_assets,
-                       control::Ledger& ledger, const lineage::MergedLineage& atlas) {
+                       control::Tables& tables, const lineage::MergedLineage& lineage) {
   CatalogNotice notice{.resolved = incident.state == control::State::kResolved,
                        .started = incident.opened_at,
                        .assets = earlier_assets};
-  AppendUrns(atlas.options().feeds, incident.feed, notice.assets);
+  AppendUrns(lineage.options().feeds, incident.feed, notice.assets);
   if (notice.assets.empty()) return notice;
 
   std::vector<std::string> holds;
-  for (const control::Hold& hold : ledger.incidents.Holds(incident.id)) {
+  for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
     holds.push_back(fmt::format("{} {} because {}", hold.product, hold.enforced ? "is held" : "would be held",
                                 hold.reason));
-    AppendUrns(atlas.options().products, hold.product, notice.assets);
+    AppendUrns(lineage.options().products, hold.product, notice.assets);
   }
   std::vector<std::string> owners;
-  for (const lineage::Owner& owner : atlas.OwnersOfAssets(notice.assets)) {
+  for (const lineage::Owner& owner : lineage.OwnersOfAssets(notice.assets)) {
     owners.push_back(owner.Contact());
     if (lineage::IsUrn(owner.id)) notice.owners.push_back(owner.id);
   }
   std::pair<int, const char*> type{5, "OPERATIONAL"};
   std::vector<std::string> findings;
-  for (const control::StoredFinding& stored : ledger.findings.Of(incident)) {
+  for (const control::StoredFinding& stored : tables.findings.Of(incident)) {
     if (const auto own = CatalogTypeOf(stored.finding); own.first < type.first) type = own;
     findings.push_back(stored.finding.message);
   }
   std::vector<std::string> trail;
-  for (const control::Event& event : ledger.events.Of(incident.id)) {
+  for (const control::Event& event : tables.events.Of(incident.id)) {
     trail.push_back(LineOfEvent(event));
   }
 

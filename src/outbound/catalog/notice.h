@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "control/ledger.h"
+#include "control/tables.h"
 #include "lineage/merged_lineage.h"
 
 namespace weir::outbound {
@@ -26,6 +26,6 @@ struct CatalogNotice {
 
 // `earlier_assets` stay listed after their products are released.
 CatalogNotice NoticeOf(const control::Incident& incident, const std::vector<std::string>& earlier_assets,
-                       control::Ledger& ledger, const lineage::MergedLineage& atlas);
+                       control::Tables& tables, const lineage::MergedLineage& lineage);
 
 }  // namespace weir::outbound

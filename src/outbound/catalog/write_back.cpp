@@ -32,18 +32,18 @@ struct WriteBack::Record {
   Time due;
 };
 
-WriteBack::WriteBack(control::Ledger& ledger, const lineage::MergedLineage& atlas, const Clock& clock)
-    : ledger_(ledger), atlas_(atlas), clock_(clock) {}
+WriteBack::WriteBack(control::Tables& tables, const lineage::MergedLineage& lineage, const Clock& clock)
+    : tables_(tables), lineage_(lineage), clock_(clock) {}
 
 bool WriteBack::enabled() const {
-  const auto& datahub = atlas_.options().datahub;
+  const auto& datahub = lineage_.options().datahub;
   return datahub && datahub->write_back != lineage::DataHubOptions::WriteBack::kOff;
 }
 
 std::vector<WriteBack::Record> WriteBack::Load(std::string_view condition) {
   std::vector<Record> records;
   for (const store::Row& row :
-       ledger_.database.Query(fmt::format("SELECT * FROM catalog_incidents {}", condition))) {
+       tables_.database.Query(fmt::format("SELECT * FROM catalog_incidents {}", condition))) {
     records.push_back({{row[0].integer()},
                        row[1].text(),
                        row[2].integer() != 0,
@@ -61,7 +61,7 @@ std::vector<WriteBack::Record> WriteBack::Load(std::string_view condition) {
 }
 
 void WriteBack::Save(const Record& record) {
-  ledger_.database.Execute(
+  tables_.database.Execute(
       "UPDATE catalog_incidents SET watched = ?, mode = ?, urn = ?, raises = ?, raised_at = ?, written = ?, "
       "assets = ?, problem = ?, failures = ?, due = ? WHERE incident = ?",
       {record.watched, record.mode, record.urn, record.raises, record.raised_at, record.written,
@@ -70,14 +70,14 @@ void WriteBack::Save(const Record& record) {
 
 // Incidents that were resolved before write-back was first switched on are left out.
 void WriteBack::EnrolChangedIncidents() {
-  store::Database& database = ledger_.database;
+  store::Database& database = tables_.database;
   const store::Value cursor = database.QueryValue("SELECT event FROM catalog_cursor");
-  const int64_t last = ledger_.events.LastId();
+  const int64_t last = tables_.events.LastId();
   if (!cursor.is_null() && cursor.integer() == last) return;
   std::set<IncidentId> changed;
-  for (const control::Incident& incident : ledger_.incidents.Unresolved()) changed.insert(incident.id);
+  for (const control::Incident& incident : tables_.incidents.Unresolved()) changed.insert(incident.id);
   if (!cursor.is_null()) {
-    for (const control::Event& event : ledger_.events.After(cursor.integer(), last)) {
+    for (const control::Event& event : tables_.events.After(cursor.integer(), last)) {
       if (event.incident) changed.insert(event.incident);
     }
   }
@@ -100,10 +100,10 @@ void WriteBack::Reconcile(bool all) {
   EnrolChangedIncidents();
   for (Record& record : Load("WHERE watched = 1 ORDER BY incident")) {
     if (!all && IsStillWaiting(clock_.Now(), record.due, kLongestWriteBackRetry)) continue;
-    const control::Incident incident = ledger_.incidents.Get(record.incident);
-    const CatalogNotice notice = NoticeOf(incident, record.assets, ledger_, atlas_);
+    const control::Incident incident = tables_.incidents.Get(record.incident);
+    const CatalogNotice notice = NoticeOf(incident, record.assets, tables_, lineage_);
     if (notice.assets.empty()) {
-      ledger_.database.Execute("DELETE FROM catalog_incidents WHERE incident = ? AND mode IS NULL",
+      tables_.database.Execute("DELETE FROM catalog_incidents WHERE incident = ? AND mode IS NULL",
                                {record.incident});
       continue;
     }
@@ -128,13 +128,13 @@ void WriteBack::NoteFailure(Record& record, const std::string& feed, const std::
   record.written.clear();
   record.due =
       clock_.Now() + net::Backoff(++record.failures, std::chrono::seconds(2), kLongestWriteBackRetry);
-  ledger_.database.Transaction([&] {
+  tables_.database.Transaction([&] {
     Save(record);
     if (record.failures != kFailuresBeforeAlert) return;
-    ledger_.events.Add({.at = clock_.Now(),
+    tables_.events.Add({.at = clock_.Now(),
                         .feed = feed,
                         .incident = record.incident,
-                        .type = "warning",
+                        .type = control::EventType::kWarning,
                         .message = fmt::format(
                             "DataHub is behind on incident {} ({}); Weir keeps trying. See `weir outside`.",
                             record.incident.value, problem)});
@@ -142,7 +142,7 @@ void WriteBack::NoteFailure(Record& record, const std::string& feed, const std::
 }
 
 void WriteBack::Sync(Record& record, const CatalogNotice& notice) {
-  const lineage::DataHubOptions& datahub = *atlas_.options().datahub;
+  const lineage::DataHubOptions& datahub = *lineage_.options().datahub;
   if (!api_) api_ = ProbeIncidentApi(datahub);
   if (record.mode != kCompatibilityMode && record.raises == 0) {
     const bool tags =
@@ -154,7 +154,7 @@ void WriteBack::Sync(Record& record, const CatalogNotice& notice) {
 
   std::set<std::string> held_elsewhere;
   for (const Record& other : Load("WHERE watched = 1")) {
-    if (ledger_.incidents.Get(other.incident).state == control::State::kResolved) continue;
+    if (tables_.incidents.Get(other.incident).state == control::State::kResolved) continue;
     held_elsewhere.insert(other.assets.begin(), other.assets.end());
   }
   Save(record);

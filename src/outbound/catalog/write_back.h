@@ -7,11 +7,11 @@
 
 namespace weir::outbound {
 
-// Keeps one DataHub incident in step with each of Weir's. The desired state is the ledger itself, so after
+// Keeps one DataHub incident in step with each of Weir's. The desired state is the tables itself, so after
 // an outage DataHub gets the present state with the whole trail. Safe on any thread.
 class WriteBack {
  public:
-  WriteBack(control::Ledger& ledger, const lineage::MergedLineage& atlas, const Clock& clock);
+  WriteBack(control::Tables& tables, const lineage::MergedLineage& lineage, const Clock& clock);
 
   void Reconcile(bool all);  // `all` does not wait out the pause after a failure.
   Json Status();             // [{incident, mode, urn, written, problem}], newest first.
@@ -28,8 +28,8 @@ class WriteBack {
   void Raise(Record& record, const NativeIncident& incident);
   void NoteFailure(Record& record, const std::string& feed, const std::string& problem);
 
-  control::Ledger& ledger_;
-  const lineage::MergedLineage& atlas_;
+  control::Tables& tables_;
+  const lineage::MergedLineage& lineage_;
   const Clock& clock_;
   std::mutex reconciling_;
   std::optional<IncidentApi> api_;

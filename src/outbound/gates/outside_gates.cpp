@@ -48,8 +48,8 @@ struct OutsideGates::Attempt {
   bool was_paused = false;                                     // Just before that.
 };
 
-OutsideGates::OutsideGates(const ByProduct& gates, control::Ledger& ledger, const Clock& clock)
-    : ledger_(ledger), clock_(clock) {
+OutsideGates::OutsideGates(const ByProduct& gates, control::Tables& tables, const Clock& clock)
+    : tables_(tables), clock_(clock) {
   for (const auto& [product, list] : gates) {
     for (const OutsideGateOptions& options : list) {
       gates_.try_emplace(KeyOfGate(options), Gate{options, {}}).first->second.products.push_back(product);
@@ -58,7 +58,7 @@ OutsideGates::OutsideGates(const ByProduct& gates, control::Ledger& ledger, cons
 }
 
 OutsideGates::Record OutsideGates::Load(const std::string& key) {
-  const auto rows = ledger_.database.Query("SELECT * FROM outside_gates WHERE gate = ?", {key});
+  const auto rows = tables_.database.Query("SELECT * FROM outside_gates WHERE gate = ?", {key});
   if (rows.empty()) return {};
   const store::Row& row = rows[0];
   return {row[1].text(),    {row[2].integer()},    row[3].text(),         row[4].text(),
@@ -67,9 +67,9 @@ OutsideGates::Record OutsideGates::Load(const std::string& key) {
 }
 
 void OutsideGates::Save(const std::string& key, const Record& record) {
-  ledger_.database.Transaction([&] {
-    ledger_.database.Execute("DELETE FROM outside_gates WHERE gate = ?", {key});
-    ledger_.database.Execute("INSERT INTO outside_gates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  tables_.database.Transaction([&] {
+    tables_.database.Execute("DELETE FROM outside_gates WHERE gate = ?", {key});
+    tables_.database.Execute("INSERT INTO outside_gates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                              {key, record.desired, record.incident, record.observed, record.detail,
                               record.observed_at, record.ours, record.confirmed, record.problem,
                               record.failures, record.overrides, record.due, record.last_seen_paused});
@@ -78,7 +78,7 @@ void OutsideGates::Save(const std::string& key, const Record& record) {
 
 std::optional<control::Hold> OutsideGates::HoldOn(const Gate& gate) {
   for (const std::string& product : gate.products) {
-    const auto holds = ledger_.incidents.EnforcedHolds(product);
+    const auto holds = tables_.incidents.EnforcedHolds(product);
     if (!holds.empty()) return holds.front();
   }
   return std::nullopt;
@@ -104,7 +104,7 @@ void OutsideGates::Reconcile(bool all) {
   // Only now, so that a slow consumer keeps no other running.
   for (Attempt& attempt : attempts) {
     if (attempt.asked) AwaitEffect(attempt);
-    ledger_.database.Transaction(
+    tables_.database.Transaction(
         [&] { Conclude(attempt.key, attempt.gate, attempt.before, attempt.record); });
   }
 }
@@ -131,7 +131,7 @@ void OutsideGates::Ask(Attempt& attempt) {
   if (pause && record.confirmed && record.observed == "running") {
     record.confirmed = false;
     ++record.overrides;
-    Tell(gate, record, "warning",
+    Tell(gate, record, control::EventType::kWarning,
          "was resumed by someone else during the hold, so it may have read changed records; Weir pauses it "
          "again");
   }
@@ -172,10 +172,11 @@ void OutsideGates::Conclude(const std::string& key, const Gate& gate, const Reco
   const bool pause = record.desired == "paused";
   if (record.settled()) {
     if (pause && !record.confirmed) {
-      Tell(gate, record, "outside_gate_paused",
+      Tell(gate, record, control::EventType::kOutsideGatePaused,
            record.ours ? "is paused" : "was already paused; Weir will not resume it");
     }
-    if (!pause && before.ours) Tell(gate, record, "outside_gate_resumed", "is running again");
+    if (!pause && before.ours)
+      Tell(gate, record, control::EventType::kOutsideGateResumed, "is running again");
     record.confirmed = pause;
     record.problem.clear();
     record.failures = 0;
@@ -189,7 +190,7 @@ void OutsideGates::Conclude(const std::string& key, const Gate& gate, const Reco
   }
   record.failures = std::max(record.failures + 1, refused ? kMissesBeforeAlert : 0);
   if (record.failures == kMissesBeforeAlert) {
-    Tell(gate, record, "warning",
+    Tell(gate, record, control::EventType::kWarning,
          fmt::format("should be {} and is not known to be ({}); Weir keeps trying", record.desired,
                      record.problem));
   }
@@ -198,15 +199,15 @@ void OutsideGates::Conclude(const std::string& key, const Gate& gate, const Reco
   Save(key, record);
 }
 
-void OutsideGates::Tell(const Gate& gate, const Record& record, const char* type,
+void OutsideGates::Tell(const Gate& gate, const Record& record, control::EventType type,
                         const std::string& message) {
-  ledger_.events.Add(
+  tables_.events.Add(
       {.at = clock_.Now(),
-       .feed = ledger_.incidents.Get(record.incident).feed,
+       .feed = tables_.incidents.Get(record.incident).feed,
        .incident = record.incident,
        .type = type,
        .message = fmt::format("{} of {} {}.", gate.options.Id(), ListInWords(gate.products), message),
-       .detail = Json::Object({{"gate", gate.options.Id()}, {"products", gate.products}})});
+       .detail = control::details::OutsideGate{gate.options.Id(), gate.products}});
 }
 
 Json OutsideGates::Status() {
@@ -231,7 +232,7 @@ Json OutsideGates::Status() {
     add(gate.options.Id(), gate.products, record);
   }
   for (const store::Row& row :
-       ledger_.database.Query("SELECT gate FROM outside_gates WHERE ours = 1 ORDER BY gate")) {
+       tables_.database.Query("SELECT gate FROM outside_gates WHERE ours = 1 ORDER BY gate")) {
     if (gates_.contains(row[0].text())) continue;
     Record record = Load(row[0].text());
     record.problem =

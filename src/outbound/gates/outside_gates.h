@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "control/ledger.h"
+#include "control/tables.h"
 #include "outbound/gates/options.h"
 
 namespace weir::outbound {
 
 // Keeps outside consumers paused while a product that lists them is held. The desired state is the
-// ledger's holds; the observed state is only ever what was read back. Safe on any thread.
+// tables's holds; the observed state is only ever what was read back. Safe on any thread.
 class OutsideGates {
  public:
   using ByProduct = std::map<std::string, std::vector<OutsideGateOptions>>;
 
-  OutsideGates(const ByProduct& gates, control::Ledger& ledger, const Clock& clock);
+  OutsideGates(const ByProduct& gates, control::Tables& tables, const Clock& clock);
 
   void Reconcile(bool all);  // Those that are due, or all of them.
   Json Status();             // docs/outside-gates.md shows it.
@@ -36,10 +36,10 @@ class OutsideGates {
   void Ask(Attempt& attempt);
   void AwaitEffect(Attempt& attempt);
   void Conclude(const std::string& key, const Gate& gate, const Record& before, Record& record);
-  void Tell(const Gate& gate, const Record& record, const char* type, const std::string& message);
+  void Tell(const Gate& gate, const Record& record, control::EventType type, const std::string& message);
 
   std::map<std::string, Gate> gates_;
-  control::Ledger& ledger_;
+  control::Tables& tables_;
   const Clock& clock_;
   std::mutex reconciling_;
 };

@@ -43,4 +43,14 @@ Json ToJson(const Evidence& evidence) {
   return json;
 }
 
+void FromJson(const Json& json, Evidence& evidence) {
+  for (const Grade grade : {Grade::kAgainst, Grade::kNone, Grade::kStatistical, Grade::kExact}) {
+    if (json["grade"].text() == Name(grade)) evidence.grade = grade;
+  }
+  if (json["field"].is_string()) evidence.field = FieldPath::Parse(json["field"].text());
+  evidence.reason = json["reason"].text();
+  evidence.because = json["because"].text();
+  evidence.rounds = json["rounds"].BoolOr(false);
+}
+
 }  // namespace weir::repair

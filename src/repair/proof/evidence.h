@@ -35,6 +35,8 @@ Evidence Unproved(std::string reason, std::string question);
 Evidence Against(std::string reason);
 Evidence Loss(std::string reason);
 
+// Without `question` and `loss`, which matter only while it is weighed.
 Json ToJson(const Evidence& evidence);
+void FromJson(const Json& json, Evidence& evidence);
 
 }  // namespace weir::repair

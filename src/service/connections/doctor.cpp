@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "deliver/fallback.h"
 #include "expr/aggregate.h"
-#include "flow/kafka/topic_health.h"
-#include "flow/sinks/fallback.h"
-#include "flow/sinks/remote_sink.h"
-#include "flow/sources/runner.h"
 #include "net/url.h"
 #include "outbound/alerts/alerter.h"
-#include "outbound/alerts/topics.h"
+#include "outbound/alerts/alerts.h"
+#include "sources/kafka/health.h"
+#include "sources/runner.h"
 
 namespace weir::service {
 namespace {
@@ -24,14 +23,6 @@ struct Diagnosis {
 std::vector<ProbeRegistration::Lister>& ProbeListers() {
   static std::vector<ProbeRegistration::Lister> listers;
   return listers;
-}
-
-// Tries the nearest folder that exists, so that a mistyped path is not created.
-std::string TryFolder(FileSystem& files, const std::string& folder) {
-  std::string existing = folder;
-  while (!files.Stat(existing) && existing != DirectoryName(existing)) existing = DirectoryName(existing);
-  FileSink(files, JoinPath(existing, ".weir-doctor.tmp")).Write("");
-  return folder + (existing == folder ? " can be written" : " can be created");
 }
 
 void RequireKnown(const std::vector<std::string>& names, const std::vector<std::string>& known,
@@ -48,13 +39,13 @@ class Doctor {
  public:
   Doctor(Workspace& workspace, bool send_test)
       : workspace_(workspace),
-        engine_(workspace.engine()),
+
         alerts_(outbound::ParseAlertOptions(workspace.config().root["alerts"])),
         send_test_(send_test) {
-    for (const flow::FeedOptions& feed : engine_.options.feeds) {
+    for (const config::FeedOptions& feed : workspace_.options().feeds) {
       feeds_.push_back(feed.name);
-      for (std::string& owner :
-           outbound::OwnersOf(engine_, feed.name, outbound::ReadersOf(engine_.options, feed.name))) {
+      for (std::string& owner : outbound::OwnersOf(workspace_.options(), workspace_.lineage(), feed.name,
+                                                   outbound::ReadersOf(workspace_.options(), feed.name))) {
         owners_.push_back(std::move(owner));
       }
     }
@@ -62,12 +53,12 @@ class Doctor {
 
   Json Run() {
     Check("configuration", [&] {
-      return Diagnosis{fmt::format("{} is valid: {}, {}", workspace_.config().path,
-                                   Count(static_cast<int64_t>(feeds_.size()), "feed"),
-                                   Count(static_cast<int64_t>(engine_.options.products.size()), "product"))};
+      return Diagnosis{fmt::format(
+          "{} is valid: {}, {}", workspace_.config().path, Count(static_cast<int64_t>(feeds_.size()), "feed"),
+          Count(static_cast<int64_t>(workspace_.options().products.size()), "product"))};
     });
-    for (const flow::FeedOptions& feed : engine_.options.feeds) CheckFeed(feed);
-    for (const flow::ProductOptions& product : engine_.options.products) CheckProduct(product);
+    for (const config::FeedOptions& feed : workspace_.options().feeds) CheckFeed(feed);
+    for (const config::ProductOptions& product : workspace_.options().products) CheckProduct(product);
     for (const outbound::Destination& destination : alerts_.destinations) {
       Check("destination " + destination.name, [&] { return TryDestination(destination); });
       if (destination.owners.empty() && destination.feeds.empty()) continue;
@@ -100,34 +91,35 @@ class Doctor {
     }
   }
 
-  void CheckFeed(const flow::FeedOptions& feed) {
+  void CheckFeed(const config::FeedOptions& feed) {
     if (feed.setting["source"]) {
       Check("source of " + feed.name, [&] {
-        if (feed.topic) return Diagnosis{CheckTopic(engine_, feed)};
-        return Diagnosis{CheckSource(SourceOf(feed, workspace_.config().folder), engine_.files)};
+        if (feed.topic)
+          return Diagnosis{sources::CheckTopic(workspace_.options(), workspace_.tables(), feed)};
+        return Diagnosis{
+            sources::CheckSource(sources::SourceOf(feed, workspace_.config().folder), workspace_.files())};
       });
     }
     Check("recipients of " + feed.name,
-          [&] { return Recipients({feed.name}, outbound::ReadersOf(engine_.options, feed.name)); });
+          [&] { return Recipients({feed.name}, outbound::ReadersOf(workspace_.options(), feed.name)); });
     for (const detect::NamedSql& metric : feed.detect.metrics)
       Check("metric " + metric.name, [&] { return Watched(feed, metric); });
   }
 
-  void CheckProduct(const flow::ProductOptions& product) {
+  void CheckProduct(const config::ProductOptions& product) {
     std::vector<std::string> inputs;
     for (const auto& [feed, use] : product.inputs) inputs.push_back(feed);
     // With no destination at all, the feeds' lines have said it.
     if (!alerts_.destinations.empty() && !inputs.empty())
       Check("recipients of " + product.name, [&] { return Recipients(inputs, {product.name}); });
-    if (product.sink)
-      Check("sink of " + product.name, [&] { return TrySink(product.name, *product.sink, inputs); });
-    if (const auto fallback = flow::ParseFallback(product)) {
+    if (product.sink) Check("sink of " + product.name, [&] { return TrySink(product.name, inputs); });
+    if (const auto fallback = deliver::ParseFallback(product)) {
       Check("fallback of " + product.name, [&] {
-        if (const auto uncovered = UncoveredFinding(engine_, product, *fallback)) {
+        if (const auto uncovered = deliver::UncoveredFinding(workspace_.for_view(), product, *fallback)) {
           Fail(ErrorCode::kRefused, "it has stopped, because no default covers this: {}",
                uncovered->finding.message);
         }
-        return TrySink(flow::FallbackName(product.name), *fallback->sink, inputs);
+        return TrySink(deliver::FallbackName(product.name), inputs);
       });
     }
   }
@@ -135,9 +127,10 @@ class Doctor {
   Diagnosis Recipients(const std::vector<std::string>& feeds, const std::vector<std::string>& products) {
     std::vector<std::string> reached;
     for (const std::string& feed : feeds) {
-      const outbound::Message incident{.severity = detect::Severity::kBreaking,
-                                       .feed = feed,
-                                       .owners = outbound::OwnersOf(engine_, feed, products)};
+      const outbound::Message incident{
+          .severity = detect::Severity::kBreaking,
+          .feed = feed,
+          .owners = outbound::OwnersOf(workspace_.options(), workspace_.lineage(), feed, products)};
       bool heard = false;
       for (const outbound::Destination& destination : alerts_.destinations) {
         if (!Routes(destination, incident)) continue;
@@ -153,8 +146,8 @@ class Doctor {
     return {"incidents go to " + ListInWords(reached)};
   }
 
-  Diagnosis Watched(const flow::FeedOptions& feed, const detect::NamedSql& metric) {
-    const Json known = engine_.LoadBaseline(feed.name).Describe();
+  Diagnosis Watched(const config::FeedOptions& feed, const detect::NamedSql& metric) {
+    const Json known = inspect::LoadBaseline(workspace_.options(), workspace_.tables(), feed.name).Describe();
     if (known["batches"].IntOr(0) == 0) return {feed.name + " has had no batch yet", false};
     std::vector<std::string> paths;
     for (const Json& field : known["fields"].items()) paths.push_back(field["path"].text());
@@ -177,21 +170,20 @@ class Doctor {
     return {names.empty() ? "it reads no field" : "watching " + ListInWords(names)};
   }
 
-  Diagnosis TrySink(const std::string& name, const flow::Sink& sink, const std::vector<std::string>& inputs) {
-    if (sink.IsPulled()) return {"its reader comes for the records", false};
-    const auto* remote = dynamic_cast<const flow::RemoteSink*>(&sink);
-    const std::string found =
-        remote != nullptr ? remote->Check(inputs) : TryFolder(engine_.files, sink.ExclusivePlace());
-    const std::string error = engine_.ledger.products.Get(name).sink_error;
+  Diagnosis TrySink(const std::string& name, const std::vector<std::string>& inputs) {
+    const deliver::Sink& sink = *workspace_.routes().Of(name).sink;
+    if (sink.traits().pulled) return {"its reader comes for the records", false};
+    const std::optional<std::string> found = sink.Check(inputs, workspace_.files());
+    const std::string error = workspace_.tables().products.Get(name).sink_error;
     if (!error.empty()) Fail(ErrorCode::kUnavailable, "its last delivery failed: {}", error);
-    return {found};
+    return {found.value_or("it cannot be tried without delivering"), found.has_value()};
   }
 
   Diagnosis TryDestination(const outbound::Destination& destination) {
-    outbound::Outbox outbox(engine_.ledger.database, engine_.clock);
+    outbound::Outbox outbox(workspace_.tables().database, workspace_.clock());
     if (send_test_) {
       const outbound::SendResult result = SendTestAlert(
-          destination, destination.owners.empty() ? owners_ : destination.owners, engine_.clock.Now());
+          destination, destination.owners.empty() ? owners_ : destination.owners, workspace_.clock().Now());
       if (!result.problem.empty()) Fail(ErrorCode::kUnavailable, "{}", result.problem);
       outbox.ForgetFailures(destination.name);
       return {"it took a test alert"};
@@ -212,7 +204,7 @@ class Doctor {
   }
 
   Workspace& workspace_;
-  flow::Engine& engine_;
+
   outbound::AlertOptions alerts_;
   bool send_test_;
   std::vector<std::string> feeds_;

@@ -1,48 +1,39 @@
 #include "base/text.h"
-#include "flow/sinks/fallback.h"
-#include "flow/sources/runner.h"
+#include "deliver/delivery.h"
 #include "net/url.h"
 #include "outbound/alerts/alerter.h"
 #include "outbound/alerts/disk_alarm.h"
-#include "service/as_of.h"
 #include "service/connections/side_by_side.h"
+#include "sources/runner.h"
 
 namespace weir::service {
 namespace {
 
-struct AlertingPart {
-  explicit AlertingPart(Workspace& workspace)
-      : alerter(workspace.engine(), outbound::ParseAlertOptions(workspace.config().root["alerts"]),
-                workspace.config().root["url"] ? workspace.config().root["url"].AsString() : "") {}
-
-  outbound::Alerter alerter;
-};
-
-void RunAlerts(const TaskRun& run) {
-  const std::vector<std::string> problems =
-      run.workspace.Part<AlertingPart>().alerter.Run(TimeForTasks(run.workspace), run.once, &run.stop);
-  if (!problems.empty()) Fail(ErrorCode::kUnavailable, "{}", Join(problems, ". "));
+Task::Run StartAlerts(Workspace& workspace) {
+  const Setting& root = workspace.config().root;
+  const auto alerter = std::make_shared<outbound::Alerter>(workspace.for_contain(),
+                                                           outbound::ParseAlertOptions(root["alerts"]),
+                                                           root["url"] ? root["url"].AsString() : "");
+  return [alerter](const TaskRun& run) {
+    const std::vector<std::string> problems = alerter->Run(run.workspace.TimeForTasks(), run.once, &run.stop);
+    if (!problems.empty()) Fail(ErrorCode::kUnavailable, "{}", Join(problems, ". "));
+  };
 }
 
-struct DiskAlarmPart {
-  explicit DiskAlarmPart(Workspace& workspace)
-      : alarm(workspace.engine().files, workspace.engine().folder.root,
-              outbound::ParseAlertOptions(workspace.config().root["alerts"]).destinations) {}
-
-  outbound::DiskAlarm alarm;
-};
-
-void RunDiskAlarm(const TaskRun& run) {
-  run.workspace.Part<DiskAlarmPart>().alarm.Run(run.workspace.clock().Now(), &run.stop);
+Task::Run StartDiskAlarm(Workspace& workspace) {
+  const auto alarm = std::make_shared<outbound::DiskAlarm>(
+      workspace.files(), workspace.options().state.root,
+      outbound::ParseAlertOptions(workspace.config().root["alerts"]).destinations);
+  return [alarm](const TaskRun& run) { alarm->Run(run.workspace.clock().Now(), &run.stop); };
 }
 
 void RunSources(const TaskRun& run) {
-  flow::Engine& engine = run.workspace.engine();
+  Workspace& workspace = run.workspace;
   std::vector<std::function<void()>> jobs;
-  for (const flow::FeedOptions& feed : engine.options.feeds) {
+  for (const config::FeedOptions& feed : workspace.options().feeds) {
     if (!feed.setting["source"] || feed.topic) continue;
-    jobs.emplace_back([&, source = flow::SourceOf(feed, run.workspace.config().folder)] {
-      flow::RunSourceIfDue(engine, feed, source, TimeForTasks(run.workspace), &run.stop);
+    jobs.emplace_back([&, source = sources::SourceOf(feed, workspace.config().folder)] {
+      sources::RunSourceIfDue(workspace.for_sources(), feed, source, workspace.TimeForTasks(), &run.stop);
     });
   }
   RunSideBySide(run, jobs);
@@ -50,11 +41,10 @@ void RunSources(const TaskRun& run) {
 
 void RunFallbacks(const TaskRun& run) {
   if (!run.once) return;  // Under `serve` they go with the other deliveries.
-  flow::Engine& engine = run.workspace.engine();
+  Workspace& workspace = run.workspace;
   std::vector<std::function<void()>> jobs;
-  for (const flow::ProductOptions& product : engine.options.products) {
-    const std::optional<flow::Fallback> fallback = flow::ParseFallback(product);
-    if (fallback) jobs.emplace_back([&, fallback] { DeliverFallback(engine, product, *fallback, {}); });
+  for (const std::unique_ptr<deliver::Route>& route : workspace.routes().all()) {
+    if (route->fallback) jobs.emplace_back([&] { deliver::Deliver(workspace.for_deliver(), route->name); });
   }
   RunSideBySide(run, jobs);
 }
@@ -67,22 +57,22 @@ void CheckPublicUrl(const Setting& url, const Config& /*config*/) {
 
 void CheckFallbacks(const Setting& fallback, const Config& config) {
   std::map<std::pair<std::string, std::string>, std::string> writers;  // By place and feed.
-  const auto claim = [&](const flow::ProductOptions& product, const flow::Sink& sink,
+  const auto claim = [&](const config::ProductOptions& product, const config::SinkTraits& sink,
                          const std::string& name) {
     for (const auto& [feed, use] : product.inputs) {
-      const std::string place = sink.ExclusivePlace() + sink.SharedPlace();
+      const std::string place = sink.exclusive_place + sink.shared_place;
       const auto [writer, is_first] = writers.try_emplace({place, feed}, name);
-      const bool are_products = name == product.name && config.flow.FindProduct(writer->second) != nullptr;
+      const bool are_products = name == product.name && config.options.FindProduct(writer->second) != nullptr;
       if (is_first || place.empty() || are_products) continue;
       fallback.Refuse(fmt::format("degraded records need a place of their own, and {} shares one with {}",
                                   name, writer->second));
     }
   };
-  for (const flow::ProductOptions& product : config.flow.products) {
+  for (const config::ProductOptions& product : config.options.products) {
     if (product.sink) claim(product, *product.sink, product.name);
-    if (const auto parsed = flow::ParseFallback(product)) {
-      parsed->sink->CheckInputs(config.flow, product);
-      claim(product, *parsed->sink, flow::FallbackName(product.name));
+    if (const auto parsed = deliver::ParseFallback(product)) {
+      parsed->sink->CheckInputs(config.options, product);
+      claim(product, parsed->sink->traits(), deliver::FallbackName(product.name));
     }
   }
 }
@@ -94,7 +84,7 @@ const KeyRegistration kAlertsKey(KeyRegistration::Level::kTop, "alerts",
 const KeyRegistration kPublicUrlKey(KeyRegistration::Level::kTop, "url", CheckPublicUrl);
 const KeyRegistration kSourceKey(KeyRegistration::Level::kFeed, "source",
                                  [](const Setting& source, const Config&) {
-                                   flow::ParseSourceOptions(source);
+                                   sources::ParseSourceOptions(source);
                                  });
 const KeyRegistration kFallbackKey(KeyRegistration::Level::kProduct, "fallback", CheckFallbacks);
 
@@ -105,12 +95,12 @@ const TaskRegistration kFallbacksTask({.name = "fallbacks",
                                        .pause = std::chrono::hours(1),
                                        .run = RunFallbacks});
 const TaskRegistration kAlertsTask(
-    {.name = "alerts", .phase = Task::Phase::kTell, .pause = Duration(250), .run = RunAlerts});
+    {.name = "alerts", .phase = Task::Phase::kTell, .pause = Duration(250), .start = StartAlerts});
 const TaskRegistration kDiskAlarmTask({.name = "disk alarm",
                                        .phase = Task::Phase::kTell,
                                        .pause = std::chrono::seconds(2),
                                        .where = Task::Where::kEveryWorker,
-                                       .run = RunDiskAlarm});
+                                       .start = StartDiskAlarm});
 
 }  // namespace
 }  // namespace weir::service

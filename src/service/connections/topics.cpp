@@ -1,27 +1,29 @@
-#include "flow/cluster/placement.h"
-#include "flow/kafka/topic_options.h"
-#include "flow/kafka/topic_reader.h"
+#include "cluster/placement.h"
+#include "config/topic_options.h"
 #include "service/connections/side_by_side.h"
-#include "service/serve/workers.h"
+#include "service/workspace.h"
+#include "sources/kafka/reader.h"
 
 namespace weir::service {
 namespace {
 
 void ReadTopics(const TaskRun& run) {
-  flow::Engine& engine = run.workspace.engine();
+  Workspace& workspace = run.workspace;
   // If any feed needs the embedded log, every batch takes its sequence from there.
-  if (flow::UsesEmbeddedLog(engine.options) &&
-      !flow::TryToKeepLog(engine.files, engine.folder, engine.ledger.database))
+  if (config::UsesEmbeddedLog(workspace.options()) &&
+      !cluster::TryToKeepLog(workspace.files(), workspace.options().state, workspace.tables().database))
     return;
-  Bells& bells = run.workspace.Part<Bells>();
+  Wakeups& wakeups = workspace.wakeups();
   std::atomic<bool> failed = false;  // Then all start again together.
   std::vector<std::function<void()>> jobs;
-  for (const flow::FeedOptions& feed : engine.options.feeds) {
+  for (const config::FeedOptions& feed : workspace.options().feeds) {
     if (!feed.topic) continue;
     jobs.emplace_back([&] {
-      if (run.once) return flow::CatchUpWithTopic(engine, feed);
+      if (run.once) return sources::CatchUpWithTopic(workspace.for_sources(), feed);
       try {
-        flow::FollowTopic(engine, feed, [&] { return run.stop || failed; }, [&] { bells.inspected.Ring(); });
+        sources::FollowTopic(
+            workspace.for_sources(), feed, [&] { return run.stop || failed; },
+            [&] { wakeups.inspected.Send(); });
       } catch (...) {
         failed = true;
         throw;

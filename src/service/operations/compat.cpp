@@ -8,25 +8,25 @@
 namespace weir::service {
 namespace {
 
-std::vector<const flow::FeedOptions*> FeedsAskedFor(const Call& call) {
-  const flow::Options& options = call.workspace.engine().options;
+std::vector<const config::FeedOptions*> FeedsAskedFor(const Call& call) {
+  const config::Options& options = call.workspace.options();
   if (!call.arguments["feed"].is_null()) return {&options.Feed(call.Text("feed"))};
-  std::vector<const flow::FeedOptions*> feeds;
+  std::vector<const config::FeedOptions*> feeds;
   feeds.reserve(options.feeds.size());
-  for (const flow::FeedOptions& feed : options.feeds) feeds.push_back(&feed);
+  for (const config::FeedOptions& feed : options.feeds) feeds.push_back(&feed);
   return feeds;
 }
 
 Json UsersOfField(Workspace& workspace, const std::string& feed, const FieldPath& field) {
-  flow::Engine& engine = workspace.engine();
   Json users = Json::Array();
-  for (const flow::ProductOptions* product : engine.options.Readers(engine.options.Feed(feed).name)) {
+  for (const config::ProductOptions* product :
+       workspace.options().Readers(workspace.options().Feed(feed).name)) {
     const lineage::Impact impact = field.is_root()
                                        ? lineage::Impact{lineage::Verdict::kAffected, "it reads " + feed}
-                                       : engine.lineage->Assess(product->name, feed, field);
+                                       : workspace.lineage().Assess(product->name, feed, field);
     if (impact.verdict == lineage::Verdict::kUnaffected) continue;
     const std::string owner =
-        product->owner.empty() ? Join(engine.lineage->Owners(product->name), ", ") : product->owner;
+        product->owner.empty() ? Join(workspace.lineage().Owners(product->name), ", ") : product->owner;
     users.Push(Json::Object({{"name", product->name},
                              {"owner", owner.empty() ? Json() : Json(owner)},
                              {"certain", impact.verdict == lineage::Verdict::kAffected},
@@ -44,7 +44,7 @@ Json ListFieldUsers(const Call& call) {
 
 Json ListFeedsForCompat(const Call& call) {
   Json feeds = Json::Array();
-  for (const flow::FeedOptions* feed : FeedsAskedFor(call)) {
+  for (const config::FeedOptions* feed : FeedsAskedFor(call)) {
     const schema::Declared& declared = feed->detect.declared;
     std::vector<std::string> deprecated;
     deprecated.reserve(declared.deprecated.size());
@@ -62,7 +62,7 @@ Json ListFeedsForCompat(const Call& call) {
 
 Json ListDeprecated(const Call& call) {
   Json listed = Json::Array();
-  for (const flow::FeedOptions* feed : FeedsAskedFor(call)) {
+  for (const config::FeedOptions* feed : FeedsAskedFor(call)) {
     for (const auto& [field, note] : feed->detect.declared.deprecated) {
       const Json users = UsersOfField(call.workspace, feed->name, field);
       listed.Push(Json::Object({{"feed", feed->name},

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "flow/advance.h"
-#include "flow/reports.h"
-#include "flow/sinks/pull.h"
+#include "deliver/pull.h"
 #include "outbound/alerts/alerter.h"
+#include "recover/verify.h"
+#include "report/reports.h"
 #include "service/connections/doctor.h"
 #include "service/outcome.h"
 
@@ -12,28 +12,28 @@ namespace weir::service {
 namespace {
 
 Json AcknowledgeAlert(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
-  const bool is_first = outbound::AcknowledgeIncident(engine, call.Text("id"), call.caller.name,
+  Workspace& workspace = call.workspace;
+  const bool is_first = outbound::AcknowledgeIncident(workspace.tables(), call.Text("id"), call.caller.name,
                                                       Shorten(call.Text("note"), 500));
-  Json result = flow::IncidentSummary(engine, IncidentOf(call));
+  Json result = report::IncidentSummary(workspace.options(), workspace.tables(), IncidentOf(call));
   result.Set("repeated", !is_first);
   return result;
 }
 
 Json PullPage(const Call& call) {
   constexpr int64_t kLargestPage = 100000;
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   const int64_t limit = call.arguments["limit"].IntOr(1000);
   if (limit < 1 || limit > kLargestPage)
     Fail(ErrorCode::kInvalid, "limit must be from 1 to {}", kLargestPage);
-  return flow::Pull(engine, engine.options.Product(call.Text("product")), limit);
+  return deliver::Pull(workspace.for_deliver(), workspace.options().Product(call.Text("product")), limit);
 }
 
 Json AcknowledgePage(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
-  const int64_t records =
-      flow::AcknowledgePull(engine, engine.options.Product(call.Text("product")), call.Text("ack"));
-  flow::VerifyReplays(engine);
+  Workspace& workspace = call.workspace;
+  const int64_t records = deliver::AcknowledgePull(
+      workspace.for_deliver(), workspace.options().Product(call.Text("product")), call.Text("ack"));
+  recover::VerifyReplays(workspace.for_contain());
   return Json::Object({{"product", call.Text("product")}, {"records", records}});
 }
 

@@ -7,7 +7,7 @@ namespace weir::service {
 namespace {
 
 Json ShowFeedContract(const Call& call) {
-  const flow::FeedOptions& feed = call.workspace.engine().options.Feed(call.Text("feed"));
+  const config::FeedOptions& feed = call.workspace.options().Feed(call.Text("feed"));
   if (!feed.detect.declared.contract) {
     Fail(ErrorCode::kNotFound, "{0} has no `contract:`; `weir contract export {0}` drafts one", feed.name);
   }
@@ -15,16 +15,17 @@ Json ShowFeedContract(const Call& call) {
 }
 
 // One feed, or what a product needs of one or of all its inputs.
-std::vector<schema::KnownFeed> FeedsToExport(flow::Engine& engine, const std::string& name,
-                                             const flow::ProductOptions* product) {
-  if (product != nullptr && !name.empty() && !product->Reads(engine.options.Feed(name).name)) {
+std::vector<schema::KnownFeed> FeedsToExport(const view::Deps& deps, const std::string& name,
+                                             const config::ProductOptions* product) {
+  if (product != nullptr && !name.empty() && !product->Reads(deps.options.Feed(name).name)) {
     Fail(ErrorCode::kInvalid, "{} does not read {}", product->name, name);
   }
   std::vector<schema::KnownFeed> feeds;
-  for (const flow::FeedOptions& feed : engine.options.feeds) {
+  for (const config::FeedOptions& feed : deps.options.feeds) {
     if (name.empty() ? !product->Reads(feed.name) : feed.name != name) continue;
-    schema::KnownFeed known = KnownFeedOf(feed, engine.LoadBaseline(feed.name).Describe());
-    if (product != nullptr) NarrowToProduct(*product, *engine.lineage, known);
+    schema::KnownFeed known =
+        KnownFeedOf(feed, inspect::LoadBaseline(deps.options, deps.tables, feed.name).Describe());
+    if (product != nullptr) NarrowToProduct(*product, deps.lineage, known);
     if (known.fields.empty()) {
       Fail(ErrorCode::kNotFound, "nothing is known of {0} yet; run `weir learn {0} PATH...` first",
            feed.name);
@@ -35,10 +36,10 @@ std::vector<schema::KnownFeed> FeedsToExport(flow::Engine& engine, const std::st
 }
 
 Json ExportContract(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   const std::string& feed = call.Text("feed");
-  const flow::ProductOptions* product =
-      call.Text("product").empty() ? nullptr : &engine.options.Product(call.Text("product"));
+  const config::ProductOptions* product =
+      call.Text("product").empty() ? nullptr : &workspace.options().Product(call.Text("product"));
   if (product == nullptr && feed.empty())
     Fail(ErrorCode::kInvalid, "name a feed, or a product with --product");
   const schema::ContractHeading heading =
@@ -46,8 +47,8 @@ Json ExportContract(const Call& call) {
                                                    fmt::format("What {} needs of its inputs.", product->name),
                                                    product->owner}
                          : schema::ContractHeading{feed, fmt::format("What {} is known to look like.", feed),
-                                                   engine.options.Feed(feed).owner};
-  const std::vector<schema::KnownFeed> feeds = FeedsToExport(engine, feed, product);
+                                                   workspace.options().Feed(feed).owner};
+  const std::vector<schema::KnownFeed> feeds = FeedsToExport(workspace.for_view(), feed, product);
 
   if (call.Text("as").empty() || call.Text("as") == "odcs") {
     const Json contract = WriteOdcs(heading, feeds);

@@ -1,4 +1,4 @@
-#include "flow/kafka/gaps.h"
+#include "sources/kafka/gaps.h"
 
 #include "service/outcome.h"
 #include "service/workspace.h"
@@ -8,10 +8,10 @@ namespace {
 
 Json SkipGap(const Call& call) {
   const bool dry_run = call.arguments["dry_run"].BoolOr(false);
-  Json result = flow::SkipGaps(
-      call.workspace.engine(),
+  Json result = sources::SkipGaps(
+      call.workspace.for_sources(),
       {.feed = call.Text("feed"), .reason = call.Text("reason"), .by = call.caller.name, .dry_run = dry_run});
-  if (!dry_run) AdvanceInto(result, call.workspace);
+  if (!dry_run) AdvanceInto(result, call.workspace, call.Text("feed"));
   return result;
 }
 

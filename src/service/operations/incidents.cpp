@@ -2,11 +2,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "flow/containment.h"
-#include "flow/release.h"
-#include "flow/reports.h"
-#include "flow/samples.h"
-#include "flow/shadow/shadow.h"
+#include "contain/containment.h"
+#include "recover/release.h"
+#include "recover/shadow/resends.h"
+#include "recover/shadow/shadow.h"
+#include "recover/verify.h"
+#include "report/reports.h"
+#include "report/samples.h"
 #include "service/outcome.h"
 #include "service/topics/watching.h"
 #include "service/workspace.h"
@@ -15,13 +17,13 @@ namespace weir::service {
 namespace {
 
 Json ListIncidents(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   const bool only_open = call.arguments["open"].BoolOr(false);
   Json incidents = Json::Array();
   for (const control::Incident& incident :
-       only_open ? engine.ledger.incidents.Unresolved()
-                 : engine.ledger.incidents.Latest(call.arguments["limit"].IntOr(1000))) {
-    incidents.Push(flow::IncidentSummary(engine, incident));
+       only_open ? workspace.tables().incidents.Unresolved()
+                 : workspace.tables().incidents.Latest(call.arguments["limit"].IntOr(1000))) {
+    incidents.Push(report::IncidentSummary(workspace.options(), workspace.tables(), incident));
   }
   if (!only_open) std::reverse(incidents.items().begin(), incidents.items().end());
   return Json::Object({{"incidents", incidents}});
@@ -29,13 +31,13 @@ Json ListIncidents(const Call& call) {
 
 Json ShowIncident(const Call& call) {
   const control::Incident incident = IncidentOf(call);
-  Json report = flow::IncidentReport(call.workspace.engine(), incident);
+  Json report = report::IncidentReport(call.workspace.options(), call.workspace.tables(), incident);
   report.Set("consumer_groups", GroupsInIncident(call.workspace, incident));
   return report;
 }
 
 Json ContainByHand(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   if (Trim(call.Text("reason")).empty())
     Fail(ErrorCode::kInvalid, "give a reason; it goes in the audit trail");
   detect::Finding finding{.kind = detect::Kind::kValuesChanged,
@@ -45,42 +47,43 @@ Json ContainByHand(const Call& call) {
   finding.message = fmt::format("{} was contained by {}: {}",
                                 finding.field ? "`" + finding.field->str() + "`" : call.Text("feed"),
                                 call.caller.name, Shorten(call.Text("reason"), 500));
-  flow::Raise(engine, call.Text("feed"), finding, call.caller.name);
-  const IncidentId id = engine.ledger.findings.Latest(call.Text("feed"), finding.Key())->incident;
+  contain::Raise(workspace.for_contain(), call.Text("feed"), finding, call.caller.name);
+  const IncidentId id = workspace.tables().findings.Latest(call.Text("feed"), finding.Key())->incident;
   if (!id)
     Fail(ErrorCode::kRefused, "the feed's `severity` setting makes this a warning, so nothing is held");
-  return flow::IncidentSummary(engine, engine.ledger.incidents.Get(id));
+  return report::IncidentSummary(workspace.options(), workspace.tables(),
+                                 workspace.tables().incidents.Get(id));
 }
 
 Json AskForApproval(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   const control::Incident incident = IncidentOf(call);
-  const std::optional<control::Trial> trial = flow::ApprovableTrial(engine, incident);
+  const std::optional<control::ShadowRun> trial = recover::ApprovableRun(workspace.tables(), incident);
   if (!trial)
     Fail(ErrorCode::kRefused,
          "incident {} has no repair or resend that passed shadow, so there is nothing to approve",
          incident.name());
-  engine.Record(
+  workspace.tables().Record(
       {.feed = incident.feed,
        .incident = incident.id,
-       .type = "approval_requested",
+       .type = control::EventType::kApprovalRequested,
        .actor = call.caller.name,
-       .message = fmt::format("Asks for approval of {:.12}{}", trial->sha256,
+       .message = fmt::format("Asks for approval of {:.12}{}", trial->result.sha256,
                               call.Text("note").empty() ? "" : ": " + Shorten(call.Text("note"), 500)),
-       .detail = Json::Object({{"sha256", trial->sha256}, {"backlog", trial->report["backlog"]}})});
-  return flow::IncidentSummary(engine, incident);
+       .detail = control::details::Candidate{trial->result.sha256, trial->result.backlog}});
+  return report::IncidentSummary(workspace.options(), workspace.tables(), incident);
 }
 
 // Lets later batches follow through inspection, then adds how the incident stands, and the feed's others.
 Json Settled(const Call& call, IncidentId id, Json outcome) {
-  flow::Engine& engine = call.workspace.engine();
-  AdvanceInto(outcome, call.workspace);
-  const control::Incident incident = engine.ledger.incidents.Get(id);
-  Json result = flow::IncidentSummary(engine, incident);
+  Workspace& workspace = call.workspace;
+  AdvanceInto(outcome, workspace, workspace.tables().incidents.Get(id).feed);
+  const control::Incident incident = workspace.tables().incidents.Get(id);
+  Json result = report::IncidentSummary(workspace.options(), workspace.tables(), incident);
   for (Json::Member& member : outcome.members()) result.Set(member.key, std::move(member.value));
   Json& others = result.Set("other_incidents", Json::Array());
-  for (const control::Incident& other : engine.ledger.incidents.Unresolved()) {
-    const Json summary = flow::IncidentSummary(engine, other);
+  for (const control::Incident& other : workspace.tables().incidents.Unresolved()) {
+    const Json summary = report::IncidentSummary(workspace.options(), workspace.tables(), other);
     if (other.id != id && (other.feed == incident.feed || !summary["held"].items().empty()))
       others.Push(summary);
   }
@@ -88,28 +91,32 @@ Json Settled(const Call& call, IncidentId id, Json outcome) {
 }
 
 Json FinishRelease(const Call& call, IncidentId id) {
-  flow::Engine& engine = call.workspace.engine();
-  flow::Deliveries deliveries;
-  Json outcome = Json::Object({{"replayed", flow::CarryOut(engine, id, deliveries)}});
-  outcome.Set("approval", flow::IncidentReport(engine, engine.ledger.incidents.Get(id))["approval"]);
+  Workspace& workspace = call.workspace;
+  const deliver::Deliveries deliveries = recover::DeliverPromised(workspace.for_deliver(), id);
+  recover::VerifyReplays(workspace.for_contain());
+  Json outcome = Json::Object({{"replayed", recover::Replayed(workspace.tables(), id)}});
+  outcome.Set("approval", report::IncidentReport(workspace.options(), workspace.tables(),
+                                                 workspace.tables().incidents.Get(id))["approval"]);
   AddDeliveries(outcome, deliveries);
   // A backfill may have answered other incidents too. Each still needs its own approval.
-  for (const control::Incident& other : engine.ledger.incidents.Open(engine.ledger.incidents.Get(id).feed)) {
-    const std::optional<control::Batch> resend = flow::ResendCovering(engine, other);
+  for (const control::Incident& other :
+       workspace.tables().incidents.Open(workspace.tables().incidents.Get(id).feed)) {
+    const std::optional<control::Batch> resend = recover::ResendCovering(workspace.tables(), other);
     if (resend && other.state == control::State::kContained)
-      flow::Shadow(engine, other.id, {.sha256 = resend->sha256}, "");
+      recover::Shadow(workspace.for_inspect(), other.id, {.sha256 = resend->sha256}, "");
   }
   return Settled(call, id, std::move(outcome));
 }
 
 Json ApproveIncident(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   const IncidentId id = IncidentOf(call).id;
-  flow::Approve(engine,
-                {id, ToLower(call.Text("sha256")), call.arguments["budget"].AsInt(), call.caller.name});
+  recover::Approve(workspace.for_inspect(),
+                   {id, ToLower(call.Text("sha256")), call.arguments["budget"].AsInt(), call.caller.name});
   if (!call.arguments["no_replay"].BoolOr(false)) return FinishRelease(call, id);
-  Json result = flow::IncidentSummary(engine, engine.ledger.incidents.Get(id));
-  result.Set("replayed", flow::Replayed(engine, id));
+  Json result =
+      report::IncidentSummary(workspace.options(), workspace.tables(), workspace.tables().incidents.Get(id));
+  result.Set("replayed", recover::Replayed(workspace.tables(), id));
   return result;
 }
 
@@ -117,7 +124,7 @@ Json ResumeIncident(const Call& call) {
   const control::Incident incident = IncidentOf(call);
   if (IsOpen(incident.state)) {
     Fail(ErrorCode::kRefused, "nobody has approved a release for incident {}. Next: {}", incident.name(),
-         flow::NextCommand(call.workspace.engine(), incident));
+         report::NextCommand(call.workspace.tables(), incident));
   }
   Json result = FinishRelease(call, incident.id);
   result.Set("was_resolved", incident.state == control::State::kResolved);
@@ -125,16 +132,17 @@ Json ResumeIncident(const Call& call) {
 }
 
 Json AcceptIncident(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   const control::Incident incident = IncidentOf(call);
-  const flow::Acceptance acceptance{incident.id, call.Text("reason"), call.arguments["once"].BoolOr(false),
-                                    call.arguments["false_alarm"].BoolOr(false), call.caller.name};
-  Json result = Settled(call, incident.id, Json::Object({{"released", flow::Accept(engine, acceptance)}}));
+  const recover::Acceptance acceptance{incident.id, call.Text("reason"), call.arguments["once"].BoolOr(false),
+                                       call.arguments["false_alarm"].BoolOr(false), call.caller.name};
+  Json result = Settled(call, incident.id,
+                        Json::Object({{"released", recover::Accept(workspace.for_inspect(), acceptance)}}));
   Json& rules = result.Set("broken_rules", Json::Array());
-  for (const detect::Finding& finding : Plain(engine.ledger.findings.Of(incident))) {
+  for (const detect::Finding& finding : Plain(workspace.tables().findings.Of(incident))) {
     if (finding.kind == detect::Kind::kRuleViolated && !acceptance.once) rules.Push(finding.subject);
   }
-  result.Set("gone", acceptance.once ? Json::Array() : flow::GoneFields(engine, incident));
+  result.Set("gone", acceptance.once ? Json::Array() : report::GoneFields(workspace.for_view(), incident));
   return result;
 }
 
@@ -159,8 +167,8 @@ const OperationRegistration kIncidentOperations{
      .parameters = {kIncidentParameter, {"limit", "How many of each, up to 100", Parameter::Type::kInteger}},
      .run =
          [](const Call& call) {
-           return flow::IncidentSamples(call.workspace.engine(), IncidentOf(call),
-                                        std::min<int64_t>(call.arguments["limit"].IntOr(3), 100));
+           return report::IncidentSamples(call.workspace.for_view(), IncidentOf(call),
+                                          std::min<int64_t>(call.arguments["limit"].IntOr(3), 100));
          }},
     {.name = "incident.contain",
      .summary = "Open an incident by hand, holding the users of a field from now on",

@@ -1,16 +1,14 @@
 #include "base/error.h"
-#include "flow/inspection.h"
-#include "flow/kafka/topic_history.h"
-#include "flow/kafka/topic_options.h"
-#include "flow/kafka/topic_reader.h"
-#include "flow/reports.h"
-#include "flow/shadow/shadow.h"
-#include "service/as_of.h"
+#include "inspect/inspection.h"
+#include "recover/shadow/resends.h"
+#include "recover/shadow/shadow.h"
+#include "report/reports.h"
 #include "service/init.h"
 #include "service/outcome.h"
 #include "service/task.h"
-#include "service/topic_input.h"
 #include "service/workspace.h"
+#include "sources/kafka/past_batches.h"
+#include "sources/kafka/reader.h"
 #include "time/zone.h"
 
 namespace weir::service {
@@ -19,56 +17,57 @@ namespace {
 using ParameterType = Parameter::Type;
 
 // Adds who is held among the readers of these feeds, and the incidents that are open on them.
-void AddHolds(Json& result, flow::Engine& engine, const std::vector<std::string>& feeds) {
+void AddHolds(Json& result, const config::Options& options, control::Tables& tables,
+              const std::vector<std::string>& feeds) {
   std::vector<std::string> held;
   std::map<IncidentId, control::Incident> incidents;
   for (const std::string& feed : feeds) {
-    for (const control::Incident& incident : engine.ledger.incidents.Open(feed))
-      incidents[incident.id] = incident;
+    for (const control::Incident& incident : tables.incidents.Open(feed)) incidents[incident.id] = incident;
   }
-  for (const flow::ProductOptions& product : engine.options.products) {
+  for (const config::ProductOptions& product : options.products) {
     if (std::none_of(feeds.begin(), feeds.end(),
                      [&](const std::string& feed) { return product.Reads(feed); }))
       continue;
-    const std::vector<control::Hold> holds = engine.ledger.incidents.EnforcedHolds(product.name);
+    const std::vector<control::Hold> holds = tables.incidents.EnforcedHolds(product.name);
     if (!holds.empty()) held.push_back(product.name);
-    for (const control::Hold& hold : holds)
-      incidents[hold.incident] = engine.ledger.incidents.Get(hold.incident);
+    for (const control::Hold& hold : holds) incidents[hold.incident] = tables.incidents.Get(hold.incident);
   }
   result.Set("held", held);
   Json& listed = result.Set("incidents", Json::Array());
-  for (const auto& [id, incident] : incidents) listed.Push(flow::IncidentSummary(engine, incident));
+  for (const auto& [id, incident] : incidents)
+    listed.Push(report::IncidentSummary(options, tables, incident));
 }
 
 // Those stored since `after`, since under `serve` another thread may have done the inspecting.
-Json FindingsSince(control::Ledger& ledger, const std::string& feed, int64_t after) {
+Json FindingsSince(control::Tables& tables, const std::string& feed, int64_t after) {
   Json findings = Json::Array();
-  for (const control::StoredFinding& stored : ledger.findings.Since(feed, after))
-    findings.Push(flow::FindingReport(stored));
+  for (const control::StoredFinding& stored : tables.findings.Since(feed, after))
+    findings.Push(report::FindingReport(stored));
   return findings;
 }
 
 Json OfferResend(const Call& call, const control::Batch& resend) {
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   if (resend.role != control::Batch::Role::kOffered) return nullptr;
-  const control::Incident incident = flow::IncidentForResend(engine, resend, call.caller.name);
-  Json report =
-      flow::Shadow(engine, incident.id, *flow::FindResend(engine, incident, resend.sha256), call.caller.name);
-  report.Set("next", flow::NextCommand(engine, engine.ledger.incidents.Get(incident.id)));
+  const control::Incident incident =
+      recover::IncidentForResend(workspace.for_inspect(), resend, call.caller.name);
+  Json report = ToJson(recover::Shadow(workspace.for_inspect(), incident.id,
+                                       *recover::FindResend(workspace.tables(), incident, resend.sha256),
+                                       call.caller.name));
+  report.Set("next", report::NextCommand(workspace.tables(), workspace.tables().incidents.Get(incident.id)));
   return report;
 }
 
-Json IngestThroughTopic(const Call& call, const flow::FeedOptions& feed) {
-  flow::Engine& engine = call.workspace.engine();
-  const int64_t last_finding = engine.ledger.findings.LastId();
-  std::vector<std::string> warnings = RunTasks(call.workspace, Task::Phase::kPrepare);
-  const flow::Produced produced = call.workspace.Part<TopicInput>().door.Send(
+Json IngestThroughTopic(const Call& call, const config::FeedOptions& feed) {
+  Workspace& workspace = call.workspace;
+  const int64_t last_finding = workspace.tables().findings.LastId();
+  std::vector<std::string> warnings = RunTasks(workspace, Task::Phase::kPrepare);
+  const sources::Produced produced = workspace.topic_producer().Send(
       {.feed = feed.name, .name = call.Text("name"), .bytes = call.body, .replaces = call.Text("replaces")});
-  if (!call.workspace.Part<Serving>().on) flow::CatchUpWithTopic(engine, feed);
-  if (!flow::AwaitTopic(engine, feed,
-                        call.workspace.Part<Serving>().on
-                            ? feed.topic->connection.timeout + feed.topic->linger
-                            : Duration(0)))
+  if (!workspace.serving()) sources::CatchUpWithTopic(workspace.for_sources(), feed);
+  if (!sources::AwaitTopic(
+          workspace.tables(), feed,
+          workspace.serving() ? feed.topic->connection.timeout + feed.topic->linger : Duration(0)))
     warnings.push_back(fmt::format("{} has the records, and Weir has yet to read them. See `weir status`",
                                    feed.topic->topic));
 
@@ -80,90 +79,92 @@ Json IngestThroughTopic(const Call& call, const flow::FeedOptions& feed) {
                               {"records", produced.records},
                               {"unreadable", 0},
                               {"warnings", warnings}});
-  AdvanceInto(result, call.workspace);
-  result.Set("findings", FindingsSince(engine.ledger, feed.name, last_finding));
-  if (const std::string stalled = engine.ledger.feeds.Get(feed.name).stalled; !stalled.empty())
+  AdvanceInto(result, workspace, feed.name);
+  result.Set("findings", FindingsSince(workspace.tables(), feed.name, last_finding));
+  if (const std::string stalled = workspace.tables().feeds.Get(feed.name).stalled; !stalled.empty())
     result.Set("stalled", stalled);
-  AddHolds(result, engine, {feed.name});
+  AddHolds(result, workspace.options(), workspace.tables(), {feed.name});
   return result;
 }
 
 Json Ingest(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   const std::string& feed = call.Text("feed");
-  if (engine.options.Feed(feed).topic) return IngestThroughTopic(call, engine.options.Feed(feed));
-  const int64_t last_finding = engine.ledger.findings.LastId();
-  const flow::Landed landed = engine.intake
-                                  .Land({{.feed = feed,
-                                          .name = call.Text("name"),
-                                          .bytes = call.body,
-                                          .replaces = call.Text("replaces")}})
-                                  .front();
+  if (workspace.options().Feed(feed).topic) return IngestThroughTopic(call, workspace.options().Feed(feed));
+  const int64_t last_finding = workspace.tables().findings.LastId();
+  const ingest::Landed landed = workspace.intake()
+                                    .Land({{.feed = feed,
+                                            .name = call.Text("name"),
+                                            .bytes = call.body,
+                                            .replaces = call.Text("replaces")}})
+                                    .front();
 
   Json result = Json::Object({{"feed", feed},
                               {"batch", landed.batch.name},
                               {"repeated", landed.repeated},
                               {"sha256", landed.batch.sha256}});
-  result.Set("warnings", RunTasks(call.workspace, Task::Phase::kPrepare));
-  AdvanceInto(result, call.workspace);
-  const control::Batch batch = engine.ledger.batches.Get(landed.batch.sequence);
+  result.Set("warnings", RunTasks(workspace, Task::Phase::kPrepare));
+  AdvanceInto(result, workspace, feed);
+  const control::Batch batch = workspace.tables().batches.Get(landed.batch.sequence);
   const Json shadow = call.Text("replaces").empty() ? Json() : OfferResend(call, batch);
   result.Set("records", landed.repeated ? 0 : shadow["resent_records"].IntOr(batch.records));
   result.Set("unreadable", landed.repeated ? 0 : batch.unreadable);
-  result.Set("findings", FindingsSince(engine.ledger, feed, last_finding));
+  result.Set("findings", FindingsSince(workspace.tables(), feed, last_finding));
   if (!shadow.is_null()) result.Set("shadow", shadow);
-  if (const std::string stalled = engine.ledger.feeds.Get(feed).stalled; !stalled.empty())
+  if (const std::string stalled = workspace.tables().feeds.Get(feed).stalled; !stalled.empty())
     result.Set("stalled", stalled);
-  AddHolds(result, engine, {feed});
+  AddHolds(result, workspace.options(), workspace.tables(), {feed});
   return result;
 }
 
 Json Check(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   const std::optional<Time> now =
-      call.Text("now").empty() ? engine.clock.Now() : ParseTimeInZone(call.Text("now"));
+      call.Text("now").empty() ? workspace.clock().Now() : ParseTimeInZone(call.Text("now"));
   if (!now)
     Fail(ErrorCode::kInvalid, "--now takes a time such as 2026-01-31T06:00:00Z, not '{}'", call.Text("now"));
-  const int64_t last_finding = engine.ledger.findings.LastId();
-  if (!call.Text("now").empty() && !call.workspace.Part<Serving>().on) call.workspace.Part<AsOf>().time = now;
-  std::vector<std::string> warnings = RunTasks(call.workspace, Task::Phase::kPrepare);
-  for (std::string& warning : RunTasks(call.workspace, Task::Phase::kCollect))
+  const int64_t last_finding = workspace.tables().findings.LastId();
+  if (!call.Text("now").empty() && !workspace.serving()) workspace.SetTimeForTasks(*now);
+  std::vector<std::string> warnings = RunTasks(workspace, Task::Phase::kPrepare);
+  for (std::string& warning : RunTasks(workspace, Task::Phase::kCollect))
     warnings.push_back(std::move(warning));
 
   Json result = Json::Object({{"now", FormatTime(*now)}, {"warnings", warnings}});
-  AdvanceInto(result, call.workspace);
-  for (const std::string& warning : RunTasks(call.workspace, Task::Phase::kReview))
+  AdvanceInto(result, workspace);
+  for (const std::string& warning : RunTasks(workspace, Task::Phase::kReview))
     result.Find("warnings")->Push(warning);
   std::vector<std::string> feeds;
-  for (const flow::FeedOptions& feed : engine.options.feeds) {
-    flow::CheckClock(engine, feed.name, *now);
+  for (const config::FeedOptions& feed : workspace.options().feeds) {
+    inspect::CheckClock(workspace.for_inspect(), feed.name, *now);
     feeds.push_back(feed.name);
   }
-  result.Set("findings", FindingsSince(engine.ledger, "", last_finding));
-  AddHolds(result, engine, feeds);
+  result.Set("findings", FindingsSince(workspace.tables(), "", last_finding));
+  AddHolds(result, workspace.options(), workspace.tables(), feeds);
   return result;
 }
 
 Json LearnHistory(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
-  const std::string& feed = engine.options.Feed(call.Text("feed")).name;
+  Workspace& workspace = call.workspace;
+  const std::string& feed = workspace.options().Feed(call.Text("feed")).name;
   const std::vector<std::string> paths = call.arguments["paths"].AsStrings();
-  if (paths.empty() && !engine.options.Feed(feed).topic)
+  if (paths.empty() && !workspace.options().Feed(feed).topic)
     Fail(ErrorCode::kInvalid, "name the files to learn from, as in `weir learn {} history/`", feed);
-  const std::vector<record::BatchFile> history = record::ListBatchFiles(engine.files, paths);
+  const std::vector<record::BatchFile> history = record::ListBatchFiles(workspace.files(), paths);
   const bool reset = call.arguments["reset"].BoolOr(false);
-  const flow::Learned learned =
-      paths.empty() ? flow::Learn(engine, feed, flow::LessonsOfTopic(engine.options.Feed(feed)), reset)
-                    : flow::Learn(engine, feed, history, reset);
+  const inspect::Learned learned =
+      paths.empty() ? inspect::Learn(workspace.for_inspect(), feed,
+                                     sources::PastBatchesOfTopic(workspace.options().Feed(feed)), reset)
+                    : inspect::Learn(workspace.for_inspect(), feed, history, reset);
   return Json::Object(
       {{"feed", feed},
        {"batches", learned.batches},
        {"records", learned.records},
        {"skipped", learned.skipped},
        {"findings", FindingsJson(learned.findings)},
-       {"proposed_rules", ProposeRules(engine.files, history, engine.options.Feed(feed))},
-       {"topic", engine.options.Feed(feed).topic ? Json(engine.options.Feed(feed).topic->topic) : Json()},
-       {"learning", engine.ledger.feeds.Get(feed).summary["learning"]}});
+       {"proposed_rules", ProposeRules(workspace.files(), history, workspace.options().Feed(feed))},
+       {"topic",
+        workspace.options().Feed(feed).topic ? Json(workspace.options().Feed(feed).topic->topic) : Json()},
+       {"learning", workspace.tables().feeds.Get(feed).summary["learning"]}});
 }
 
 const OperationRegistration kIngestOperations{

@@ -1,11 +1,11 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "flow/holds.h"
-#include "flow/new_names.h"
+#include "contain/apply.h"
 #include "service/outcome.h"
 #include "service/task.h"
 #include "service/topics/watching.h"
 #include "service/workspace.h"
+#include "view/new_names.h"
 
 namespace weir::service {
 namespace {
@@ -13,9 +13,10 @@ namespace {
 constexpr size_t kMaxLineageEventBytes = 32 << 20;
 
 // A misspelt field would otherwise read as one that nobody uses. Null if the feed has it, or has no baseline.
-Json DoubtAboutField(flow::Engine& engine, const std::string& feed, const FieldPath& field) {
-  if (OverlapsAny(flow::NamesGivenAt(engine, feed, control::kEndOfLog), field)) return nullptr;
-  const Json baseline = engine.LoadBaseline(feed).Describe();
+Json DoubtAboutField(const view::Deps& deps, const std::string& feed, const FieldPath& field) {
+  if (OverlapsAny(view::NamesGivenAt(deps.tables, deps.views, feed, control::kEndOfLog), field))
+    return nullptr;
+  const Json baseline = inspect::LoadBaseline(deps.options, deps.tables, feed).Describe();
   std::vector<std::string> names;
   for (const Json& known : baseline["fields"].items()) {
     if (field.Covers(FieldPath::Parse(names.emplace_back(known["path"].text())))) return nullptr;
@@ -27,19 +28,19 @@ Json DoubtAboutField(flow::Engine& engine, const std::string& feed, const FieldP
 
 Json ShowImpact(const Call& call) {
   Workspace& workspace = call.workspace;
-  const flow::Options& options = workspace.engine().options;
+  const config::Options& options = workspace.options();
   const std::string& feed = options.Feed(call.Text("feed")).name;
   const FieldPath field = FieldPath::Parse(call.Text("field"));
-  if (workspace.lock() && !workspace.Part<Serving>().on) workspace.atlas().Refresh(false);
-  Json impact = workspace.atlas().Explain(feed, field);
+  if (workspace.lock() && !workspace.serving()) workspace.lineage().Refresh(false);
+  Json impact = workspace.lineage().Explain(feed, field);
   for (Json& product : impact.Find("products")->items()) {
     std::vector<std::string> owners = product["owners"].AsStrings();
     const std::string& owner = options.Product(product["name"].text()).owner;
     std::erase(owners, owner);
     if (!owner.empty()) owners.insert(owners.begin(), owner);
     product.Set("owners", owners);
-    const std::optional<detect::Finding> renamed = flow::UnderNewNames(
-        workspace.engine(), options.Product(product["name"].text()), feed, {.field = field});
+    const std::optional<detect::Finding> renamed = view::UnderNewNames(
+        workspace.for_view(), options.Product(product["name"].text()), feed, {.field = field});
     if (!renamed || product["verdict"].text() == "affected") continue;
     product.Set("verdict", "affected");
     product.Set("doubt", nullptr);
@@ -47,61 +48,37 @@ Json ShowImpact(const Call& call) {
                                       renamed->field.value().str(), field.str()));
   }
   impact.Set("undeclared", UndeclaredReaders(workspace, feed));
-  impact.Set("note", DoubtAboutField(workspace.engine(), feed, field));
+  impact.Set("note", DoubtAboutField(workspace.for_view(), feed, field));
   return impact;
 }
 
-std::vector<std::string> ProductsOnHold(flow::Engine& engine) {
+std::vector<std::string> ProductsOnHold(const config::Options& options, control::Tables& tables) {
   std::vector<std::string> held;
-  for (const flow::ProductOptions& product : engine.options.products) {
-    if (!engine.ledger.incidents.EnforcedHolds(product.name).empty()) held.push_back(product.name);
+  for (const config::ProductOptions& product : options.products) {
+    if (!tables.incidents.EnforcedHolds(product.name).empty()) held.push_back(product.name);
   }
   return held;
 }
 
 // Reviews the holds after `change`, delivers, and says who that cleared and who is held.
 Json AfterLineageChange(Workspace& workspace, const std::function<void()>& change) {
-  std::vector<std::string> cleared = ProductsOnHold(workspace.engine());
+  std::vector<std::string> cleared = ProductsOnHold(workspace.options(), workspace.tables());
   change();
-  flow::ReviewHolds(workspace.engine());
-  const std::vector<std::string> held = ProductsOnHold(workspace.engine());
+  contain::ApplyToOpen(workspace.for_contain(), incident::ReviewHolds());
+  const std::vector<std::string> held = ProductsOnHold(workspace.options(), workspace.tables());
   for (const std::string& product : held) std::erase(cleared, product);
   Json result =
-      Json::Object({{"sources", workspace.atlas().Sources()}, {"cleared", cleared}, {"held", held}});
+      Json::Object({{"sources", workspace.lineage().Sources()}, {"cleared", cleared}, {"held", held}});
   AdvanceInto(result, workspace);
   return result;
 }
 
-void RebaseUnknownHolds(flow::Engine& engine, const control::Incident& incident, const std::string& by) {
-  std::vector<std::string> products;
-  for (control::Hold& hold : engine.ledger.incidents.Holds(incident.id)) {
-    const flow::ProductOptions* product = engine.options.FindProduct(hold.product);
-    if (!hold.unknown || product == nullptr || !product->Reads(incident.feed)) continue;
-    const std::string declared = flow::DeclaredUse(engine, *product, incident.feed);
-    if (hold.declared == declared) continue;
-    hold.declared = declared;
-    engine.ledger.incidents.SaveHold(hold);
-    products.push_back(hold.product);
-  }
-  if (products.empty()) return;
-  engine.Record({.feed = incident.feed,
-                 .incident = incident.id,
-                 .type = "lineage_confirmed",
-                 .actor = by,
-                 .message = fmt::format("Confirmed the edited lineage of {}", ListInWords(products)),
-                 .detail = Json::Object({{"products", products}, {"basis", engine.lineage->Basis()}})});
-}
-
 Json ConfirmLineage(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
-  return AfterLineageChange(call.workspace, [&] {
-    call.workspace.atlas().Refresh(false);
-    const std::scoped_lock lock(engine.mutex);
-    engine.ledger.database.Transaction([&] {
-      for (const control::Incident& incident : engine.ledger.incidents.Unresolved()) {
-        if (IsOpen(incident.state)) RebaseUnknownHolds(engine, incident, call.caller.name);
-      }
-    });
+  Workspace& workspace = call.workspace;
+  return AfterLineageChange(workspace, [&] {
+    workspace.lineage().Refresh(false);
+    contain::ApplyToOpen(workspace.for_contain(), incident::ConfirmLineage{workspace.lineage().Basis()},
+                         call.caller.name);
   });
 }
 
@@ -109,10 +86,10 @@ Json ForgetJob(const Call& call) {
   return AfterLineageChange(call.workspace, [&] {
     const std::string& job = call.Text("job");
     call.workspace.database().Transaction([&] {
-      if (!call.workspace.atlas().Forget(job)) {
+      if (!call.workspace.lineage().Forget(job)) {
         Fail(ErrorCode::kNotFound, "no event was posted for '{}'; a job is named job:NAMESPACE/NAME", job);
       }
-      call.workspace.engine().Record({.type = "lineage_forgotten",
+      call.workspace.tables().Record({.type = control::EventType::kLineageForgotten,
                                       .actor = call.caller.name,
                                       .message = "Dropped the lineage of " + job});
     });
@@ -138,7 +115,7 @@ Json RecordLineageBatch(const Call& call) {
   call.workspace.database().Transaction([&] {
     for (size_t index = 0; index < received; ++index) {
       try {
-        call.workspace.atlas().Record(batch.At(index));
+        call.workspace.lineage().Record(batch.At(index));
       } catch (const Error& error) {
         if (error.code() != ErrorCode::kInvalid) throw;
         failed.push_back(Json::Object({{"index", index}, {"reason", error.what()}, {"retriable", false}}));
@@ -166,7 +143,7 @@ const OperationRegistration kLineageOperations{
      .route = "POST /v1/lineage/refresh",
      .run =
          [](const Call& call) {
-           return AfterLineageChange(call.workspace, [&] { call.workspace.atlas().Refresh(true); });
+           return AfterLineageChange(call.workspace, [&] { call.workspace.lineage().Refresh(true); });
          }},
     {.name = "lineage.confirm",
      .summary = "Let edited bindings and field lists decide the holds for unknown lineage that began before "
@@ -186,7 +163,7 @@ const OperationRegistration kLineageOperations{
      .route = "POST /api/v1/lineage",
      .run =
          [](const Call& call) {
-           call.workspace.atlas().Record(ReadLineageBody(call));
+           call.workspace.lineage().Record(ReadLineageBody(call));
            return Json::Object({{"status", "success"}});
          },
      .takes_body = true},
@@ -203,9 +180,10 @@ const TaskRegistration kLineageTask({.name = "lineage",
                                      .phase = Task::Phase::kPrepare,
                                      .pause = std::chrono::seconds(2),
                                      .run = [](const TaskRun& run) {
-                                       if (run.workspace.atlas().options().feeds.empty()) return;
-                                       run.workspace.atlas().Refresh(false, &run.stop);
-                                       flow::ReviewHolds(run.workspace.engine());
+                                       if (run.workspace.lineage().options().feeds.empty()) return;
+                                       run.workspace.lineage().Refresh(false, &run.stop);
+                                       contain::ApplyToOpen(run.workspace.for_contain(),
+                                                            incident::ReviewHolds());
                                      }});
 
 }  // namespace

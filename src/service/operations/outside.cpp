@@ -13,35 +13,16 @@
 namespace weir::service {
 namespace {
 
-outbound::OutsideGates::ByProduct OutsideGatesOf(const Config& config) {
-  outbound::OutsideGates::ByProduct gates;
-  for (const flow::ProductOptions& product : config.flow.products) {
-    gates[product.name] = outbound::ParseOutsideGates(product.setting["gates"], config.folder);
-  }
-  return gates;
-}
-
-struct OutsidePart {
-  explicit OutsidePart(Workspace& workspace)
-      : gates(OutsideGatesOf(workspace.config()), workspace.ledger(), workspace.clock()),
-        write_back(workspace.ledger(), workspace.atlas(), workspace.clock()) {}
-
-  outbound::OutsideGates gates;
-  outbound::WriteBack write_back;
-};
-
 Json ShowOutside(const Call& call) {
-  OutsidePart& outside = call.workspace.Part<OutsidePart>();
-  return Json::Object({{"sources", call.workspace.atlas().Sources()},
-                       {"gates", outside.gates.Status()},
-                       {"write_back", outside.write_back.Status()}});
+  return Json::Object({{"sources", call.workspace.lineage().Sources()},
+                       {"gates", call.workspace.outside_gates().Status()},
+                       {"write_back", call.workspace.write_back().Status()}});
 }
 
 Json ReconcileOutside(const Call& call) {
-  OutsidePart& outside = call.workspace.Part<OutsidePart>();
   Json result = Run(call.workspace, "lineage.refresh", Json::Object(), call.caller);
-  outside.gates.Reconcile(true);
-  outside.write_back.Reconcile(true);
+  call.workspace.outside_gates().Reconcile(true);
+  call.workspace.write_back().Reconcile(true);
   const Json state = ShowOutside(call);
   for (const auto& [key, value] : state.members()) result.Set(key, value);
   return result;
@@ -68,7 +49,7 @@ std::string ProbeLineageSource(const lineage::GraphSource& source, const lineage
 
 std::vector<Probe> ListOutsideProbes(Workspace& workspace) {
   std::vector<Probe> probes;
-  const lineage::Options& options = workspace.atlas().options();
+  const lineage::Options& options = workspace.lineage().options();
   for (const lineage::GraphSource& source : lineage::SourcesOf(options)) {
     probes.push_back({"lineage from " + source.name, [source, &options, now = workspace.clock().Now()] {
                         return ProbeLineageSource(source, options, now);
@@ -116,12 +97,12 @@ const OperationRegistration kOutsideOperations{
 const TaskRegistration kOutsideGatesTask({
     .name = "outside gates",
     .pause = Duration(250),
-    .run = [](const TaskRun& run) { run.workspace.Part<OutsidePart>().gates.Reconcile(false); },
+    .run = [](const TaskRun& run) { run.workspace.outside_gates().Reconcile(false); },
 });
 
 const TaskRegistration kWriteBackTask({
     .name = "write-back",
-    .run = [](const TaskRun& run) { run.workspace.Part<OutsidePart>().write_back.Reconcile(false); },
+    .run = [](const TaskRun& run) { run.workspace.write_back().Reconcile(false); },
 });
 
 }  // namespace

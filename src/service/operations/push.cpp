@@ -1,56 +1,13 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "flow/group_commit.h"
-#include "flow/kafka/topic_options.h"
 #include "service/operation.h"
-#include "service/serve/workers.h"
-#include "service/server_options.h"
-#include "service/topic_input.h"
+#include "service/workspace.h"
 
 namespace weir::service {
 namespace {
 
 constexpr size_t kLongestIdempotencyKey = 255;
-
-// A part of the workspace: lands what producers push, unless inspection is too far behind.
-class PushedRecords {
- public:
-  explicit PushedRecords(Workspace& workspace)
-      : database_(workspace.database()),
-        limit_(ParseServerOptions(workspace.config().root["server"]).limits.uninspected_batches),
-        commit_(workspace.engine().intake) {}
-
-  flow::Landed Land(const flow::Arrival& arrival) {
-    Admit(arrival.feed);
-    return commit_.Land(arrival);
-  }
-
- private:
-  // Counts in the catalogue only when the pushes since the last count could have reached the limit.
-  void Admit(const std::string& feed) {
-    const std::scoped_lock lock(mutex_);
-    int64_t& waiting = at_most_waiting_.try_emplace(feed, limit_).first->second;
-    if (waiting >= limit_) {
-      waiting = database_
-                    .QueryValue("SELECT count(*) FROM batches WHERE feed = ? AND inspected = 0 AND role = 0",
-                                {feed})
-                    .integer();
-    }
-    if (waiting >= limit_) {
-      Fail(ErrorCode::kBusy,
-           "{} has {} waiting for inspection, so this one did not land. Send it again shortly", feed,
-           Count(waiting, "batch", "batches"));
-    }
-    ++waiting;
-  }
-
-  store::Database& database_;
-  const int64_t limit_;
-  flow::GroupCommit commit_;
-  std::mutex mutex_;
-  std::map<std::string, int64_t> at_most_waiting_;
-};
 
 // Any other type says nothing, as when curl calls every body a form. Then the reader goes by content.
 std::string ExtensionOfContentType(std::string_view content_type) {
@@ -62,7 +19,7 @@ std::string ExtensionOfContentType(std::string_view content_type) {
 }
 
 Json PushRecords(const Call& call) {
-  const std::string& feed = call.workspace.engine().options.Feed(call.Text("feed")).name;
+  const std::string& feed = call.workspace.options().Feed(call.Text("feed")).name;
   const std::string& key = call.Text("idempotency_key");
   if (key.size() > kLongestIdempotencyKey || Printable(key) != key) {
     Fail(ErrorCode::kInvalid, "an Idempotency-Key has up to {} printable characters", kLongestIdempotencyKey);
@@ -72,13 +29,13 @@ Json PushRecords(const Call& call) {
   const std::string sha256 = key.empty() ? "" : Sha256Hex(bytes);
   const std::unique_ptr<ByteSource> source = StringSource(std::move(bytes));
 
-  const flow::Arrival arrival{.feed = feed,
-                              .extension = ExtensionOfContentType(call.Text("content_type")),
-                              .bytes = source.get(),
-                              .stream = true,
-                              .idempotency_key = key};
-  if (const auto& topic = call.workspace.engine().options.Feed(feed).topic) {
-    const flow::Produced produced = call.workspace.Part<TopicInput>().door.Send(arrival);
+  const ingest::Arrival arrival{.feed = feed,
+                                .extension = ExtensionOfContentType(call.Text("content_type")),
+                                .bytes = source.get(),
+                                .stream = true,
+                                .idempotency_key = key};
+  if (const auto& topic = call.workspace.options().Feed(feed).topic) {
+    const sources::Produced produced = call.workspace.topic_producer().Send(arrival);
     return Json::Object({{"feed", feed},
                          {"topic", topic->topic},
                          {"batch", nullptr},
@@ -86,7 +43,7 @@ Json PushRecords(const Call& call) {
                          {"repeated", produced.repeated},
                          {"sha256", produced.sha256}});
   }
-  const flow::Landed landed = call.workspace.Part<PushedRecords>().Land(arrival);
+  const ingest::Landed landed = call.workspace.pushes().Land(arrival);
   const control::Batch& batch = landed.batch;
   if (landed.repeated && sha256 != batch.sha256 && sha256 != batch.landed_sha256) {
     Fail(ErrorCode::kRefused,
@@ -94,7 +51,7 @@ Json PushRecords(const Call& call) {
          "records",
          batch.name);
   }
-  call.workspace.Part<Bells>().landed.Ring();
+  call.workspace.wakeups().landed.Send();
   return Json::Object({{"feed", feed},
                        {"batch", batch.name},
                        {"sequence", batch.sequence.value},

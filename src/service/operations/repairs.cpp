@@ -1,9 +1,12 @@
 #include "base/error.h"
 #include "base/hash.h"
-#include "flow/drafting.h"
-#include "flow/history.h"
-#include "flow/reports.h"
-#include "flow/shadow/shadow.h"
+#include "recover/drafting.h"
+#include "recover/replay.h"
+#include "recover/rollback.h"
+#include "recover/shadow/resends.h"
+#include "recover/shadow/shadow.h"
+#include "recover/verify.h"
+#include "report/reports.h"
 #include "service/outcome.h"
 #include "service/workspace.h"
 
@@ -15,19 +18,19 @@ const Parameter kRepairParameter{"repair", "Its id, or its SHA-256 or the first 
 
 Json DraftRepair(const Call& call) {
   const control::Incident incident = IncidentOf(call);
-  const repair::Draft draft = flow::DraftFor(call.workspace.engine(), incident);
+  const repair::Draft draft = recover::DraftFor(call.workspace.for_view(), incident);
   return Json::Object({{"incident", incident.name()},
                        {"feed", incident.feed},
                        {"text", draft.text},
                        {"sha256", Sha256Hex(draft.text)},
                        {"steps", draft.steps},
                        {"unrepaired", draft.unrepaired},
-                       {"resend", flow::ResendCommand(call.workspace.engine(), incident)}});
+                       {"resend", report::ResendCommand(call.workspace.tables(), incident)}});
 }
 
-flow::Candidate CandidateFor(const Call& call, const control::Incident& incident) {
-  flow::Engine& engine = call.workspace.engine();
-  if (const std::optional<flow::Candidate> resend = flow::FindResend(engine, incident, call.Text("sha256")))
+recover::Candidate CandidateFor(const Call& call, const control::Incident& incident) {
+  if (const std::optional<recover::Candidate> resend =
+          recover::FindResend(call.workspace.tables(), incident, call.Text("sha256")))
     return *resend;
   if (call.arguments["text"].is_null()) {
     Fail(ErrorCode::kInvalid,
@@ -51,65 +54,67 @@ flow::Candidate CandidateFor(const Call& call, const control::Incident& incident
 }
 
 Json TestRepair(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
+  Workspace& workspace = call.workspace;
   const control::Incident incident = IncidentOf(call);
-  Json report = flow::Shadow(engine, incident.id, CandidateFor(call, incident), call.caller.name);
-  report.Set("next", flow::NextCommand(engine, IncidentOf(call)));
+  Json report = ToJson(
+      recover::Shadow(workspace.for_inspect(), incident.id, CandidateFor(call, incident), call.caller.name));
+  report.Set("next", report::NextCommand(workspace.tables(), IncidentOf(call)));
   return report;
 }
 
 Json ListRepairs(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
-  if (!call.Text("feed").empty()) engine.options.Feed(call.Text("feed"));
+  Workspace& workspace = call.workspace;
+  if (!call.Text("feed").empty()) workspace.options().Feed(call.Text("feed"));
   Json repairs = Json::Array();
-  for (const control::ApprovedRepair& approved : engine.ledger.repairs.Of(call.Text("feed")))
-    repairs.Push(flow::RepairReport(engine, approved));
+  for (const control::ApprovedRepair& approved : workspace.tables().repairs.Of(call.Text("feed")))
+    repairs.Push(report::RepairReport(workspace.for_view(), approved));
   return Json::Object({{"repairs", repairs}});
 }
 
 Json ShowRepair(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
-  const control::ApprovedRepair approved = flow::FindRepair(engine, call.Text("repair"));
-  Json report = flow::RepairReport(engine, approved);
-  report.Set("text", engine.ledger.repairs.FileBytes(approved.sha256));
+  Workspace& workspace = call.workspace;
+  const control::ApprovedRepair approved = recover::FindRepair(workspace.tables(), call.Text("repair"));
+  Json report = report::RepairReport(workspace.for_view(), approved);
+  report.Set("text", workspace.tables().repairs.FileBytes(approved.sha256));
   return report;
 }
 
 // The repair as it is now, and its incident, after the batches that it no longer covers are judged again.
 Json AfterRepairChange(const Call& call, int64_t id) {
-  flow::Engine& engine = call.workspace.engine();
-  const control::ApprovedRepair approved = flow::FindRepair(engine, std::to_string(id));
-  Json result = flow::RepairReport(engine, approved);
-  AdvanceInto(result, call.workspace);
+  Workspace& workspace = call.workspace;
+  const control::ApprovedRepair approved = recover::FindRepair(workspace.tables(), std::to_string(id));
+  Json result = report::RepairReport(workspace.for_view(), approved);
+  AdvanceInto(result, workspace, approved.feed);
   Json& incidents = result.Set("incidents", Json::Array());
-  for (const control::Incident& incident : engine.ledger.incidents.Open(approved.feed))
-    incidents.Push(flow::IncidentSummary(engine, incident));
+  for (const control::Incident& incident : workspace.tables().incidents.Open(approved.feed))
+    incidents.Push(report::IncidentSummary(workspace.options(), workspace.tables(), incident));
   return result;
 }
 
 Json RetireRepair(const Call& call) {
-  const int64_t id = flow::FindRepair(call.workspace.engine(), call.Text("repair")).id;
-  flow::Retire(call.workspace.engine(), call.Text("repair"), call.Text("after"), call.caller.name);
+  const int64_t id = recover::FindRepair(call.workspace.tables(), call.Text("repair")).id;
+  recover::Retire(call.workspace.for_inspect(), call.Text("repair"), call.Text("after"), call.caller.name);
   return AfterRepairChange(call, id);
 }
 
 Json RollBackRepair(const Call& call) {
-  const int64_t id = flow::FindRepair(call.workspace.engine(), call.Text("repair")).id;
-  const std::vector<std::string> reached =
-      flow::RollBack(call.workspace.engine(), call.Text("repair"), call.Text("reason"), call.caller.name);
+  const int64_t id = recover::FindRepair(call.workspace.tables(), call.Text("repair")).id;
+  const std::vector<std::string> reached = recover::RollBack(
+      call.workspace.for_contain(), call.Text("repair"), call.Text("reason"), call.caller.name);
   Json result = AfterRepairChange(call, id);
   result.Set("already_delivered", reached);
   return result;
 }
 
 Json ReplayProduct(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
-  const flow::ProductOptions& product = engine.options.Product(call.Text("product"));
-  flow::Rewind(engine, product, call.Text("from"), call.caller.name);
-  const flow::Deliveries deliveries = flow::DeliverTo(engine, {product.name});
-  Json result = flow::ProductReport(engine, product);
+  Workspace& workspace = call.workspace;
+  const config::ProductOptions& product = workspace.options().Product(call.Text("product"));
+  recover::Rewind(workspace.for_contain(), product, call.Text("from"), call.caller.name);
+  const deliver::Deliveries deliveries = deliver::DeliverEach(workspace.for_deliver(), {product.name});
+  recover::VerifyReplays(workspace.for_contain());
+  Json result = report::ProductReport(workspace.for_view(), product);
   // All of the new generation, since a server's threads and other workers deliver it too.
-  const control::Product position = engine.ledger.products.Get(product.name);
+  const control::Product position = workspace.tables().products.Get(product.name);
   int64_t replayed = 0;
   for (const auto& [feed, use] : product.inputs) replayed += position.On(feed).records;
   result.Set("replayed", replayed);

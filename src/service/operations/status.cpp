@@ -1,12 +1,12 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "flow/archive/archiver.h"
-#include "flow/aside.h"
-#include "flow/reports.h"
+#include "report/aside.h"
+#include "report/reports.h"
 #include "service/outcome.h"
 #include "service/serve/cluster_report.h"
 #include "service/topics/watching.h"
 #include "service/workspace.h"
+#include "upkeep/archiver.h"
 
 namespace weir::service {
 namespace {
@@ -15,34 +15,35 @@ const Parameter kLimitParameter{"limit", "How many at most", Parameter::Type::kI
 const Parameter kFeedParameter{"feed", "The feed", Parameter::Type::kText, true};
 
 // Why a job should not trust this input now; empty if it may.
-std::string InputDoubt(flow::Engine& engine, const std::string& feed, const std::optional<Duration>& fresh) {
-  const control::Feed stored = engine.ledger.feeds.Get(feed);
+std::string InputDoubt(const Clock& clock, control::Tables& tables, const std::string& feed,
+                       const std::optional<Duration>& fresh) {
+  const control::Feed stored = tables.feeds.Get(feed);
   if (!stored.stalled.empty()) return stored.stalled;
-  for (const control::Batch& batch : engine.ledger.batches.Uninspected(feed, 1)) {
+  for (const control::Batch& batch : tables.batches.Uninspected(feed, 1)) {
     if (!batch.stream) return fmt::format("{} has landed in {} and is not inspected yet", batch.name, feed);
   }
   if (!fresh) return "";
   if (!stored.inspected_at) return fmt::format("no batch of {} has been inspected", feed);
-  const Duration age = engine.clock.Now() - *stored.inspected_at;
+  const Duration age = clock.Now() - *stored.inspected_at;
   return age > *fresh ? fmt::format("the last batch of {} was inspected {} ago", feed, FormatDuration(age))
                       : "";
 }
 
 Json Gate(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
-  const flow::ProductOptions& product = engine.options.Product(call.Text("product"));
+  Workspace& workspace = call.workspace;
+  const config::ProductOptions& product = workspace.options().Product(call.Text("product"));
   const std::optional<Duration> fresh = ParseDuration(call.Text("fresh"));
   if (!fresh && !call.arguments["fresh"].is_null()) {
     Fail(ErrorCode::kInvalid, "--fresh takes a duration such as 6h or 1d, not '{}'", call.Text("fresh"));
   }
-  Json report = flow::ProductReport(engine, product);
+  Json report = report::ProductReport(workspace.for_view(), product);
   std::vector<std::string> reasons;
   for (const Json& hold : report["holds"].items()) {
     reasons.push_back(
         fmt::format("incident {} holds it because {}", hold["incident"].text(), hold["reason"].text()));
   }
   for (const auto& [feed, use] : product.inputs) {
-    if (std::string doubt = InputDoubt(engine, feed, fresh); !doubt.empty())
+    if (std::string doubt = InputDoubt(workspace.clock(), workspace.tables(), feed, fresh); !doubt.empty())
       reasons.push_back(std::move(doubt));
   }
   if (!reasons.empty() && report["next"].is_null()) report.Set("next", "weir check");
@@ -52,43 +53,44 @@ Json Gate(const Call& call) {
 }
 
 Json Status(const Call& call) {
-  Json status = flow::StatusReport(call.workspace.engine());
+  Json status = report::StatusReport(call.workspace.for_view());
   status.Set("outside", Run(call.workspace, "outside", Json::Object(), call.caller));
   status.Set("topics", WatchedTopics(call.workspace));
-  status.Set("archive", flow::ArchiveReport(call.workspace.engine()));
+  status.Set("archive", upkeep::ArchiveReport(call.workspace.options(), call.workspace.tables()));
   status.Set("workers", WorkersReport(call.workspace));
   status.Set("configuration_in_force",
-             flow::IsInForce(call.workspace.database(), call.workspace.config().digest));
+             cluster::IsInForce(call.workspace.database(), call.workspace.config().digest));
   return status;
 }
 
 Json ShowFeed(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
-  const flow::FeedOptions& feed = engine.options.Feed(call.Text("feed"));
-  Json report = flow::FeedReport(engine, feed);
+  Workspace& workspace = call.workspace;
+  const config::FeedOptions& feed = workspace.options().Feed(call.Text("feed"));
+  Json report = report::FeedReport(workspace.tables(), feed);
   Json batches = Json::Array();
   for (const control::Batch& batch :
-       engine.ledger.batches.Latest(feed.name, call.arguments["limit"].IntOr(10))) {
-    batches.Push(flow::BatchReport(batch));
+       workspace.tables().batches.Latest(feed.name, call.arguments["limit"].IntOr(10))) {
+    batches.Push(report::BatchReport(batch));
   }
   report.Set("batches", std::move(batches));
-  report.Set("baseline", engine.LoadBaseline(feed.name).Describe());
+  report.Set("baseline",
+             inspect::LoadBaseline(workspace.options(), workspace.tables(), feed.name).Describe());
   return report;
 }
 
 Json ListFindings(const Call& call) {
-  if (!call.Text("feed").empty()) call.workspace.engine().options.Feed(call.Text("feed"));
+  if (!call.Text("feed").empty()) call.workspace.options().Feed(call.Text("feed"));
   Json findings = Json::Array();
   for (const control::StoredFinding& stored :
-       call.workspace.ledger().findings.Recent(call.Text("feed"), call.arguments["limit"].IntOr(50),
+       call.workspace.tables().findings.Recent(call.Text("feed"), call.arguments["limit"].IntOr(50),
                                                ParseInt(call.Text("before")).value_or(INT64_MAX))) {
-    findings.Push(flow::FindingReport(stored));
+    findings.Push(report::FindingReport(stored));
   }
   return Json::Object({{"findings", findings}});
 }
 
 Json ListEvents(const Call& call) {
-  control::Events& events = call.workspace.ledger().events;
+  control::Events& events = call.workspace.tables().events;
   const int64_t limit = call.arguments["limit"].IntOr(100);
   Json listed = Json::Array();
   for (const control::Event& event :
@@ -124,8 +126,8 @@ const OperationRegistration kStatusOperations{
      .parameters = {kFeedParameter, {"stream", "Only this side stream"}, kLimitParameter},
      .run =
          [](const Call& call) {
-           return flow::AsideRecords(call.workspace.engine(), call.Text("feed"), call.Text("stream"),
-                                     call.arguments["limit"].IntOr(100));
+           return report::AsideRecords(call.workspace.for_view(), call.Text("feed"), call.Text("stream"),
+                                       call.arguments["limit"].IntOr(100));
          }},
     {.name = "findings",
      .summary = "Findings of every severity, newest first",

@@ -16,14 +16,14 @@ Json TokenReport(const Token& token) {
 }
 
 Json CreateToken(const Call& call) {
-  Tokens& tokens = call.workspace.Part<Tokens>();
+  Tokens& tokens = call.workspace.tokens();
   const Token token{call.Text("name"), Split(Join(call.arguments["role"].AsStrings(), ","), ','),
                     call.workspace.clock().Now(), call.caller.name};
   Json report = TokenReport(token);
   call.workspace.database().Transaction([&] {
     report.Set("token", tokens.Create(token));
-    call.workspace.engine().Record(
-        {.type = "token_created",
+    call.workspace.tables().Record(
+        {.type = control::EventType::kTokenCreated,
          .actor = call.caller.name,
          .message = fmt::format("Created the token {}, which may {}", token.name, ListInWords(token.roles))});
   });
@@ -31,10 +31,10 @@ Json CreateToken(const Call& call) {
 }
 
 Json RevokeToken(const Call& call) {
-  Tokens& tokens = call.workspace.Part<Tokens>();
+  Tokens& tokens = call.workspace.tokens();
   call.workspace.database().Transaction([&] {
     tokens.Revoke(call.Text("name"), call.workspace.clock().Now());
-    call.workspace.engine().Record({.type = "token_revoked",
+    call.workspace.tables().Record({.type = control::EventType::kTokenRevoked,
                                     .actor = call.caller.name,
                                     .message = "Revoked the token " + call.Text("name")});
   });
@@ -43,7 +43,7 @@ Json RevokeToken(const Call& call) {
 
 Json ListTokens(const Call& call) {
   Json listed = Json::Array();
-  for (const Token& token : call.workspace.Part<Tokens>().List()) listed.Push(TokenReport(token));
+  for (const Token& token : call.workspace.tokens().List()) listed.Push(TokenReport(token));
   return Json::Object({{"tokens", listed}});
 }
 

@@ -1,24 +1,24 @@
 #include "base/error.h"
-#include "flow/archive/archiver.h"
-#include "flow/cluster/program_outputs.h"
-#include "flow/erase/erase.h"
-#include "flow/kafka/topic_retention.h"
-#include "flow/pruning.h"
+#include "cluster/program_outputs.h"
 #include "service/connections/doctor.h"
 #include "service/operation.h"
 #include "service/task.h"
 #include "service/workspace.h"
+#include "upkeep/archiver.h"
+#include "upkeep/erase/erase.h"
+#include "upkeep/pruning.h"
+#include "upkeep/topic_retention.h"
 
 namespace weir::service {
 namespace {
 
 const KeyRegistration kRetentionKey(KeyRegistration::Level::kTop, "retention",
                                     [](const Setting& retention, const Config&) {
-                                      flow::ParseRetentionOptions(retention);
+                                      upkeep::ParseRetentionOptions(retention);
                                     });
 
-flow::RetentionOptions RetentionOf(const TaskRun& run) {
-  return flow::ParseRetentionOptions(run.workspace.config().root["retention"]);
+upkeep::RetentionOptions RetentionOf(const TaskRun& run) {
+  return upkeep::ParseRetentionOptions(run.workspace.config().root["retention"]);
 }
 
 // Before retention, which then finds it done.
@@ -29,15 +29,16 @@ const TaskRegistration kArchiveTask({
     .where = Task::Where::kEveryWorker,  // They take turns feed by feed.
     .run =
         [](const TaskRun& run) {
-          const std::string failure = flow::RunArchiver(run.workspace.engine(), {run.once, &run.stop});
+          const std::string failure = upkeep::RunArchiver(run.workspace.for_upkeep(), {run.once, &run.stop});
           if (run.once && !failure.empty()) throw Error(ErrorCode::kUnavailable, failure);
         },
 });
 
 const ProbeRegistration kArchiveProbe([](Workspace& workspace) {
   std::vector<Probe> probes;
-  if (workspace.engine().options.archive)
-    probes.push_back({"archive", [&workspace] { return flow::CheckArchive(workspace.engine()); }});
+  if (workspace.options().archive)
+    probes.push_back(
+        {"archive", [&workspace] { return upkeep::CheckArchive(workspace.options(), workspace.tables()); }});
   return probes;
 });
 
@@ -48,10 +49,10 @@ const TaskRegistration kRetentionTask({
     .where = Task::Where::kLogKeeper,
     .run =
         [](const TaskRun& run) {
-          flow::Engine& engine = run.workspace.engine();
-          const flow::RetentionOptions options = RetentionOf(run);
-          flow::ApplyRetention(engine, options);
-          flow::WatchDisk(engine, options);
+          Workspace& workspace = run.workspace;
+          const upkeep::RetentionOptions options = RetentionOf(run);
+          upkeep::ApplyRetention(workspace.for_upkeep(), options);
+          upkeep::CheckDisk(workspace.files(), workspace.options(), workspace.tables(), options);
         },
 });
 
@@ -59,14 +60,15 @@ const TaskRegistration kTopicRetentionTask({
     .name = "topic retention",
     .phase = Task::Phase::kCollect,
     .pause = std::chrono::minutes(1),
-    .run = [](const TaskRun& run) { flow::ExpireTopicBatches(run.workspace.engine(), RetentionOf(run)); },
+    .run =
+        [](const TaskRun& run) { upkeep::ExpireTopicBatches(run.workspace.for_inspect(), RetentionOf(run)); },
 });
 
 const TaskRegistration kPruningTask({
     .name = "pruning",
     .phase = Task::Phase::kFollowUp,
     .pause = std::chrono::seconds(10),
-    .run = [](const TaskRun& run) { flow::PruneCatalogue(run.workspace.engine(), RetentionOf(run)); },
+    .run = [](const TaskRun& run) { upkeep::PruneCatalogue(run.workspace.for_contain(), RetentionOf(run)); },
 });
 
 // Each worker has its own copies of them.
@@ -77,18 +79,19 @@ const TaskRegistration kProgramOutputsTask({
     .run =
         [](const TaskRun& run) {
           if (!run.workspace.database().shared()) return;
-          flow::ForgetSharedOutputsOfExpiredBatches(run.workspace.database());
-          flow::ForgetWhatExpired(run.workspace.engine(), run.workspace.ledger().batches.End().sequence);
+          cluster::ForgetSharedOutputsOfExpiredBatches(run.workspace.database());
+          upkeep::ForgetWhatExpired(run.workspace.files(), run.workspace.options(), run.workspace.tables(),
+                                    run.workspace.tables().batches.End().sequence);
         },
 });
 
 Json EraseRecords(const Call& call) {
-  return flow::Erase(call.workspace.engine(), {.feed = call.Text("feed"),
-                                               .where = call.Text("where"),
-                                               .unreadable_with = call.Text("unreadable_with"),
-                                               .dry_run = call.arguments["dry_run"].BoolOr(false),
-                                               .reason = call.Text("reason"),
-                                               .by = call.caller.name});
+  return upkeep::Erase(call.workspace.for_upkeep(), {.feed = call.Text("feed"),
+                                                     .where = call.Text("where"),
+                                                     .unreadable_with = call.Text("unreadable_with"),
+                                                     .dry_run = call.arguments["dry_run"].BoolOr(false),
+                                                     .reason = call.Text("reason"),
+                                                     .by = call.caller.name});
 }
 
 const OperationRegistration kUpkeepOperations{

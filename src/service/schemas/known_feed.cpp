@@ -54,7 +54,7 @@ void AddUnseenField(const FieldPath& path, LogicalType type, schema::KnownFeed& 
 
 }  // namespace
 
-schema::KnownFeed KnownFeedOf(const flow::FeedOptions& feed, const Json& baseline) {
+schema::KnownFeed KnownFeedOf(const config::FeedOptions& feed, const Json& baseline) {
   const bool typed = baseline["typed"].BoolOr(true);
   schema::KnownFeed known{
       .name = feed.name,
@@ -77,7 +77,7 @@ schema::KnownFeed KnownFeedOf(const flow::FeedOptions& feed, const Json& baselin
   return known;
 }
 
-void NarrowToProduct(const flow::ProductOptions& product, const lineage::Lineage& lineage,
+void NarrowToProduct(const config::ProductOptions& product, const lineage::Lineage& lineage,
                      schema::KnownFeed& feed) {
   bool unsure = false;
   std::erase_if(feed.fields, [&](const schema::KnownField& field) {

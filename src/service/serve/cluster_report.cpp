@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "flow/cluster/placement.h"
-#include "flow/cluster/roster.h"
-#include "flow/kafka/topic_options.h"
+#include "cluster/placement.h"
+#include "cluster/roster.h"
+#include "config/topic_options.h"
 #include "service/connections/doctor.h"
 
 namespace weir::service {
@@ -26,7 +26,7 @@ std::string CheckControlDatabase(store::Database& database) {
 }
 
 std::string CheckWorkers(Workspace& workspace) {
-  flow::RequireInForce(workspace.database(), workspace.config().digest);
+  cluster::RequireInForce(workspace.database(), workspace.config().digest);
   const Json workers = WorkersReport(workspace);
   std::vector<std::string> idle;
   bool keeper_listed = false;
@@ -39,7 +39,7 @@ std::string CheckWorkers(Workspace& workspace) {
   }
   if (!idle.empty()) Fail(ErrorCode::kUnavailable, "worker {}", ListInWords(idle));
   if (workers.items().empty()) return "no `weir serve` is running";
-  if (!keeper_listed && flow::UsesEmbeddedLog(workspace.engine().options))
+  if (!keeper_listed && config::UsesEmbeddedLog(workspace.options()))
     Fail(ErrorCode::kUnavailable, "the worker that keeps the embedded log is not running, so nothing lands");
   return Count(std::ssize(workers.items()), "worker") + " at work under this configuration";
 }
@@ -55,15 +55,15 @@ const ProbeRegistration kClusterProbes([](Workspace& workspace) {
 
 Json WorkersReport(Workspace& workspace) {
   store::Database& database = workspace.database();
-  const bool has_log = flow::UsesEmbeddedLog(workspace.config().flow);
+  const bool has_log = config::UsesEmbeddedLog(workspace.config().options);
   Json listed = Json::Array();
-  for (const flow::Worker& worker : flow::ListWorkers(database)) {
-    const char* state = flow::IsInForce(database, worker.configuration) ? "working" : "standing_by";
+  for (const cluster::Worker& worker : cluster::ListWorkers(database)) {
+    const char* state = cluster::IsInForce(database, worker.configuration) ? "working" : "standing_by";
     listed.Push(Json::Object({{"id", worker.id},
                               {"host", worker.host},
                               {"url", worker.url},
                               {"state", worker.alive ? state : "silent"},
-                              {"keeps_log", has_log && worker.id == flow::LogKeeper(database)},
+                              {"keeps_log", has_log && worker.id == cluster::LogKeeper(database)},
                               {"configuration", worker.configuration.substr(0, 12)},
                               {"started_at", FormatTime(worker.started_at)}}));
   }

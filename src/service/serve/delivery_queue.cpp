@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "flow/delivery.h"
-#include "flow/delivery_survey.h"
-#include "flow/kafka/lanes.h"
+#include "deliver/delivery.h"
+#include "deliver/survey.h"
 
 namespace weir::service {
 namespace {
@@ -20,51 +19,44 @@ constexpr Duration kIdleVisitSpacing(300);
 
 }  // namespace
 
-DeliveryQueue::DeliveryQueue(flow::Engine& engine) : engine_(engine) {
-  for (const flow::ProductOptions& product : engine.options.products) {
-    const auto add = [&](std::string name, std::optional<flow::Fallback> fallback) {
-      Route& route = routes_.emplace_back();
-      route.product = &product;
-      route.name = std::move(name);
-      route.fallback = std::move(fallback);
-    };
-    if (!product.sink || !product.sink->IsPulled()) add(product.name, std::nullopt);
-    if (auto fallback = flow::ParseFallback(product))
-      add(flow::FallbackName(product.name), std::move(fallback));
+DeliveryQueue::DeliveryQueue(const deliver::Deps& deps) : deps_(deps) {
+  for (const std::unique_ptr<deliver::Route>& route : deps.routes.all()) {
+    if (!route->sink || !route->sink->traits().pulled) visits_.emplace_back().route = route.get();
   }
 }
 
 size_t DeliveryQueue::useful_threads() const {
-  return std::min(routes_.size(),
-                  engine_.ledger.database.shared() ? kDeliveriesAtOnceShared : kDeliveriesAtOnceAlone);
+  return std::min(visits_.size(),
+                  deps_.tables.database.shared() ? kDeliveriesAtOnceShared : kDeliveriesAtOnceAlone);
 }
 
 void DeliveryQueue::Refill() {
-  const flow::DeliverySurvey survey(engine_);
+  const deliver::DeliverySurvey survey(deps_);
   const Steady::time_point now = Steady::now();
   const std::scoped_lock lock(mutex_);
-  const Duration idle_rest = std::max(kIdleRouteRest, kIdleVisitSpacing * std::ssize(routes_));
+  const Duration idle_rest = std::max(kIdleRouteRest, kIdleVisitSpacing * std::ssize(visits_));
   const bool crowded = !waiting_.empty();
   if (std::exchange(last_event_, survey.last_event()) != survey.last_event()) last_event_at_ = now;
   // What came just before a new hold point leaves once its stream's hold-back is over.
   const bool settling = now - last_event_at_ < kHeldRouteRest;
-  for (Route& route : routes_) {
-    const auto since = now - route.tried;
-    if (route.taken) {
-      if (crowded && since > kDeliveryTurn) route.give_way = true;
+  for (Visit& visit : visits_) {
+    const auto since = now - visit.tried;
+    if (visit.taken) {
+      if (crowded && since > kDeliveryTurn) visit.give_way = true;
       continue;
     }
     // Whatever releases a product adds to the audit trail.
-    const bool held = survey.IsHeld(route.product->name);
-    const bool may_move = route.fallback ? held
-                                         : !held || settling || route.last_event != survey.last_event() ||
-                                               since > kHeldRouteRest;
-    const bool due =
-        (may_move && survey.IsBehind(route.name, *route.product)) || survey.HasLooseEnds(route.name);
-    if (!due && since < idle_rest && route.last_event >= 0) continue;
-    route.taken = true;
-    route.last_event = survey.last_event();
-    waiting_.push_back(&route);
+    const bool held = survey.IsHeld(visit.route->product->name);
+    const bool may_move =
+        visit.route->fallback
+            ? held
+            : !held || settling || visit.last_event != survey.last_event() || since > kHeldRouteRest;
+    const bool due = (may_move && survey.IsBehind(visit.route->name, *visit.route->product)) ||
+                     survey.HasLooseEnds(visit.route->name);
+    if (!due && since < idle_rest && visit.last_event >= 0) continue;
+    visit.taken = true;
+    visit.last_event = survey.last_event();
+    waiting_.push_back(&visit);
     filled_.notify_one();
   }
 }
@@ -77,38 +69,32 @@ void DeliveryQueue::AwaitWork() {
 void DeliveryQueue::DeliverNext() {
   std::unique_lock lock(mutex_);
   if (closed_ || waiting_.empty()) return;
-  Route& route = *waiting_.front();
+  Visit& visit = *waiting_.front();
   waiting_.pop_front();
-  route.tried = Steady::now();
-  route.give_way = false;
+  visit.tried = Steady::now();
+  visit.give_way = false;
   lock.unlock();
   std::exception_ptr failure;
   try {
-    Deliver(route);
+    Deliver(visit);
   } catch (...) {
     failure = std::current_exception();
   }
   lock.lock();
-  route.taken = false;
+  visit.taken = false;
   if (failure) std::rethrow_exception(failure);
 }
 
-void DeliveryQueue::Deliver(Route& route) {
-  std::unique_lock turn(engine_.DeliveryLock(route.name), std::defer_lock);
-  const bool side_by_side = !route.fallback && flow::HasLanes(engine_, *route.product);
-  if (!side_by_side && !turn.try_lock()) return;  // Another worker is at it.
-  const flow::DeliveryOptions options{.wait_for_retry = true, .stop = &route.give_way};
-  if (route.fallback) {
-    flow::DeliverFallback(engine_, *route.product, *route.fallback, options);
-  } else {
-    flow::Deliver(engine_, *route.product, options);
-  }
+void DeliveryQueue::Deliver(Visit& visit) {
+  std::unique_lock turn(deps_.locks.Delivery(visit.route->name), std::defer_lock);
+  if (!visit.route->has_lanes && !turn.try_lock()) return;  // Another worker is at it.
+  deliver::Deliver(deps_, visit.route->name, {.wait_for_retry = true, .stop = &visit.give_way});
 }
 
 void DeliveryQueue::Close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
-  for (Route& route : routes_) route.give_way = true;
+  for (Visit& visit : visits_) visit.give_way = true;
   filled_.notify_all();
 }
 

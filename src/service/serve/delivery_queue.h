@@ -5,9 +5,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
-
-#include "flow/engine.h"
-#include "flow/sinks/fallback.h"
+#include "deliver/deps.h"
 
 namespace weir::service {
 
@@ -15,7 +13,7 @@ namespace weir::service {
 // out costs the same few statements however many products there are.
 class DeliveryQueue {
  public:
-  explicit DeliveryQueue(flow::Engine& engine);
+  explicit DeliveryQueue(const deliver::Deps& deps);
 
   size_t useful_threads() const;
   void Refill();  // For one thread.
@@ -26,26 +24,24 @@ class DeliveryQueue {
  private:
   using Steady = std::chrono::steady_clock;
 
-  struct Route {
-    const flow::ProductOptions* product = nullptr;
-    std::optional<flow::Fallback> fallback;
-    std::string name;
+  struct Visit {
+    const deliver::Route* route = nullptr;
     bool taken = false;       // Queued, or under way.
     int64_t last_event = -1;  // When it was last queued.
     Steady::time_point tried;
     std::atomic<bool> give_way = false;
   };
 
-  void Deliver(Route& route);
+  void Deliver(Visit& visit);
 
-  flow::Engine& engine_;
+  const deliver::Deps& deps_;
   std::mutex mutex_;
   std::condition_variable filled_;
   bool closed_ = false;
   int64_t last_event_ = -1;
   Steady::time_point last_event_at_;
-  std::deque<Route> routes_;
-  std::deque<Route*> waiting_;
+  std::deque<Visit> visits_;
+  std::deque<Visit*> waiting_;
 };
 
 }  // namespace weir::service

@@ -14,11 +14,11 @@ const KeyRegistration kServerKey(KeyRegistration::Level::kTop, "server",
 Host::Host(const Config& config, std::shared_ptr<FileLock> lock)
     : options_(ParseServerOptions(config.root["server"])),
       presence_(config.postgres ? std::make_unique<Presence>(config) : nullptr),
-      workspace_(
-          std::make_unique<Workspace>(config, std::move(lock), Surroundings(), flow::Occasion::kServe)) {}
+      workspace_(std::make_unique<Workspace>(config, std::move(lock), Surroundings(),
+                                             cluster::StartReason::kServe)) {}
 
 Host::~Host() {
-  if (presence_) presence_->StopWatching();
+  if (presence_) presence_->StopTicking();
 }
 
 void Host::Start(const std::string& url) {
@@ -32,8 +32,8 @@ void Host::Start(const std::string& url) {
 }
 
 void Host::StartOrStopWorkers() {
-  workspace_->Part<Serving>().on = true;
-  if (!flow::IsInForce(workspace_->database(), workspace_->config().digest)) {
+  workspace_->BeginServing();
+  if (!cluster::IsInForce(workspace_->database(), workspace_->config().digest)) {
     workers_.reset();
   } else if (!workers_) {
     workers_ = std::make_unique<Workers>(*workspace_);
@@ -49,7 +49,7 @@ void Host::Reload(const std::function<void(const ServerOptions&)>& check) {
   const std::scoped_lock reloading(reloading_);
   const Config config = LoadConfig(workspace_->files(), workspace_->config().path);
   const ServerOptions options = ParseServerOptions(config.root["server"]);
-  if (config.flow.state != workspace_->config().flow.state)
+  if (config.options.state.root != workspace_->config().options.state.root)
     config.root["state"].Refuse("a new state folder takes a restart");
   if (options.listen != options_.listen)
     config.root["server"].Refuse("a new address to listen on takes a restart");
@@ -61,8 +61,8 @@ void Host::Reload(const std::function<void(const ServerOptions&)>& check) {
   const std::scoped_lock turn(turnstile_);
   const std::scoped_lock alone(in_use_);
   try {
-    workspace_ =
-        std::make_unique<Workspace>(config, workspace_->lock(), Surroundings(), flow::Occasion::kReload);
+    workspace_ = std::make_unique<Workspace>(config, workspace_->lock(), Surroundings(),
+                                             cluster::StartReason::kReload);
     if (presence_) presence_->SetConfiguration(config.digest);
     options_ = options;
   } catch (...) {

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "config/topic_options.h"
 #include "control/migrations/migrations.h"
-#include "flow/kafka/topic_options.h"
 #include "service/serve/event_log.h"
 #include "service/workspace.h"
 
@@ -31,8 +31,8 @@ std::unique_ptr<store::Database> OpenForPresence(const Config& config) {
 
 Presence::Presence(const Config& config)
     : database_(OpenForPresence(config)),
-      worker_{.id = flow::WorkerId(SystemFiles(), {config.flow.state}),
-              .host = flow::ThisHost(),
+      worker_{.id = cluster::WorkerId(SystemFiles(), config.options.state),
+              .host = config::ThisHost(),
               .configuration = config.digest,
               .started_at = SystemClock().Now()},
       patience_(config.postgres.value_or(store::PostgresOptions()).takeover) {
@@ -56,20 +56,20 @@ Presence::~Presence() {
   thread_.join();
 }
 
-void Presence::Announce(const std::string& url, std::function<void()> watch) {
+void Presence::Announce(const std::string& url, std::function<void()> tick) {
   {
     const std::scoped_lock lock(mutex_);
     worker_.url = url;
-    watch_ = std::move(watch);
+    tick_ = std::move(tick);
     report_due_ = {};
   }
   Report();
 }
 
-void Presence::StopWatching() {
+void Presence::StopTicking() {
   std::unique_lock lock(mutex_);
-  watch_ = nullptr;
-  const std::future<void> last = std::move(watching_);
+  tick_ = nullptr;
+  const std::future<void> last = std::move(ticking_);
   lock.unlock();
   if (last.valid()) last.wait();
 }
@@ -100,9 +100,9 @@ void Presence::Attend(std::promise<void> admitted) {
     staying = Rest();
     try {
       if (!seat) TrySeat(seat);
-      if (!staying) return flow::ReportDeparture(*database_, worker_.id);
+      if (!staying) return cluster::ReportDeparture(*database_, worker_.id);
       Report();
-      Watch();
+      Tick();
     } catch (const Error& error) {
       if (seat) seat.unlock();
       Note(Standing::kCutOff, error.what());
@@ -133,20 +133,20 @@ void Presence::TakeSeat(std::unique_lock<store::Lock>& seat) {
 void Presence::Report() {
   const std::scoped_lock in_turn(reporting_);
   std::unique_lock lock(mutex_);
-  const flow::Worker worker = worker_;
+  const cluster::Worker worker = worker_;
   const bool due = Steady::now() >= report_due_;
   if (due) report_due_ = Steady::now() + kPresenceRenewal;
   lock.unlock();
-  if (due) flow::ReportPresence(*database_, worker);
+  if (due) cluster::ReportPresence(*database_, worker);
   if (worker.url.empty()) return;
-  Note(flow::IsInForce(*database_, worker.configuration) ? Standing::kAtWork : Standing::kStandingBy);
+  Note(cluster::IsInForce(*database_, worker.configuration) ? Standing::kAtWork : Standing::kStandingBy);
 }
 
 // Apart, because stopping the workers may have to wait for a slow sink.
-void Presence::Watch() {
+void Presence::Tick() {
   const std::scoped_lock lock(mutex_);
-  if (!watch_ || (watching_.valid() && watching_.wait_for(Duration(0)) != std::future_status::ready)) return;
-  watching_ = std::async(std::launch::async, watch_);
+  if (!tick_ || (ticking_.valid() && ticking_.wait_for(Duration(0)) != std::future_status::ready)) return;
+  ticking_ = std::async(std::launch::async, tick_);
 }
 
 void Presence::Note(Standing standing, std::string_view cause) {

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "flow/cluster/roster.h"
+#include "cluster/roster.h"
 #include "service/config.h"
 
 namespace weir::service {
@@ -19,9 +19,9 @@ class Presence {
   explicit Presence(const Config& config);
   ~Presence();
 
-  // From now on, `watch` is called several times a second while PostgreSQL answers.
-  void Announce(const std::string& url, std::function<void()> watch);
-  void StopWatching();
+  // From now on, `tick` is called several times a second while PostgreSQL answers.
+  void Announce(const std::string& url, std::function<void()> tick);
+  void StopTicking();
   void SetConfiguration(const std::string& digest);
 
   std::string Hindrance() const;  // Empty while there is none. It names no address, so anyone may see it.
@@ -34,7 +34,7 @@ class Presence {
   bool TrySeat(std::unique_lock<store::Lock>& seat);
   void TakeSeat(std::unique_lock<store::Lock>& seat);
   void Report();
-  void Watch();
+  void Tick();
   void Note(Standing standing, std::string_view cause = {});
   bool Rest();  // False once it is time to leave.
 
@@ -43,13 +43,13 @@ class Presence {
   mutable std::mutex mutex_;  // Guards those below. Never held while the database is called.
   std::condition_variable leaving_;
   bool left_ = false;
-  flow::Worker worker_;
+  cluster::Worker worker_;
   const Duration patience_;
   Standing standing_ = Standing::kAtWork;
   Steady::time_point answered_ = Steady::now();
   Steady::time_point report_due_;
-  std::function<void()> watch_;
-  std::future<void> watching_;
+  std::function<void()> tick_;
+  std::future<void> ticking_;
   std::thread thread_;
 };
 

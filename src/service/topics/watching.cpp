@@ -4,48 +4,40 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "flow/kafka/groups.h"
-#include "flow/kafka/topic_options.h"
-#include "flow/kafka/topic_watch.h"
-#include "flow/kafka/watch_options.h"
-#include "service/as_of.h"
+#include "config/watch_options.h"
 #include "service/connections/doctor.h"
 #include "service/operation.h"
 #include "service/task.h"
+#include "sources/kafka/groups.h"
+#include "sources/kafka/watch.h"
 
 namespace weir::service {
 namespace {
 
-using TopicLook = flow::TopicWatch::Look;
-
-struct TopicWatchPart {
-  explicit TopicWatchPart(Workspace& workspace) : watch(workspace.engine()) {}
-  flow::TopicWatch watch;
-};
-
-flow::TopicWatch& TopicWatchOf(Workspace& workspace) { return workspace.Part<TopicWatchPart>().watch; }
+using TopicLook = sources::TopicWatch::Look;
 
 Json ListConsumerGroups(const Call& call) {
-  flow::Engine& engine = call.workspace.engine();
-  std::vector<control::Incident> incidents = engine.ledger.incidents.Unresolved();
+  Workspace& workspace = call.workspace;
+  std::vector<control::Incident> incidents = workspace.tables().incidents.Unresolved();
   std::string only = call.Text("feed");
   if (!call.Text("incident").empty()) {
-    incidents = {engine.ledger.incidents.Get(call.Text("incident"))};
+    incidents = {workspace.tables().incidents.Get(call.Text("incident"))};
     if (!only.empty() && only != incidents[0].feed)
       Fail(ErrorCode::kInvalid, "incident {} is on {}, not on {}", incidents[0].name(), incidents[0].feed,
            only);
     only = incidents[0].feed;
   }
-  if (!only.empty() && !engine.options.Feed(only).topic)
+  if (!only.empty() && !workspace.options().Feed(only).topic)
     Fail(ErrorCode::kInvalid, "{} does not come from Kafka, so it has no consumer groups", only);
   Json topics = Json::Array();
-  for (const flow::FeedOptions& feed : engine.options.feeds) {
+  for (const config::FeedOptions& feed : workspace.options().feeds) {
     if (!only.empty() && feed.name != only) continue;
-    Json report = TopicWatchOf(call.workspace).Groups(feed, TopicLook::kNow);
+    Json report = workspace.topic_watch().Groups(feed, TopicLook::kNow);
     if (report.is_null()) continue;
     Json rewinds = Json::Array();
     for (const control::Incident& incident : incidents) {
-      if (incident.feed == feed.name) rewinds.Push(flow::RewindReport(engine, incident, report));
+      if (incident.feed == feed.name)
+        rewinds.Push(sources::RewindReport(workspace.for_view(), incident, report));
     }
     report.Set("incidents", std::move(rewinds));
     topics.Push(std::move(report));
@@ -55,10 +47,10 @@ Json ListConsumerGroups(const Call& call) {
 
 std::vector<Probe> ListGroupProbes(Workspace& workspace) {
   std::vector<Probe> probes;
-  for (const flow::FeedOptions& feed : workspace.engine().options.feeds) {
-    if (!feed.topic || !flow::ParseWatchOptions(feed.setting["watch"]).groups) continue;
+  for (const config::FeedOptions& feed : workspace.options().feeds) {
+    if (!feed.topic || !config::ParseWatchOptions(feed.setting["watch"]).groups) continue;
     probes.push_back({"consumer groups of " + feed.name, [&]() -> std::string {
-                        const Json report = TopicWatchOf(workspace).Groups(feed, TopicLook::kNow);
+                        const Json report = workspace.topic_watch().Groups(feed, TopicLook::kNow);
                         if (!report["notes"].items().empty())
                           throw Error(ErrorCode::kRefused, Join(report["notes"].AsStrings(), ". "));
                         if (report["groups"].items().empty()) return "none but Weir's own";
@@ -69,15 +61,15 @@ std::vector<Probe> ListGroupProbes(Workspace& workspace) {
 }
 
 void ReviewTopics(const TaskRun& run) {
-  for (const flow::FeedOptions& feed : run.workspace.engine().options.feeds) {
+  for (const config::FeedOptions& feed : run.workspace.options().feeds) {
     if (feed.topic && !run.stop)
-      TopicWatchOf(run.workspace).Review(feed, TimeForTasks(run.workspace), run.once);
+      run.workspace.topic_watch().Review(feed, run.workspace.TimeForTasks(), run.once);
   }
 }
 
 void CheckWatchKey(const Setting& watch, const Config& config) {
-  flow::ParseWatchOptions(watch);
-  for (const flow::FeedOptions& feed : config.flow.feeds) {
+  config::ParseWatchOptions(watch);
+  for (const config::FeedOptions& feed : config.options.feeds) {
     if (!feed.topic && feed.setting.Has("watch"))
       feed.setting["watch"].Refuse("this is for a feed with `source: {kafka: TOPIC}`");
   }
@@ -86,8 +78,10 @@ void CheckWatchKey(const Setting& watch, const Config& config) {
 void CheckConsumerGroupKey(const Setting& groups, const Config& config) {
   if (groups.AsStrings().empty() || std::ranges::count(groups.AsStrings(), "") > 0)
     groups.Refuse("name the group with which this product reads its topic, or a list of them");
-  const auto from_kafka = [&](const auto& input) { return config.flow.Feed(input.first).topic != nullptr; };
-  for (const flow::ProductOptions& product : config.flow.products) {
+  const auto from_kafka = [&](const auto& input) {
+    return config.options.Feed(input.first).topic != nullptr;
+  };
+  for (const config::ProductOptions& product : config.options.products) {
     if (product.setting.Has("consumer_group") && std::ranges::none_of(product.inputs, from_kafka))
       product.setting["consumer_group"].Refuse("none of this product's inputs comes from Kafka");
   }
@@ -114,10 +108,10 @@ const OperationRegistration kGroupOperations{
 
 Json WatchedTopics(Workspace& workspace) {
   Json topics = Json::Array();
-  for (const flow::FeedOptions& feed : workspace.engine().options.feeds) {
+  for (const config::FeedOptions& feed : workspace.options().feeds) {
     if (!feed.topic) continue;
-    Json& report = topics.Push(TopicWatchOf(workspace).Groups(feed, TopicLook::kStored));
-    std::vector<std::string> notes = TopicWatchOf(workspace).RetentionNotes(feed);
+    Json& report = topics.Push(workspace.topic_watch().Groups(feed, TopicLook::kStored));
+    std::vector<std::string> notes = workspace.topic_watch().RetentionNotes(feed);
     std::ranges::move(report["notes"].AsStrings(), std::back_inserter(notes));
     report.Set("feed", feed.name);
     report.Set("notes", notes);
@@ -126,16 +120,15 @@ Json WatchedTopics(Workspace& workspace) {
 }
 
 Json GroupsInIncident(Workspace& workspace, const control::Incident& incident) {
-  const flow::FeedOptions* feed = workspace.engine().options.FindFeed(incident.feed);
+  const config::FeedOptions* feed = workspace.options().FindFeed(incident.feed);
   if (feed == nullptr || incident.state == control::State::kResolved) return nullptr;
-  Json report = TopicWatchOf(workspace).Groups(*feed, TopicLook::kStored);
-  return report.is_null() ? report : flow::RewindReport(workspace.engine(), incident, std::move(report));
+  Json report = workspace.topic_watch().Groups(*feed, TopicLook::kStored);
+  return report.is_null() ? report : sources::RewindReport(workspace.for_view(), incident, std::move(report));
 }
 
 Json UndeclaredReaders(Workspace& workspace, const std::string& feed) {
-  const Json report =
-      TopicWatchOf(workspace).Groups(workspace.engine().options.Feed(feed),
-                                     workspace.Part<Serving>().on ? TopicLook::kStored : TopicLook::kRecent);
+  const Json report = workspace.topic_watch().Groups(
+      workspace.options().Feed(feed), workspace.serving() ? TopicLook::kStored : TopicLook::kRecent);
   Json readers = Json::Array();
   const auto add = [&](const std::string& name, const Json& group, const std::string& reason) {
     readers.Push(Json::Object(

@@ -1,9 +1,9 @@
-#include "log/log.h"
+#include "log/embedded/segment_log.h"
 
 #include "base/error.h"
 #include "base/hash.h"
 #include "fuzz/targets.h"
-#include "log/format.h"
+#include "log/embedded/format.h"
 #include "support/simulated_disk.h"
 
 namespace weir::fuzz {
@@ -20,7 +20,7 @@ std::string EntryBytes(int64_t sequence) {
 struct SoundLog {
   SoundLog() {
     std::vector<log::Entry> recovered;
-    const auto writer = log::Log::Open(disk, kLogFolder, kSmallLog, {}, recovered);
+    const auto writer = log::SegmentLog::Open(disk, kLogFolder, kSmallLog, {}, recovered);
     for (int sequence = 1; sequence <= kLogEntries; ++sequence) {
       entries.push_back(writer->Append(Json::Object({{"n", sequence}}), *StringSource(EntryBytes(sequence))));
       writer->Sync();
@@ -114,7 +114,7 @@ void LogSegments(std::string_view input) {
     const log::Mark mark =
         entries.empty() ? log::Mark() : log::Mark{entries.back().sequence, entries.back().end};
     std::vector<log::Entry> recovered;
-    const auto opened = log::Log::Open(*disk, kLogFolder, kSmallLog, mark, recovered);
+    const auto opened = log::SegmentLog::Open(*disk, kLogFolder, kSmallLog, mark, recovered);
     entries.insert(entries.end(), recovered.begin(), recovered.end());
     const log::Entry added = opened->Append(Json::Object(), *StringSource("new"));
     opened->Sync();

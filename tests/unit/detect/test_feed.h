@@ -29,7 +29,7 @@ inline std::string StoredBytes(const Baseline& baseline) {
   return saved.feed_wide;
 }
 
-// A daily feed of orders and its baseline, which is saved and loaded between batches as the engine's is.
+// A daily feed of orders and its baseline, which is saved and loaded between batches as a live one is.
 class TestFeed {
  public:
   using Edit = std::function<void(Json&)>;

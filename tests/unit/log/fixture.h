@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "log/log.h"
+#include "log/embedded/segment_log.h"
 #include "support/simulated_disk.h"
 
 namespace weir::log {
@@ -24,7 +24,7 @@ inline std::string Payload(int number) {
   return payload;
 }
 
-inline Entry Append(Log& log, int number) {
+inline Entry Append(SegmentLog& log, int number) {
   return log.Append(Json::Object({{"number", number}}), *StringSource(Payload(number)));
 }
 
@@ -36,10 +36,10 @@ inline std::string Read(FileSystem& files, const Entry& entry, const std::string
 
 struct Opened {
   Opened(FileSystem& files, const Mark& mark = {}, const Options& options = kTiny)
-      : log(Log::Open(files, kFolder, options, mark, recovered)) {}
+      : log(SegmentLog::Open(files, kFolder, options, mark, recovered)) {}
 
   std::vector<Entry> recovered;
-  std::unique_ptr<Log> log;
+  std::unique_ptr<SegmentLog> log;
 };
 
 // Entries 1 to `count`, each synced.

@@ -1,6 +1,6 @@
 #include "base/hash.h"
 #include "fixture.h"
-#include "log/format.h"
+#include "log/embedded/format.h"
 #include "support/temp_folder.h"
 
 namespace weir::log {
@@ -11,7 +11,7 @@ using ::testing::HasSubstr;
 TEST(Log, GivesBackEntriesOfAnySizeFromARealDisk) {
   const testing::TempFolder folder;
   std::vector<Entry> recovered;
-  const auto log = Log::Open(SystemFiles(), folder / "log", {}, {}, recovered);
+  const auto log = SegmentLog::Open(SystemFiles(), folder / "log", {}, {}, recovered);
   for (const size_t size : {0, 1, (1 << 20) - 1, 1 << 20, (3 << 20) + 1}) {
     const std::string bytes = RandomBytes(size);
     const Entry entry = log->Append(Json::Object(), *StringSource(bytes));
@@ -118,7 +118,7 @@ TEST(Log, ACopyEndsAtItsMark) {
     CopyLog(disk, kFolder, copy, MarkOf(last));
     disk.CutPower();
     std::vector<Entry> recovered;
-    Log::Open(disk, copy, kTiny, {}, recovered);
+    SegmentLog::Open(disk, copy, kTiny, {}, recovered);
     ASSERT_EQ(std::ssize(recovered), last.sequence.value);
     EXPECT_EQ(Read(disk, last, copy), Read(disk, last));
   }

@@ -1,4 +1,4 @@
-#include "log/messages.h"
+#include "log/kafka/messages.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "flow/group_commit.h"
+#include "ingest/group_commit.h"
 
 #include <gtest/gtest.h>
 
@@ -13,14 +13,14 @@ namespace {
 TEST(GroupCommit, ThoseWhoWaitTogetherShareASyncAndEachGetsItsOwnAnswer) {
   constexpr int kProducers = 16;
   Machine machine;
-  flow::Engine& engine = machine.engine();
-  flow::GroupCommit commit(engine.intake);
-  std::vector<flow::Landed> landed(kProducers);
+  service::Workspace& workspace = machine.workspace();
+  ingest::GroupCommit commit(workspace.intake());
+  std::vector<ingest::Landed> landed(kProducers);
   std::vector<std::jthread> producers;
   producers.reserve(kProducers);
   const int64_t before = machine.disk().calls();
   // The log is busy until the producers have queued up.
-  engine.intake.WithLog([&](log::Log&) {
+  workspace.intake().WithLog([&](log::SegmentLog&) {
     for (int i = 0; i < kProducers; ++i) {
       producers.emplace_back([&, i] {
         const auto bytes = StringSource("{}");
@@ -46,7 +46,7 @@ TEST(GroupCommit, ThoseWhoWaitTogetherShareASyncAndEachGetsItsOwnAnswer) {
 
 TEST(GroupCommit, AFailureIsReportedAndTheNextGroupLands) {
   Machine machine;
-  flow::GroupCommit commit(machine.engine().intake);
+  ingest::GroupCommit commit(machine.workspace().intake());
   machine.disk().Plan(Fault::kFull, 1);
   EXPECT_THROW(commit.Land({.feed = "orders", .bytes = StringSource("{}").get()}), Error);
   machine.disk().Heal();

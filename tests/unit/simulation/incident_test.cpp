@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "flow/delivery.h"
-#include "flow/inspection.h"
+#include "deliver/plan.h"
+#include "inspect/inspection.h"
 #include "machine.h"
 
 namespace weir::simulation {
@@ -43,9 +43,9 @@ void Perform(Machine& machine, const Step& step) {
   }
 }
 
-// What a product is owed once `steps` of the story are done. It knows nothing of the engine.
-std::vector<std::string> Owed(const std::string& product, size_t steps) {
-  std::vector<std::string> owed;
+// What a product is promised once `steps` of the story are done. It knows nothing of Weir.
+std::vector<std::string> PromisedBatch(const std::string& product, size_t steps) {
+  std::vector<std::string> promised;
   for (size_t i = 0; i < steps; ++i) {
     const Step& step = kStory[i];
     if (step.kind != Step::Kind::kLand || (step.feed == "customers" && product != "joined")) continue;
@@ -53,21 +53,21 @@ std::vector<std::string> Owed(const std::string& product, size_t steps) {
     // `totals` was never held, so it got the changed batch before there was a repair.
     const bool repaired = product != "totals" || i > kApprovalStep;
     for (int number = 0; number < kRecordsPerBatch; ++number)
-      owed.push_back(MakeRecord(step.feed, step.day, number, repaired).Dump());
+      promised.push_back(MakeRecord(step.feed, step.day, number, repaired).Dump());
   }
-  return owed;
+  return promised;
 }
 
-// With `complete`, each sink must hold exactly what is owed. Otherwise it may lack some of that.
+// With `complete`, each sink must hold exactly what is promised. Otherwise it may lack some of that.
 void CheckSinks(const SimulatedDisk& disk, size_t steps, bool complete) {
   for (const std::string product : {"sales", "joined", "totals"}) {
     std::vector<std::string> received;
     for (const Json& record : Received(disk, product)) received.push_back(record.Dump());
-    std::vector<std::string> owed = Owed(product, steps);
+    std::vector<std::string> promised = PromisedBatch(product, steps);
     if (!complete)
-      std::erase_if(owed,
+      std::erase_if(promised,
                     [&](const std::string& record) { return std::ranges::count(received, record) == 0; });
-    ASSERT_EQ(received, owed) << product;
+    ASSERT_EQ(received, promised) << product;
   }
 }
 
@@ -84,7 +84,7 @@ void PrintTo(const Trouble& trouble, std::ostream* out) { *out << trouble.name; 
 // Runs the story from step `first` with one call of that step failing. False if it makes fewer calls.
 bool RunWithTrouble(const SimulatedDisk& start, size_t first, const Trouble& trouble, int call) {
   Machine machine(start.Clone());
-  if (first > 0) machine.engine();
+  if (first > 0) machine.workspace();
   machine.disk().Plan(trouble.fault, call);
   size_t next = first;
   try {
@@ -108,7 +108,7 @@ bool RunWithTrouble(const SimulatedDisk& start, size_t first, const Trouble& tro
       Perform(machine, kStory[next]);
     machine.CutPower(0);
     CheckSinks(machine.disk(), next, true);
-    const std::vector<control::Incident> incidents = machine.engine().ledger.incidents.Latest(10);
+    const std::vector<control::Incident> incidents = machine.workspace().tables().incidents.Latest(10);
     EXPECT_EQ(incidents.size(), next > 3 ? 1U : 0U);
     for (const control::Incident& incident : incidents) {
       EXPECT_EQ(Name(incident.state), next == kStory.size() ? "resolved" : "contained");
@@ -124,17 +124,21 @@ bool RunWithTrouble(const SimulatedDisk& start, size_t first, const Trouble& tro
 TEST(Approval, CountsADeliveryThatWasOnItsWayWhenItWasGiven) {
   Machine machine;
   for (int day = 1; day <= kDayOfChange; ++day) machine.Ingest("orders", day);
-  flow::Engine& engine = machine.engine();
-  flow::InspectPending(engine);
-  const flow::ProductOptions& sales = engine.options.Product("sales");
-  const std::vector<flow::Parcel> parcels = flow::NextParcels(engine, sales, 1);
-  const flow::Receipt receipt = sales.sink->Write(parcels.at(0), machine.disk());
+  service::Workspace& workspace = machine.workspace();
+  inspect::InspectPending(workspace.for_inspect());
+  const config::ProductOptions& sales = workspace.options().Product("sales");
+  const std::vector<deliver::OutgoingBatch> outgoing_batches =
+      deliver::NextBatches(workspace.for_deliver(), sales, 1);
+  const deliver::Receipt receipt =
+      workspace.routes().Of("sales").sink->Write(outgoing_batches.at(0), machine.disk());
 
   machine.TestRepair();
   machine.Approve();
-  flow::CommitParcels(engine, parcels, {receipt});
+  const deliver::Checkpoints checkpoints =
+      deliver::CheckpointsOf(workspace.tables(), workspace.routes().Of("sales"));
+  checkpoints.Commit(deliver::ProgressOf(checkpoints, outgoing_batches, {receipt}));
   machine.Advance();
-  EXPECT_EQ(Name(engine.ledger.incidents.Get(IncidentId{1}).state), "resolved");
+  EXPECT_EQ(Name(workspace.tables().incidents.Get(IncidentId{1}).state), "resolved");
 }
 
 class Incident : public ::testing::TestWithParam<Trouble> {};

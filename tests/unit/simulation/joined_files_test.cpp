@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "flow/delivery.h"
-#include "flow/inspection.h"
+#include "deliver/delivery.h"
+#include "inspect/inspection.h"
 #include "machine.h"
 #include "support/random_data.h"
 
@@ -23,7 +23,7 @@ Lines PieceOf(int number, int records = kRecordsPerBatch) {
 
 void Push(Machine& machine, const std::string& body, const std::string& extension = ".jsonl") {
   const auto bytes = StringSource(body);
-  machine.engine().intake.Land(
+  machine.workspace().intake().Land(
       {{.feed = "orders", .extension = extension, .bytes = bytes.get(), .stream = true}});
   machine.clock.Advance(std::chrono::seconds(2));
 }
@@ -67,7 +67,7 @@ TEST(JoinedFiles, ComeOnlyWhenManyPiecesWait) {
   EXPECT_EQ(FilesOf(machine, "sales").back(),
             "/out/sales/orders/0001-000000000008-batch-8-to-batch-15.jsonl");
   EXPECT_EQ(RecordsOf(machine, "sales"), sent);
-  EXPECT_EQ(machine.engine().ledger.products.Get("sales").checkpoints["orders"].records, 45);
+  EXPECT_EQ(machine.workspace().tables().products.Get("sales").checkpoints["orders"].records, 45);
   EXPECT_EQ(FilesOf(machine, "totals").size(), 15U);  // It did not ask for them.
 }
 
@@ -106,15 +106,14 @@ TEST(JoinedFiles, LoseDoubleAndLeaveBehindNothingWhenAnyCallFails) {
     Machine start;
     Lines before;
     PushPieces(start, 0, waiting, before);
-    flow::InspectPending(start.engine());
+    inspect::InspectPending(start.workspace().for_inspect());
     start.Kill();
     for (int call = 1;; ++call) {
       Machine machine(start.disk().Clone());
       machine.clock.Advance(std::chrono::minutes(1));
-      flow::Engine& engine = machine.engine();
       machine.disk().Plan(Fault::kStop, call);
       try {
-        flow::Deliver(engine, engine.options.Product("sales"));
+        deliver::Deliver(machine.workspace().for_deliver(), "sales");
       } catch (const Error& error) {
         ASSERT_TRUE(machine.disk().struck()) << error.what();
       }

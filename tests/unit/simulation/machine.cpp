@@ -2,10 +2,11 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "flow/advance.h"
-#include "flow/inspection.h"
-#include "flow/release.h"
-#include "flow/shadow/shadow.h"
+#include "config/parse.h"
+#include "inspect/inspection.h"
+#include "recover/release.h"
+#include "recover/shadow/shadow.h"
+#include "recover/verify.h"
 
 namespace weir::simulation {
 namespace {
@@ -21,7 +22,7 @@ products:
 constexpr const char* kRepair = "steps:\n  - move: {from: category.code, to: category_code}\n";
 constexpr IncidentId kIncident{1};
 
-void RequireDelivered(const flow::Deliveries& deliveries) {
+void RequireDelivered(const deliver::Deliveries& deliveries) {
   for (const auto& [product, delivered] : deliveries) {
     if (delivered.failure) throw Error(*delivered.failure);
   }
@@ -29,24 +30,22 @@ void RequireDelivered(const flow::Deliveries& deliveries) {
 
 }  // namespace
 
-flow::Engine& Machine::engine() {
-  if (engine_) return *engine_;
-  flow::Options options = flow::ParseOptions(Setting::Parse(kConfiguration, "/weir.yaml"), "/");
-  options.log = {.segment_bytes = 800, .frame_bytes = 160};
-  database_.reset();
-  MakeDirectories(*disk_, options.state);
-  database_ = store::OpenSqlite({.path = flow::StateFolder{options.state}.database(), .vfs = sqlite_.name()});
-  auto engine = std::make_unique<flow::Engine>(*disk_, clock, std::move(options), *database_);
-  engine->Recover();
-  engine_ = std::move(engine);
-  return *engine_;
+service::Workspace& Machine::workspace() {
+  if (workspace_) return *workspace_;
+  service::Config config{
+      .path = "/weir.yaml", .folder = "/", .root = Setting::Parse(kConfiguration, "/weir.yaml")};
+  config.options = config::ParseOptions(config.root, config.folder, deliver::DescribeSink);
+  const service::Surroundings surroundings{
+      disk_.get(), &clock, sqlite_.name(), {.segment_bytes = 800, .frame_bytes = 160}};
+  workspace_ = std::make_unique<service::Workspace>(config, service::Workspace::TryLock(config, surroundings),
+                                                    surroundings);
+  return *workspace_;
 }
 
 // The disk stops first, so that no destructor can tidy up.
 void Machine::Stop() {
   disk_->Plan(Fault::kStop, 1);
-  engine_.reset();
-  database_.reset();
+  workspace_.reset();
 }
 
 void Machine::Kill() {
@@ -64,24 +63,26 @@ void Machine::Ingest(const std::string& feed, int day) {
   for (int number = 0; number < kRecordsPerBatch; ++number)
     lines += MakeRecord(feed, day, number, false).Dump() + "\n";
   const auto bytes = StringSource(lines);
-  engine().intake.Land(
+  workspace().intake().Land(
       {{.feed = feed, .name = fmt::format("2026-01-{:02}.jsonl", day), .bytes = bytes.get()}});
 }
 
 void Machine::Advance() {
-  flow::InspectPending(engine());
-  RequireDelivered(flow::DeliverTo(engine(), {"sales", "joined", "totals"}));
+  inspect::InspectPending(workspace().for_inspect());
+  RequireDelivered(deliver::DeliverEach(workspace().for_deliver(), {"sales", "joined", "totals"}));
+  recover::VerifyReplays(workspace().for_contain());
 }
 
 void Machine::TestRepair() {
   const repair::Repair repair = repair::Repair::Parse(kRepair, "fix.yaml", nullptr);
-  const Json report = flow::Shadow(engine(), kIncident, {repair.sha256(), repair}, "ana");
-  if (!report["passed"].AsBool()) Fail(ErrorCode::kRefused, "shadow failed: {}", report["problems"].Dump());
+  const control::ShadowResult result =
+      recover::Shadow(workspace().for_inspect(), kIncident, {repair.sha256(), repair}, "ana");
+  if (!result.passed) Fail(ErrorCode::kRefused, "shadow failed: {}", Json(result.problems).Dump());
 }
 
 void Machine::Approve() {
-  if (engine().ledger.incidents.Get(kIncident).state == control::State::kResolved) return;
-  flow::Approve(engine(), {kIncident, Sha256Hex(kRepair), 100, "ana"});
+  if (workspace().tables().incidents.Get(kIncident).state == control::State::kResolved) return;
+  recover::Approve(workspace().for_inspect(), {kIncident, Sha256Hex(kRepair), 100, "ana"});
 }
 
 Json MakeRecord(const std::string& feed, int day, int number, bool as_expected) {

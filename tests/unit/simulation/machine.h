@@ -1,6 +1,6 @@
 #pragma once
 
-#include "flow/engine.h"
+#include "service/workspace.h"
 #include "support/fake_clock.h"
 #include "support/simulated_disk.h"
 #include "support/simulated_sqlite.h"
@@ -10,7 +10,7 @@ namespace weir::simulation {
 using testing::SimulatedDisk;
 using Fault = SimulatedDisk::Fault;
 
-// The real engine on a simulated disk, with three products:
+// The real Weir on a simulated disk, with three products:
 //   sales   uses orders.category_code
 //   joined  uses that too, and customers
 //   totals  uses only orders.amount
@@ -19,7 +19,7 @@ class Machine {
   explicit Machine(std::unique_ptr<SimulatedDisk> initial = std::make_unique<SimulatedDisk>())
       : disk_(std::move(initial)), sqlite_(*disk_) {}
 
-  flow::Engine& engine();  // Starts Weir if it is not running.
+  service::Workspace& workspace();  // Starts Weir if it is not running.
   void Kill();
   void CutPower(uint64_t seed);
 
@@ -37,8 +37,7 @@ class Machine {
 
   std::unique_ptr<SimulatedDisk> disk_;
   testing::SimulatedSqlite sqlite_;
-  std::unique_ptr<store::Database> database_;
-  std::unique_ptr<flow::Engine> engine_;
+  std::unique_ptr<service::Workspace> workspace_;
 };
 
 inline constexpr int kRecordsPerBatch = 3;

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "flow/erase/erase.h"
-#include "flow/history.h"
-#include "flow/reports.h"
-#include "flow/retention.h"
 #include "machine.h"
+#include "recover/replay.h"
+#include "report/reports.h"
+#include "upkeep/erase/erase.h"
+#include "upkeep/retention.h"
 
 namespace weir::simulation {
 namespace {
@@ -31,7 +31,8 @@ void Release(Machine& machine) {
 }
 
 int64_t EventsOfType(Machine& machine, const std::string& type) {
-  return std::ranges::count(machine.engine().ledger.events.After(0, 1000), type, &control::Event::type);
+  return std::ranges::count(machine.workspace().tables().events.After(0, 1000), control::ParseEventType(type),
+                            &control::Event::type);
 }
 
 // Cuts the power at each call of `work` that could change the disk, then has `check` look at what is left.
@@ -39,7 +40,7 @@ void CutPowerDuring(const SimulatedDisk& start, const std::function<void(Machine
                     const std::function<void(Machine&)>& check) {
   for (int call = 1;; ++call) {
     Machine machine(start.Clone());
-    machine.engine();
+    machine.workspace();
     machine.disk().Plan(Fault::kStop, call);
     try {
       work(machine);
@@ -56,19 +57,19 @@ void CutPowerDuring(const SimulatedDisk& start, const std::function<void(Machine
 
 TEST(Retention, StopsAtAHeldCheckpointAndSaysSoOnce) {
   Machine machine(DiskWithAHold());
-  const flow::RetentionOptions week{.age = std::chrono::days(7)};
+  const upkeep::RetentionOptions week{.age = std::chrono::days(7)};
   machine.clock.Advance(std::chrono::days(6));
-  EXPECT_EQ(flow::ApplyRetention(machine.engine(), week).removed_batches, 0);
+  EXPECT_EQ(upkeep::ApplyRetention(machine.workspace().for_upkeep(), week).removed_batches, 0);
   machine.clock.Advance(std::chrono::days(1));
-  const flow::Retained held = flow::ApplyRetention(machine.engine(), week);
+  const upkeep::Retained held = upkeep::ApplyRetention(machine.workspace().for_upkeep(), week);
   EXPECT_EQ(held.removed_batches, 2);
   EXPECT_THAT(held.blocked_by, HasSubstr("needs 2026-01-03.jsonl of orders"));
-  flow::ApplyRetention(machine.engine(), week);
+  upkeep::ApplyRetention(machine.workspace().for_upkeep(), week);
   EXPECT_EQ(EventsOfType(machine, "retention_blocked"), 1);
 
   Release(machine);
   EXPECT_EQ(std::ssize(Received(machine.disk(), "sales")), 4 * kRecordsPerBatch);
-  EXPECT_EQ(flow::ApplyRetention(machine.engine(), week).removed_batches, 2);
+  EXPECT_EQ(upkeep::ApplyRetention(machine.workspace().for_upkeep(), week).removed_batches, 2);
   EXPECT_EQ(EventsOfType(machine, "retention_unblocked"), 1);
 }
 
@@ -76,20 +77,23 @@ TEST(Retention, NeverPassesAProductThatIsMerelyBehind) {
   Machine machine;
   machine.Ingest("orders", 1);
   machine.Advance();
-  flow::Rewind(machine.engine(), machine.engine().options.Product("totals"), "start", "ana");
-  EXPECT_THAT(flow::ApplyRetention(machine.engine(), {.size_bytes = 1}).blocked_by,
+  recover::Rewind(machine.workspace().for_contain(), machine.workspace().options().Product("totals"), "start",
+                  "ana");
+  EXPECT_THAT(upkeep::ApplyRetention(machine.workspace().for_upkeep(), {.size_bytes = 1}).blocked_by,
               HasSubstr("product totals"));
   machine.Advance();
-  EXPECT_EQ(flow::ApplyRetention(machine.engine(), {.size_bytes = 1}).removed_batches, 1);
+  EXPECT_EQ(upkeep::ApplyRetention(machine.workspace().for_upkeep(), {.size_bytes = 1}).removed_batches, 1);
 }
 
 TEST(Retention, SurvivesAPowerCutAtAnyCall) {
-  const auto apply = [](Machine& machine) { flow::ApplyRetention(machine.engine(), {.size_bytes = 1}); };
+  const auto apply = [](Machine& machine) {
+    upkeep::ApplyRetention(machine.workspace().for_upkeep(), {.size_bytes = 1});
+  };
   CutPowerDuring(*DiskWithAHold(), apply, [&](Machine& machine) {
     Release(machine);
     EXPECT_EQ(std::ssize(Received(machine.disk(), "sales")), 4 * kRecordsPerBatch);
     apply(machine);
-    EXPECT_EQ(machine.engine().ledger.batches.LastExpired("orders").value, 4);
+    EXPECT_EQ(machine.workspace().tables().batches.LastExpired("orders").value, 4);
     for (const auto& [path, bytes] : machine.disk().Contents()) {
       EXPECT_FALSE(path.starts_with("/state/log/") && bytes.find("orders-") != std::string::npos) << path;
     }
@@ -99,15 +103,16 @@ TEST(Retention, SurvivesAPowerCutAtAnyCall) {
 TEST(Retention, WarnsOnceBeforeTheDiskFills) {
   Machine machine;
   for (const double warn_below : {0.5, 1.5, 1.5, 0.5})
-    flow::WatchDisk(machine.engine(), {.warn_below = warn_below});
+    upkeep::CheckDisk(machine.workspace().files(), machine.workspace().options(),
+                      machine.workspace().tables(), {.warn_below = warn_below});
   EXPECT_EQ(EventsOfType(machine, "disk_low"), 1);
   EXPECT_EQ(EventsOfType(machine, "disk_recovered"), 1);
 }
 
 TEST(Erasure, RunAgainAfterAPowerCutAtAnyCallLeavesNoTraceAndLosesNothingElse) {
   const auto erase = [](Machine& machine) {
-    flow::Erase(machine.engine(),
-                {.feed = "orders", .where = "id in ('orders-2-0', 'orders-3-1')", .by = "ana"});
+    upkeep::Erase(machine.workspace().for_upkeep(),
+                  {.feed = "orders", .where = "id in ('orders-2-0', 'orders-3-1')", .by = "ana"});
   };
   CutPowerDuring(*DiskWithAHold(), erase, [&](Machine& machine) {
     erase(machine);
@@ -116,11 +121,12 @@ TEST(Erasure, RunAgainAfterAPowerCutAtAnyCallLeavesNoTraceAndLosesNothingElse) {
       EXPECT_FALSE(path.starts_with("/state/") && bytes.find("orders-3-1") != std::string::npos) << path;
     }
     EXPECT_GE(EventsOfType(machine, "erased"), 1);
-    const flow::ProductOptions& sales = machine.engine().options.Product("sales");
-    EXPECT_EQ(flow::ProductReport(machine.engine(), sales)["backlog"].AsInt(), 2 * kRecordsPerBatch - 1);
+    const config::ProductOptions& sales = machine.workspace().options().Product("sales");
+    EXPECT_EQ(report::ProductReport(machine.workspace().for_view(), sales)["backlog"].AsInt(),
+              2 * kRecordsPerBatch - 1);
     Release(machine);
     EXPECT_EQ(std::ssize(Received(machine.disk(), "sales")), 4 * kRecordsPerBatch - 1);
-    EXPECT_EQ(Name(machine.engine().ledger.incidents.Get(IncidentId{1}).state), "resolved");
+    EXPECT_EQ(Name(machine.workspace().tables().incidents.Get(IncidentId{1}).state), "resolved");
   });
 }
 

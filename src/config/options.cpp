@@ -1,0 +1,63 @@
+#include "config/options.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace weir::config {
+namespace {
+
+template <typename Named>
+const Named* FindNamed(const std::vector<Named>& all, std::string_view name) {
+  const auto found = std::find_if(all.begin(), all.end(), [&](const Named& one) { return one.name == name; });
+  return found == all.end() ? nullptr : &*found;
+}
+
+template <typename Named>
+std::string NoSuchName(const std::vector<Named>& all, std::string_view kind, std::string_view name) {
+  std::vector<std::string> names;
+  names.reserve(all.size());
+  for (const Named& one : all) names.push_back(one.name);
+  const std::string advice = names.empty() ? fmt::format("add it under `{}s:`", kind)
+                                           : fmt::format("did you mean '{}'?", Nearest(name, names));
+  return fmt::format("the configuration has no {} '{}'; {}", kind, name, advice);
+}
+
+}  // namespace
+
+bool ProductOptions::TakesEveryField(const std::string& feed) const {
+  return Reads(feed) && inputs.at(feed).kind == lineage::Use::Kind::kEveryField;
+}
+
+const FeedOptions* Options::FindFeed(std::string_view name) const { return FindNamed(feeds, name); }
+const ProductOptions* Options::FindProduct(std::string_view name) const { return FindNamed(products, name); }
+
+const FeedOptions& Options::Feed(std::string_view name) const {
+  if (const FeedOptions* feed = FindFeed(name)) return *feed;
+  throw Error(ErrorCode::kNotFound, NoSuchFeed(name));
+}
+
+std::string Options::NoSuchFeed(std::string_view name) const { return NoSuchName(feeds, "feed", name); }
+
+const ProductOptions& Options::Product(std::string_view name) const {
+  if (const ProductOptions* product = FindProduct(name)) return *product;
+  throw Error(ErrorCode::kNotFound, NoSuchName(products, "product", name));
+}
+
+std::vector<const ProductOptions*> Options::Readers(const std::string& feed) const {
+  std::vector<const ProductOptions*> readers;
+  for (const ProductOptions& product : products) {
+    if (product.Reads(feed)) readers.push_back(&product);
+  }
+  return readers;
+}
+
+lineage::Declarations Options::Declarations() const {
+  lineage::Declarations declarations;
+  for (const ProductOptions& product : products) declarations[product.name] = product.inputs;
+  return declarations;
+}
+
+}  // namespace weir::config

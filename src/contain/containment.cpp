@@ -1,0 +1,215 @@
+#include "contain/containment.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "contain/apply.h"
+#include "contain/impact.h"
+
+namespace weir::contain {
+namespace {
+
+using control::EventType;
+using control::Incident;
+using control::Resolution;
+using control::StoredFinding;
+using detect::Finding;
+
+constexpr auto kRelapseWindow = std::chrono::days(7);
+
+// One that is part of no incident.
+void StoreFinding(const Clock& clock, control::Tables& tables, const std::string& feed,
+                  const Finding& finding) {
+  tables.findings.Add({.feed = feed, .finding = finding, .at = clock.Now(), .last_seen = finding.sequence});
+}
+
+// The incident whose present episode the finding is part of.
+std::optional<Incident> IncidentOf(control::Tables& tables, const std::optional<StoredFinding>& stored) {
+  if (!stored || !stored->incident) return {};
+  const Incident incident = tables.incidents.Get(stored->incident);
+  return incident.episode == stored->episode || !IsOpen(incident.state) ? std::optional(incident)
+                                                                        : std::nullopt;
+}
+
+// A repair stands for as long as it is needed, so its change can come back at any time. What was
+// accepted as normal cannot come back at all.
+bool IsRelapse(const Incident& settled, const Finding& before, const Finding& now, Time time) {
+  if (settled.resolution == Resolution::kAccepted || before.to != now.to) return false;
+  return settled.resolution == Resolution::kRepair || !settled.resolved_at ||
+         time - *settled.resolved_at <= kRelapseWindow;
+}
+
+// Sorts one inspection's findings into those that are only recorded, those that continue an open
+// incident, and those that need one.
+class Containment {
+ public:
+  Containment(const Deps& deps, const std::string& feed, Sequence place)
+      : deps_(deps), feed_(feed), place_(place) {}
+
+  void Begins(Finding finding) {
+    if (!finding.sequence) finding.sequence = place_;
+    const std::optional<StoredFinding> earlier = deps_.tables.findings.Latest(feed_, finding.Key());
+    std::optional<Incident> incident = IncidentOf(deps_.tables, earlier);
+    if (incident && IsOpen(incident->state)) {
+      Continue(*incident, *earlier);
+    } else if (finding.severity == detect::Severity::kBreaking || HoldsAnyReader(deps_, feed_, finding)) {
+      NeedsIncident(finding, earlier, incident);
+    } else {
+      StoreFinding(deps_.clock, deps_.tables, feed_, finding);
+      if (finding.severity == detect::Severity::kWarning) Tell(EventType::kWarning, finding);
+    }
+    recorded_.push_back(std::move(finding));
+  }
+
+  void GoesOn(Finding finding) {
+    const std::optional<StoredFinding> earlier = deps_.tables.findings.Latest(feed_, finding.Key());
+    std::optional<Incident> incident = IncidentOf(deps_.tables, earlier);
+    if (incident && IsOpen(incident->state)) return Continue(*incident, *earlier);
+    if (!HoldsAnyReader(deps_, feed_, finding)) {
+      if (earlier) deps_.tables.findings.SeenAgain(earlier->id, place_);
+      return;
+    }
+    // It harmed nobody when it was last settled, and a product has begun to use its field since.
+    finding.sequence = place_;
+    NeedsIncident(finding, earlier, incident);
+    recorded_.push_back(std::move(finding));
+  }
+
+  void Ends(const Finding& end) {
+    const std::optional<StoredFinding> earlier = deps_.tables.findings.Latest(feed_, end.Key());
+    if (!earlier) return;  // Only a shadow run saw it begin.
+    StoreFinding(deps_.clock, deps_.tables, feed_, end);
+    recorded_.push_back(end);
+    deps_.tables.findings.SetOver(earlier->id);
+    if (!earlier->incident && earlier->finding.severity == detect::Severity::kWarning)
+      Tell(EventType::kWarningEnded, end);
+    if (const auto incident = IncidentOf(deps_.tables, earlier); incident && IsOpen(incident->state))
+      ending_.push_back(incident->id);
+  }
+
+  std::vector<Finding> Finish(const std::string& actor) {
+    for (const IncidentId id : ending_) Apply(deps_, id, incident::EndFinding());
+    if (relapsed_) {
+      Apply(deps_, relapsed_->id, incident::Reopen{breaking_, "The change is back: "}, actor);
+    } else if (!breaking_.empty()) {
+      ApplyToNew(deps_, feed_, incident::Open{breaking_, place_}, actor);
+    }
+    return std::move(recorded_);
+  }
+
+ private:
+  void Tell(EventType type, const Finding& finding) {
+    deps_.tables.Record({.feed = feed_,
+                         .type = type,
+                         .message = finding.message,
+                         .detail = control::details::Warning{finding.Key(), finding}});
+  }
+
+  void NeedsIncident(const Finding& finding, const std::optional<StoredFinding>& earlier,
+                     const std::optional<Incident>& settled) {
+    if (!relapsed_ && settled && IsRelapse(*settled, earlier->finding, finding, deps_.clock.Now()))
+      relapsed_ = settled;
+    breaking_.push_back(finding);
+  }
+
+  void Continue(const Incident& incident, const StoredFinding& stored) {
+    deps_.tables.findings.SeenAgain(stored.id, place_);
+    if (incident.change_ended || incident.last_seen < place_)
+      Apply(deps_, incident.id, incident::SeeAgain{place_});
+  }
+
+  const Deps& deps_;
+  const std::string& feed_;
+  Sequence place_;
+  std::vector<Finding> recorded_;
+  std::vector<Finding> breaking_;
+  std::optional<Incident> relapsed_;
+  std::vector<IncidentId> ending_;
+};
+
+bool IsRaised(control::Tables& tables, const std::string& feed, const Finding& finding) {
+  const std::optional<StoredFinding> earlier = tables.findings.Latest(feed, finding.Key());
+  if (!earlier || earlier->over) return false;
+  return !earlier->incident || IsOpen(tables.incidents.Get(earlier->incident).state);
+}
+
+// Contains the finding at the log's end if `raised` is whether it is raised now. Returns whether it did.
+bool ContainIfRaised(const Deps& deps, const std::string& feed, const Finding& finding, bool raised,
+                     const std::string& actor) {
+  if (IsRaised(deps.tables, feed, finding) != raised)
+    return false;  // Mostly so, and then no transaction is needed.
+  bool contained = false;
+  deps.locks.Decide([&] {
+    contained = IsRaised(deps.tables, feed, finding) == raised;
+    if (contained)
+      Contain(deps, feed, {deps.tables.batches.End().sequence.value + 1}, {.findings = {finding}}, actor);
+  });
+  return contained;
+}
+
+}  // namespace
+
+std::vector<Finding> Contain(const Deps& deps, const std::string& feed, Sequence place,
+                             const detect::Inspection& inspection, const std::string& actor) {
+  Containment containment(deps, feed, place);
+  for (const Finding& finding : inspection.findings) {
+    if (finding.ended) {
+      containment.Ends(finding);
+    } else {
+      containment.Begins(finding);
+    }
+  }
+  for (const Finding& finding : inspection.ongoing) containment.GoesOn(finding);
+  return containment.Finish(actor);
+}
+
+void ReopenForNewReader(const Deps& deps, const config::ProductOptions& product, const std::string& feed,
+                        Sequence after) {
+  if (product.Observes(deps.options.Feed(feed))) return;
+  for (const Incident& incident : deps.tables.incidents.Latest(INT64_MAX)) {
+    const bool undecided =
+        incident.resolution == Resolution::kFaded || incident.resolution == Resolution::kRepair;
+    if (incident.feed != feed || incident.state != control::State::kResolved || !undecided) continue;
+    incident::Reopen reopen{.why = product.name + " is new, and would get a change that nobody repaired: ",
+                            .change_ended = true};
+    for (const StoredFinding& stored : deps.tables.findings.Of(incident)) {
+      const bool left =
+          !incident.approval || std::ranges::count(incident.approval->unrepaired, stored.finding.Key()) != 0;
+      if (!left || stored.last_seen <= after ||
+          ImpactOn(deps, product, feed, stored.finding).verdict != lineage::Verdict::kAffected)
+        continue;
+      reopen.findings.push_back(stored.finding);
+      reopen.last_seen = std::max(reopen.last_seen, stored.last_seen);
+      reopen.change_ended &= stored.over;
+    }
+    if (!reopen.findings.empty()) Apply(deps, incident.id, reopen);
+  }
+}
+
+bool Raise(const Deps& deps, const std::string& feed, Finding finding, const std::string& actor) {
+  finding.severity = deps.options.Feed(feed).detect.severity.For(finding);
+  return ContainIfRaised(deps, feed, finding, /*raised=*/false, actor);
+}
+
+void Withdraw(const Deps& deps, const std::string& feed, Finding finding) {
+  finding.ended = true;
+  finding.severity = detect::Severity::kInfo;
+  ContainIfRaised(deps, feed, finding, /*raised=*/true, "");
+}
+
+std::vector<std::string> SourceProblems(control::Tables& tables, const std::string& feed) {
+  std::vector<std::string> problems;
+  for (const control::StoredFinding& stored : tables.findings.OfKind(feed, detect::Kind::kSourceFailed, {})) {
+    const bool settled = stored.incident && !IsOpen(tables.incidents.Get(stored.incident).state);
+    if (!stored.over && !settled) problems.push_back(stored.finding.message);
+  }
+  return problems;
+}
+
+bool HasTopicTrouble(control::Tables& tables, const config::FeedOptions& feed) {
+  return feed.topic && !SourceProblems(tables, feed.name).empty();
+}
+
+}  // namespace weir::contain

@@ -1,0 +1,66 @@
+#include "contain/impact.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "view/new_names.h"
+
+namespace weir::contain {
+namespace {
+
+using lineage::Verdict;
+
+detect::Severity SeverityFor(const config::ProductOptions& product, const std::string& feed,
+                             const detect::Finding& finding) {
+  const bool stops_at_additions =
+      product.added_fields == config::ProductOptions::AddedFields::kHold && product.TakesEveryField(feed);
+  if (finding.kind == detect::Kind::kFieldAdded && stops_at_additions) return detect::Severity::kBreaking;
+  return product.severity.For(finding);
+}
+
+}  // namespace
+
+lineage::Impact ImpactOn(const lineage::Lineage& lineage, const config::ProductOptions& product,
+                         const std::string& feed, const detect::Finding& finding, std::optional<Time> found) {
+  lineage::Impact worst{Verdict::kUnaffected, ""};
+  if (finding.ended || SeverityFor(product, feed, finding) != detect::Severity::kBreaking) return worst;
+  const std::vector<std::string>& only = finding.detail.products;
+  if (finding.kind == detect::Kind::kFieldRemoved && !only.empty() &&
+      std::ranges::count(only, product.name) == 0)
+    return worst;
+  const std::vector<FieldPath> fields = finding.Fields();
+  if (fields.empty()) return {Verdict::kAffected, "the change concerns the whole batch"};
+  for (const FieldPath& field : fields) {
+    lineage::Impact impact = found ? lineage.AssessAsOf(*found, product.name, feed, field)
+                                   : lineage.Assess(product.name, feed, field);
+    if (impact.verdict == Verdict::kAffected) return impact;
+    if (impact.verdict == Verdict::kUnknown) worst = std::move(impact);
+  }
+  return worst;
+}
+
+lineage::Impact ImpactOn(const view::Deps& deps, const config::ProductOptions& product,
+                         const std::string& feed, const detect::Finding& finding, std::optional<Time> found) {
+  lineage::Impact direct = ImpactOn(deps.lineage, product, feed, finding, found);
+  if (direct.verdict == Verdict::kAffected || finding.ended || !finding.field) return direct;
+  // A warning holds only those who raise its severity.
+  if (finding.severity != detect::Severity::kBreaking && !product.setting["severity"]) return direct;
+  const std::optional<detect::Finding> renamed = view::UnderNewNames(deps, product, feed, finding);
+  if (!renamed) return direct;
+  lineage::Impact impact = ImpactOn(deps.lineage, product, feed, *renamed, found);
+  if (impact.verdict == Verdict::kUnaffected) return direct;
+  impact.reason += fmt::format(", which is the new name of {}", finding.field->str());
+  return impact;
+}
+
+bool HoldsAnyReader(const view::Deps& deps, const std::string& feed, const detect::Finding& finding) {
+  const std::vector<const config::ProductOptions*> readers = deps.options.Readers(feed);
+  return std::any_of(readers.begin(), readers.end(), [&](const config::ProductOptions* product) {
+    return ImpactOn(deps, *product, feed, finding).verdict != Verdict::kUnaffected;
+  });
+}
+
+}  // namespace weir::contain

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string_view>
+#include "control/event_details.h"
+
+// docs/incidents.md says what each means. They are stored by name.
+namespace weir::control {
+
+enum class EventType {
+  kOpened,
+  kReopened,
+  kHeld,
+  kCleared,
+  kChangeReturned,
+  kChangeEnded,
+  kLineageConfirmed,
+  kShadowPassed,
+  kShadowFailed,
+  kPassVoided,
+  kApprovalRequested,
+  kAcknowledged,
+  kApproved,
+  kAccepted,
+  kResolved,
+  kConsumerGroups,
+  kWarning,
+  kWarningEnded,
+  kRepairEnded,
+  kRepairRetired,
+  kRepairRolledBack,
+  kReplay,
+  kSinkFailed,
+  kSinkRecovered,
+  kOutsideGatePaused,
+  kOutsideGateResumed,
+  kErasureBegun,
+  kErased,
+  kGapSkipped,
+  kPartitionsAdded,
+  kExpired,
+  kRetentionBlocked,
+  kRetentionUnblocked,
+  kDiskLow,
+  kDiskRecovered,
+  kArchiveFailed,
+  kArchiveRecovered,
+  kMended,
+  kRestored,
+  kControlMoved,
+  kConfigurationChanged,
+  kLineageForgotten,
+  kTokenCreated,
+  kTokenRevoked,
+};
+
+std::string_view Name(EventType type);            // "shadow_passed"
+EventType ParseEventType(std::string_view name);  // Or Error(kCorrupt).
+
+Json ToJson(const EventDetail& detail);
+EventDetail DetailFromJson(EventType type, const Json& json);
+
+}  // namespace weir::control

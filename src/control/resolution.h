@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+#include "base/json.h"
+
+namespace weir::control {
+
+// How an incident was settled. It is known from approval on.
+enum class Resolution { kNone, kRepair, kResend, kAccepted, kAcceptedOnce, kFaded };
+
+std::string_view Name(Resolution resolution);  // Empty for kNone.
+Resolution ParseResolution(std::string_view name);
+
+Json ToJson(Resolution resolution);  // Null for kNone.
+void FromJson(const Json& json, Resolution& resolution);
+
+inline bool IsApproved(Resolution resolution) {
+  return resolution == Resolution::kRepair || resolution == Resolution::kResend;
+}
+inline bool IsAccepted(Resolution resolution) {
+  return resolution == Resolution::kAccepted || resolution == Resolution::kAcceptedOnce;
+}
+
+}  // namespace weir::control

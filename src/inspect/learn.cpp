@@ -1,0 +1,86 @@
+#include "inspect/learn.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "inspect/charts/chart_store.h"
+#include "record/expected_schema.h"
+#include "view/sensitive.h"
+
+namespace weir::inspect {
+namespace {
+
+void RefuseToLearnNow(control::Tables& tables, const std::string& feed) {
+  if (const auto open = tables.incidents.Open(feed); !open.empty()) {
+    Fail(ErrorCode::kRefused,
+         "{0} has an open incident, and learning would settle it with no record. Settle it first: `weir "
+         "incident show {1}`",
+         feed, open.front().name());
+  }
+  for (const control::ApprovedRepair& approved : tables.repairs.Of(feed)) {
+    if (approved.status() != "active") continue;
+    Fail(ErrorCode::kRefused,
+         "the baseline of {} describes repaired records, and these files would not be repaired. Retire the "
+         "repair first: "
+         "`weir repair retire {}`",
+         feed, approved.id);
+  }
+}
+
+}  // namespace
+
+Learned Learn(const Deps& deps, const std::string& feed, const std::vector<record::BatchFile>& history,
+              bool reset) {
+  const config::FeedOptions& options = deps.options.Feed(feed);
+  std::vector<PastBatch> past_batches;
+  for (const record::BatchFile& file : history) {
+    const auto open = [&] { return record::OpenBatchFile(deps.files, file); };
+    PastBatch& past = past_batches.emplace_back();
+    past.ref = {.name = file.name, .date = file.date};
+    past.read = [&, open] { return record::OpenReader(open(), file.name, options.read); };
+    // A pipe can be read only once, so it has no digest and always counts.
+    if (file.path != "-" && deps.files.Stat(file.path).value_or(FileInfo()).size > 0) past.open = open;
+  }
+  return Learn(deps, feed, past_batches, reset);
+}
+
+Learned Learn(const Deps& deps, const std::string& feed, const std::vector<PastBatch>& history, bool reset) {
+  const std::scoped_lock lock(deps.locks.Feed(deps.options.Feed(feed).name));
+  Learned learned;
+  const auto learn = [&](detect::Baseline& baseline) {
+    RefuseToLearnNow(deps.tables, feed);
+    std::vector<std::pair<std::string, std::string>> digests;
+    std::vector<FeedPoint> points;
+    Json schema;
+    for (const PastBatch& past : history) {
+      const std::string sha256 = past.open ? Sha256Hex(*past.open()) : "";
+      if (past.open && !reset && deps.tables.feeds.HasLearned(feed, past.ref.name, sha256)) {
+        ++learned.skipped;
+        continue;
+      }
+      const std::unique_ptr<record::Reader> reader = past.read();
+      detect::BatchRef ref = past.ref;
+      ref.arrived = deps.clock.Now();
+      detect::Inspection inspection = baseline.Learn(ref, *reader);
+      if (inspection.profile) points.push_back(PointOf(ref, inspection, *inspection.profile));
+      ++learned.batches;
+      learned.records += static_cast<int64_t>(inspection.records);
+      for (detect::Finding& finding : inspection.findings) learned.findings.push_back(std::move(finding));
+      digests.emplace_back(ref.name, sha256);
+      schema = record::SaveSchema(reader->layout());
+    }
+    baseline.FinishLearning();
+    deps.locks.Decide([&] {
+      if (!schema.is_null()) deps.tables.feeds.SetUsualSchema(feed, schema);
+      if (reset) deps.tables.feeds.ClearLearned(feed);
+      ChartStore charts(deps.tables.database);
+      if (reset) charts.Clear(feed);
+      charts.Add(feed, std::move(points), view::SensitivePaths(deps.options, deps.tables, feed));
+      for (const auto& [name, sha256] : digests) deps.tables.feeds.AddLearned(feed, name, sha256);
+      deps.baselines.Save(feed, baseline);
+    });
+  };
+  deps.baselines.Lend(feed, learn, reset);
+  return learned;
+}
+
+}  // namespace weir::inspect

@@ -1,0 +1,29 @@
+#include "log/extent.h"
+
+#include <algorithm>
+
+namespace weir::log {
+
+Sequence OldestPlaceInUse(const config::Options& options, control::Tables& tables, const std::string& feed) {
+  Sequence oldest = control::kEndOfLog;
+  for (const config::ProductOptions* product : options.Readers(feed))
+    oldest = std::min(oldest, Sequence{tables.products.Get(product->name).At(feed).value + 1});
+  for (const control::Incident& incident : tables.incidents.Unresolved()) {
+    if (incident.feed == feed) oldest = std::min(oldest, incident.began);
+  }
+  for (const control::Batch& batch : tables.batches.Uninspected(feed, 1))
+    oldest = std::min(oldest, batch.from);
+  return oldest;
+}
+
+Sequence LastGone(const config::Options& options, control::Tables& tables, const std::string& feed) {
+  if (!options.archive) return tables.batches.LastExpired(feed);
+  return {tables.database
+              .QueryValue(
+                  "SELECT max(place_through) FROM batches WHERE feed = ? AND expired = 1 AND archived = 0 "
+                  "AND role IN (0, 2)",
+                  {feed})
+              .integer()};
+}
+
+}  // namespace weir::log

@@ -1,0 +1,323 @@
+#include "report/reports.h"
+
+#include <algorithm>
+
+#include "base/json_members.h"
+#include "base/text.h"
+#include "contain/containment.h"
+#include "contain/situation.h"
+#include "detect/checks/checks.h"
+#include "incident/decide.h"
+#include "recover/release.h"
+#include "recover/retirement.h"
+#include "recover/verify.h"
+#include "report/waiting.h"
+#include "view/new_names.h"
+
+namespace weir::report {
+namespace {
+
+using control::Batch;
+using control::Incident;
+
+Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json TimeOrNull(const std::optional<Time>& time) { return time ? Json(FormatTime(*time)) : Json(); }
+
+Json BatchNameAt(control::Tables& tables, Sequence sequence) {
+  const std::optional<Batch> batch = sequence ? tables.batches.FirstFrom(sequence) : std::nullopt;
+  return batch ? Json(batch->name) : Json();
+}
+
+// For each partition, the first offset that a product lacks once it has all that came before `place`.
+Json NextOffsets(control::Tables& tables, const std::string& feed, const control::Checkpoint& checkpoint,
+                 Sequence place = {}) {
+  std::map<Sequence, control::PartitionOffsets> known;
+  const auto offsets_after = [&](Sequence through) -> const control::PartitionOffsets& {
+    const Sequence from = std::max(place, Sequence{through.value + 1});
+    if (!known.contains(from)) known[from] = tables.partitions.OffsetsAt(feed, from);
+    return known[from];
+  };
+  Json offsets = Json::Object();
+  for (const auto& [partition, offset] : offsets_after(checkpoint.sequence)) {
+    const control::PartitionOffsets& ahead = offsets_after(checkpoint.At(partition));
+    offsets.Set(std::to_string(partition), ahead.contains(partition) ? ahead.at(partition) : offset);
+  }
+  return offsets;
+}
+
+Json HoldOffsets(const config::Options& options, control::Tables& tables,
+                 const config::ProductOptions* product, const control::Hold& hold) {
+  Json offsets = Json::Object();
+  if (product == nullptr) return offsets;
+  for (const auto& [feed, use] : product->inputs) {
+    if (!options.Feed(feed).topic) continue;
+    const control::Checkpoint passed =
+        hold.enforced ? tables.products.Get(hold.product).On(feed) : control::Checkpoint();
+    offsets.Set(feed, NextOffsets(tables, feed, passed, hold.at));
+  }
+  return offsets;
+}
+
+Json HoldReport(const config::Options& options, control::Tables& tables, const control::Hold& hold) {
+  const config::ProductOptions* product = options.FindProduct(hold.product);
+  return Json::Object({{"product", hold.product},
+                       {"owner", TextOrNull(product != nullptr ? product->owner : "")},
+                       {"incident", std::to_string(hold.incident.value)},
+                       {"enforced", hold.enforced},
+                       {"unknown_lineage", hold.unknown},
+                       {"reason", hold.reason},
+                       {"at", BatchNameAt(tables, hold.at)},
+                       {"offsets", HoldOffsets(options, tables, product, hold)},
+                       {"escaped", hold.escaped}});
+}
+
+Json ReplayProgress(control::Tables& tables, const Incident& incident,
+                    const std::vector<control::Event>& trail) {
+  const auto approved = std::find_if(trail.rbegin(), trail.rend(), [](const control::Event& event) {
+    return event.type == control::EventType::kApproved;
+  });
+  if (approved == trail.rend() || !IsApproved(incident.resolution)) return nullptr;
+  Json progress = control::ToJson(approved->detail);
+  progress.Set("by", approved->actor);
+  progress.Set("at", FormatTime(approved->at));
+  progress.Set("replayed", recover::Replayed(tables, incident.id));
+  return progress;
+}
+
+}  // namespace
+
+std::string ResendCommand(control::Tables& tables, const Incident& incident) {
+  const std::vector<Batch> first =
+      tables.batches.After(incident.feed, {incident.began.value - 1}, control::kEndOfLog, 1);
+  const std::vector<Batch> last = tables.batches.Latest(incident.feed, 1, {incident.last_seen.value + 1});
+  std::string range = first.empty() ? "BATCH" : first.front().name;
+  if (!first.empty() && !last.empty() && last.front().sequence > first.front().through)
+    range += ".." + last.front().name;
+  return fmt::format("weir ingest {} CORRECTED_FILE --replaces {}", incident.feed, ShellQuote(range));
+}
+
+std::string NextCommand(control::Tables& tables, const Incident& incident) {
+  if (incident.state == control::State::kResolved) return "";
+  if (incident.state == control::State::kReplaying) return "weir resume " + incident.name();
+  if (const std::optional<control::ShadowRun> trial = recover::ApprovableRun(tables, incident)) {
+    return fmt::format("weir approve {} --sha256 {} --budget {}", incident.name(), trial->result.sha256,
+                       trial->result.backlog);
+  }
+  const std::vector<control::StoredFinding> findings = tables.findings.Of(incident);
+  const auto unreadable = [](const control::StoredFinding& stored) {
+    return stored.finding.kind == detect::Kind::kUnreadable;
+  };
+  if (std::all_of(findings.begin(), findings.end(), unreadable)) return ResendCommand(tables, incident);
+  return fmt::format("weir repair draft {0} -o repair-{0}.yaml", incident.name());
+}
+
+Json FindingReport(const control::StoredFinding& stored) {
+  Json report = ToJson(stored.finding);
+  report.Set("id", std::to_string(stored.id));
+  report.Set("feed", stored.feed);
+  report.Set("incident", stored.incident ? Json(std::to_string(stored.incident.value)) : Json());
+  report.Set("at", FormatTime(stored.at));
+  report.Set("batches", stored.batches);
+  report.Set("over", stored.over);
+  return report;
+}
+
+Json IncidentSummary(const config::Options& options, control::Tables& tables, const Incident& incident) {
+  const control::details::WhoIsHeld products = contain::WhoIsHeld(options, tables, incident);
+  return Json::Object({{"id", incident.name()},
+                       {"state", Name(incident.state)},
+                       {"feed", incident.feed},
+                       {"summary", incident::Summarize(Plain(tables.findings.Of(incident)))},
+                       {"began", BatchNameAt(tables, incident.began)},
+                       {"opened_at", FormatTime(incident.opened_at)},
+                       {"resolved_at", TimeOrNull(incident.resolved_at)},
+                       {"resolution", ToJson(incident.resolution)},
+                       {"episode", incident.episode},
+                       {"change_ended", incident.change_ended},
+                       {"held", products.held},
+                       {"would_hold", products.would_hold},
+                       {"running", products.running},
+                       {"next", TextOrNull(NextCommand(tables, incident))}});
+}
+
+Json IncidentReport(const config::Options& options, control::Tables& tables, const Incident& incident) {
+  Json report = IncidentSummary(options, tables, incident);
+  const std::vector<control::StoredFinding> findings = tables.findings.Of(incident);
+  Json listed = Json::Array();
+  for (const control::StoredFinding& stored : findings) listed.Push(FindingReport(stored));
+  report.Set("findings", std::move(listed));
+  report.Set("last_seen", BatchNameAt(tables, incident.last_seen));
+  if (const control::PartitionOffsets first_bad = tables.partitions.FirstBad(incident); !first_bad.empty()) {
+    Json& offsets = report.Set("first_bad", Json::Object());
+    for (const auto& [partition, offset] : first_bad) offsets.Set(std::to_string(partition), offset);
+  }
+
+  Json holds = Json::Array();
+  int64_t escaped = 0;
+  for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
+    holds.Push(HoldReport(options, tables, hold));
+    escaped = std::max(escaped, hold.escaped);
+  }
+  report.Set("holds", std::move(holds));
+  report.Set("escaped", escaped);
+
+  const config::FeedOptions* feed = options.FindFeed(incident.feed);
+  const bool has_metrics = feed != nullptr && !feed->detect.metrics.empty();
+  report.Set("metrics", has_metrics ? inspect::LoadBaseline(options, tables, incident.feed)
+                                          .Distortion(Plain(findings), incident.began, incident.last_seen)
+                                    : Json::Array());
+  const std::optional<control::ShadowRun> approvable = recover::ApprovableRun(tables, incident);
+  const std::vector<control::ShadowRun> trials = tables.evidence.ShadowRuns(incident);
+  report.Set("shadow", approvable ? ToJson(approvable->result)
+                                  : (trials.empty() ? Json() : ToJson(trials.front().result)));
+  const std::vector<control::Event> trail = tables.events.Of(incident.id);
+  report.Set("approval", ReplayProgress(tables, incident, trail));
+  Json& audit = report.Set("audit", Json::Array());
+  for (const control::Event& event : trail) audit.Push(ToJson(event));
+  return report;
+}
+
+Json GoneFields(const view::Deps& deps, const Incident& incident) {
+  using detect::Kind;
+  Json gone = Json::Array();
+  for (const detect::Finding& finding : Plain(deps.tables.findings.Of(incident))) {
+    const bool vanished = finding.kind == Kind::kFieldRemoved || finding.kind == Kind::kFieldRenamed ||
+                          finding.kind == Kind::kWentEmpty || finding.kind == Kind::kStale;
+    if (!vanished || !finding.field) continue;
+    std::vector<std::string> products;
+    for (const config::ProductOptions* product : deps.options.Readers(incident.feed)) {
+      if (deps.lineage.Assess(product->name, incident.feed, *finding.field).verdict !=
+              lineage::Verdict::kUnaffected ||
+          view::UnderNewNames(deps, *product, incident.feed, finding)) {
+        products.push_back(product->name);
+      }
+    }
+    const Json sql = detect::SqlUsersOf(deps.options.Feed(incident.feed).detect, *finding.field);
+    gone.Push(Json::Object({{"field", finding.field->str()},
+                            {"products", products},
+                            {"rules", sql["rules"]},
+                            {"metrics", sql["metrics"]}}));
+  }
+  return gone;
+}
+
+Json ProductReport(const view::Deps& deps, const config::ProductOptions& product) {
+  control::Tables& tables = deps.tables;
+  control::Product position = tables.products.Get(product.name);
+  Json checkpoints = Json::Object();
+  Json inputs = Json::Array();
+  int64_t backlog = 0;
+  bool counted_all = true;
+  std::optional<Time> oldest;
+  for (const auto& [feed, use] : product.inputs) {
+    const control::Checkpoint& checkpoint = position.checkpoints[feed];
+    const auto [waiting, complete] = RecordsWaiting(deps, product, feed, checkpoint);
+    counted_all &= complete;
+    for (const Batch& next : tables.batches.After(feed, checkpoint.sequence, control::kEndOfLog, 1)) {
+      oldest = std::min(oldest.value_or(next.arrived), next.arrived);
+    }
+    backlog += waiting;
+    const bool from_kafka = deps.options.Feed(feed).topic != nullptr;
+    checkpoints.Set(
+        feed, from_kafka ? NextOffsets(deps.tables, feed, checkpoint) : Json(checkpoint.sequence.value));
+    Json fields = use.kind == lineage::Use::Kind::kEveryField ? Json("*") : Json();
+    for (size_t i = 0; use.kind == lineage::Use::Kind::kFields && i < use.fields.size(); ++i)
+      fields.Push(use.fields[i].str());
+    inputs.Push(Json::Object({{"feed", feed},
+                              {"fields", fields},
+                              {"batch", BatchNameAt(deps.tables, checkpoint.sequence)},
+                              {"delivered", checkpoint.records},
+                              {"backlog", waiting}}));
+  }
+  const std::vector<control::Hold> holds = tables.incidents.EnforcedHolds(product.name);
+  Json held_by = Json::Array();
+  for (const control::Hold& hold : holds) held_by.Push(HoldReport(deps.options, deps.tables, hold));
+  return Json::Object(
+      {{"name", product.name},
+       {"gate", holds.empty() ? "open" : "held"},
+       {"backlog", backlog},
+       {"backlog_at_least", !counted_all},
+       {"checkpoints", checkpoints},
+       {"owner", TextOrNull(product.owner)},
+       {"generation", position.generation},
+       {"oldest_waiting", TimeOrNull(oldest)},
+       {"inputs", inputs},
+       {"holds", held_by},
+       {"sink_error", TextOrNull(position.sink_error)},
+       {"next", holds.empty()
+                    ? Json()
+                    : Json(NextCommand(deps.tables, tables.incidents.Get(holds.front().incident)))}});
+}
+
+Json BatchReport(const Batch& batch) {
+  constexpr const char* kRoles[] = {"ordinary", "offered", "resend", "withdrawn"};
+  return Json::Object({{"name", batch.name},
+                       {"sequence", batch.sequence.value},
+                       {"role", kRoles[static_cast<int>(batch.role)]},
+                       {"time", FormatTime(batch.time)},
+                       {"arrived", FormatTime(batch.arrived)},
+                       {"bytes", batch.bytes},
+                       {"sha256", batch.sha256},
+                       {"inspected", batch.inspected},
+                       {"records", batch.records},
+                       {"unreadable", batch.unreadable},
+                       {"expired", batch.expired},
+                       {"archived", batch.archived}});
+}
+
+Json FeedReport(control::Tables& tables, const config::FeedOptions& feed) {
+  const control::Feed stored = tables.feeds.Get(feed.name);
+  const std::vector<Batch> last = tables.batches.Latest(feed.name, 1);
+  return Json::Object(
+      {{"name", feed.name},
+       {"owner", TextOrNull(feed.owner)},
+       {"mode", feed.observe ? "observe" : "enforce"},
+       {"last_batch", last.empty() ? Json() : BatchReport(last.front())},
+       {"inspected_at", TimeOrNull(stored.inspected_at)},
+       {"stalled", TextOrNull(stored.stalled)},
+       {"source_problems", contain::SourceProblems(tables, feed.name)},
+       {"baseline_batches", stored.summary["batches"].IntOr(0)},
+       {"learning", stored.summary.is_null() ? Json::Array({"everything"}) : stored.summary["learning"]}});
+}
+
+Json RepairReport(const view::Deps& deps, const control::ApprovedRepair& approved) {
+  const recover::RepairUsers users = recover::WhoNeeds(deps, approved);
+  const std::vector<Batch> last =
+      approved.through ? deps.tables.batches.Latest(approved.feed, 1, {approved.through->value + 1})
+                       : std::vector<Batch>();
+  return Json::Object(
+      {{"id", std::to_string(approved.id)},
+       {"feed", approved.feed},
+       {"sha256", approved.sha256},
+       {"status", approved.status()},
+       {"incident", std::to_string(approved.incident.value)},
+       {"from", BatchNameAt(deps.tables, approved.from)},
+       {"through", last.empty() ? Json() : Json(last.front().name)},
+       {"ended_because", TextOrNull(approved.ended_because)},
+       {"idle_since", approved.idle && !approved.through ? Json(approved.idle->since) : Json()},
+       {"evidence", MembersToJson(approved.evidence)},
+       {"approved_by", approved.approved_by},
+       {"approved_at", FormatTime(approved.approved_at)},
+       {"needed_by", users.products},
+       {"needed_by_settings", users.settings},
+       {"can_retire", approved.status() == "active" && users.empty()},
+       {"steps", deps.tables.repairs.Load(approved.sha256).DescribeSteps()}});
+}
+
+Json StatusReport(const view::Deps& deps) {
+  constexpr int64_t kLatestShown = 20;
+  Json products = Json::Array();
+  for (const config::ProductOptions& product : deps.options.products)
+    products.Push(ProductReport(deps, product));
+  Json feeds = Json::Array();
+  for (const config::FeedOptions& feed : deps.options.feeds) feeds.Push(FeedReport(deps.tables, feed));
+  std::map<IncidentId, Incident> shown;
+  for (const Incident& incident : deps.tables.incidents.Unresolved()) shown[incident.id] = incident;
+  for (const Incident& incident : deps.tables.incidents.Latest(kLatestShown)) shown[incident.id] = incident;
+  Json incidents = Json::Array();
+  for (const auto& [id, incident] : shown)
+    incidents.Push(IncidentSummary(deps.options, deps.tables, incident));
+  return Json::Object({{"products", products}, {"incidents", incidents}, {"feeds", feeds}});
+}
+
+}  // namespace weir::report

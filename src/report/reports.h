@@ -1,0 +1,29 @@
+#pragma once
+
+#include "view/deps.h"
+
+namespace weir::report {
+
+// The state as front ends and alerts show it; docs/commands.md lists the keys. These only read, and
+// take no lock, so a long inspection never delays them.
+
+// The command that moves the incident on. Empty once it is resolved.
+std::string NextCommand(control::Tables& tables, const control::Incident& incident);
+
+// The one that offers corrected data for the batches that show the change.
+std::string ResendCommand(control::Tables& tables, const control::Incident& incident);
+
+Json IncidentSummary(const config::Options& options, control::Tables& tables,
+                     const control::Incident& incident);  // One line of a list.
+Json IncidentReport(const config::Options& options, control::Tables& tables,
+                    const control::Incident& incident);
+// [{field, products, rules, metrics}]: what used each field that the incident found gone or dark.
+Json GoneFields(const view::Deps& deps, const control::Incident& incident);
+Json ProductReport(const view::Deps& deps, const config::ProductOptions& product);
+Json FeedReport(control::Tables& tables, const config::FeedOptions& feed);
+Json BatchReport(const control::Batch& batch);
+Json FindingReport(const control::StoredFinding& stored);
+Json RepairReport(const view::Deps& deps, const control::ApprovedRepair& approved);
+Json StatusReport(const view::Deps& deps);
+
+}  // namespace weir::report

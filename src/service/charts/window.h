@@ -1,0 +1,32 @@
+#pragma once
+
+#include "inspect/charts/chart_store.h"
+
+namespace weir::service {
+
+// A run of a feed's history, as the columns of a map or the points of a plot.
+class Window {
+ public:
+  using Span = inspect::ChartStore::Span;
+
+  // The latest batches, or the year that ends on the day of the latest batch.
+  static Window Latest(store::Database& database, const std::string& feed, Span span);
+  // The batches on each side of this one; the days, if it is older than the batches kept.
+  static Window Around(store::Database& database, const std::string& feed, Sequence batch);
+
+  // Reads the history. `visit` gets each column in order, as null for a day without a batch. Returns
+  // {by, began, columns: [{name, time, batches, records, unreadable, stream, change}]}.
+  Json Walk(const std::function<void(const inspect::FeedPoint*)>& visit);
+
+ private:
+  Window(store::Database& database, std::string feed) : charts_(database), feed_(std::move(feed)) {}
+
+  inspect::ChartStore charts_;
+  std::string feed_;
+  Span span_ = Span::kBatch;
+  int64_t first_ = 0;
+  int64_t last_ = -1;
+  std::optional<int64_t> began_;
+};
+
+}  // namespace weir::service

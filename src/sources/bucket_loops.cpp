@@ -1,0 +1,28 @@
+#include "sources/bucket_loops.h"
+
+#include "sources/options.h"
+
+namespace weir::sources {
+
+void CheckBucketLoops(const config::Options& options) {
+  for (const config::FeedOptions& feed : options.feeds) {
+    const Setting source = feed.setting["source"];
+    if (!source.is_map() || !source.Has("s3")) continue;
+    const net::S3Location read = ParseSourceOptions(source).bucket.location;
+    const auto check = [&](net::S3Location written, const std::string& folder, const std::string& writer) {
+      written.prefix += folder + "/";
+      if (!read.Contains(written)) return;
+      source.Refuse(
+          fmt::format("{} writes this feed to {}, so it would land again. Give each a prefix of its own",
+                      writer, written.url()));
+    };
+    if (options.archive) check(options.archive->location, "feed=" + feed.name, "the archive");
+    for (const config::ProductOptions* product : options.Readers(feed.name)) {
+      const Setting sink = product->setting["sink"];
+      if (sink.is_map() && sink.Has("s3"))
+        check(net::ParseS3Location(sink, {"format", "spreadsheet"}), feed.name, product->name);
+    }
+  }
+}
+
+}  // namespace weir::sources

@@ -1,0 +1,177 @@
+#include "sources/increment.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "record/writer.h"
+#include "sources/cursor.h"
+
+namespace weir::sources {
+namespace {
+
+using RecordCounts = std::unordered_map<uint64_t, int64_t>;
+
+// The records of this run that the next may give again, by hash.
+class Overlap {
+ public:
+  static RecordCounts Decode(const std::string& stored) {
+    RecordCounts counts;
+    const std::string bytes = FromBase64(stored);
+    for (size_t at = 0; at + 8 <= bytes.size(); at += 8) {
+      uint64_t hash = 0;
+      for (size_t i = 0; i < 8; ++i) hash = hash << 8 | static_cast<unsigned char>(bytes[at + i]);
+      ++counts[hash];
+    }
+    return counts;
+  }
+
+  // A small run is kept whole, since a query may reach further back than it was asked to. A large one
+  // sheds what lies before the look-back.
+  void Add(uint64_t hash, const std::optional<CursorValue>& value, const CursorValue& greatest,
+           int64_t lookback) {
+    records_.push_back({hash, value});
+    if (records_.size() < shed_at_) return;
+    const CursorValue from = greatest.Minus(lookback);
+    std::erase_if(records_, [&](const Seen& seen) { return seen.value && *seen.value < from; });
+    shed_at_ = std::max(shed_at_, 2 * records_.size());
+  }
+
+  std::string Encode() const {
+    std::string bytes;
+    for (const Seen& seen : records_) {
+      for (int shift = 56; shift >= 0; shift -= 8) bytes += static_cast<char>(seen.hash >> shift);
+    }
+    return ToBase64(bytes);
+  }
+
+ private:
+  struct Seen {
+    uint64_t hash = 0;
+    std::optional<CursorValue> value;
+  };
+  std::vector<Seen> records_;
+  size_t shed_at_ = 100000;
+};
+
+// A stored cursor counts only for the field that it was read from.
+std::string GreatestSoFar(const CursorOptions& cursor, const Json& state) {
+  return state["cursor_field"].text() == cursor.field.str() ? state["cursor"].text() : "";
+}
+
+}  // namespace
+
+const Json& ValueAtKeys(const Json& document, const FieldPath& path) {
+  const Json* value = &document;
+  for (const FieldPath::Step& step : path.steps()) value = &(*value)[step.key];
+  return *value;
+}
+
+Increment::Increment(const SourceOptions& options, const SourceContext& context, SourceIntake& intake)
+    : options_(options),
+      context_(context),
+      intake_(intake),
+      state_(intake.State()),
+      output_(context.files, context.spool_path) {}
+
+Increment::~Increment() {
+  try {
+    context_.files.Remove(context_.spool_path);
+    context_.files.Remove(context_.spool_path + ".new");
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next run replaces them.
+  }
+}
+
+std::string Increment::From() const {
+  if (!options_.cursor) return {};
+  const CursorOptions& cursor = *options_.cursor;
+  const auto greatest = CursorValue::Parse(GreatestSoFar(cursor, state_));
+  if (!greatest) return cursor.start;
+  return std::max(greatest->Minus(cursor.lookback), *CursorValue::Parse(cursor.start)).text();
+}
+
+std::unique_ptr<record::Reader> Increment::ReadOutput() const {
+  return record::OpenReader(OpenSource(context_.files, context_.spool_path), name_hint_, context_.read);
+}
+
+int64_t Increment::KeepNewRecords(const std::string& path, Json& state,
+                                  std::vector<SourceNotice>& notices) const {
+  const CursorOptions& cursor = *options_.cursor;
+  const CursorValue start = *CursorValue::Parse(cursor.start);
+  CursorValue greatest = CursorValue::Parse(GreatestSoFar(cursor, state)).value_or(start);
+  // One record dated far ahead would otherwise hide everything up to its date.
+  const CursorValue tomorrow = *CursorValue::Parse(FormatTime(context_.clock.Now() + std::chrono::days(1)));
+  RecordCounts landed = Overlap::Decode(state["landed"].text());
+  Overlap overlap;
+  int64_t fresh = 0;
+  int64_t unusable = 0;
+
+  const auto reader = ReadOutput();
+  FileSink file(context_.files, path);
+  std::unique_ptr<record::Writer> writer;
+  for (record::Record record; reader->Next(record);) {
+    if (!record.readable()) {
+      Fail(ErrorCode::kInvalid,
+           "line {} of the source's output cannot be read ({}), so its cursor stays at {}", record.line,
+           record.problem, greatest.text());
+    }
+    auto value = CursorValue::Parse(ValueAtKeys(reader->Current(), cursor.field).text());
+    if (value && (value->is_time() != start.is_time() || (value->is_time() && tomorrow < *value)))
+      value.reset();
+    if (value) greatest = std::max(greatest, *value);
+    unusable += value ? 0 : 1;
+    const uint64_t hash = Hash64(record.raw);
+    overlap.Add(hash, value, greatest, cursor.lookback);
+    if (const auto seen = landed.find(hash); seen != landed.end() && seen->second-- > 0) continue;
+    if (!writer) writer = record::OpenWriter(file, reader->layout());
+    writer->WriteRaw(record.raw);
+    ++fresh;
+  }
+  if (unusable > 0) {
+    notices.push_back(
+        {"cursor", fmt::format("in {} the cursor field {} is missing, in the future or not like '{}'; "
+                               "such records land, but do not move the cursor",
+                               Count(unusable, "record"), cursor.field.str(), cursor.start)});
+  }
+  if (fresh == 0) return 0;
+  writer->Finish();
+  file.Close();
+  state.Set("cursor_field", cursor.field.str());
+  state.Set("cursor", greatest.text());
+  state.Set("landed", overlap.Encode());
+  return fresh;
+}
+
+std::vector<SourceNotice> Increment::Land(std::string_view stem, std::string name_hint,
+                                          const Json& remember) {
+  name_hint_ = std::move(name_hint);
+  output_.Close();
+  Json state = state_.is_null() ? Json::Object() : state_;
+  for (const Json::Member& member : remember.members()) state.Set(member.key, member.value);
+
+  std::vector<SourceNotice> notices;
+  std::string path = context_.spool_path;
+  const auto reader = ReadOutput();
+  record::Record first;
+  bool has_news = reader->Next(first);
+  if (has_news && options_.cursor) {
+    path += ".new";
+    has_news = KeepNewRecords(path, state, notices) > 0;
+  } else if (has_news) {
+    const std::string sha256 = Sha256Hex(*OpenSource(context_.files, path));
+    has_news = sha256 != state["sha256"].text();
+    state.Set("sha256", sha256);
+  }
+
+  if (has_news) {
+    const int64_t run = state.Set("batches", state["batches"].IntOr(0) + 1).AsInt();
+    intake_.Land(fmt::format("{}-{}.{}", stem, run, Name(reader->layout().format)),
+                 *OpenSource(context_.files, path), state);
+  } else if (state != state_) {
+    intake_.Save(state);
+  }
+  return notices;
+}
+
+}  // namespace weir::sources

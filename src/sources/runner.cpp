@@ -1,0 +1,156 @@
+#include "sources/runner.h"
+
+#include <algorithm>
+
+#include "contain/containment.h"
+#include "sources/source.h"
+
+namespace weir::sources {
+namespace {
+
+// A feed's `state` is its source's own. `landing` is the state that goes with a batch on its way into the
+// log, and `schedule` is the runner's.
+class FeedIntake final : public SourceIntake {
+ public:
+  FeedIntake(const Deps& deps, std::string feed) : deps_(deps), feed_(std::move(feed)) {}
+
+  Json State() override {
+    const Json landing = Get("landing");
+    if (landing.is_null()) return Get("state");
+    // The last run died while landing. Its state counts if, and only if, its batch reached the log.
+    deps_.intake.WithLog([](log::SegmentLog&) {});
+    const std::vector<control::Batch> named = deps_.tables.batches.Named(feed_, landing["name"].text());
+    const bool landed = !named.empty() && named.back().sequence.value > landing["after"].AsInt();
+    Save(landed ? landing["state"] : Get("state"));
+    return Get("state");
+  }
+
+  void Save(const Json& state) override {
+    deps_.tables.database.Transaction([&] {
+      Set("state", state);
+      Set("landing", nullptr);
+    });
+  }
+
+  void Land(const std::string& name, ByteSource& bytes, const Json& state) override {
+    if (!state.is_null()) {
+      Set("landing",
+          Json::Object(
+              {{"name", name}, {"after", deps_.tables.batches.End().sequence.value}, {"state", state}}));
+    }
+    landed_ += deps_.intake.Land({{.feed = feed_, .name = name, .bytes = &bytes}}).front().repeated ? 0 : 1;
+    if (!state.is_null()) Save(state);
+  }
+
+  Json Get(const char* name) {
+    return deps_.tables.database
+        .QueryValue("SELECT value FROM source_state WHERE feed = ? AND name = ?", {feed_, name})
+        .json();
+  }
+  void Set(const char* name, const Json& value) {
+    deps_.tables.database.Execute(
+        "INSERT INTO source_state VALUES (?, ?, ?) ON CONFLICT (feed, name) DO UPDATE SET value = "
+        "excluded.value",
+        {feed_, name, value.Dump()});
+  }
+  int64_t landed() const { return landed_; }
+
+ private:
+  const Deps& deps_;
+  std::string feed_;
+  int64_t landed_ = 0;
+};
+
+detect::Finding SourceFinding(const std::string& subject, std::string message) {
+  return {.kind = detect::Kind::kSourceFailed,
+          .severity = detect::Severity::kWarning,
+          .subject = subject,
+          .message = std::move(message)};
+}
+
+std::vector<SourceNotice> Fetch(const SourceOptions& source, const SourceContext& context,
+                                SourceIntake& intake) {
+  if (source.kind == SourceOptions::Kind::kDirectory)
+    return FetchDirectory(source.directory, context, intake);
+  MakeDirectories(context.files, DirectoryName(context.spool_path));
+  if (source.kind == SourceOptions::Kind::kBucket) return FetchBucket(source.bucket, context, intake);
+  return source.kind == SourceOptions::Kind::kPoll ? FetchPoll(source, context, intake)
+                                                   : FetchCommand(source, context, intake);
+}
+
+// Raises each notice, ends those of `before` that no longer hold, and returns their subjects.
+std::vector<std::string> ReportNotices(const contain::Deps& deps, const std::string& feed,
+                                       const std::vector<SourceNotice>& notices,
+                                       const std::vector<std::string>& before) {
+  std::vector<std::string> subjects;
+  for (const SourceNotice& notice : notices) {
+    contain::Raise(deps, feed, SourceFinding(notice.subject, notice.message));
+    subjects.push_back(notice.subject);
+  }
+  for (const std::string& subject : before) {
+    if (std::find(subjects.begin(), subjects.end(), subject) != subjects.end()) continue;
+    contain::Withdraw(
+        deps, feed,
+        SourceFinding(subject, fmt::format("The source's notice about {} no longer holds", subject)));
+  }
+  return subjects;
+}
+
+// Periods are counted from midnight UTC rather than from the last run, so that an hourly source which
+// an hourly cron job drives is due each time, however the two drift.
+bool IsSourceDue(const Json& schedule, Duration every, Time now) {
+  if (schedule["ran"].is_null()) return true;
+  const Time ran = FromMillis(schedule["ran"].AsInt());
+  if (now < ran) return true;  // The clock has gone back.
+  if (schedule["failures"].IntOr(0) > 0) return now >= FromMillis(schedule["retry"].AsInt());
+  return now.time_since_epoch() / every != ran.time_since_epoch() / every;
+}
+
+}  // namespace
+
+SourceOptions SourceOf(const config::FeedOptions& feed, const std::string& config_folder) {
+  SourceOptions source = ParseSourceOptions(feed.setting["source"]);
+  source.command.directory = AbsolutePath(config_folder);
+  return source;
+}
+
+int64_t RunSourceIfDue(const Deps& deps, const config::FeedOptions& feed, const SourceOptions& source,
+                       Time now, const std::atomic<bool>* cancel) {
+  if (source.kind == SourceOptions::Kind::kPush) return 0;
+  FeedIntake intake(deps, feed.name);
+  const Json before = intake.Get("schedule");
+  const bool unscheduled = source.every == Duration(0);
+  if (!unscheduled && !IsSourceDue(before, source.every, now)) return 0;
+
+  Json schedule =
+      Json::Object({{"ran", unscheduled ? Json() : Json(ToMillis(now))}, {"notices", before["notices"]}});
+  const SourceContext context{deps.files, deps.clock,
+                              JoinPath(deps.options.state.scratch(), "source-" + feed.name), feed.read,
+                              cancel};
+  try {
+    const std::vector<SourceNotice> notices = Fetch(source, context, intake);
+    contain::Withdraw(deps, feed.name, SourceFinding("", "The source works again"));
+    schedule.Set("notices", ReportNotices(deps, feed.name, notices, before["notices"].AsStrings()));
+  } catch (const Error& error) {
+    if (cancel != nullptr && cancel->load()) return intake.landed();
+    contain::Raise(deps, feed.name, SourceFinding("", fmt::format("The source failed: {}", error.what())));
+    if (unscheduled) return intake.landed();
+    const int64_t failures = schedule.Set("failures", before["failures"].IntOr(0) + 1).AsInt();
+    Duration wait = net::Backoff(failures, std::min<Duration>(source.every, std::chrono::seconds(30)),
+                                 std::chrono::minutes(15));
+    if (const auto* throttled = dynamic_cast<const SourceThrottled*>(&error)) {
+      wait = std::max(wait, std::min<Duration>(throttled->wait(), std::chrono::days(1)));
+    }
+    schedule.Set("retry", ToMillis(std::max(now, deps.clock.Now()) + wait));
+  }
+  if (schedule != before) intake.Set("schedule", schedule);
+  return intake.landed();
+}
+
+std::string CheckSource(const SourceOptions& source, FileSystem& files) {
+  if (source.kind == SourceOptions::Kind::kDirectory) return CheckDirectory(source.directory, files);
+  if (source.kind == SourceOptions::Kind::kBucket) return CheckBucket(source.bucket);
+  return source.kind == SourceOptions::Kind::kPoll ? CheckPoll(source) : CheckCommand(source);
+}
+
+}  // namespace weir::sources

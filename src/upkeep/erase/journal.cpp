@@ -1,0 +1,167 @@
+#include "upkeep/erase/journal.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "cluster/program_outputs.h"
+#include "log/kafka/messages.h"
+#include "record/writer.h"
+
+namespace weir::upkeep {
+namespace {
+
+struct Remainder {
+  std::shared_ptr<Spool> bytes;
+  std::set<uint64_t> removed;
+  int64_t unreadable = 0;  // That are left.
+  Json messages;           // Their number, for a batch from Kafka.
+};
+
+// What a reader makes of a batch, so that a rewrite can be shown to have changed no other record.
+std::string ContentDigest(record::Reader& reader, const std::set<uint64_t>& without) {
+  Sha256 digest;
+  for (record::Record record; reader.Next(record);) {
+    if (!without.contains(record.index))
+      digest.Write((record.readable() ? reader.Current().Dump() : "?") + "\n");
+  }
+  return digest.Finish();
+}
+
+// A message goes whole, with its key and headers. The others keep their offsets.
+Remainder RemainingMessages(FileSystem& files, const config::Options& options, const view::View& raw,
+                            const std::set<uint64_t>& removed) {
+  Remainder remainder{std::make_shared<Spool>(files, options.state.scratch()), removed};
+  const std::unique_ptr<record::Reader> values = raw.Read();
+  log::MessageReader messages(raw.open_messages());
+  std::string run;
+  int64_t count = 0;
+  record::Record record;
+  for (net::KafkaMessage message; messages.Next(message);) {
+    if (message.value && values->Next(record) && removed.contains(record.index)) continue;
+    remainder.unreadable += message.value && !record.readable() ? 1 : 0;
+    log::AppendMessage(message, run);
+    ++count;
+  }
+  remainder.bytes->Write(run);
+  remainder.messages = count;
+  return remainder;
+}
+
+std::optional<Remainder> WriteRemainder(FileSystem& files, const config::Options& options, view::Views& views,
+                                        const BatchMatches& matches, bool keep_unreadable) {
+  const view::View raw = views.Raw(matches.batch);
+  if (raw.open_messages) return RemainingMessages(files, options, raw, matches.indexes);
+  const std::unique_ptr<record::Reader> whole = raw.Read();  // A document's layout is known only at its end.
+  record::Record record;
+  while (whole->Next(record)) {
+  }
+
+  Remainder remainder{std::make_shared<Spool>(files, options.state.scratch()), matches.indexes};
+  const std::unique_ptr<record::Writer> writer = record::OpenWriter(*remainder.bytes, whole->layout());
+  for (const auto reader = raw.Read(); reader->Next(record);) {
+    if (!record.readable() && !keep_unreadable) remainder.removed.insert(record.index);
+    if (remainder.removed.contains(record.index)) continue;
+    writer->WriteRaw(record.raw);
+    remainder.unreadable += record.readable() ? 0 : 1;
+  }
+  writer->Finish();
+  const auto again = record::OpenReader(remainder.bytes->Open(), raw.name, raw.read_options);
+  if (ContentDigest(*again, {}) != ContentDigest(*raw.Read(), remainder.removed)) return std::nullopt;
+  return remainder;
+}
+
+Json StraysAfter(control::Tables& tables, Sequence sequence, const std::set<uint64_t>& removed) {
+  Json strays = Json::Array();
+  auto earlier = removed.begin();
+  uint64_t shift = 0;
+  for (const detect::Stray& stray : tables.batches.Strays(sequence)) {
+    for (; earlier != removed.end() && *earlier < stray.index; ++earlier) ++shift;
+    if (!removed.contains(stray.index))
+      strays.Push(Json::Array({stray.index - shift, stray.line, stray.reason}));
+  }
+  return strays;
+}
+
+}  // namespace
+
+void UpdateCatalogue(control::Tables& tables, Sequence sequence, const Json& plan) {
+  store::Database& database = tables.database;
+  database.Execute(
+      "UPDATE batches SET landed_sha256 = coalesce(landed_sha256, sha256), sha256 = ?, bytes = ?, records = "
+      "?, unreadable = ? "
+      "WHERE sequence = ?",
+      {plan["sha256"].text(), plan["bytes"].AsInt(), plan["records"].AsInt(), plan["unreadable"].AsInt(),
+       sequence});
+  if (!plan["messages"].is_null())
+    database.Execute("UPDATE batches SET messages = ? WHERE sequence = ?",
+                     {plan["messages"].AsInt(), sequence});
+  cluster::ForgetSharedOutputs(database, sequence);
+  database.Execute("DELETE FROM strays WHERE sequence = ?", {sequence});
+  for (const Json& stray : plan["strays"].items()) {
+    tables.batches.AddStrays(sequence, {{static_cast<uint64_t>(stray.At(0).AsInt()),
+                                         static_cast<uint64_t>(stray.At(1).AsInt()), stray.At(2).text()}});
+  }
+  // An approval's digest of the old bytes can no longer be met. The batch is delivered all the same.
+  tables.evidence.CancelPromisesOf(sequence);
+}
+
+PlannedRewrite PlanRewrite(const inspect::Deps& deps, const BatchMatches& matches) {
+  const control::Batch& batch = matches.batch;
+  std::optional<Remainder> remainder = WriteRemainder(deps.files, deps.options, deps.views, matches, true);
+  if (!remainder) remainder = WriteRemainder(deps.files, deps.options, deps.views, matches, false);
+  if (!remainder) {
+    Fail(ErrorCode::kInvalid,
+         "without those records, batch {} of {} would be read differently, so it was left as it is. State "
+         "the feed's format and "
+         "delimiter under `read:`, then erase again",
+         batch.name, batch.feed);
+  }
+  Sha256 digest;
+  const uint64_t bytes = Copy(*remainder->bytes->Open(), digest);
+  const Json plan = Json::Object({{"sha256", digest.Finish()},
+                                  {"bytes", bytes},
+                                  {"records", std::max<int64_t>(batch.records - matches.deliverable, 0)},
+                                  {"unreadable", remainder->unreadable},
+                                  {"messages", remainder->messages},
+                                  {"strays", StraysAfter(deps.tables, batch.sequence, remainder->removed)}});
+
+  cluster::ForgetSharedOutputs(deps.tables.database, batch.sequence);
+  if (const std::string outputs = deps.options.state.programs(batch.sequence); deps.files.Stat(outputs)) {
+    RemoveTree(deps.files, outputs);
+    deps.files.SyncDirectory(DirectoryName(outputs));
+  }
+  return {remainder->bytes, plan, std::ssize(remainder->removed) - std::ssize(matches.indexes)};
+}
+
+int64_t RewriteWithout(const Deps& deps, const BatchMatches& matches) {
+  const control::Batch& batch = matches.batch;
+  const PlannedRewrite rewrite = PlanRewrite(deps, matches);
+  deps.tables.database.Execute("INSERT INTO erasure_journal VALUES (?, ?)",
+                               {batch.sequence, rewrite.plan.Dump()});
+  std::exception_ptr failure;
+  try {
+    deps.intake.WithLog(
+        [&](log::SegmentLog& log) { log.Replace(batch.sequence, batch.location, *rewrite.bytes->Open()); });
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  FinishErasure(deps);
+  if (failure) std::rethrow_exception(failure);
+  return rewrite.dropped;
+}
+
+void FinishErasure(const Deps& deps) {
+  store::Database& database = deps.tables.database;
+  for (const store::Row& row : database.Query("SELECT sequence, plan FROM erasure_journal")) {
+    const control::Batch batch = deps.tables.batches.Get(Sequence{row[0].integer()});
+    const Json plan = row[1].json();
+    deps.intake.WithLog([](log::SegmentLog&) {});  // Reopening the log makes a replacement durable.
+    const bool replaced = Sha256Hex(*log::ReadEntry(deps.files, deps.options.state.log(), batch.sequence,
+                                                    batch.location)) == plan["sha256"].text();
+    database.Transaction([&] {
+      if (replaced) UpdateCatalogue(deps.tables, batch.sequence, plan);
+      database.Execute("DELETE FROM erasure_journal WHERE sequence = ?", {batch.sequence});
+    });
+  }
+}
+
+}  // namespace weir::upkeep

@@ -1,0 +1,62 @@
+#include "upkeep/startup.h"
+
+#include <algorithm>
+#include "base/files.h"
+#include "cluster/placement.h"
+#include "contain/apply.h"
+#include "contain/containment.h"
+#include "log/archive/catalogue.h"
+#include "upkeep/erase/journal.h"
+
+namespace weir::upkeep {
+namespace {
+
+void RegisterProduct(const contain::Deps& deps, const config::ProductOptions& product) {
+  control::Tables& tables = deps.tables;
+  const std::optional<control::Product> known = tables.products.Find(product.name);
+  const Sequence end = tables.batches.End().sequence;
+  if (!known) tables.products.Add(product.name, end);
+  for (const auto& [feed, use] : product.inputs) {
+    if (known && known->checkpoints.contains(feed)) continue;
+    // Even `start: now` stops short of an open incident, so that the product inherits its hold.
+    Sequence start = product.start_now ? end : tables.batches.LastExpired(feed);
+    for (const control::Incident& incident : tables.incidents.Open(feed)) {
+      start = std::min(start, std::max(Sequence{incident.began.value - 1}, tables.batches.LastExpired(feed)));
+    }
+    tables.products.SetCheckpoint(product.name, feed, {start, 0});
+    if (start < end) contain::ReopenForNewReader(deps, product, feed, start);
+  }
+}
+
+void RecoverFolder(const Deps& deps) {
+  store::Database& database = deps.tables.database;
+  // SQLite takes up commits that the last writer wrote and never synced, or whose sync failed. Copying
+  // them into the database makes them durable before anything is built on them.
+  if (!database.shared()) database.Query("PRAGMA wal_checkpoint(PASSIVE)");
+  RemoveTree(deps.files, deps.options.state.scratch());
+  if (!cluster::KeepsLog(deps.files, deps.options.state, database)) return;
+  deps.intake.WithLog([](log::SegmentLog&) {});
+  FinishErasure(deps);
+}
+
+}  // namespace
+
+void StartUp(const Deps& deps, cluster::StartReason reason) {
+  store::Database& database = deps.tables.database;
+  const std::string& configuration = deps.locks.configuration();
+  const auto recalled = log::RecallForReaders(deps.options, deps.tables, deps.locks);
+  const bool leads = !database.shared() || cluster::MayPutInForce(database, configuration, reason);
+  if (leads && reason != cluster::StartReason::kCommand && config::UsesEmbeddedLog(deps.options))
+    cluster::TryToKeepLog(deps.files, deps.options.state, database);
+  RecoverFolder(deps);
+  if (!leads) return;
+
+  const std::scoped_lock nothing_expires(deps.locks.Retention());
+  database.Transaction([&] {
+    if (database.shared()) cluster::PutInForce(deps.tables, configuration);
+    for (const config::ProductOptions& product : deps.options.products) RegisterProduct(deps, product);
+    contain::ApplyToOpen(deps, incident::ReviewHolds());
+  });
+}
+
+}  // namespace weir::upkeep

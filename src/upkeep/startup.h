@@ -1,0 +1,12 @@
+#pragma once
+
+#include "upkeep/deps.h"
+
+namespace weir::upkeep {
+
+// For a process that has just taken the state folder's lock: catches up with what a crash left there. If it
+// may put its configuration in force, it does, and brings checkpoints and holds in line with that. It
+// delivers nothing.
+void StartUp(const Deps& deps, cluster::StartReason reason);
+
+}  // namespace weir::upkeep
