@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "config/sharing.h"
 #include "detect/checks/checks.h"
+#include "detect/parse_options.h"
 #include "net/endpoint.h"
 
 namespace weir::config {

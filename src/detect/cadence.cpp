@@ -1,12 +1,12 @@
 #include "detect/cadence.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/statistics.h"
+#include "detect/week_schedule.h"
+#include "detect/wording.h"
 #include "profile/serializer.h"
-#include "time/calendar.h"
 
 namespace weir::detect {
 namespace {
@@ -16,8 +16,6 @@ using std::chrono::days;
 constexpr size_t kKeptArrivals = 64;
 constexpr Duration kShortestSilence = std::chrono::minutes(15);
 
-std::chrono::sys_days DayOf(Time time) { return std::chrono::floor<days>(time); }
-
 std::vector<double> GapsBetween(const std::vector<Time>& times) {
   std::vector<double> gaps;
   for (size_t i = 1; i < times.size(); ++i)
@@ -26,41 +24,6 @@ std::vector<double> GapsBetween(const std::vector<Time>& times) {
 }
 
 }  // namespace
-
-std::optional<WeekSchedule> WeekSchedule::Learn(const std::vector<Time>& times) {
-  std::set<std::chrono::sys_days> seen;
-  for (const Time time : times) seen.insert(DayOf(time));
-  if (seen.empty()) return std::nullopt;
-  const days span = *seen.rbegin() - *seen.begin();
-  if (span < days(seen.size() > 3 ? 11 : 14) || span > days(400)) return std::nullopt;
-  std::array<Rate, 7> rates{};
-  for (auto day = *seen.begin(); day <= *seen.rbegin(); day += days(1)) {
-    rates[WeekdayOf(day)].total += 1;
-    rates[WeekdayOf(day)].hits += seen.contains(day) ? 1 : 0;
-  }
-  WeekSchedule schedule;
-  double exceptions = 0;
-  for (size_t i = 0; i < rates.size(); ++i) {
-    schedule.due_[i] = rates[i].share() > 0.5;
-    exceptions += schedule.due_[i] ? rates[i].total - rates[i].hits : rates[i].hits;
-  }
-  return exceptions * 12 <= static_cast<double>(seen.size()) ? std::optional(schedule) : std::nullopt;
-}
-
-int WeekSchedule::Missed(Time last, Time now) const {
-  int missed = 0;
-  for (auto day = DayOf(last) + days(1); day <= DayOf(now) && missed < 1000; day += days(1))
-    missed += due_[WeekdayOf(day)] ? 1 : 0;
-  return missed;
-}
-
-std::string WeekSchedule::Describe() const {
-  std::vector<std::string> names;
-  for (size_t i = 1; i <= due_.size(); ++i) {
-    if (due_[i % 7]) names.emplace_back(WeekdayName(static_cast<int>(i % 7)).substr(0, 3));
-  }
-  return names.size() == due_.size() ? "every day" : "on " + ListInWords(names);
-}
 
 void Cadence::Note(Time time, Time arrived) {
   // Batches that are dated by their arrival come in order, unless the clock has gone back. Going by

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "detect/finding.h"
@@ -13,20 +11,6 @@ class Serializer;
 }
 
 namespace weir::detect {
-
-// The weekdays on which something comes.
-class WeekSchedule {
- public:
-  // Nothing unless `times` span two weeks, and each weekday nearly always or nearly never had one.
-  static std::optional<WeekSchedule> Learn(const std::vector<Time>& times);
-
-  // The days that were due after that of `last`, through that of `now`.
-  int Missed(Time last, Time now) const;
-  std::string Describe() const;  // "every day", "on Mon and Thu"
-
- private:
-  std::array<bool, 7> due_{};
-};
 
 // When a feed's batches came, good and bad alike.
 class Cadence {

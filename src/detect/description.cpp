@@ -1,5 +1,7 @@
 #include "detect/description.h"
 
+#include "detect/detectors/detectors.h"
+
 #include <algorithm>
 #include <cmath>
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "detect/detectors/detectors.h"
+#include "detect/finding.h"
 #include "detect/history.h"
 
 namespace weir::detect {

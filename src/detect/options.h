@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/setting.h"
 #include "detect/finding.h"
 #include "schema/declared.h"
 #include "time/time.h"
@@ -32,9 +31,5 @@ struct Options {
   std::vector<NamedSql> metrics;
   std::vector<FieldPath> used;  // What products name. One that never arrives is a finding.
 };
-
-// The keys of a feed that ParseOptions reads.
-std::vector<std::string> OptionKeys();
-Options ParseOptions(const Setting& feed);
 
 }  // namespace weir::detect

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "detect/detectors/detectors.h"
 #include "profile/serializer.h"
 
 namespace weir::detect {

@@ -28,6 +28,13 @@ std::string InPart(uint64_t part, uint64_t whole, std::string_view noun) {
   return fmt::format(" in {} of {}", part, Count(static_cast<int64_t>(whole), noun));
 }
 
+Finding Worded(Finding finding, std::string message, std::string expected, std::string observed) {
+  finding.message = std::move(message);
+  finding.expected = std::move(expected);
+  finding.observed = std::move(observed);
+  return finding;
+}
+
 void HideValues(Finding& finding) {
   finding.detail.EraseValues();
   std::string what;

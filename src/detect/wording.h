@@ -14,6 +14,7 @@ std::string AsQuoted(std::string_view value);
 // " in 3 of 200 records", or nothing if the part is the whole.
 std::string InPart(uint64_t part, uint64_t whole, std::string_view noun);
 
+Finding Worded(Finding finding, std::string message, std::string expected, std::string observed);
 // Rewords a finding so that it shows no value of its field.
 void HideValues(Finding& finding);
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "repair/repair.h"
+#include "repair/workspace.h"
 #include "time/time.h"
 
 namespace weir::repair {
@@ -16,6 +18,12 @@ struct Program {
   std::vector<std::string> run;  // The command, to which the stored copy's path is added.
   Duration timeout;
 };
+
+// Program files by their SHA-256.
+using Programs = std::map<std::string, std::string>;
+
+// Gives the bytes of the program that a step names.
+using ProgramLoader = std::function<std::string(const std::string& file, const std::string& sha256)>;
 
 struct ProgramInput {
   std::string path;

@@ -42,7 +42,7 @@ struct Example {
   int64_t schema_id = 0;
 };
 
-Step ParseStep(const Setting& item, const Repair::ProgramLoader& load_program, Programs& programs) {
+Step ParseStep(const Setting& item, const ProgramLoader& load_program, Programs& programs) {
   std::vector<std::string> names = {"program"};
   for (const StepKind& kind : kStepKinds) names.emplace_back(kind.name);
   std::vector<std::string> keys = names;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -8,49 +7,18 @@
 #include <vector>
 
 #include "base/field_path.h"
-#include "base/file_system.h"
 #include "base/json.h"
 #include "record/layout.h"
+#include "repair/program.h"
+#include "repair/rows.h"
+#include "repair/workspace.h"
 
 namespace weir::repair {
 
 struct Step;
 
-// A record on its way through repairs. Every row that goes in comes out, in order.
-struct Row {
-  uint64_t index = 0;  // Record::index in the batch as it landed.
-  uint64_t line = 0;
-  Json value;
-  std::string raw;  // Record::raw. A step that changes `value` clears it.
-
-  std::string aside;    // The side stream that took it; later steps leave it alone.
-  std::string reason;   // Why it went aside, or what `failed`.
-  bool failed = false;  // A step could not do its work, such as a cast of "n/a", and left the value.
-  bool spared = false;  // A step would have set it aside, but does not concern those who will read it.
-
-  bool from_csv = false;  // Then NA and NULL spell "no value", and converting them is no failure.
-  int64_t schema_id = 0;  // In the registry, of the schema that it was written under; 0 without one.
-};
-
-class Rows {
- public:
-  virtual ~Rows() = default;
-  virtual bool Next(Row& row) = 0;
-};
-
 // Rows of records that are already in memory.
 std::unique_ptr<Rows> RowsOf(std::vector<Json> records, bool from_csv = false);
-
-// Where program steps keep things, and where a batch waits for a second pass. Only programs need one.
-struct Workspace {
-  FileSystem* files = nullptr;
-  // Outputs are stored here under the digests of program and input, and reused. In a new folder,
-  // programs run again.
-  std::string directory;
-};
-
-// Program files by their SHA-256.
-using Programs = std::map<std::string, std::string>;
 
 // What a step says of itself, for those who judge it.
 struct StepOutline {
@@ -69,9 +37,6 @@ struct StepOutline {
 // A parsed repair file. Immutable, cheap to copy, and safe to share between threads.
 class Repair {
  public:
-  // Gives the bytes of the program that a step names.
-  using ProgramLoader = std::function<std::string(const std::string& file, const std::string& sha256)>;
-
   // Throws Error(kInvalid) with `name` and line, also when a program's bytes are not the pinned ones.
   static Repair Parse(std::string text, const std::string& name, const ProgramLoader& load_program);
 

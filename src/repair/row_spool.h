@@ -5,7 +5,7 @@
 #include <string>
 
 #include "repair/line_reader.h"
-#include "repair/repair.h"
+#include "repair/rows.h"
 #include "repair/scratch_file.h"
 
 namespace weir::repair {

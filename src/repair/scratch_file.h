@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "repair/repair.h"
+#include "repair/workspace.h"
 
 namespace weir::repair {
 

@@ -69,7 +69,6 @@ inline Rate RateOf(uint64_t hits, uint64_t total) {
 }
 inline Rate MissingRate(const FieldSummary& one) { return RateOf(one.missing(), one.slots); }
 inline Severity BreakingIf(bool sure) { return sure ? Severity::kBreaking : Severity::kWarning; }
-Finding Worded(Finding finding, std::string message, std::string expected, std::string observed);
 
 using MaybeFinding = std::optional<Finding>;
 

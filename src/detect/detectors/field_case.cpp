@@ -27,13 +27,6 @@ Finding FieldCase::Found(Kind kind, Severity severity, uint64_t line, double sha
   return {.kind = kind, .severity = severity, .field = path, .line = line, .detail = {.share = share}};
 }
 
-Finding Worded(Finding finding, std::string message, std::string expected, std::string observed) {
-  finding.message = std::move(message);
-  finding.expected = std::move(expected);
-  finding.observed = std::move(observed);
-  return finding;
-}
-
 bool ComesInEveryBatch(const FieldCase& c, uint64_t (FieldSummary::*count)() const) {
   constexpr size_t kBatchesToTell = 7;
   if (c.context.extent != Extent::kBatch || c.usual().size() < kBatchesToTell) return false;

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/cadence.h"
 #include "detect/detectors/registry.h"
+#include "detect/week_schedule.h"
 
 namespace weir::detect {
 namespace {

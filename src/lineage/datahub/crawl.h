@@ -2,7 +2,8 @@
 
 #include <atomic>
 
-#include "lineage/options.h"
+#include "lineage/datahub/options.h"
+#include "lineage/graph.h"
 
 namespace weir::lineage {
 

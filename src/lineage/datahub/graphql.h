@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/json.h"
-#include "lineage/options.h"
+#include "lineage/datahub/options.h"
 #include "net/http_client.h"
 
 namespace weir::lineage {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/json.h"
-#include "lineage/options.h"
+#include "lineage/datahub/options.h"
 #include "net/child_process.h"
 
 namespace weir::lineage {

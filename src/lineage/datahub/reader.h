@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "lineage/datahub/options.h"
 #include "lineage/graph.h"
-#include "lineage/options.h"
 
 namespace weir::lineage {
 

@@ -142,7 +142,7 @@ Step KeepingStep(Step program, const FieldPath& field) {
   return program;
 }
 
-Step ParseProgram(const Setting& setting, const Repair::ProgramLoader& load, Programs& programs) {
+Step ParseProgram(const Setting& setting, const ProgramLoader& load, Programs& programs) {
   setting.AllowKeys({"file", "sha256", "run", "timeout", "aside"});
   const std::string file = setting.Require("file").AsString();
   const std::string pinned = setting["sha256"] ? ToLower(setting["sha256"].AsString()) : "";

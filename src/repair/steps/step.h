@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,7 +9,9 @@
 
 #include "base/setting.h"
 #include "expr/expression.h"
-#include "repair/repair.h"
+#include "record/layout.h"
+#include "repair/program.h"
+#include "repair/rows.h"
 
 namespace weir::repair {
 
@@ -86,6 +89,6 @@ Step ParseMap(const Setting& setting);
 Step ParseRoute(const Setting& setting);
 Step ParseDedupe(const Setting& setting);
 Step ParseLayout(const Setting& setting);
-Step ParseProgram(const Setting& setting, const Repair::ProgramLoader& load, Programs& programs);
+Step ParseProgram(const Setting& setting, const ProgramLoader& load, Programs& programs);
 
 }  // namespace weir::repair

@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "schema/compat.h"
-#include "schema/compat/obstacle.h"
 #include "schema/json_schema.h"
 #include "schema/json_schema/inclusion.h"
+#include "schema/obstacle.h"
 
 namespace weir::schema {
 namespace {

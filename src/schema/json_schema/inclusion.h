@@ -1,7 +1,7 @@
 #pragma once
 
-#include "schema/compat/obstacle.h"
 #include "schema/json_schema.h"
+#include "schema/obstacle.h"
 
 namespace weir::schema {
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "schema/compat/obstacle.h"
+#include "schema/obstacle.h"
 
 namespace weir::schema {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "detect/memory.h"
+#include "detect/parse_options.h"
 #include "unit/detect/test_feed.h"
 
 namespace weir::detect {

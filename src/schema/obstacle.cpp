@@ -1,4 +1,4 @@
-#include "schema/compat/obstacle.h"
+#include "schema/obstacle.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "detect/options.h"
+#include "detect/parse_options.h"
 
 #include "detect/checks/checks.h"
 #include "detect/contract/declared_checks.h"

@@ -1,0 +1,53 @@
+#include "detect/week_schedule.h"
+
+#include <set>
+
+#include "base/text.h"
+#include "detect/statistics.h"
+#include "time/calendar.h"
+
+namespace weir::detect {
+namespace {
+
+using std::chrono::days;
+
+std::chrono::sys_days DayOf(Time time) { return std::chrono::floor<days>(time); }
+
+}  // namespace
+
+std::optional<WeekSchedule> WeekSchedule::Learn(const std::vector<Time>& times) {
+  std::set<std::chrono::sys_days> seen;
+  for (const Time time : times) seen.insert(DayOf(time));
+  if (seen.empty()) return std::nullopt;
+  const days span = *seen.rbegin() - *seen.begin();
+  if (span < days(seen.size() > 3 ? 11 : 14) || span > days(400)) return std::nullopt;
+  std::array<Rate, 7> rates{};
+  for (auto day = *seen.begin(); day <= *seen.rbegin(); day += days(1)) {
+    rates[WeekdayOf(day)].total += 1;
+    rates[WeekdayOf(day)].hits += seen.contains(day) ? 1 : 0;
+  }
+  WeekSchedule schedule;
+  double exceptions = 0;
+  for (size_t i = 0; i < rates.size(); ++i) {
+    schedule.due_[i] = rates[i].share() > 0.5;
+    exceptions += schedule.due_[i] ? rates[i].total - rates[i].hits : rates[i].hits;
+  }
+  return exceptions * 12 <= static_cast<double>(seen.size()) ? std::optional(schedule) : std::nullopt;
+}
+
+int WeekSchedule::Missed(Time last, Time now) const {
+  int missed = 0;
+  for (auto day = DayOf(last) + days(1); day <= DayOf(now) && missed < 1000; day += days(1))
+    missed += due_[WeekdayOf(day)] ? 1 : 0;
+  return missed;
+}
+
+std::string WeekSchedule::Describe() const {
+  std::vector<std::string> names;
+  for (size_t i = 1; i <= due_.size(); ++i) {
+    if (due_[i % 7]) names.emplace_back(WeekdayName(static_cast<int>(i % 7)).substr(0, 3));
+  }
+  return names.size() == due_.size() ? "every day" : "on " + ListInWords(names);
+}
+
+}  // namespace weir::detect
