@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+
 #include "cluster/agreement.h"
 
 namespace weir::cluster {
@@ -41,24 +42,24 @@ class FeedLock final : public store::Lock {
 
 }  // namespace
 
-Locks::Locks(store::Database& database, std::string configuration)
-    : database_(database), configuration_(std::move(configuration)) {}
+Locks::Locks(control::Tables& tables, std::string configuration)
+    : tables_(tables), configuration_(std::move(configuration)) {}
 
 Locks::FeedLocks& Locks::Of(const std::string& feed) {
   const std::scoped_lock guard(mutex_);
   FeedLocks& locks = feeds_[feed];
-  if (!locks.lock) locks.lock = std::make_unique<FeedLock>(*this, database_.NamedLock("feed " + feed));
+  if (!locks.lock) locks.lock = std::make_unique<FeedLock>(*this, tables_.database.NamedLock("feed " + feed));
   return locks;
 }
 
 void Locks::Decide(const std::function<void()>& work) {
-  database_.Transaction([&] {
+  tables_.database.Transaction([&] {
     RequireInForce();
     work();
   });
 }
 
-void Locks::RequireInForce() { cluster::RequireInForce(database_, configuration_); }
+void Locks::RequireInForce() { cluster::RequireInForce(tables_, configuration_); }
 
 double SecondsSpentDeciding() { return static_cast<double>(nanoseconds_deciding) / 1e9; }
 

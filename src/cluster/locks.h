@@ -5,9 +5,8 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include "cluster/agreement.h"
 
-#include "store/database.h"
+#include "control/tables.h"
 
 namespace weir::cluster {
 
@@ -17,22 +16,24 @@ namespace weir::cluster {
 class Locks {
  public:
   // `configuration` is the digest of the settings that workers must agree on.
-  Locks(store::Database& database, std::string configuration);
+  Locks(control::Tables& tables, std::string configuration);
 
   // For a shadow run, and for erasure, which must find all that a run has copied.
-  store::Lock& Shadow(const std::string& feed) { return database_.NamedLock("shadow " + feed); }
+  store::Lock& Shadow(const std::string& feed) { return tables_.database.NamedLock("shadow " + feed); }
   // For writing the feed's objects in the archive.
-  store::Lock& Archive(const std::string& feed) { return database_.NamedLock("archive " + feed); }
+  store::Lock& Archive(const std::string& feed) { return tables_.database.NamedLock("archive " + feed); }
   // Keeps the feed's catalogue rows from being folded or dropped.
-  store::Lock& Catalogue(const std::string& feed) { return database_.NamedLock("catalogue " + feed); }
+  store::Lock& Catalogue(const std::string& feed) { return tables_.database.NamedLock("catalogue " + feed); }
   // For writing to the sink of a product or a fallback.
-  store::Lock& Delivery(const std::string& cursor) { return database_.NamedLock("delivery " + cursor); }
+  store::Lock& Delivery(const std::string& cursor) {
+    return tables_.database.NamedLock("delivery " + cursor);
+  }
   // Spares two threads of this process from reading the same new batches. It guards no state.
   std::mutex& InspectionTurn(const std::string& feed) { return Of(feed).inspection_turn; }
   // Over the feed's baseline, verdicts and repairs. Taking it throws as RequireInForce does.
   store::Lock& Feed(const std::string& feed) { return *Of(feed).lock; }
   // Keeps retention apart from whatever makes old batches needed again, such as a replay.
-  store::Lock& Retention() { return database_.NamedLock("retention"); }
+  store::Lock& Retention() { return tables_.database.NamedLock("retention"); }
 
   // A transaction that throws as RequireInForce does, so that no decision commits under a configuration
   // which another has replaced.
@@ -49,7 +50,7 @@ class Locks {
 
   FeedLocks& Of(const std::string& feed);
 
-  store::Database& database_;
+  control::Tables& tables_;
   const std::string configuration_;
   std::mutex mutex_;
   std::map<std::string, FeedLocks> feeds_;

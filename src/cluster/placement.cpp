@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "cluster/roster.h"
+#include "cluster/worker_id.h"
 #include "config/topic_options.h"
 
 namespace weir::cluster {
@@ -14,18 +14,18 @@ constexpr std::string_view kLogPlace = "log";
 
 }  // namespace
 
-std::string LogKeeper(store::Database& database) { return ClaimOn(database, kLogPlace).worker; }
+std::string LogKeeper(control::Tables& tables) { return tables.places.ClaimOn(kLogPlace).worker; }
 
-bool KeepsLog(FileSystem& files, const config::StateFolder& folder, store::Database& database) {
-  return !database.shared() || LogKeeper(database) == WorkerId(files, folder);
+bool KeepsLog(FileSystem& files, const config::StateFolder& folder, control::Tables& tables) {
+  return !tables.database.shared() || LogKeeper(tables) == WorkerId(files, folder);
 }
 
-void AppointLogKeeper(FileSystem& files, const config::StateFolder& folder, store::Database& database) {
-  ClaimIfFree(files, folder, database, kLogPlace);
+void AppointLogKeeper(FileSystem& files, const config::StateFolder& folder, control::Places& places) {
+  ClaimIfFree(files, folder, places, kLogPlace);
 }
 
-bool TryToKeepLog(FileSystem& files, const config::StateFolder& folder, store::Database& database) {
-  if (database.shared() && LogKeeper(database).empty()) {
+bool TryToKeepLog(FileSystem& files, const config::StateFolder& folder, control::Tables& tables) {
+  if (tables.database.shared() && LogKeeper(tables).empty()) {
     // Its batches would be taken for new ones, and delivered again.
     if (files.Stat(folder.log())) {
       Fail(ErrorCode::kInvalid,
@@ -33,16 +33,16 @@ bool TryToKeepLog(FileSystem& files, const config::StateFolder& folder, store::D
            "empty state folder",
            folder.root);
     }
-    AppointLogKeeper(files, folder, database);
+    AppointLogKeeper(files, folder, tables.places);
   }
-  return KeepsLog(files, folder, database);
+  return KeepsLog(files, folder, tables);
 }
 
-void RequireLog(FileSystem& files, const config::StateFolder& folder, store::Database& database) {
-  if (TryToKeepLog(files, folder, database)) return;
-  const PlaceClaim claim = ClaimOn(database, kLogPlace);
-  const std::vector<Worker> workers = ListWorkers(database);
-  const auto keeper = std::ranges::find(workers, claim.worker, &Worker::id);
+void RequireLog(FileSystem& files, const config::StateFolder& folder, control::Tables& tables) {
+  if (TryToKeepLog(files, folder, tables)) return;
+  const control::PlaceClaim claim = tables.places.ClaimOn(kLogPlace);
+  const std::vector<control::Worker> workers = tables.workers.List();
+  const auto keeper = std::ranges::find(workers, claim.worker, &control::Worker::id);
   Fail(ErrorCode::kRefused, "this needs the embedded log, which another worker keeps in {}. {}",
        claim.description,
        keeper != workers.end() && keeper->alive
@@ -52,20 +52,14 @@ void RequireLog(FileSystem& files, const config::StateFolder& folder, store::Dat
 
 bool ReadsHere(FileSystem& files, const config::Options& options, control::Tables& tables,
                const config::FeedOptions& feed) {
-  return config::IsLoggedInKafka(feed) || KeepsLog(files, options.state, tables.database);
+  return config::IsLoggedInKafka(feed) || KeepsLog(files, options.state, tables);
 }
 
-PlaceClaim ClaimOn(store::Database& database, std::string_view place) {
-  const auto rows = database.Query("SELECT worker, description, mark FROM places WHERE place = ?", {place});
-  return rows.empty() ? PlaceClaim() : PlaceClaim{rows[0][0].text(), rows[0][1].text(), rows[0][2].text()};
-}
-
-void ClaimIfFree(FileSystem& files, const config::StateFolder& folder, store::Database& database,
+void ClaimIfFree(FileSystem& files, const config::StateFolder& folder, control::Places& places,
                  std::string_view place) {
-  database.Execute(
-      "INSERT INTO places VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
-      {place, WorkerId(files, folder), fmt::format("{} on {}", AbsolutePath(folder.root), config::ThisHost()),
-       ToHex(RandomBytes(12))});
+  places.ClaimIfFree(
+      place, {WorkerId(files, folder), fmt::format("{} on {}", AbsolutePath(folder.root), config::ThisHost()),
+              ToHex(RandomBytes(12))});
 }
 
 }  // namespace weir::cluster

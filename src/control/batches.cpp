@@ -266,4 +266,33 @@ int64_t Batches::CountUninspected(const std::string& feed) {
       .integer();
 }
 
+std::vector<std::string> Batches::FeedNames() {
+  std::vector<std::string> feeds;
+  for (std::string feed;; feeds.push_back(feed)) {
+    feed = database_.QueryValue("SELECT min(feed) FROM batches WHERE feed > ?", {feed}).text();
+    if (feed.empty()) return feeds;
+  }
+}
+
+Sequence Batches::LastInspected(const std::string& feed) {
+  return {database_
+              .QueryValue("SELECT sequence FROM batches WHERE feed = ? AND role = 0 AND "
+                          "inspected = 1 ORDER BY sequence DESC LIMIT 1",
+                          {feed})
+              .integer()};
+}
+
+void Batches::NoteErasure(Sequence sequence, const ErasedBatch& left) {
+  database_.Execute(
+      "UPDATE batches SET landed_sha256 = coalesce(landed_sha256, sha256), sha256 = ?, bytes = ?, "
+      "records = ?, unreadable = ? WHERE sequence = ?",
+      {left.sha256, left.bytes, left.records, left.unreadable, sequence});
+  if (left.messages)
+    database_.Execute("UPDATE batches SET messages = ? WHERE sequence = ?", {*left.messages, sequence});
+}
+
+void Batches::ClearStrays(Sequence sequence) {
+  database_.Execute("DELETE FROM strays WHERE sequence = ?", {sequence});
+}
+
 }  // namespace weir::control

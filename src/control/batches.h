@@ -45,6 +45,15 @@ struct Batch {
   bool readable() const { return !expired || archived; }
 };
 
+// A batch without the records that were erased from it.
+struct ErasedBatch {
+  std::string sha256;
+  int64_t bytes = 0;
+  int64_t records = 0;
+  int64_t unreadable = 0;
+  std::optional<int64_t> messages;  // For a batch from Kafka.
+};
+
 constexpr Sequence kEndOfLog{INT64_MAX};
 
 // The catalogue of the landing log.
@@ -79,6 +88,8 @@ class Batches {
   std::vector<Batch> Unarchived(Sequence after, int64_t limit);  // Of any feed, and not expired.
   std::vector<Batch> Uninspected(const std::string& feed, int64_t limit);
   int64_t CountUninspected(const std::string& feed);  // Without resends.
+  Sequence LastInspected(const std::string& feed);    // Without resends. Zero if there is none.
+  std::vector<std::string> FeedNames();               // Those that have left the configuration too.
   std::vector<std::string> FeedsAwaitingInspection();
   int64_t Records(const std::string& feed, Sequence after, Sequence until = kEndOfLog);
   // The last of the feed's batches that retention has removed. Zero if there is none.
@@ -89,12 +100,14 @@ class Batches {
   void SetRecords(Sequence sequence, int64_t records);
   // Stores what is left of a batch from Kafka: its digest, size, messages, records and unreadable ones.
   void Restate(const Batch& left, const std::vector<detect::Stray>& strays);
+  void NoteErasure(Sequence sequence, const ErasedBatch& left);
   void SetRole(Sequence sequence, Batch::Role role);
   void SetArchived(Sequence sequence);
 
   // Records that `tolerate` set aside, by their index in the batch as it landed.
   void AddStrays(Sequence sequence, const std::vector<detect::Stray>& strays);
   std::vector<detect::Stray> Strays(Sequence sequence);
+  void ClearStrays(Sequence sequence);
   Sequence FirstWithStrays(Sequence from);  // kEndOfLog if there is none.
 
  private:

@@ -73,4 +73,14 @@ void Evidence::CancelPromisesOf(Sequence batch) {
   database_.Execute("DELETE FROM owed WHERE sequence = ? AND delivered_records IS NULL", {batch});
 }
 
+void Evidence::DropShadowSamples(const std::string& feed) {
+  for (const store::Row& row : database_.Query(
+           "SELECT id, report FROM trials WHERE incident IN (SELECT id FROM incidents WHERE feed = ?)",
+           {feed})) {
+    Json report = row[1].json();
+    report.Set("samples", Json::Array());
+    database_.Execute("UPDATE trials SET report = ? WHERE id = ?", {report.Dump(), row[0]});
+  }
+}
+
 }  // namespace weir::control

@@ -39,6 +39,7 @@ class Evidence {
 
   void AddShadowRun(const ShadowRun& trial);
   std::vector<ShadowRun> ShadowRuns(const Incident& incident);  // Of its present episode, newest first.
+  void DropShadowSamples(const std::string& feed);
 
   void SetPromised(IncidentId incident, const std::vector<PromisedBatch>& promised);
   std::vector<PromisedBatch> PromisedBy(IncidentId incident);

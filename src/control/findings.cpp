@@ -79,4 +79,12 @@ std::vector<detect::Finding> Plain(const std::vector<StoredFinding>& stored) {
   return findings;
 }
 
+std::vector<FindingCount> Findings::Counts() {
+  std::vector<FindingCount> counts;
+  for (const store::Row& row :
+       database_.Query("SELECT feed, kind, count(*) FROM findings WHERE is_end = 0 GROUP BY feed, kind"))
+    counts.push_back({row[0].text(), row[1].text(), row[2].integer()});
+  return counts;
+}
+
 }  // namespace weir::control

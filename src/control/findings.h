@@ -21,6 +21,12 @@ struct StoredFinding {
   bool over = false;    // The change has ended.
 };
 
+struct FindingCount {
+  std::string feed;
+  std::string kind;
+  int64_t findings = 0;
+};
+
 class Findings {
  public:
   explicit Findings(store::Database& database) : database_(database) {}
@@ -36,6 +42,7 @@ class Findings {
   std::vector<StoredFinding> Recent(const std::string& feed, int64_t limit, int64_t before = INT64_MAX);
   std::vector<StoredFinding> Since(const std::string& feed, int64_t after);  // Oldest first.
   int64_t LastId();
+  std::vector<FindingCount> Counts();  // Without those that say that a change has ended.
   std::vector<StoredFinding> OfKind(const std::string& feed, detect::Kind kind, Sequence from);
 
  private:

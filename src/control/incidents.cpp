@@ -119,4 +119,11 @@ std::string_view Name(State state) {
   return kNames[static_cast<size_t>(state)];
 }
 
+std::set<std::string> Incidents::HeldProducts() {
+  std::set<std::string> products;
+  for (const store::Row& row : database_.Query("SELECT product FROM holds WHERE enforced = 1"))
+    products.insert(row[0].text());
+  return products;
+}
+
 }  // namespace weir::control

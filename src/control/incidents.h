@@ -1,10 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "control/resolution.h"
 #include "store/database.h"
 
@@ -84,6 +85,7 @@ class Incidents {
   std::vector<Hold> Holds(IncidentId incident);
   std::vector<std::string> HeldByOthers(IncidentId incident);   // Products.
   std::vector<Hold> EnforcedHolds(const std::string& product);  // The gate is open when there are none.
+  std::set<std::string> HeldProducts();
 
  private:
   std::vector<Incident> Select(std::string_view condition, store::Parameters parameters);

@@ -46,6 +46,43 @@ void Products::Add(const std::string& product, Sequence log_end) {
   database_.Execute("INSERT INTO products (name, added_at) VALUES (?, ?)", {product, log_end});
 }
 
+std::map<std::pair<std::string, std::string>, Sequence> Products::AllCheckpoints() {
+  std::map<std::pair<std::string, std::string>, Sequence> checkpoints;
+  for (const store::Row& row : database_.Query("SELECT product, feed, sequence FROM checkpoints"))
+    checkpoints[{row[0].text(), row[1].text()}] = {row[2].integer()};
+  return checkpoints;
+}
+
+std::set<std::string> Products::WithLooseEnds(Time now) {
+  std::set<std::string> products;
+  for (const store::Row& row : database_.Query("SELECT product FROM staged UNION SELECT name FROM products "
+                                               "WHERE sink_error <> '' AND retry_at <= ?",
+                                               {now}))
+    products.insert(row[0].text());
+  return products;
+}
+
+std::set<std::string> Products::Failing(int64_t times) {
+  std::set<std::string> products;
+  for (const store::Row& row :
+       database_.Query("SELECT name FROM products WHERE sink_error <> '' AND sink_failures >= ?", {times}))
+    products.insert(row[0].text());
+  return products;
+}
+
+int64_t Products::Pulled(const std::string& product, const std::string& batch_key) {
+  return database_
+      .QueryValue("SELECT records FROM pull_progress WHERE product = ? AND parcel = ?", {product, batch_key})
+      .integer();
+}
+
+void Products::SetPulled(const std::string& product, const std::string& batch_key, int64_t records) {
+  database_.Execute(
+      "INSERT INTO pull_progress VALUES (?, ?, ?) "
+      "ON CONFLICT (product) DO UPDATE SET parcel = excluded.parcel, records = excluded.records",
+      {product, batch_key, records});
+}
+
 void Products::SetCheckpoint(const std::string& product, const std::string& feed,
                              const Checkpoint& checkpoint) {
   Json lanes = Json::Array();

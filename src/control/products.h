@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,15 @@ class Products {
   std::optional<Product> Find(const std::string& product);
   Product Get(const std::string& product) { return Find(product).value_or(Product()); }
   void Add(const std::string& product, Sequence log_end);
+
+  // Of all products and fallbacks, each in one statement.
+  std::map<std::pair<std::string, std::string>, Sequence> AllCheckpoints();  // By product and feed.
+  std::set<std::string> WithLooseEnds(Time now);  // Staged files, or a failure that is due for another try.
+  std::set<std::string> Failing(int64_t times);   // At least that often in a row.
+
+  // How many records a reader has acknowledged of a batch that is too large for one page.
+  int64_t Pulled(const std::string& product, const std::string& batch_key);
+  void SetPulled(const std::string& product, const std::string& batch_key, int64_t records);
 
   void SetCheckpoint(const std::string& product, const std::string& feed, const Checkpoint& checkpoint);
   void NextGeneration(const std::string& product);

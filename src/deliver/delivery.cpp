@@ -5,7 +5,7 @@
 #include <thread>
 #include "base/parallel.h"
 #include "cluster/placement.h"
-#include "cluster/roster.h"
+#include "cluster/worker_id.h"
 #include "deliver/plan.h"
 #include "deliver/reach.h"
 #include "deliver/sink_health.h"
@@ -105,7 +105,7 @@ class DeliveryLoop {
       for (const auto& [partition, epoch] : deps_.ownership.Of(feed)) owned.insert({feed, partition});
     }
     // A batch from no partition, such as a resend, is in the embedded log.
-    if (cluster::KeepsLog(deps_.files, deps_.options.state, database)) owned.insert(Lane());
+    if (cluster::KeepsLog(deps_.files, deps_.options.state, deps_.tables)) owned.insert(Lane());
     sink_.KeepOnly(owned, access_);
     sink_.Claim(owned, access_);
     return !owned.empty();

@@ -14,29 +14,7 @@ namespace {
 constexpr int64_t kBatchesPerPull = 200;
 constexpr size_t kBytesPerPull = 16 << 20;
 
-// How far a reader has acknowledged a batch that is too large for one page.
-class PullProgress {
- public:
-  explicit PullProgress(store::Database& database) : database_(database) {}
-
-  int64_t Get(const OutgoingBatch& outgoing) {
-    return database_
-        .QueryValue("SELECT records FROM pull_progress WHERE product = ? AND parcel = ?",
-                    {outgoing.product, Key(outgoing)})
-        .integer();
-  }
-  void Set(const OutgoingBatch& outgoing, int64_t records) {
-    database_.Execute(
-        "INSERT INTO pull_progress VALUES (?, ?, ?) "
-        "ON CONFLICT (product) DO UPDATE SET parcel = excluded.parcel, records = excluded.records",
-        {outgoing.product, Key(outgoing), records});
-  }
-
- private:
-  static std::string Key(const OutgoingBatch& outgoing) { return outgoing.id() + outgoing.view.sha256; }
-
-  store::Database& database_;
-};
+std::string PulledKey(const OutgoingBatch& outgoing) { return outgoing.id() + outgoing.view.sha256; }
 
 // Where a page ends. Its seal breaks if a repair or a resend has changed the product's inputs since.
 struct PullToken {
@@ -76,7 +54,6 @@ void RequirePulled(const config::ProductOptions& product) {
 Json Pull(const Deps& deps, const config::ProductOptions& product, int64_t limit) {
   RequirePulled(product);
   const std::scoped_lock lock(deps.locks.Delivery(product.name));
-  PullProgress progress(deps.tables.database);
   const std::string epochs = EpochsOf(deps.tables, product);
   Json batches = Json::Array();
   Json token;
@@ -85,7 +62,7 @@ Json Pull(const Deps& deps, const config::ProductOptions& product, int64_t limit
   for (const OutgoingBatch& outgoing : NextBatches(deps, product, std::min(limit, kBatchesPerPull))) {
     if (total == limit || bytes >= kBytesPerPull) break;
     RecordStream stream(outgoing.view);
-    const int64_t first = progress.Get(outgoing);
+    const int64_t first = deps.tables.products.Pulled(outgoing.product, PulledKey(outgoing));
     int64_t count = 0;
     while (count < first && stream.Skip()) ++count;
     Json records = Json::Array();
@@ -127,9 +104,8 @@ int64_t AcknowledgePull(const Deps& deps, const config::ProductOptions& product,
          product.name);
   }
 
-  PullProgress progress(deps.tables.database);
   const OutgoingBatch last = outgoing_batches.back();
-  const int64_t before = progress.Get(outgoing_batches.front());
+  const int64_t before = deps.tables.products.Pulled(product.name, PulledKey(outgoing_batches.front()));
   if (outgoing_batches.size() == 1 && end.records <= before && end.records < last.view.records) return 0;
   int64_t records = end.records - before;
   std::vector<Receipt> receipts;
@@ -139,7 +115,7 @@ int64_t AcknowledgePull(const Deps& deps, const config::ProductOptions& product,
   const Checkpoints checkpoints = CheckpointsOf(deps.tables, deps.routes.Of(product.name));
   deps.tables.database.Transaction([&] {
     checkpoints.Commit(ProgressOf(checkpoints, outgoing_batches, receipts));
-    progress.Set(last, end.records);
+    deps.tables.products.SetPulled(product.name, PulledKey(last), end.records);
   });
   return records;
 }

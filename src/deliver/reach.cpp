@@ -4,19 +4,19 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "cluster/placement.h"
-#include "cluster/roster.h"
+#include "cluster/worker_id.h"
 #include "deliver/sink_health.h"
 
 namespace weir::deliver {
 namespace {
 
 // A product that no running worker can deliver must not wait in silence.
-void ReportIfForsaken(const Deps& deps, const std::string& cursor, const cluster::PlaceClaim& claim,
+void ReportIfForsaken(const Deps& deps, const std::string& cursor, const control::PlaceClaim& claim,
                       const std::string& mark) {
-  const std::vector<cluster::Worker> workers = cluster::ListWorkers(deps.tables.database);
+  const std::vector<control::Worker> workers = deps.tables.workers.List();
   const auto runs = [&](const std::string& id) {
     return std::ranges::any_of(
-        workers, [&](const cluster::Worker& worker) { return worker.id == id && worker.alive; });
+        workers, [&](const control::Worker& worker) { return worker.id == id && worker.alive; });
   };
   const control::Product before = deps.tables.products.Get(cursor);
   if (runs(claim.worker) || !runs(cluster::WorkerId(deps.files, deps.options.state)) ||
@@ -33,13 +33,13 @@ void ReportIfForsaken(const Deps& deps, const std::string& cursor, const cluster
 // A file that is staged on one disk can be given its name only there.
 bool ReachesDirectory(const Deps& deps, const std::string& cursor, const Setting& sink,
                       const std::string& directory) {
-  store::Database& database = deps.tables.database;
+  control::Places& places = deps.tables.places;
   // As written, since a relative path differs from worker to worker.
   const std::string place = fmt::format("sink {} {:x}", cursor, Hash64(sink["directory"].AsJson().Dump()));
-  cluster::PlaceClaim claim = cluster::ClaimOn(database, place);
+  control::PlaceClaim claim = places.ClaimOn(place);
   if (claim.worker.empty()) {
-    cluster::ClaimIfFree(deps.files, deps.options.state, database, place);
-    claim = cluster::ClaimOn(database, place);
+    cluster::ClaimIfFree(deps.files, deps.options.state, places, place);
+    claim = places.ClaimOn(place);
   }
   const std::string mark = JoinPath(directory, ".weir-" + claim.mark);
   const bool ours = claim.worker == cluster::WorkerId(deps.files, deps.options.state);

@@ -25,8 +25,8 @@ class DeliverySurvey {
   int64_t last_event_;
   std::set<std::string> held_;
   std::set<std::string> loose_ends_;
-  std::map<std::string, Sequence> inspected_;  // The last batch, for each feed that can be read here.
   std::map<std::pair<std::string, std::string>, Sequence> checkpoints_;
+  std::map<std::string, Sequence> inspected_;  // The last batch, for each feed that can be read here.
 };
 
 }  // namespace weir::deliver

@@ -43,7 +43,7 @@ void LogRequest(const Visit& visit, const std::string& name, int status, std::st
 }  // namespace
 
 bool Visit::May(Role role) const {
-  if (token) return token->Allows(role);
+  if (token) return service::Allows(*token, role);
   return request.local || (tokenless && (role == Role::kIngest || role == Role::kRead));
 }
 
@@ -120,7 +120,7 @@ void Api::Authorize(Visit& visit, const Endpoint& endpoint, const service::Host:
         403, fmt::format("No token may call {}. Run the command where the state folder is, without --server.",
                          endpoint.name));
   }
-  service::Tokens& tokens = lease.workspace().tokens();
+  control::Tokens& tokens = lease.workspace().tables().tokens;
   const std::optional<std::string> secret = BearerSecret(visit.request);
   if (secret) visit.token = tokens.Find(*secret);
   if (!visit.token) {
@@ -133,7 +133,7 @@ void Api::Authorize(Visit& visit, const Endpoint& endpoint, const service::Host:
                                    Name(role)));
   }
   visit.caller = {.name = visit.token->name, .may_run_programs = lease.options().allow_programs};
-  if (!visit.token->Allows(role)) {
+  if (!service::Allows(*visit.token, role)) {
     throw Refusal(403, fmt::format("The token {} may {}, and {} needs the role {}.", visit.token->name,
                                    ListInWords(visit.token->roles), endpoint.name, Name(role)));
   }

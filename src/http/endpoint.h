@@ -15,7 +15,7 @@ struct Visit {
   const Request& request;
   Json from_path;
   service::Caller caller;
-  std::optional<service::Token> token;  // Nothing on the unix socket, and where none is needed.
+  std::optional<control::Token> token;  // Nothing on the unix socket, and where none is needed.
   bool tokenless = false;               // On loopback, before the first token is created.
 
   bool May(service::Role role) const;

@@ -46,11 +46,7 @@ void WriteFeedMetrics(const config::Options& options, control::Tables& tables, P
     }
   };
   text.Gauge("weir_feed_uninspected_batches", "Batches that have landed and await inspection.");
-  each([&](const std::string& feed) {
-    return tables.database
-        .QueryValue("SELECT count(*) FROM batches WHERE feed = ? AND inspected = 0 AND role = 0", {feed})
-        .integer();
-  });
+  each([&](const std::string& feed) { return tables.batches.CountUninspected(feed); });
   text.Gauge("weir_feed_stalled", "1 while the feed's next batch cannot be inspected.");
   each([&](const std::string& feed) { return tables.feeds.Get(feed).stalled.empty() ? 0 : 1; });
   text.Gauge("weir_feed_last_landed_timestamp_seconds", "When the feed's latest batch landed.");
@@ -59,10 +55,8 @@ void WriteFeedMetrics(const config::Options& options, control::Tables& tables, P
     return last.empty() ? std::nullopt : std::optional(UnixSeconds(last.front().arrived));
   });
   text.Counter("weir_findings_total", "Findings of every severity.");
-  for (const store::Row& row : tables.database.Query(
-           "SELECT feed, kind, count(*) FROM findings WHERE is_end = 0 GROUP BY feed, kind")) {
-    text.Sample({{"feed", row[0].text()}, {"kind", row[1].text()}}, static_cast<double>(row[2].integer()));
-  }
+  for (const control::FindingCount& count : tables.findings.Counts())
+    text.Sample({{"feed", count.feed}, {"kind", count.kind}}, static_cast<double>(count.findings));
   text.Gauge("weir_incidents", "Incidents that are not resolved.");
   const std::vector<control::Incident> incidents = tables.incidents.Unresolved();
   for (const auto state :

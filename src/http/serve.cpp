@@ -56,7 +56,7 @@ class RunningService {
     const service::ServerOptions options = host_.Borrow().options();
     const std::string address = listen.empty() ? options.listen : listen;
     const bool loopback = IsLoopback(address);
-    if (!loopback && !host_.Borrow().workspace().tokens().AnyCreated()) {
+    if (!loopback && !host_.Borrow().workspace().tables().tokens.AnyCreated()) {
       Fail(ErrorCode::kInvalid,
            "{} can be reached from other machines, and there are no tokens. First: weir token create NAME "
            "--role ROLE",

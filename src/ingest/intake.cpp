@@ -90,7 +90,7 @@ std::optional<Batch> FindRepeat(const Arrival& arrival, const std::vector<Batch>
 
 void Intake::OpenLog() {
   if (log_) return;
-  cluster::RequireLog(files_, folder_, tables_.database);
+  cluster::RequireLog(files_, folder_, tables_);
   std::vector<log::Entry> recovered;
   std::unique_ptr<log::SegmentLog> log =
       log::SegmentLog::Open(files_, folder_.log(), segments_, tables_.batches.EmbeddedEnd(), recovered);

@@ -121,8 +121,7 @@ void InspectGroup(const Deps& deps, const std::vector<Batch>& batches, size_t& j
         if (!results[i].schema.is_null() && tables.incidents.Open(feed).empty())
           tables.feeds.SetUsualSchema(feed, results[i].schema);
       }
-      ChartStore(tables.database)
-          .Add(feed, std::move(points), view::SensitivePaths(deps.options, deps.tables, feed));
+      ChartStore(tables).Add(feed, std::move(points), view::SensitivePaths(deps.options, deps.tables, feed));
       deps.baselines.Save(feed, baseline);
       tables.feeds.SetInspected(feed, deps.clock.Now());
       if (tables.feeds.Get(feed).stalled.empty()) return;

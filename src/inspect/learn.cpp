@@ -72,9 +72,9 @@ Learned Learn(const Deps& deps, const std::string& feed, const std::vector<PastB
     deps.locks.Decide([&] {
       if (!schema.is_null()) deps.tables.feeds.SetUsualSchema(feed, schema);
       if (reset) deps.tables.feeds.ClearLearned(feed);
-      ChartStore charts(deps.tables.database);
-      if (reset) charts.Clear(feed);
-      charts.Add(feed, std::move(points), view::SensitivePaths(deps.options, deps.tables, feed));
+      if (reset) deps.tables.charts.Clear(feed);
+      ChartStore(deps.tables)
+          .Add(feed, std::move(points), view::SensitivePaths(deps.options, deps.tables, feed));
       for (const auto& [name, sha256] : digests) deps.tables.feeds.AddLearned(feed, name, sha256);
       deps.baselines.Save(feed, baseline);
     });

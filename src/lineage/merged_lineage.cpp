@@ -33,11 +33,11 @@ const char* NameOfVerdict(Verdict verdict) {
 
 }  // namespace
 
-MergedLineage::MergedLineage(Options options, Declarations declarations, store::Database& database,
+MergedLineage::MergedLineage(Options options, Declarations declarations, Snapshots& snapshots,
                              const Clock& clock)
     : options_(std::move(options)),
       declarations_(std::move(declarations)),
-      snapshots_(database),
+      snapshots_(snapshots),
       clock_(clock),
       sources_(SourcesOf(options_)) {}
 

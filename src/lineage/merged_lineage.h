@@ -18,7 +18,7 @@ struct Doubt;
 // only Refresh reaches outside. Any thread may call it, and may ask it inside a transaction.
 class MergedLineage final : public Lineage {
  public:
-  MergedLineage(Options options, Declarations declarations, store::Database& database, const Clock& clock);
+  MergedLineage(Options options, Declarations declarations, Snapshots& snapshots, const Clock& clock);
 
   Impact Assess(const std::string& product, const std::string& feed, const FieldPath& field) const override;
   std::vector<std::string> Owners(const std::string& product) const override;
@@ -48,7 +48,7 @@ class MergedLineage final : public Lineage {
 
   Options options_;
   Declarations declarations_;
-  Snapshots snapshots_;
+  Snapshots& snapshots_;
   const Clock& clock_;
   std::vector<GraphSource> sources_;
 

@@ -6,7 +6,6 @@
 
 #include "lineage/graph.h"
 #include "lineage/openlineage/facts.h"
-#include "store/database.h"
 
 namespace weir::lineage {
 
@@ -17,31 +16,26 @@ struct Reading {
   std::string error;  // Of the last attempt.
 };
 
-// What Weir has kept of its sources of lineage, in the control database. `settings` is a digest of what a
-// source was asked for; a reading under other settings does not count.
+// What Weir has kept of its sources of lineage. `settings` is a digest of what a source was asked for; a
+// reading under other settings does not count.
 class Snapshots {
  public:
-  explicit Snapshots(store::Database& database);
+  virtual ~Snapshots() = default;
 
   // Changes whenever a graph or a fact does, in this process or another.
-  int64_t Revision() const;
+  virtual int64_t Revision() const = 0;
 
-  Reading ReadingOf(const std::string& source, const std::string& settings) const;
-  Graph GraphOf(const std::string& source, const std::string& settings) const;
-  void SaveGraph(const std::string& source, const std::string& settings, Time now, const Graph& graph);
+  virtual Reading ReadingOf(const std::string& source, const std::string& settings) const = 0;
+  virtual Graph GraphOf(const std::string& source, const std::string& settings) const = 0;
+  virtual void SaveGraph(const std::string& source, const std::string& settings, Time now,
+                         const Graph& graph) = 0;
   // Keeps the last good graph.
-  void SaveFailure(const std::string& source, const std::string& settings, Time now,
-                   const std::string& error);
+  virtual void SaveFailure(const std::string& source, const std::string& settings, Time now,
+                           const std::string& error) = 0;
 
-  std::vector<Fact> Facts() const;
-  void SaveFacts(const std::vector<Fact>& facts);  // Each replaces only an older one.
-  int64_t ForgetFacts(const std::string& subject);
-
- private:
-  void Adopt(const std::string& source, const std::string& settings);
-  void NoteChange();
-
-  store::Database& database_;
+  virtual std::vector<Fact> Facts() const = 0;
+  virtual void SaveFacts(const std::vector<Fact>& facts) = 0;  // Each replaces only an older one.
+  virtual int64_t ForgetFacts(const std::string& subject) = 0;
 };
 
 }  // namespace weir::lineage

@@ -18,12 +18,7 @@ Sequence OldestPlaceInUse(const config::Options& options, control::Tables& table
 
 Sequence LastGone(const config::Options& options, control::Tables& tables, const std::string& feed) {
   if (!options.archive) return tables.batches.LastExpired(feed);
-  return {tables.database
-              .QueryValue(
-                  "SELECT max(place_through) FROM batches WHERE feed = ? AND expired = 1 AND archived = 0 "
-                  "AND role IN (0, 2)",
-                  {feed})
-              .integer()};
+  return tables.retention.LastGone(feed);
 }
 
 }  // namespace weir::log

@@ -14,7 +14,7 @@ namespace weir::log {
 class Originals {
  public:
   Originals(FileSystem& files, const config::Options& options, control::Tables& tables)
-      : embedded_(files, options.state, tables.database),
+      : embedded_(files, options.state, tables),
         topics_(options, tables),
         archive_(options.archive, tables) {}
 

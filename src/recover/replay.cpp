@@ -63,7 +63,7 @@ std::unique_lock<store::Lock> PrepareReplay(const contain::Deps& deps, const std
   if (!deps.options.archive) return {};
   std::unique_lock lock(deps.locks.Catalogue(feed));
   const std::optional<Sequence> earliest =
-      origin.time ? control::ArchiveObjects(deps.tables.database).FirstFoldedSince(feed, *origin.time)
+      origin.time ? deps.tables.archive_objects.FirstFoldedSince(feed, *origin.time)
                   : origin.named.value_or(Sequence{log::LastGone(deps.options, deps.tables, feed).value + 1});
   const auto recall = [&](Sequence from) {
     log::RequireArchivedFrom(deps.options, deps.tables, feed, from);

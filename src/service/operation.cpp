@@ -78,7 +78,7 @@ Json Run(Workspace& workspace, std::string_view name, const Json& arguments, con
   WEIR_CHECK((workspace.lock() || !operation.writes()) && (body != nullptr || !operation.takes_body));
   CheckArguments(operation, arguments);
   if (operation.writes() && !workspace.serving())
-    cluster::RequireInForce(workspace.database(), workspace.config().digest);
+    cluster::RequireInForce(workspace.tables(), workspace.config().digest);
   return operation.run({workspace, arguments, caller, body});
 }
 

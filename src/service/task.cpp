@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "cluster/placement.h"
-#include "cluster/roster.h"
 #include "config/topic_options.h"
 #include "service/workspace.h"
 
@@ -34,13 +33,13 @@ void RunTaskIfOurs(const Task& task, const TaskRun& run) {
   store::Database& database = workspace.database();
   if (!database.shared()) return task.run(run);
   // A command may run on anybody's machine, so it leaves what follows from it to the workers.
-  if (run.once && std::ranges::any_of(cluster::ListWorkers(database), &cluster::Worker::alive)) return;
+  if (run.once && std::ranges::any_of(workspace.tables().workers.List(), &control::Worker::alive)) return;
   if (task.where == Task::Where::kEveryWorker) return task.run(run);
   if (task.where == Task::Where::kLogKeeper) {
     const bool first_to_need_it =
         task.phase == Task::Phase::kCollect && config::UsesEmbeddedLog(workspace.options());
-    if ((first_to_need_it ? cluster::TryToKeepLog : cluster::KeepsLog)(workspace.files(),
-                                                                       workspace.options().state, database))
+    if ((first_to_need_it ? cluster::TryToKeepLog : cluster::KeepsLog)(
+            workspace.files(), workspace.options().state, workspace.tables()))
       task.run(run);
     return;
   }

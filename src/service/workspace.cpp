@@ -1,7 +1,7 @@
 #include "service/workspace.h"
 
 #include "base/error.h"
-#include "cluster/roster.h"
+#include "cluster/worker_id.h"
 #include "service/server_options.h"
 #include "upkeep/startup.h"
 
@@ -67,7 +67,7 @@ Workspace::Workspace(Config config, std::shared_ptr<FileLock> lock, const Surrou
       files_(*surroundings.files),
       clock_(*surroundings.clock),
       database_(OpenControlState(config_, surroundings)),
-      lineage_(LineageOptionsOf(config_), options().Declarations(), *database_, clock_),
+      lineage_(LineageOptionsOf(config_), options().Declarations(), tables_.lineage_snapshots, clock_),
       intake_(files_, clock_, options(), tables_, surroundings.segments),
       pushes_(intake_, tables_.batches,
               ParseServerOptions(config_.root["server"]).limits.uninspected_batches) {

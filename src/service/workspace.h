@@ -12,7 +12,6 @@
 #include "outbound/catalog/write_back.h"
 #include "outbound/gates/outside_gates.h"
 #include "service/config.h"
-#include "service/tokens.h"
 #include "service/wakeup.h"
 #include "sources/deps.h"
 #include "sources/kafka/producer.h"
@@ -71,7 +70,6 @@ class Workspace {
   sources::TopicWatch& topic_watch() { return topic_watch_; }
   outbound::OutsideGates& outside_gates() { return outside_gates_; }
   outbound::WriteBack& write_back() { return write_back_; }
-  Tokens& tokens() { return tokens_; }
   Wakeups& wakeups() { return wakeups_; }
 
   bool serving() const { return serving_; }  // Whether `serve` is running its tasks.
@@ -89,7 +87,7 @@ class Workspace {
   std::unique_ptr<store::Database> database_;
   control::Tables tables_{*database_, clock_};
   lineage::MergedLineage lineage_;
-  cluster::Locks locks_{*database_, config_.digest};
+  cluster::Locks locks_{tables_, config_.digest};
   cluster::Ownership ownership_;
   log::Originals originals_{files_, options(), tables_};
   view::Views views_{files_, options(), tables_, originals_};
@@ -109,7 +107,6 @@ class Workspace {
   sources::TopicWatch topic_watch_{for_contain_};
   outbound::OutsideGates outside_gates_{OutsideGatesOf(config_), tables_, clock_};
   outbound::WriteBack write_back_{tables_, lineage_, clock_};
-  Tokens tokens_{*database_};
   Wakeups wakeups_;
 
   std::atomic<bool> serving_ = false;

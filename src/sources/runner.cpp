@@ -8,33 +8,33 @@
 namespace weir::sources {
 namespace {
 
-// A feed's `state` is its source's own. `landing` is the state that goes with a batch on its way into the
-// log, and `schedule` is the runner's.
+using Part = control::SourceStates::Part;
+
 class FeedIntake final : public SourceIntake {
  public:
   FeedIntake(const Deps& deps, std::string feed) : deps_(deps), feed_(std::move(feed)) {}
 
   Json State() override {
-    const Json landing = Get("landing");
-    if (landing.is_null()) return Get("state");
+    const Json landing = Get(Part::kLanding);
+    if (landing.is_null()) return Get(Part::kState);
     // The last run died while landing. Its state counts if, and only if, its batch reached the log.
     deps_.intake.WithLog([](log::SegmentLog&) {});
     const std::vector<control::Batch> named = deps_.tables.batches.Named(feed_, landing["name"].text());
     const bool landed = !named.empty() && named.back().sequence.value > landing["after"].AsInt();
-    Save(landed ? landing["state"] : Get("state"));
-    return Get("state");
+    Save(landed ? landing["state"] : Get(Part::kState));
+    return Get(Part::kState);
   }
 
   void Save(const Json& state) override {
     deps_.tables.database.Transaction([&] {
-      Set("state", state);
-      Set("landing", nullptr);
+      Set(Part::kState, state);
+      Set(Part::kLanding, nullptr);
     });
   }
 
   void Land(const std::string& name, ByteSource& bytes, const Json& state) override {
     if (!state.is_null()) {
-      Set("landing",
+      Set(Part::kLanding,
           Json::Object(
               {{"name", name}, {"after", deps_.tables.batches.End().sequence.value}, {"state", state}}));
     }
@@ -42,17 +42,8 @@ class FeedIntake final : public SourceIntake {
     if (!state.is_null()) Save(state);
   }
 
-  Json Get(const char* name) {
-    return deps_.tables.database
-        .QueryValue("SELECT value FROM source_state WHERE feed = ? AND name = ?", {feed_, name})
-        .json();
-  }
-  void Set(const char* name, const Json& value) {
-    deps_.tables.database.Execute(
-        "INSERT INTO source_state VALUES (?, ?, ?) ON CONFLICT (feed, name) DO UPDATE SET value = "
-        "excluded.value",
-        {feed_, name, value.Dump()});
-  }
+  Json Get(Part part) { return deps_.tables.source_states.Get(feed_, part); }
+  void Set(Part part, const Json& value) { deps_.tables.source_states.Set(feed_, part, value); }
   int64_t landed() const { return landed_; }
 
  private:
@@ -118,7 +109,7 @@ int64_t RunSourceIfDue(const Deps& deps, const config::FeedOptions& feed, const 
                        Time now, const std::atomic<bool>* cancel) {
   if (source.kind == SourceOptions::Kind::kPush) return 0;
   FeedIntake intake(deps, feed.name);
-  const Json before = intake.Get("schedule");
+  const Json before = intake.Get(Part::kSchedule);
   const bool unscheduled = source.every == Duration(0);
   if (!unscheduled && !IsSourceDue(before, source.every, now)) return 0;
 
@@ -143,7 +134,7 @@ int64_t RunSourceIfDue(const Deps& deps, const config::FeedOptions& feed, const 
     }
     schedule.Set("retry", ToMillis(std::max(now, deps.clock.Now()) + wait));
   }
-  if (schedule != before) intake.Set("schedule", schedule);
+  if (schedule != before) intake.Set(Part::kSchedule, schedule);
   return intake.landed();
 }
 

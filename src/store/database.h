@@ -3,6 +3,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,6 +43,9 @@ class Value {
   const std::string& text() const { return text_; }
   std::string TakeText() { return std::move(text_); }
   Time time() const { return FromMillis(integer_); }
+  std::optional<int64_t> IntegerIfAny() const { return is_null() ? std::nullopt : std::optional(integer_); }
+  std::optional<Time> TimeIfAny() const { return is_null() ? std::nullopt : std::optional(time()); }
+  std::optional<std::string> TextIfAny() const { return is_null() ? std::nullopt : std::optional(text_); }
   Json json() const { return text_.empty() ? Json() : Json::Parse(text_); }
 
  private:
@@ -96,11 +100,18 @@ using Migration = std::variant<std::string, void (*)(Database&)>;
 // released steps never change. A newer version than `steps` knows is refused with Error(kCorrupt).
 void Migrate(Database& database, std::string_view component, const std::vector<Migration>& steps);
 
+bool HasTablesOf(Database& database, std::string_view component);  // Of any version.
+
 struct SqliteOptions {
   std::string path;
   std::string vfs;  // Empty for the operating system's files. Tests name one that can lose power.
 };
 
 std::unique_ptr<Database> OpenSqlite(const SqliteOptions& options);
+
+// Copies into the database file what it can of the write-ahead log, without waiting for readers.
+void CheckpointSqlite(Database& sqlite);
+bool EmptyWriteAheadLog(Database& sqlite);                     // False if another process is reading.
+void CopySqliteTo(Database& sqlite, const std::string& path);  // A consistent copy, not yet synced.
 
 }  // namespace weir::store

@@ -243,4 +243,19 @@ std::unique_ptr<Database> OpenPostgres(const PostgresOptions& options) {
   return std::make_unique<Postgres>(options);
 }
 
+int64_t PostgresSessionId(Database& postgres) {
+  return postgres.QueryValue("SELECT pg_backend_pid()").integer();
+}
+
+PostgresServer DescribePostgres(Database& postgres) {
+  const Row server =
+      postgres
+          .Query(
+              "SELECT split_part(current_setting('server_version'), ' ', 1), current_setting('fsync'), "
+              "count(*), "
+              "current_setting('max_connections') FROM pg_stat_activity WHERE datname IS NOT NULL")
+          .at(0);
+  return {server[0].text(), server[1].text() == "on", server[2].integer(), server[3].text()};
+}
+
 }  // namespace weir::store

@@ -25,4 +25,16 @@ std::optional<PostgresOptions> ParsePostgresOptions(const Setting& control);
 // been committed all the same.
 std::unique_ptr<Database> OpenPostgres(const PostgresOptions& options);
 
+// The server process of the session in which this thread holds its locks.
+int64_t PostgresSessionId(Database& postgres);
+
+struct PostgresServer {
+  std::string version;
+  bool syncs = true;  // Its `fsync` is on.
+  int64_t connections = 0;
+  std::string max_connections;
+};
+
+PostgresServer DescribePostgres(Database& postgres);
+
 }  // namespace weir::store

@@ -216,4 +216,12 @@ std::unique_ptr<Database> OpenSqlite(const SqliteOptions& options) {
   return std::make_unique<Sqlite>(options);
 }
 
+void CheckpointSqlite(Database& sqlite) { sqlite.Query("PRAGMA wal_checkpoint(PASSIVE)"); }
+
+bool EmptyWriteAheadLog(Database& sqlite) {
+  return sqlite.QueryValue("PRAGMA wal_checkpoint(TRUNCATE)").integer() == 0;
+}
+
+void CopySqliteTo(Database& sqlite, const std::string& path) { sqlite.Execute("VACUUM INTO ?", {path}); }
+
 }  // namespace weir::store

@@ -47,36 +47,11 @@ bool HasArchiveMarker(const net::S3Bucket& bucket, control::ArchiveObjects& obje
        bucket.location().url());
 }
 
-// Only what planning needs, since under `serve` a bundle's pieces are looked at many times.
-struct WaitingBatch {
-  Sequence sequence;
-  bool stream = false;
-  int64_t bytes = 0;
-  Time arrived;
-};
-
-std::vector<WaitingBatch> WaitingAfter(control::Tables& tables, const std::string& feed, Sequence after,
-                                       int64_t limit) {
-  std::vector<WaitingBatch> waiting;
-  // In two parts, so that each follows an index.
-  for (const store::Row& row : tables.database.Query(
-           "SELECT * FROM (SELECT sequence, stream, bytes, arrived FROM batches WHERE feed = ? AND role = 0 "
-           "AND "
-           "sequence > ? AND expired = 0 ORDER BY sequence LIMIT ?) AS ordinary UNION ALL "
-           "SELECT sequence, stream, bytes, arrived FROM batches WHERE feed = ? AND role > 0 AND sequence > "
-           "? AND "
-           "expired = 0 ORDER BY 1 LIMIT ?",
-           {feed, after, limit, feed, after, limit})) {
-    waiting.push_back({{row[0].integer()}, row[1].integer() != 0, row[2].integer(), row[3].time()});
-  }
-  return waiting;
-}
-
 std::optional<control::ArchiveObject> PlanArchiveObject(const contain::Deps& deps,
                                                         control::ArchiveObjects& objects,
                                                         const std::string& feed, bool flush) {
   const Sequence after = objects.PlannedThrough(feed);
-  std::vector<WaitingBatch> waiting = WaitingAfter(deps.tables, feed, after, 1);
+  std::vector<control::WaitingBatch> waiting = deps.tables.retention.WaitingAfter(feed, after, 1);
   if (waiting.empty()) return std::nullopt;
   const control::Batch first = deps.tables.batches.Get(waiting[0].sequence);
   if (first.in_topic && deps.options.FindFeed(feed) == nullptr) return std::nullopt;
@@ -87,10 +62,10 @@ std::optional<control::ArchiveObject> PlanArchiveObject(const contain::Deps& dep
     return object;
   }
 
-  waiting = WaitingAfter(deps.tables, feed, after, kBundleBatches + 1);
+  waiting = deps.tables.retention.WaitingAfter(feed, after, kBundleBatches + 1);
   int64_t bytes = 0;
   int64_t count = 0;
-  for (const WaitingBatch& batch : waiting) {
+  for (const control::WaitingBatch& batch : waiting) {
     bytes += batch.bytes;
     const bool fits = count == 0 || (bytes <= kBundleBytes && count < kBundleBatches);
     if (!fits || !batch.stream || FormatDate(batch.arrived) != object.day) break;
@@ -116,10 +91,8 @@ struct ObjectContent {
 ObjectContent GatherBundle(control::Tables& tables, log::Originals& originals,
                            const control::ArchiveObject& object, const ArchiveReplacements& replacements) {
   ObjectContent content;
-  for (const store::Row& row : tables.database.Query(
-           "SELECT sequence FROM batches WHERE sequence BETWEEN ? AND ? AND feed = ? ORDER BY 1",
-           {object.first, object.last, object.feed})) {
-    const control::Batch batch = tables.batches.Get({row[0].integer()});
+  for (const Sequence sequence : tables.retention.Between(object.feed, object.first, object.last)) {
+    const control::Batch batch = tables.batches.Get(sequence);
     if (!batch.archived && (batch.expired || object.revisions > 0)) continue;
     content.from_topic |= batch.in_topic;
     std::string bytes;
@@ -199,9 +172,8 @@ void NoteArchiveHealth(const Clock& clock, control::Tables& tables, control::Arc
 void WriteArchiveObject(const Deps& deps, control::ArchiveObject object,
                         const ArchiveReplacements& replacements, const std::function<void()>& on_commit,
                         const std::atomic<bool>* stop) {
-  store::Database& database = deps.tables.database;
   const net::S3Bucket bucket(deps.options.archive->location, stop);
-  control::ArchiveObjects objects(database);
+  control::ArchiveObjects& objects = deps.tables.archive_objects;
   DeleteStaleRevision(bucket, objects, object);
   if (!object.due) return;
   if (!object.bundle && !deps.tables.batches.Get(object.first).readable()) {
@@ -222,7 +194,7 @@ void WriteArchiveObject(const Deps& deps, control::ArchiveObject object,
     object.bytes = PutArchivedFile(deps.tables, deps.originals, bucket, object, replacements);
   }
   if (object.bundle && object.revisions == 1) NoteArchiveGap(deps, object.feed, content);
-  database.Transaction([&] {
+  deps.tables.database.Transaction([&] {
     objects.Save(object);
     for (const Sequence batch : content.added) deps.tables.batches.SetArchived(batch);
     if (on_commit) on_commit();
@@ -231,7 +203,7 @@ void WriteArchiveObject(const Deps& deps, control::ArchiveObject object,
 }
 
 void ArchiveFeed(const Deps& deps, const std::string& feed, const ArchiverOptions& options) {
-  control::ArchiveObjects objects(deps.tables.database);
+  control::ArchiveObjects& objects = deps.tables.archive_objects;
   const net::S3Bucket bucket(deps.options.archive->location, options.stop);
   bool claimed = false;
   const auto write = [&](const control::ArchiveObject& object) {
@@ -254,12 +226,12 @@ void ArchiveFeed(const Deps& deps, const std::string& feed, const ArchiverOption
 
 std::string RunArchiver(const Deps& deps, const ArchiverOptions& options) {
   if (!deps.options.archive) return "";
-  control::ArchiveObjects objects(deps.tables.database);
+  control::ArchiveObjects& objects = deps.tables.archive_objects;
   std::string latest;
-  for (const std::string& feed : CataloguedFeeds(deps.tables)) {
+  for (const std::string& feed : deps.tables.batches.FeedNames()) {
     const config::FeedOptions* configured = deps.options.FindFeed(feed);
     const bool in_topic = configured != nullptr && config::IsLoggedInKafka(*configured);
-    if (!in_topic && !cluster::KeepsLog(deps.files, deps.options.state, deps.tables.database)) continue;
+    if (!in_topic && !cluster::KeepsLog(deps.files, deps.options.state, deps.tables)) continue;
     const std::unique_lock lock(deps.locks.Archive(feed), std::try_to_lock);
     if (!lock) continue;
     const control::ArchiveObjects::Problem before = objects.ProblemOf(feed);
@@ -280,32 +252,26 @@ std::string RunArchiver(const Deps& deps, const ArchiverOptions& options) {
 }
 
 std::optional<control::Batch> OldestUnarchived(control::Tables& tables, const std::string& feed) {
-  control::ArchiveObjects objects(tables.database);
+  control::ArchiveObjects& objects = tables.archive_objects;
   // Read first: an object that is planned meanwhile is then seen as due, or has been written.
   const Sequence planned = objects.PlannedThrough(feed);
   for (const control::ArchiveObject& object : objects.Unfinished(feed)) {
     if (object.due) return tables.batches.FirstFrom(object.first);
   }
-  const std::vector<WaitingBatch> waiting = WaitingAfter(tables, feed, planned, 1);
+  const std::vector<control::WaitingBatch> waiting = tables.retention.WaitingAfter(feed, planned, 1);
   return waiting.empty() ? std::nullopt : std::optional(tables.batches.Get(waiting[0].sequence));
 }
 
 Json ArchiveReport(const config::Options& options, control::Tables& tables) {
   if (!options.archive) return nullptr;
-  control::ArchiveObjects objects(tables.database);
+  control::ArchiveObjects& objects = tables.archive_objects;
   int64_t waiting = 0;
   std::optional<Time> oldest;
-  for (const std::string& feed : CataloguedFeeds(tables)) {
+  for (const std::string& feed : tables.batches.FeedNames()) {
     const std::optional<control::Batch> first = OldestUnarchived(tables, feed);
     if (!first) continue;
     oldest = std::min(oldest.value_or(first->arrived), first->arrived);
-    waiting +=
-        tables.database
-            .QueryValue(
-                "SELECT count(*) FROM batches WHERE feed = ? AND role IN (0, 1, 2, 3) AND sequence >= ? "
-                "AND archived = 0 AND expired = 0",
-                {feed, first->sequence})
-            .integer();
+    waiting += tables.retention.CountUnarchived(feed, first->sequence);
   }
   const control::ArchiveObjects::Totals written = objects.Written();
   const std::string problem = objects.AnyProblem().message;
@@ -318,7 +284,7 @@ Json ArchiveReport(const config::Options& options, control::Tables& tables) {
 }
 
 std::string CheckArchive(const config::Options& options, control::Tables& tables) {
-  control::ArchiveObjects objects(tables.database);
+  control::ArchiveObjects& objects = tables.archive_objects;
   const net::S3Bucket bucket(options.archive->location);
   HasArchiveMarker(bucket, objects);
   const std::string found = bucket.TryWriting();

@@ -68,11 +68,7 @@ Json CopyAndCheckData(FileSystem& files, const config::StateFolder& from, const 
   int64_t batches = 0;
   int64_t bytes = 0;
   for (Sequence at;; ++batches) {
-    at = {
-        tables.database
-            .QueryValue(
-                "SELECT min(sequence) FROM batches WHERE sequence > ? AND expired = 0 AND in_topic = 0", {at})
-            .integer()};
+    at = tables.retention.NextEmbedded(at);
     if (!at) return Json::Object({{"batches", batches}, {"bytes", bytes}});
     const control::Batch batch = tables.batches.Get(at);
     try {
@@ -154,7 +150,7 @@ Json BackUp(const config::StateFolder& state, const std::string& target, Time no
   backups.Push(Json::Object({{"path", target}, {"at", FormatTime(now)}}));
   Json summary;
   BuildFolder(files, target, [&](const config::StateFolder& copy) {
-    store::OpenSqlite({.path = state.database()})->Execute("VACUUM INTO ?", {copy.database()});
+    store::CopySqliteTo(*store::OpenSqlite({.path = state.database()}), copy.database());
     {
       const std::unique_ptr<store::Database> database = store::OpenSqlite({.path = copy.database()});
       control::Tables tables(*database);

@@ -23,7 +23,7 @@ Json MendLog(const config::StateFolder& state, store::Database& database, const 
   if (!files.Stat(backup.log())) Fail(ErrorCode::kNotFound, "{} is not a backup: it has no log", backup.root);
   const std::unique_ptr<FileLock> maintenance = TakeMaintenanceLock(files, state);
   control::Tables tables(database);
-  cluster::RequireLog(files, state, database);
+  cluster::RequireLog(files, state, tables);
   MakeDirectories(files, state.log());
 
   int64_t checked = 0;

@@ -12,7 +12,7 @@ namespace {
 
 // What an earlier run noted, if it got as far as to commit these very bytes.
 Json EarlierMove(store::Database& postgres, const std::string& sha256) {
-  if (postgres.Query("SELECT 1 FROM format_versions WHERE component = 'control'").empty()) return {};
+  if (!store::HasTablesOf(postgres, "control")) return {};
   const auto moved = control::Events(postgres).LatestOf(control::EventType::kControlMoved,
                                                         control::EventType::kControlMoved);
   const Json detail = moved ? control::ToJson(moved->detail) : Json();
@@ -33,7 +33,7 @@ Json MoveControl(const config::StateFolder& state, const store::PostgresOptions&
   {
     const std::unique_ptr<store::Database> from = store::OpenSqlite({.path = state.database()});
     const control::Tables checked(*from);  // Migrates it, or refuses a newer format.
-    if (from->QueryValue("PRAGMA wal_checkpoint(TRUNCATE)").integer() != 0)
+    if (!store::EmptyWriteAheadLog(*from))
       Fail(ErrorCode::kBusy, "another process is reading {}; stop it first", state.database());
     const std::string sha256 = Sha256Hex(*OpenSource(files, state.database()));
     const std::unique_ptr<store::Database> to = store::OpenPostgres(postgres);
@@ -41,7 +41,8 @@ Json MoveControl(const config::StateFolder& state, const store::PostgresOptions&
       moved = EarlierMove(*to, sha256);
       if (!moved.is_null()) return;
       moved = Json::Object({{"sha256", sha256}, {"rows", store::CopyToPostgres(*from, *to)}});
-      cluster::AppointLogKeeper(files, state, *to);
+      control::Places places(*to);
+      cluster::AppointLogKeeper(files, state, places);
       control::Events(*to).Add({.at = now,
                                 .type = control::EventType::kControlMoved,
                                 .message = "The control state was moved to PostgreSQL",

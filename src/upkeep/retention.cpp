@@ -47,11 +47,11 @@ RetentionPin OldestNotArchived(const contain::Deps& deps) {
   RetentionPin pin;
   if (!deps.options.archive) return pin;
   const Duration overdue = deps.options.archive->every + std::chrono::hours(1);
-  for (const std::string& feed : CataloguedFeeds(deps.tables)) {
+  for (const std::string& feed : deps.tables.batches.FeedNames()) {
     const std::optional<control::Batch> batch = OldestUnarchived(deps.tables, feed);
     if (!batch || batch->in_topic || batch->sequence >= pin.sequence) continue;
     const bool trouble = deps.clock.Now() - batch->arrived > overdue ||
-                         !control::ArchiveObjects(deps.tables.database).ProblemOf(feed).message.empty();
+                         !deps.tables.archive_objects.ProblemOf(feed).message.empty();
     pin = {batch->sequence, trouble ? fmt::format("the archive lacks {} of {}", batch->name, feed) : ""};
   }
   return pin;
@@ -73,16 +73,6 @@ Time ArrivalOf(const Clock& clock, control::Tables& tables, Sequence sequence) {
   return batch ? batch->arrived : clock.Now();
 }
 
-// A batch whose log is its topic only keeps its place in a segment, and outlives that.
-bool HoldsBatches(control::Tables& tables, const log::SegmentInfo& segment) {
-  return !tables.database
-              .Query(
-                  "SELECT 1 FROM batches WHERE sequence BETWEEN ? AND ? AND expired = 0 AND in_topic = 0 "
-                  "LIMIT 1",
-                  {segment.first, segment.last})
-              .empty();
-}
-
 void SealIfLarge(const Clock& clock, control::Tables& tables, log::SegmentLog& log,
                  const RetentionOptions& options) {
   const log::SegmentInfo last = log.Segments().back();
@@ -96,9 +86,7 @@ void SealIfLarge(const Clock& clock, control::Tables& tables, log::SegmentLog& l
 
 void MarkExpired(FileSystem& files, const config::Options& options, control::Tables& tables,
                  const log::SegmentInfo& segment, Retained& retained) {
-  retained.removed_batches += tables.database.Execute(
-      "UPDATE batches SET expired = 1 WHERE sequence BETWEEN ? AND ? AND expired = 0 AND in_topic = 0",
-      {segment.first, segment.last});
+  retained.removed_batches += tables.retention.ExpireEmbedded(segment.first, segment.last);
   ForgetWhatExpired(files, options, tables, segment.last);
 }
 
@@ -114,27 +102,13 @@ void NoteCondition(control::Tables& tables, bool holds, const control::Event& st
 
 void ForgetWhatExpired(FileSystem& files, const config::Options& options, control::Tables& tables,
                        Sequence through) {
-  store::Database& database = tables.database;
-  // A replay from the archive has to set the same records aside.
-  database.Execute(
-      "DELETE FROM strays WHERE sequence <= ? AND EXISTS (SELECT 1 FROM batches WHERE batches.sequence = "
-      "strays.sequence AND expired = 1 AND archived = 0)",
-      {through});
+  tables.retention.DropStraysOfGone(through);
   const std::string programs = DirectoryName(options.state.programs(through));
   if (!files.Stat(programs)) return;
   for (const std::string& name : files.List(programs)) {
     const int64_t sequence = ParseInt(name).value_or(INT64_MAX);
-    if (sequence <= through.value &&
-        database.Query("SELECT 1 FROM batches WHERE sequence = ? AND expired = 0", {sequence}).empty())
+    if (sequence <= through.value && !tables.retention.IsUnexpired({sequence}))
       RemoveTree(files, JoinPath(programs, name));
-  }
-}
-
-std::vector<std::string> CataloguedFeeds(control::Tables& tables) {
-  std::vector<std::string> feeds;
-  for (std::string feed;; feeds.push_back(feed)) {
-    feed = tables.database.QueryValue("SELECT min(feed) FROM batches WHERE feed > ?", {feed}).text();
-    if (feed.empty()) return feeds;
   }
 }
 
@@ -172,7 +146,7 @@ Retained ApplyRetention(const Deps& deps, const RetentionOptions& options) {
   for (const log::SegmentInfo& segment : segments) {
     const bool too_old =
         options.age && deps.clock.Now() - ArrivalOf(deps.clock, deps.tables, segment.last) >= *options.age;
-    const bool in_use = HoldsBatches(deps.tables, segment);
+    const bool in_use = deps.tables.retention.AnyEmbedded(segment.first, segment.last);
     if (in_use && !too_old && !too_large()) break;
     if (in_use && segment.last >= std::min(pin.sequence, unarchived.sequence)) {
       retained.blocked_by = segment.last >= pin.sequence ? pin.reason : unarchived.reason;

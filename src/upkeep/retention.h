@@ -38,7 +38,4 @@ void CheckDisk(FileSystem& files, const config::Options& config, control::Tables
 void NoteCondition(control::Tables& tables, bool holds, const control::Event& starts,
                    const control::Event& ends);
 
-// Those that have left the configuration too.
-std::vector<std::string> CataloguedFeeds(control::Tables& tables);
-
 }  // namespace weir::upkeep

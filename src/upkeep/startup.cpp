@@ -32,9 +32,9 @@ void RecoverFolder(const Deps& deps) {
   store::Database& database = deps.tables.database;
   // SQLite takes up commits that the last writer wrote and never synced, or whose sync failed. Copying
   // them into the database makes them durable before anything is built on them.
-  if (!database.shared()) database.Query("PRAGMA wal_checkpoint(PASSIVE)");
+  if (!database.shared()) store::CheckpointSqlite(database);
   RemoveTree(deps.files, deps.options.state.scratch());
-  if (!cluster::KeepsLog(deps.files, deps.options.state, database)) return;
+  if (!cluster::KeepsLog(deps.files, deps.options.state, deps.tables)) return;
   deps.intake.WithLog([](log::SegmentLog&) {});
   FinishErasure(deps);
 }
@@ -45,9 +45,9 @@ void StartUp(const Deps& deps, cluster::StartReason reason) {
   store::Database& database = deps.tables.database;
   const std::string& configuration = deps.locks.configuration();
   const auto recalled = log::RecallForReaders(deps.options, deps.tables, deps.locks);
-  const bool leads = !database.shared() || cluster::MayPutInForce(database, configuration, reason);
+  const bool leads = !database.shared() || cluster::MayPutInForce(deps.tables, configuration, reason);
   if (leads && reason != cluster::StartReason::kCommand && config::UsesEmbeddedLog(deps.options))
-    cluster::TryToKeepLog(deps.files, deps.options.state, database);
+    cluster::TryToKeepLog(deps.files, deps.options.state, deps.tables);
   RecoverFolder(deps);
   if (!leads) return;
 

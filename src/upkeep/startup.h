@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cluster/agreement.h"
 #include "upkeep/deps.h"
 
 namespace weir::upkeep {

@@ -32,10 +32,7 @@ PartitionPlaces FirstKeptByBroker(control::Tables& tables, const config::FeedOpt
 Sequence FirstYoungerThan(const Clock& clock, control::Tables& tables, const std::string& feed,
                           Duration age) {
   const Sequence end = tables.batches.End().sequence;
-  const store::Value first = tables.database.QueryValue(
-      "SELECT sequence FROM batches WHERE feed = ? AND role = 0 AND arrived > ? ORDER BY sequence LIMIT 1",
-      {feed, clock.Now() - age});
-  return {first.is_null() ? end.value + 1 : first.integer()};
+  return tables.retention.FirstArrivedAfter(feed, clock.Now() - age).value_or(Sequence{end.value + 1});
 }
 
 void ExpireBatchesOfTopic(const inspect::Deps& deps, const config::FeedOptions& feed,
@@ -59,10 +56,7 @@ void ExpireBatchesOfTopic(const inspect::Deps& deps, const config::FeedOptions& 
   Sequence through;
   for (const auto& [partition, first] : kept) {
     const Sequence before = std::min(needed, std::max(first, young));
-    const int64_t expired = deps.tables.database.Execute(
-        "UPDATE batches SET expired = 1 WHERE feed = ? AND part = ? AND sequence < ? AND in_topic = 1 AND "
-        "expired = 0",
-        {feed.name, partition, before});
+    const int64_t expired = deps.tables.retention.ExpireInTopic(feed.name, partition, before);
     if (expired > 0) through = std::max(through, Sequence{before.value - 1});
   }
   if (through) ForgetWhatExpired(deps.files, deps.options, deps.tables, through);

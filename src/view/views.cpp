@@ -101,7 +101,7 @@ std::unique_ptr<repair::Rows> Views::Repaired(const control::Batch& batch, const
   if (batch.in_topic && tables_.database.shared() && std::ranges::any_of(chain, runs_program)) {
     std::string input = fmt::format("{} {}", batch.sha256, strays.size());
     for (const repair::Repair& repair : chain) input += repair.sha256();
-    cluster::ShareProgramOutputs(files_, folder_, tables_.database, batch.sequence, Sha256Hex(input), [&] {
+    cluster::ShareProgramOutputs(files_, folder_, tables_, batch.sequence, Sha256Hex(input), [&] {
       repair::Row row;
       for (const auto rows = apply(); rows->Next(row);) {
       }

@@ -144,7 +144,7 @@ CREATE TABLE catalog_incidents (
   raises BIGINT, raised_at BIGINT, written TEXT, assets TEXT, problem TEXT, failures BIGINT, due BIGINT);
 )sql"},
 
-// `span` holds the number of ChartStore::Span.
+// `span` holds the number of Charts::Span.
 {"chronicle", R"sql(
 CREATE TABLE chronicle (
   feed TEXT, span INTEGER, position BIGINT, first_batch BIGINT NOT NULL, last_batch BIGINT NOT NULL,

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
+#include "control/tables.h"
 #include "inspect/charts/point.h"
-#include "store/database.h"
 
 namespace weir::inspect {
 
@@ -12,18 +11,13 @@ namespace weir::inspect {
 // saw them. Nothing is decided from it.
 class ChartStore {
  public:
-  // A batch's position counts from 1 in each feed. A day's is its number since 1970.
-  enum class Span { kBatch, kDay };
+  using Span = control::Charts::Span;
   static constexpr int64_t kKept = 400;  // Of each span, for each feed.
 
-  explicit ChartStore(store::Database& database);  // Creates or migrates its table.
+  explicit ChartStore(control::Tables& tables) : tables_(tables) {}
 
   // In landing order. Of the `sensitive` fields only counts are kept.
   void Add(const std::string& feed, std::vector<FeedPoint> points, const std::vector<FieldPath>& sensitive);
-  void Clear(const std::string& feed);
-
-  std::optional<int64_t> Latest(const std::string& feed, Span span);  // Where the last batch went.
-  std::optional<int64_t> Holding(const std::string& feed, Span span, Sequence batch);
   // Those from `first` through `last`, in order and one at a time, since a year of a wide feed is large.
   void Visit(const std::string& feed, Span span, int64_t first, int64_t last,
              const std::function<void(int64_t position, const FeedPoint&)>& visit);
@@ -31,9 +25,8 @@ class ChartStore {
  private:
   FeedPoint Load(const std::string& feed, Span span, int64_t position);  // Empty if there is none.
   void Store(const std::string& feed, Span span, int64_t position, const FeedPoint& point);
-  void Trim(const std::string& feed, Span span);
 
-  store::Database& database_;
+  control::Tables& tables_;
 };
 
 }  // namespace weir::inspect

@@ -16,7 +16,7 @@ bool ArchiveLog::Keeps(const control::Batch& batch) {
 
 std::unique_ptr<ByteSource> ArchiveLog::Open(const control::Batch& batch) {
   const std::optional<control::ArchiveObject> object =
-      control::ArchiveObjects(tables_.database).Holding(batch.feed, batch.sequence);
+      tables_.archive_objects.Holding(batch.feed, batch.sequence);
   if (!object || object->revisions == 0)
     Fail(ErrorCode::kCorrupt, "the archive has no batch {} of {}", batch.name, batch.feed);
   try {

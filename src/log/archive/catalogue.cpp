@@ -12,40 +12,8 @@ namespace {
 
 constexpr int64_t kObjectsPerQuery = 1000;
 
-// Not the idempotency key: a row is dropped only once that may be forgotten. Nothing here quotes a record,
-// so erasure has nothing to chase.
-constexpr std::string_view kFoldedColumns =
-    "sequence,feed,name,sha256,bytes,arrived,stream,segment,start,expired,role,place_from,place_through,"
-    "inspected,time,records,unreadable,landed_sha256,part,first_offset,end_offset,messages,in_topic,archived";
-
 std::string FoldedKey(const control::ArchiveObject& object) {
   return fmt::format("_catalogue/{}/{:012}.json.gz", object.feed, object.first.value);
-}
-
-Json RowsAsJson(const std::vector<store::Row>& rows) {
-  Json all = Json::Array();
-  for (const store::Row& row : rows) {
-    Json& values = all.Push(Json::Array());
-    for (const store::Value& value : row) {
-      const bool number = value.type() == store::Value::Type::kInteger;
-      values.Push(value.is_null() ? Json() : (number ? Json(value.integer()) : Json(value.text())));
-    }
-  }
-  return all;
-}
-
-void InsertFoldedRow(store::Database& database, const Json& row) {
-  const auto at = [&](size_t column) {
-    const Json& value = row.At(column);
-    return value.is_null() ? store::Value()
-                           : (value.is_number() ? store::Value(value.AsInt()) : value.text());
-  };
-  database.Execute(
-      fmt::format("INSERT INTO batches ({}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-                  "?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                  kFoldedColumns),
-      {at(0),  at(1),  at(2),  at(3),  at(4),  at(5),  at(6),  at(7),  at(8),  at(9),  at(10), at(11),
-       at(12), at(13), at(14), at(15), at(16), at(17), at(18), at(19), at(20), at(21), at(22), at(23)});
 }
 
 Json ReadFolded(const net::S3Bucket& bucket, const control::ArchiveObject& object) {
@@ -67,8 +35,7 @@ Json ReadFolded(const net::S3Bucket& bucket, const control::ArchiveObject& objec
 
 void FoldCatalogue(const config::Options& options, control::Tables& tables, cluster::Locks& locks,
                    const std::string& feed, const std::atomic<bool>* stop) {
-  store::Database& database = tables.database;
-  control::ArchiveObjects objects(database);
+  control::ArchiveObjects& objects = tables.archive_objects;
   const net::S3Bucket bucket(options.archive->location, stop);
   while (stop == nullptr || !*stop) {
     const std::unique_lock lock(locks.Catalogue(feed), std::try_to_lock);
@@ -76,20 +43,15 @@ void FoldCatalogue(const config::Options& options, control::Tables& tables, clus
     if (!object || object->due || object->stale || object->last > tables.batches.LastExpired(feed) ||
         object->last >= OldestPlaceInUse(options, tables, feed))
       return;
-    const auto select = [&](std::string_view what) {
-      return database.Query(fmt::format("SELECT {} WHERE sequence BETWEEN ? AND ? AND feed = ?", what),
-                            {object->first, object->last, feed});
-    };
-    const store::Row summary = select("min(expired), max(time) FROM batches").at(0);
-    if (!summary[0].is_null() && summary[0].integer() == 0) return;
-    const Json folded = Json::Object(
-        {{"version", kArchiveVersion},
-         {"columns", Split(kFoldedColumns, ',')},
-         {"batches", RowsAsJson(select(fmt::format("{} FROM batches", kFoldedColumns)))},
-         {"strays", RowsAsJson(select("sequence, record, line FROM strays JOIN batches USING (sequence)"))}});
+    const std::optional<control::FoldedRows> rows = tables.retention.Fold(feed, object->first, object->last);
+    if (!rows) return;
+    const Json folded = Json::Object({{"version", kArchiveVersion},
+                                      {"columns", rows->columns},
+                                      {"batches", rows->batches},
+                                      {"strays", rows->strays}});
     bucket.Put(FoldedKey(*object), Gzip(folded.Dump()));
     object->folded = true;
-    object->latest = summary[1].time();
+    object->latest = rows->latest;
     objects.Save(*object);
   }
 }
@@ -97,17 +59,16 @@ void FoldCatalogue(const config::Options& options, control::Tables& tables, clus
 std::unique_lock<store::Lock> RecallCatalogue(const config::Options& options, control::Tables& tables,
                                               cluster::Locks& locks, const std::string& feed, Sequence from) {
   if (!options.archive) return {};
-  store::Database& database = tables.database;
   std::unique_lock lock(locks.Catalogue(feed));
-  control::ArchiveObjects objects(database);
+  control::ArchiveObjects& objects = tables.archive_objects;
   const net::S3Bucket bucket(options.archive->location);
   // The newest first, so that those which are folded stay at the start, whatever fails.
   for (Sequence last = objects.FoldedThrough(feed); last && last >= from;
        last = objects.FoldedThrough(feed)) {
     control::ArchiveObject object = objects.Holding(feed, last).value();
     const Json folded = ReadFolded(bucket, object);
-    database.Transaction([&] {
-      for (const Json& row : folded["batches"].items()) InsertFoldedRow(database, row);
+    tables.database.Transaction([&] {
+      tables.retention.Unfold(folded["batches"]);
       for (const Json& stray : folded["strays"].items()) {
         tables.batches.AddStrays({stray.At(0).AsInt()},
                                  {{static_cast<uint64_t>(stray.At(1).AsInt()),
@@ -124,7 +85,7 @@ std::vector<std::unique_lock<store::Lock>> RecallForReaders(const config::Option
                                                             control::Tables& tables, cluster::Locks& locks) {
   std::vector<std::unique_lock<store::Lock>> taken;
   if (!options.archive) return taken;
-  control::ArchiveObjects objects(tables.database);
+  control::ArchiveObjects& objects = tables.archive_objects;
   std::map<std::string, Sequence> needed;  // By feed, which is the order of their locks.
   for (const config::ProductOptions& product : options.products) {
     const std::optional<control::Product> known = tables.products.Find(product.name);
@@ -143,7 +104,7 @@ std::vector<std::unique_lock<store::Lock>> RecallForReaders(const config::Option
 
 std::vector<control::ArchiveObject> MissingObjects(const config::Options& options, control::Tables& tables,
                                                    const std::string& feed, Sequence from, Sequence through) {
-  control::ArchiveObjects objects(tables.database);
+  control::ArchiveObjects& objects = tables.archive_objects;
   const net::S3Bucket bucket(options.archive->location);
   std::vector<control::ArchiveObject> missing;
   while (from <= through) {

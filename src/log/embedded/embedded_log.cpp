@@ -6,7 +6,7 @@
 namespace weir::log {
 
 std::unique_ptr<ByteSource> EmbeddedLog::Open(const control::Batch& batch) {
-  cluster::RequireLog(files_, folder_, database_);
+  cluster::RequireLog(files_, folder_, tables_);
   return ReadEntry(files_, folder_.log(), batch.sequence, batch.location);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/state_folder.h"
+#include "control/tables.h"
 #include "log/log.h"
 
 namespace weir::log {
@@ -8,8 +9,8 @@ namespace weir::log {
 // Reads the log in the state folder. It needs no open SegmentLog and no lock.
 class EmbeddedLog final : public Log {
  public:
-  EmbeddedLog(FileSystem& files, const config::StateFolder& folder, store::Database& database)
-      : files_(files), folder_(folder), database_(database) {}
+  EmbeddedLog(FileSystem& files, const config::StateFolder& folder, control::Tables& tables)
+      : files_(files), folder_(folder), tables_(tables) {}
 
   bool Keeps(const control::Batch& batch) override {
     return !batch.in_topic && !(batch.expired && batch.archived);
@@ -19,7 +20,7 @@ class EmbeddedLog final : public Log {
  private:
   FileSystem& files_;
   const config::StateFolder& folder_;
-  store::Database& database_;
+  control::Tables& tables_;
 };
 
 }  // namespace weir::log

@@ -33,8 +33,8 @@ Alerter::Alerter(const contain::Deps& deps, AlertOptions options, std::string ur
       options_(std::move(options)),
       url_(std::move(url)),
 
-      outbox_(deps.tables.database, deps.clock),
-      notifier_(deps.tables.database, outbox_) {
+      outbox_(deps.tables, deps.clock),
+      notifier_(deps.tables, outbox_) {
   while (url_.ends_with('/')) url_.pop_back();
   for (const Destination& destination : options_.destinations) {
     review_every_ = std::min({review_every_, destination.remind.value_or(review_every_),
@@ -88,7 +88,7 @@ void Alerter::FollowEvents(Time now) {
   for (const control::Incident& incident : tables.incidents.Unresolved()) incidents.insert(incident.id);
 
   std::vector<Alert> warnings;
-  int64_t cursor = tables.database.QueryValue("SELECT event FROM alert_cursor").integer();
+  int64_t cursor = tables.alert_threads.LastEventSeen();
   for (std::vector<control::Event> events; !(events = tables.events.After(cursor, kEventsPerStep)).empty();) {
     std::map<std::pair<std::string, std::string>, std::vector<control::Event>> by_batch;
     for (const control::Event& event : events) {
@@ -101,7 +101,7 @@ void Alerter::FollowEvents(Time now) {
     }
     for (const auto& [batch, group] : by_batch) warnings.push_back(WarningAlert(deps_, group, url_));
     cursor = events.back().id;
-    tables.database.Execute("UPDATE alert_cursor SET event = ?", {cursor});
+    tables.alert_threads.SetLastEventSeen(cursor);
   }
 
   for (const IncidentId id : incidents) {

@@ -21,7 +21,7 @@ struct Alert {
 // Remembers what each destination was last told about each thread, and queues the difference.
 class Notifier {
  public:
-  Notifier(store::Database& database, Outbox& outbox);
+  Notifier(control::Tables& tables, Outbox& outbox);
 
   // Queues a first message, an update, a reminder or an end, wherever one is due. A destination that has
   // heard of a thread hears the rest of it, even if routing would no longer choose it.
@@ -39,7 +39,7 @@ class Notifier {
  private:
   void TellOne(const Destination& destination, const Alert& alert, Time now);
 
-  store::Database& database_;
+  control::Tables& tables_;
   Outbox& outbox_;
 };
 

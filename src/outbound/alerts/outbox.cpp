@@ -17,40 +17,32 @@ constexpr int kMostPerFlush = 200;
 
 }  // namespace
 
-Outbox::Outbox(store::Database& database, const Clock& clock) : database_(database), clock_(clock) {
-  database_.Transaction([&] {
-    installation_ = database_.QueryValue("SELECT id FROM alert_installation").text();
+Outbox::Outbox(control::Tables& tables, const Clock& clock) : tables_(tables), clock_(clock) {
+  tables_.database.Transaction([&] {
+    installation_ = tables_.alert_outbox.Installation();
     if (!installation_.empty()) return;
     installation_ = "weir-" + ToHex(RandomBytes(4));
-    database_.Execute("INSERT INTO alert_installation VALUES (?)", {installation_});
+    tables_.alert_outbox.SetInstallation(installation_);
   });
 }
 
 void Outbox::Add(const std::string& destination, const Message& message, bool first) {
-  database_.Execute(
-      "INSERT INTO alert_outbox SELECT COALESCE(MAX(position), 0) + 1, ?, ?, ?, ?, ?, ?, 0 FROM alert_outbox",
-      {"msg_" + ToHex(RandomBytes(12)), destination, message.thread, first, ToJson(message).Dump(),
-       clock_.Now()});
+  tables_.alert_outbox.Add(
+      destination, message.thread,
+      {.id = "msg_" + ToHex(RandomBytes(12)), .first = first, .message = ToJson(message)}, clock_.Now());
 }
 
 bool Outbox::HasWaiting(const std::string& destination, const std::string& thread) const {
-  return !database_
-              .Query("SELECT 1 FROM alert_outbox WHERE destination = ? AND thread = ? LIMIT 1",
-                     {destination, thread})
-              .empty();
+  return tables_.alert_outbox.HasWaiting(destination, thread);
 }
 
 bool Outbox::IsDue(const Destination& destination, Pace pace) const {
-  if (database_.Query("SELECT 1 FROM alert_outbox WHERE destination = ? LIMIT 1", {destination.name})
-          .empty()) {
-    return false;
-  }
-  const auto rows = database_.Query(
-      "SELECT retry_at, asked_to_wait_until FROM alert_failures WHERE destination = ?", {destination.name});
-  if (rows.empty()) return true;
+  if (!tables_.alert_outbox.HasWaiting(destination.name)) return false;
+  const std::optional<control::AlertRetry> retry = tables_.alert_outbox.Retry(destination.name);
+  if (!retry) return true;
   const Time now = clock_.Now();
-  if (rows[0][0].time() - now > kLongestRetry) return true;  // The clock has gone back.
-  return now >= rows[0][1].time() && (pace == Pace::kNow || now >= rows[0][0].time());
+  if (retry->at - now > kLongestRetry) return true;  // The clock has gone back.
+  return now >= retry->asked_to_wait_until && (pace == Pace::kNow || now >= retry->at);
 }
 
 void Outbox::Flush(const std::vector<Destination>& destinations, Pace pace, const std::atomic<bool>* cancel) {
@@ -62,7 +54,7 @@ void Outbox::Flush(const std::vector<Destination>& destinations, Pace pace, cons
       senders.emplace_back([&, i] {
         try {
           // Held by the thread that sends, so that a worker which stalls here sends nothing further.
-          const std::unique_lock turn(database_.NamedLock("alerts to " + destinations[i].name),
+          const std::unique_lock turn(tables_.database.NamedLock("alerts to " + destinations[i].name),
                                       std::try_to_lock);
           for (int sent = 0; turn && sent < kMostPerFlush && SendNext(destinations[i], cancel);) ++sent;
         } catch (...) {
@@ -77,23 +69,18 @@ void Outbox::Flush(const std::vector<Destination>& destinations, Pace pace, cons
 }
 
 bool Outbox::SendNext(const Destination& destination, const std::atomic<bool>* cancel) {
-  // The least tried goes first, so that a message which the receiver chokes on blocks only its thread.
-  const auto rows = database_.Query(
-      "SELECT position, id, is_first, message FROM alert_outbox WHERE position IN "
-      "(SELECT MIN(position) FROM alert_outbox WHERE destination = ? GROUP BY thread) "
-      "ORDER BY attempts, position LIMIT 1",
-      {destination.name});
-  if (rows.empty()) return false;
-  const store::Row& row = rows[0];
-  const Message message = MessageFromJson(row[3].json());
-  const Envelope envelope{.id = row[1].text(),
+  const std::optional<control::QueuedAlert> next = tables_.alert_outbox.Next(destination.name);
+  if (!next) return false;
+  const Message message = MessageFromJson(next->message);
+  const Envelope envelope{.id = next->id,
                           .thread = installation_ + "-" + message.thread,
-                          .first = row[2].integer() != 0,
+                          .first = next->first,
                           .now = clock_.Now()};
   const SendResult result = SendOnce(destination, message, envelope, cancel);
   const bool stopping = cancel != nullptr && cancel->load();
   const bool try_again = result.outcome == SendResult::Outcome::kTryAgain;
-  if (!(stopping && try_again)) database_.Transaction([&] { Record(destination, row[0].integer(), result); });
+  if (!(stopping && try_again))
+    tables_.database.Transaction([&] { Record(destination, next->position, result); });
   return !try_again && !stopping;
 }
 
@@ -111,9 +98,7 @@ SendResult Outbox::SendOnce(const Destination& destination, const Message& messa
 
 void Outbox::Record(const Destination& destination, int64_t position, const SendResult& result) {
   const bool try_again = result.outcome == SendResult::Outcome::kTryAgain;
-  database_.Execute(try_again ? "UPDATE alert_outbox SET attempts = attempts + 1 WHERE position = ?"
-                              : "DELETE FROM alert_outbox WHERE position = ?",
-                    {position});
+  try_again ? tables_.alert_outbox.CountAttempt(position) : tables_.alert_outbox.Remove(position);
   const DestinationHealth before = Health(destination.name);
   ForgetFailures(destination.name);
   if (result.outcome == SendResult::Outcome::kSent) return;
@@ -121,39 +106,27 @@ void Outbox::Record(const Destination& destination, int64_t position, const Send
   const Time now = clock_.Now();
   const Duration pause =
       try_again ? net::Backoff(before.failures + 1, kFirstRetry, kLongestRetry) : Duration(0);
-  database_.Execute(
-      "INSERT INTO alert_failures VALUES (?, ?, ?, ?, ?, ?, ?)",
-      {destination.name, before.failures + 1, result.problem,
-       before.failures == 0 ? now : before.failing_since, !try_again, now + pause, now + result.retry_after});
+  tables_.alert_outbox.AddFailures(
+      destination.name,
+      {before.failures + 1, result.problem, before.failures == 0 ? now : before.failing_since, !try_again},
+      {now + pause, now + result.retry_after});
 }
 
 DestinationHealth Outbox::Health(const std::string& destination) const {
-  DestinationHealth health;
-  health.waiting =
-      database_.QueryValue("SELECT COUNT(*) FROM alert_outbox WHERE destination = ?", {destination})
-          .integer();
-  for (const store::Row& row :
-       database_.Query("SELECT failures, problem, since, refused FROM alert_failures WHERE destination = ?",
-                       {destination})) {
-    health.failures = row[0].integer();
-    health.problem = row[1].text();
-    health.failing_since = row[2].time();
-    health.refused = row[3].integer() != 0;
-  }
-  return health;
+  const int64_t waiting = tables_.alert_outbox.CountWaiting(destination);
+  const control::AlertFailures failures = tables_.alert_outbox.Failures(destination);
+  return {waiting, failures.count, failures.problem, failures.since, failures.refused};
 }
 
 void Outbox::ForgetFailures(const std::string& destination) {
-  database_.Execute("DELETE FROM alert_failures WHERE destination = ?", {destination});
+  tables_.alert_outbox.ForgetFailures(destination);
 }
 
 void Outbox::DropOrphans(const std::vector<Destination>& destinations) {
   const Time cutoff = clock_.Now() - std::chrono::days(30);
-  for (const store::Row& row :
-       database_.Query("SELECT DISTINCT destination FROM alert_outbox WHERE added < ?", {cutoff})) {
-    const auto is_it = [&](const Destination& destination) { return destination.name == row[0].text(); };
-    if (std::any_of(destinations.begin(), destinations.end(), is_it)) continue;
-    database_.Execute("DELETE FROM alert_outbox WHERE destination = ? AND added < ?", {row[0], cutoff});
+  for (const std::string& name : tables_.alert_outbox.DestinationsWaitingBefore(cutoff)) {
+    if (std::ranges::find(destinations, name, &Destination::name) == destinations.end())
+      tables_.alert_outbox.RemoveBefore(name, cutoff);
   }
 }
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "control/tables.h"
 #include "outbound/alerts/send.h"
-#include "store/database.h"
 
 namespace weir::outbound {
 
@@ -24,7 +24,7 @@ struct DestinationHealth {
 // addresses.
 class Outbox {
  public:
-  Outbox(store::Database& database, const Clock& clock);
+  Outbox(control::Tables& tables, const Clock& clock);
 
   // Joins the caller's transaction. `first` says that the message starts its thread there.
   void Add(const std::string& destination, const Message& message, bool first);
@@ -53,7 +53,7 @@ class Outbox {
                       const std::atomic<bool>* cancel);
   void Record(const Destination& destination, int64_t position, const SendResult& result);
 
-  store::Database& database_;
+  control::Tables& tables_;
   const Clock& clock_;
   std::string installation_;
   std::mutex last_sent_mutex_;

@@ -100,10 +100,7 @@ Alert EndOf(Message told, Time now) {
 
 std::vector<Alert> TroubleAlerts(const view::Deps& deps, int64_t sink_failures) {
   // In one statement, since every writer waits while alerts are reviewed.
-  std::set<std::string> failing;
-  for (const store::Row& row : deps.tables.database.Query(
-           "SELECT name FROM products WHERE sink_error <> '' AND sink_failures >= ?", {sink_failures}))
-    failing.insert(row[0].text());
+  const std::set<std::string> failing = deps.tables.products.Failing(sink_failures);
   std::vector<Alert> alerts;
   for (const config::ProductOptions& product : deps.options.products) {
     for (const std::string& name : {product.name, deliver::FallbackName(product.name)}) {

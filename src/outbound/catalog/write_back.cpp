@@ -17,21 +17,6 @@ constexpr const char* kCompatibilityMode = "compatibility";
 
 }  // namespace
 
-struct WriteBack::Record {
-  IncidentId incident;
-  std::string marker;
-  bool watched = true;  // Until DataHub shows it resolved.
-  std::string mode;
-  std::string urn;
-  int64_t raises = 0;  // That may have taken effect. Counted before the request.
-  Time raised_at;
-  std::string written;  // The digest of the notice that DataHub was last seen to show.
-  std::vector<std::string> assets;
-  std::string problem;
-  int64_t failures = 0;
-  Time due;
-};
-
 WriteBack::WriteBack(control::Tables& tables, const lineage::MergedLineage& lineage, const Clock& clock)
     : tables_(tables), lineage_(lineage), clock_(clock) {}
 
@@ -40,56 +25,21 @@ bool WriteBack::enabled() const {
   return datahub && datahub->write_back != lineage::DataHubOptions::WriteBack::kOff;
 }
 
-std::vector<WriteBack::Record> WriteBack::Load(std::string_view condition) {
-  std::vector<Record> records;
-  for (const store::Row& row :
-       tables_.database.Query(fmt::format("SELECT * FROM catalog_incidents {}", condition))) {
-    records.push_back({{row[0].integer()},
-                       row[1].text(),
-                       row[2].integer() != 0,
-                       row[3].text(),
-                       row[4].text(),
-                       row[5].integer(),
-                       row[6].time(),
-                       row[7].text(),
-                       row[8].json().AsStrings(),
-                       row[9].text(),
-                       row[10].integer(),
-                       row[11].time()});
-  }
-  return records;
-}
-
-void WriteBack::Save(const Record& record) {
-  tables_.database.Execute(
-      "UPDATE catalog_incidents SET watched = ?, mode = ?, urn = ?, raises = ?, raised_at = ?, written = ?, "
-      "assets = ?, problem = ?, failures = ?, due = ? WHERE incident = ?",
-      {record.watched, record.mode, record.urn, record.raises, record.raised_at, record.written,
-       Json(record.assets).Dump(), record.problem, record.failures, record.due, record.incident});
-}
-
 // Incidents that were resolved before write-back was first switched on are left out.
 void WriteBack::EnrolChangedIncidents() {
-  store::Database& database = tables_.database;
-  const store::Value cursor = database.QueryValue("SELECT event FROM catalog_cursor");
+  const std::optional<int64_t> cursor = tables_.catalog_incidents.LastEventSeen();
   const int64_t last = tables_.events.LastId();
-  if (!cursor.is_null() && cursor.integer() == last) return;
+  if (cursor == last) return;
   std::set<IncidentId> changed;
   for (const control::Incident& incident : tables_.incidents.Unresolved()) changed.insert(incident.id);
-  if (!cursor.is_null()) {
-    for (const control::Event& event : tables_.events.After(cursor.integer(), last)) {
+  if (cursor) {
+    for (const control::Event& event : tables_.events.After(*cursor, last)) {
       if (event.incident) changed.insert(event.incident);
     }
   }
-  database.Transaction([&] {
-    for (const IncidentId id : changed) {
-      database.Execute(
-          "INSERT INTO catalog_incidents (incident, marker, watched) VALUES (?, ?, 1) "
-          "ON CONFLICT (incident) DO UPDATE SET watched = 1",
-          {id, "weir-" + ToHex(RandomBytes(8))});
-    }
-    database.Execute("DELETE FROM catalog_cursor");
-    database.Execute("INSERT INTO catalog_cursor VALUES (?)", {last});
+  tables_.database.Transaction([&] {
+    for (const IncidentId id : changed) tables_.catalog_incidents.Watch(id, "weir-" + ToHex(RandomBytes(8)));
+    tables_.catalog_incidents.SetLastEventSeen(last);
   });
 }
 
@@ -98,13 +48,12 @@ void WriteBack::Reconcile(bool all) {
   if (!enabled()) return;
   api_.reset();
   EnrolChangedIncidents();
-  for (Record& record : Load("WHERE watched = 1 ORDER BY incident")) {
+  for (Record& record : tables_.catalog_incidents.Watched()) {
     if (!all && IsStillWaiting(clock_.Now(), record.due, kLongestWriteBackRetry)) continue;
     const control::Incident incident = tables_.incidents.Get(record.incident);
     const CatalogNotice notice = NoticeOf(incident, record.assets, tables_, lineage_);
     if (notice.assets.empty()) {
-      tables_.database.Execute("DELETE FROM catalog_incidents WHERE incident = ? AND mode IS NULL",
-                               {record.incident});
+      tables_.catalog_incidents.DropIfNeverSaved(record.incident);
       continue;
     }
     if (notice.Digest() == record.written && !notice.resolved) continue;
@@ -116,7 +65,7 @@ void WriteBack::Reconcile(bool all) {
       record.problem.clear();
       record.failures = 0;
       record.due = {};
-      Save(record);
+      tables_.catalog_incidents.Save(record);
     } catch (const Error& error) {
       NoteFailure(record, incident.feed, error.what());
     }
@@ -129,7 +78,7 @@ void WriteBack::NoteFailure(Record& record, const std::string& feed, const std::
   record.due =
       clock_.Now() + net::Backoff(++record.failures, std::chrono::seconds(2), kLongestWriteBackRetry);
   tables_.database.Transaction([&] {
-    Save(record);
+    tables_.catalog_incidents.Save(record);
     if (record.failures != kFailuresBeforeAlert) return;
     tables_.events.Add({.at = clock_.Now(),
                         .feed = feed,
@@ -153,17 +102,17 @@ void WriteBack::Sync(Record& record, const CatalogNotice& notice) {
     return SyncNative(record, NativeIncident(datahub, *api_, notice, record.marker));
 
   std::set<std::string> held_elsewhere;
-  for (const Record& other : Load("WHERE watched = 1")) {
+  for (const Record& other : tables_.catalog_incidents.Watched()) {
     if (tables_.incidents.Get(other.incident).state == control::State::kResolved) continue;
     held_elsewhere.insert(other.assets.begin(), other.assets.end());
   }
-  Save(record);
+  tables_.catalog_incidents.Save(record);
   WriteTagsAndSummary(datahub, notice, record.marker, held_elsewhere);
 }
 
 void WriteBack::SyncNative(Record& record, const NativeIncident& incident) {
   if (record.urn.empty()) Raise(record, incident);
-  Save(record);
+  tables_.catalog_incidents.Save(record);
   if (!incident.Update(record.urn)) {
     record.urn.clear();
     record.raises = 0;
@@ -193,7 +142,7 @@ void WriteBack::Raise(Record& record, const NativeIncident& incident) {
   }
   ++record.raises;
   record.raised_at = clock_.Now();
-  Save(record);
+  tables_.catalog_incidents.Save(record);
   try {
     record.urn = incident.Raise();
   } catch (const Error& error) {
@@ -205,7 +154,7 @@ void WriteBack::Raise(Record& record, const NativeIncident& incident) {
 Json WriteBack::Status() {
   Json list = Json::Array();
   const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  for (const Record& record : Load("ORDER BY watched DESC, incident DESC LIMIT 50")) {
+  for (const Record& record : tables_.catalog_incidents.Latest()) {
     list.Push(Json::Object({{"incident", std::to_string(record.incident.value)},
                             {"mode", text_or_null(record.mode)},
                             {"urn", text_or_null(record.urn)},

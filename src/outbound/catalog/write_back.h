@@ -7,8 +7,8 @@
 
 namespace weir::outbound {
 
-// Keeps one DataHub incident in step with each of Weir's. The desired state is the tables itself, so after
-// an outage DataHub gets the present state with the whole trail. Safe on any thread.
+// Keeps one DataHub incident in step with each of Weir's. The desired state is the control state itself, so
+// after an outage DataHub gets the present state with the whole trail. Safe on any thread.
 class WriteBack {
  public:
   WriteBack(control::Tables& tables, const lineage::MergedLineage& lineage, const Clock& clock);
@@ -17,12 +17,10 @@ class WriteBack {
   Json Status();             // [{incident, mode, urn, written, problem}], newest first.
 
  private:
-  struct Record;
+  using Record = control::CatalogIncident;
 
   bool enabled() const;
   void EnrolChangedIncidents();
-  std::vector<Record> Load(std::string_view condition);
-  void Save(const Record& record);
   void Sync(Record& record, const CatalogNotice& notice);
   void SyncNative(Record& record, const NativeIncident& incident);
   void Raise(Record& record, const NativeIncident& incident);

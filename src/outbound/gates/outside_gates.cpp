@@ -22,23 +22,6 @@ std::string KeyOfGate(const OutsideGateOptions& gate) {
 
 }  // namespace
 
-struct OutsideGates::Record {
-  std::string desired = "running";
-  IncidentId incident;  // That last asked for a pause.
-  std::string observed = "unknown";
-  std::string detail;
-  Time observed_at;
-  bool ours = false;       // Weir may have paused it, and so must resume it. Stored before the request.
-  bool confirmed = false;  // It has been seen paused during this hold.
-  std::string problem;
-  int64_t failures = 0;
-  int64_t overrides = 0;  // Times that someone else resumed it during this hold.
-  Time due;
-  bool last_seen_paused = false;  // At the last reading that worked.
-
-  bool settled() const { return desired == "paused" ? observed == "paused" : !ours; }
-};
-
 struct OutsideGates::Attempt {
   const std::string& key;
   const Gate& gate;
@@ -57,25 +40,6 @@ OutsideGates::OutsideGates(const ByProduct& gates, control::Tables& tables, cons
   }
 }
 
-OutsideGates::Record OutsideGates::Load(const std::string& key) {
-  const auto rows = tables_.database.Query("SELECT * FROM outside_gates WHERE gate = ?", {key});
-  if (rows.empty()) return {};
-  const store::Row& row = rows[0];
-  return {row[1].text(),    {row[2].integer()},    row[3].text(),         row[4].text(),
-          row[5].time(),    row[6].integer() != 0, row[7].integer() != 0, row[8].text(),
-          row[9].integer(), row[10].integer(),     row[11].time(),        row[12].integer() != 0};
-}
-
-void OutsideGates::Save(const std::string& key, const Record& record) {
-  tables_.database.Transaction([&] {
-    tables_.database.Execute("DELETE FROM outside_gates WHERE gate = ?", {key});
-    tables_.database.Execute("INSERT INTO outside_gates VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                             {key, record.desired, record.incident, record.observed, record.detail,
-                              record.observed_at, record.ours, record.confirmed, record.problem,
-                              record.failures, record.overrides, record.due, record.last_seen_paused});
-  });
-}
-
 std::optional<control::Hold> OutsideGates::HoldOn(const Gate& gate) {
   for (const std::string& product : gate.products) {
     const auto holds = tables_.incidents.EnforcedHolds(product);
@@ -88,7 +52,7 @@ void OutsideGates::Reconcile(bool all) {
   const std::lock_guard lock(reconciling_);
   std::vector<Attempt> attempts;
   for (const auto& [key, gate] : gates_) {
-    Record record = Load(key);
+    Record record = tables_.outside_gates.Get(key);
     const auto hold = HoldOn(gate);
     const std::string desired = hold ? "paused" : "running";
     if (desired != record.desired) {
@@ -140,7 +104,7 @@ void OutsideGates::Ask(Attempt& attempt) {
     // One that cannot be read is paused blind. If someone else was last seen to have it paused, it stays
     // theirs.
     record.ours = record.ours || record.observed != "unknown" || !record.last_seen_paused;
-    Save(attempt.key, record);
+    tables_.outside_gates.Save(attempt.key, record);
     attempt.was_paused = record.last_seen_paused;
     try {
       SwitchConsumer(gate.options, pause);
@@ -181,7 +145,7 @@ void OutsideGates::Conclude(const std::string& key, const Gate& gate, const Reco
     record.problem.clear();
     record.failures = 0;
     record.due = clock_.Now() + gate.options.every;
-    return Save(key, record);
+    return tables_.outside_gates.Save(key, record);
   }
   const bool refused = !record.problem.empty();
   if (!refused) {
@@ -196,7 +160,7 @@ void OutsideGates::Conclude(const std::string& key, const Gate& gate, const Reco
   }
   record.due = clock_.Now() + std::min(gate.options.every,
                                        net::Backoff(record.failures, Duration(500), std::chrono::minutes(1)));
-  Save(key, record);
+  tables_.outside_gates.Save(key, record);
 }
 
 void OutsideGates::Tell(const Gate& gate, const Record& record, control::EventType type,
@@ -227,17 +191,16 @@ Json OutsideGates::Status() {
                             {"problem", record.problem.empty() ? Json() : Json(record.problem)}}));
   };
   for (const auto& [key, gate] : gates_) {
-    Record record = Load(key);
+    Record record = tables_.outside_gates.Get(key);
     record.desired = HoldOn(gate) ? "paused" : "running";
     add(gate.options.Id(), gate.products, record);
   }
-  for (const store::Row& row :
-       tables_.database.Query("SELECT gate FROM outside_gates WHERE ours = 1 ORDER BY gate")) {
-    if (gates_.contains(row[0].text())) continue;
-    Record record = Load(row[0].text());
+  for (const std::string& key : tables_.outside_gates.PausedByWeir()) {
+    if (gates_.contains(key)) continue;
+    Record record = tables_.outside_gates.Get(key);
     record.problem =
         "it left the configuration while paused; list it again, and Weir resumes it once nothing holds it";
-    add(row[0].text(), {}, record);
+    add(key, {}, record);
   }
   return list;
 }

@@ -11,7 +11,7 @@
 namespace weir::outbound {
 
 // Keeps outside consumers paused while a product that lists them is held. The desired state is the
-// tables's holds; the observed state is only ever what was read back. Safe on any thread.
+// products' holds; the observed state is only ever what was read back. Safe on any thread.
 class OutsideGates {
  public:
   using ByProduct = std::map<std::string, std::vector<OutsideGateOptions>>;
@@ -26,12 +26,10 @@ class OutsideGates {
     OutsideGateOptions options;
     std::vector<std::string> products;
   };
-  struct Record;
+  using Record = control::OutsideGateState;
   struct Attempt;
 
   std::optional<control::Hold> HoldOn(const Gate& gate);
-  Record Load(const std::string& key);
-  void Save(const std::string& key, const Record& record);
   void Observe(const Gate& gate, Record& record);
   void Ask(Attempt& attempt);
   void AwaitEffect(Attempt& attempt);

@@ -19,27 +19,27 @@ Json ColumnOf(const inspect::FeedPoint& point, bool by_day) {
 
 }  // namespace
 
-Window Window::Latest(store::Database& database, const std::string& feed, Span span) {
-  Window window(database, feed);
+Window Window::Latest(control::Tables& tables, const std::string& feed, Span span) {
+  Window window(tables, feed);
   window.span_ = span;
-  if (const std::optional<int64_t> last = window.charts_.Latest(feed, span)) {
+  if (const std::optional<int64_t> last = tables.charts.Latest(feed, span)) {
     window.last_ = *last;
     window.first_ = *last - (span == Span::kDay ? kDaysShown : kLatestBatchesShown) + 1;
   }
   return window;
 }
 
-Window Window::Around(store::Database& database, const std::string& feed, Sequence batch) {
-  Window window(database, feed);
+Window Window::Around(control::Tables& tables, const std::string& feed, Sequence batch) {
+  Window window(tables, feed);
   for (const Span span : {Span::kBatch, Span::kDay}) {
-    window.began_ = window.charts_.Holding(feed, span, batch);
+    window.began_ = tables.charts.Holding(feed, span, batch);
     if (!window.began_) continue;
     window.span_ = span;
     window.first_ = *window.began_ - kShownOnEachSide;
     window.last_ = *window.began_ + kShownOnEachSide;
     return window;
   }
-  return Latest(database, feed, Span::kBatch);
+  return Latest(tables, feed, Span::kBatch);
 }
 
 Json Window::Walk(const std::function<void(const inspect::FeedPoint*)>& visit) {

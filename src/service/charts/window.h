@@ -10,16 +10,16 @@ class Window {
   using Span = inspect::ChartStore::Span;
 
   // The latest batches, or the year that ends on the day of the latest batch.
-  static Window Latest(store::Database& database, const std::string& feed, Span span);
+  static Window Latest(control::Tables& tables, const std::string& feed, Span span);
   // The batches on each side of this one; the days, if it is older than the batches kept.
-  static Window Around(store::Database& database, const std::string& feed, Sequence batch);
+  static Window Around(control::Tables& tables, const std::string& feed, Sequence batch);
 
   // Reads the history. `visit` gets each column in order, as null for a day without a batch. Returns
   // {by, began, columns: [{name, time, batches, records, unreadable, stream, change}]}.
   Json Walk(const std::function<void(const inspect::FeedPoint*)>& visit);
 
  private:
-  Window(store::Database& database, std::string feed) : charts_(database), feed_(std::move(feed)) {}
+  Window(control::Tables& tables, std::string feed) : charts_(tables), feed_(std::move(feed)) {}
 
   inspect::ChartStore charts_;
   std::string feed_;

@@ -180,7 +180,7 @@ class Doctor {
   }
 
   Diagnosis TryDestination(const outbound::Destination& destination) {
-    outbound::Outbox outbox(workspace_.tables().database, workspace_.clock());
+    outbound::Outbox outbox(workspace_.tables(), workspace_.clock());
     if (send_test_) {
       const outbound::SendResult result = SendTestAlert(
           destination, destination.owners.empty() ? owners_ : destination.owners, workspace_.clock().Now());

@@ -11,7 +11,7 @@ void ReadTopics(const TaskRun& run) {
   Workspace& workspace = run.workspace;
   // If any feed needs the embedded log, every batch takes its sequence from there.
   if (config::UsesEmbeddedLog(workspace.options()) &&
-      !cluster::TryToKeepLog(workspace.files(), workspace.options().state, workspace.tables().database))
+      !cluster::TryToKeepLog(workspace.files(), workspace.options().state, workspace.tables()))
     return;
   Wakeups& wakeups = workspace.wakeups();
   std::atomic<bool> failed = false;  // Then all start again together.

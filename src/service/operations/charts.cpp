@@ -19,8 +19,8 @@ Window WindowOf(const Call& call) {
   if (!by.empty() && by != "batch" && by != "day")
     Fail(ErrorCode::kInvalid, "`by` is `batch` or `day`, not '{}'", by);
   if (const int64_t around = call.arguments["around"].IntOr(0); around > 0)
-    return Window::Around(call.workspace.database(), feed, {around});
-  return Window::Latest(call.workspace.database(), feed,
+    return Window::Around(call.workspace.tables(), feed, {around});
+  return Window::Latest(call.workspace.tables(), feed,
                         by == "day" ? Window::Span::kDay : Window::Span::kBatch);
 }
 

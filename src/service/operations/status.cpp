@@ -59,7 +59,7 @@ Json Status(const Call& call) {
   status.Set("archive", upkeep::ArchiveReport(call.workspace.options(), call.workspace.tables()));
   status.Set("workers", WorkersReport(call.workspace));
   status.Set("configuration_in_force",
-             cluster::IsInForce(call.workspace.database(), call.workspace.config().digest));
+             cluster::IsInForce(call.workspace.tables(), call.workspace.config().digest));
   return status;
 }
 

@@ -7,7 +7,7 @@
 namespace weir::service {
 namespace {
 
-Json TokenReport(const Token& token) {
+Json TokenReport(const control::Token& token) {
   return Json::Object({{"name", token.name},
                        {"roles", token.roles},
                        {"created_at", FormatTime(token.created_at)},
@@ -16,12 +16,11 @@ Json TokenReport(const Token& token) {
 }
 
 Json CreateToken(const Call& call) {
-  Tokens& tokens = call.workspace.tokens();
-  const Token token{call.Text("name"), Split(Join(call.arguments["role"].AsStrings(), ","), ','),
-                    call.workspace.clock().Now(), call.caller.name};
+  const control::Token token{call.Text("name"), Split(Join(call.arguments["role"].AsStrings(), ","), ','),
+                             call.workspace.clock().Now(), call.caller.name};
   Json report = TokenReport(token);
   call.workspace.database().Transaction([&] {
-    report.Set("token", tokens.Create(token));
+    report.Set("token", IssueToken(call.workspace.tables().tokens, token));
     call.workspace.tables().Record(
         {.type = control::EventType::kTokenCreated,
          .actor = call.caller.name,
@@ -31,9 +30,9 @@ Json CreateToken(const Call& call) {
 }
 
 Json RevokeToken(const Call& call) {
-  Tokens& tokens = call.workspace.tokens();
   call.workspace.database().Transaction([&] {
-    tokens.Revoke(call.Text("name"), call.workspace.clock().Now());
+    if (!call.workspace.tables().tokens.Revoke(call.Text("name"), call.workspace.clock().Now()))
+      Fail(ErrorCode::kNotFound, "no token in use has that name; see `weir token list`");
     call.workspace.tables().Record({.type = control::EventType::kTokenRevoked,
                                     .actor = call.caller.name,
                                     .message = "Revoked the token " + call.Text("name")});
@@ -43,7 +42,7 @@ Json RevokeToken(const Call& call) {
 
 Json ListTokens(const Call& call) {
   Json listed = Json::Array();
-  for (const Token& token : call.workspace.tokens().List()) listed.Push(TokenReport(token));
+  for (const control::Token& token : call.workspace.tables().tokens.List()) listed.Push(TokenReport(token));
   return Json::Object({{"tokens", listed}});
 }
 

@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "cluster/program_outputs.h"
 #include "service/connections/doctor.h"
 #include "service/operation.h"
 #include "service/task.h"
@@ -79,7 +78,7 @@ const TaskRegistration kProgramOutputsTask({
     .run =
         [](const TaskRun& run) {
           if (!run.workspace.database().shared()) return;
-          cluster::ForgetSharedOutputsOfExpiredBatches(run.workspace.database());
+          run.workspace.tables().program_outputs.ForgetThoseOfExpiredBatches();
           upkeep::ForgetWhatExpired(run.workspace.files(), run.workspace.options(), run.workspace.tables(),
                                     run.workspace.tables().batches.End().sequence);
         },

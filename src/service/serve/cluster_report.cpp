@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cluster/placement.h"
-#include "cluster/roster.h"
 #include "config/topic_options.h"
 #include "service/connections/doctor.h"
 
@@ -12,21 +11,14 @@ namespace {
 
 std::string CheckControlDatabase(store::Database& database) {
   database.Transaction([] {});
-  const store::Row server =
-      database
-          .Query(
-              "SELECT split_part(current_setting('server_version'), ' ', 1), current_setting('fsync'), "
-              "count(*), "
-              "current_setting('max_connections') FROM pg_stat_activity WHERE datname IS NOT NULL")
-          .at(0);
-  return fmt::format(
-      "PostgreSQL {} takes writes; {} of its {} connections are in use{}", server[0].text(),
-      server[2].integer(), server[3].text(),
-      server[1].text() == "on" ? "" : ". Its fsync is off, so a power cut can lose holds and checkpoints");
+  const store::PostgresServer server = store::DescribePostgres(database);
+  return fmt::format("PostgreSQL {} takes writes; {} of its {} connections are in use{}", server.version,
+                     server.connections, server.max_connections,
+                     server.syncs ? "" : ". Its fsync is off, so a power cut can lose holds and checkpoints");
 }
 
 std::string CheckWorkers(Workspace& workspace) {
-  cluster::RequireInForce(workspace.database(), workspace.config().digest);
+  cluster::RequireInForce(workspace.tables(), workspace.config().digest);
   const Json workers = WorkersReport(workspace);
   std::vector<std::string> idle;
   bool keeper_listed = false;
@@ -54,16 +46,16 @@ const ProbeRegistration kClusterProbes([](Workspace& workspace) {
 }  // namespace
 
 Json WorkersReport(Workspace& workspace) {
-  store::Database& database = workspace.database();
+  control::Tables& tables = workspace.tables();
   const bool has_log = config::UsesEmbeddedLog(workspace.config().options);
   Json listed = Json::Array();
-  for (const cluster::Worker& worker : cluster::ListWorkers(database)) {
-    const char* state = cluster::IsInForce(database, worker.configuration) ? "working" : "standing_by";
+  for (const control::Worker& worker : tables.workers.List()) {
+    const char* state = cluster::IsInForce(tables, worker.configuration) ? "working" : "standing_by";
     listed.Push(Json::Object({{"id", worker.id},
                               {"host", worker.host},
                               {"url", worker.url},
                               {"state", worker.alive ? state : "silent"},
-                              {"keeps_log", has_log && worker.id == cluster::LogKeeper(database)},
+                              {"keeps_log", has_log && worker.id == cluster::LogKeeper(tables)},
                               {"configuration", worker.configuration.substr(0, 12)},
                               {"started_at", FormatTime(worker.started_at)}}));
   }

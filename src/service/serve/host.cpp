@@ -33,7 +33,7 @@ void Host::Start(const std::string& url) {
 
 void Host::StartOrStopWorkers() {
   workspace_->BeginServing();
-  if (!cluster::IsInForce(workspace_->database(), workspace_->config().digest)) {
+  if (!cluster::IsInForce(workspace_->tables(), workspace_->config().digest)) {
     workers_.reset();
   } else if (!workers_) {
     workers_ = std::make_unique<Workers>(*workspace_);

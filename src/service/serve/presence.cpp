@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "cluster/worker_id.h"
 #include "config/topic_options.h"
-#include "control/migrations/migrations.h"
 #include "service/serve/event_log.h"
 #include "service/workspace.h"
 
@@ -21,10 +21,7 @@ constexpr std::string_view kStandingByMessage =
 
 std::unique_ptr<store::Database> OpenForPresence(const Config& config) {
   RequireFolderFitsStore(config, SystemFiles());
-  std::unique_ptr<store::Database> database =
-      store::OpenPostgres(config.postgres.value_or(store::PostgresOptions()));
-  control::Migrate(*database);
-  return database;
+  return store::OpenPostgres(config.postgres.value_or(store::PostgresOptions()));
 }
 
 }  // namespace
@@ -100,7 +97,7 @@ void Presence::Attend(std::promise<void> admitted) {
     staying = Rest();
     try {
       if (!seat) TrySeat(seat);
-      if (!staying) return cluster::ReportDeparture(*database_, worker_.id);
+      if (!staying) return tables_.workers.ReportDeparture(worker_.id);
       Report();
       Tick();
     } catch (const Error& error) {
@@ -112,7 +109,7 @@ void Presence::Attend(std::promise<void> admitted) {
 
 bool Presence::TrySeat(std::unique_lock<store::Lock>& seat) {
   if (!seat.try_lock()) return false;
-  const int64_t session = database_->QueryValue("SELECT pg_backend_pid()").integer();
+  const int64_t session = store::PostgresSessionId(*database_);
   const std::scoped_lock lock(mutex_);
   worker_.session = session;
   report_due_ = {};
@@ -133,13 +130,13 @@ void Presence::TakeSeat(std::unique_lock<store::Lock>& seat) {
 void Presence::Report() {
   const std::scoped_lock in_turn(reporting_);
   std::unique_lock lock(mutex_);
-  const cluster::Worker worker = worker_;
+  const control::Worker worker = worker_;
   const bool due = Steady::now() >= report_due_;
   if (due) report_due_ = Steady::now() + kPresenceRenewal;
   lock.unlock();
-  if (due) cluster::ReportPresence(*database_, worker);
+  if (due) tables_.workers.ReportPresence(worker);
   if (worker.url.empty()) return;
-  Note(cluster::IsInForce(*database_, worker.configuration) ? Standing::kAtWork : Standing::kStandingBy);
+  Note(cluster::IsInForce(tables_, worker.configuration) ? Standing::kAtWork : Standing::kStandingBy);
 }
 
 // Apart, because stopping the workers may have to wait for a slow sink.

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "cluster/roster.h"
+#include "control/tables.h"
 #include "service/config.h"
 
 namespace weir::service {
@@ -39,11 +39,12 @@ class Presence {
   bool Rest();  // False once it is time to leave.
 
   const std::unique_ptr<store::Database> database_;
+  control::Tables tables_{*database_};
   std::mutex reporting_;
   mutable std::mutex mutex_;  // Guards those below. Never held while the database is called.
   std::condition_variable leaving_;
   bool left_ = false;
-  cluster::Worker worker_;
+  control::Worker worker_;
   const Duration patience_;
   Standing standing_ = Standing::kAtWork;
   Steady::time_point answered_ = Steady::now();

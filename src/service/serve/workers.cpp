@@ -26,7 +26,7 @@ LogLevel LevelOfEvent(const control::Event& event) {
 // Then everything fails, and the server's Presence says why, once.
 bool IsCutOff(Workspace& workspace) {
   try {
-    return !cluster::IsInForce(workspace.database(), workspace.config().digest);
+    return !cluster::IsInForce(workspace.tables(), workspace.config().digest);
   } catch (const Error&) {
     return true;
   }

@@ -63,7 +63,6 @@ void TopicHealth::NoteContinuity(const std::vector<control::Partition>& examined
 }
 
 void TopicHealth::CheckTransactions(net::KafkaAdmin& admin, int32_t partition, bool moving) {
-  store::Database& database = deps_.tables.database;
   const std::string subject = fmt::format("transaction {}", partition);
   if (!moving && !IsDue(subject)) return;
   const int64_t high = moving ? 0 : admin.HighWatermark(topic_.topic, partition);
@@ -72,16 +71,9 @@ void TopicHealth::CheckTransactions(net::KafkaAdmin& admin, int32_t partition, b
   const bool was_waiting = std::exchange(waiting_.try_emplace(partition, true).first->second, high > stable);
   Time since = now;
   if (high > stable) {
-    database.Execute(
-        "INSERT INTO open_transactions VALUES (?, ?, ?, ?) ON CONFLICT (feed, part) DO UPDATE SET "
-        "stable = excluded.stable, since = excluded.since WHERE open_transactions.stable <> excluded.stable",
-        {feed_.name, partition, stable, now});
-    since = database
-                .QueryValue("SELECT since FROM open_transactions WHERE feed = ? AND part = ?",
-                            {feed_.name, partition})
-                .time();
+    since = deps_.tables.topics.NoteOpenTransaction(feed_.name, partition, stable, now);
   } else if (was_waiting) {
-    database.Execute("DELETE FROM open_transactions WHERE feed = ? AND part = ?", {feed_.name, partition});
+    deps_.tables.topics.ForgetOpenTransaction(feed_.name, partition);
   }
   if (now - since < topic_.stall_after) {
     return Tell(

@@ -85,20 +85,18 @@ Produced TopicProducer::Send(const ingest::Arrival& arrival) {
   Produced produced{.name = arrival.name.empty() ? "the request" : arrival.name,
                     .sha256 = Sha256Hex(*spool->Open())};
 
-  store::Database& database = tables_.database;
   const bool keyed = !arrival.idempotency_key.empty();
   const std::string known_as = keyed ? "key/" + arrival.idempotency_key : arrival.name;
   std::unique_lock<store::Lock> alone;
   if (!known_as.empty()) {
-    alone = std::unique_lock(database.NamedLock("produce " + feed.name));
-    const store::Value before =
-        database.QueryValue("SELECT sha256 FROM produced WHERE feed = ? AND name = ?", {feed.name, known_as});
-    produced.repeated = before.text() == produced.sha256;
+    alone = std::unique_lock(tables_.database.NamedLock("produce " + feed.name));
+    const std::optional<std::string> before = tables_.topics.Produced(feed.name, known_as);
+    produced.repeated = before == produced.sha256;
     if (produced.repeated) return produced;
-    if (!before.is_null() && keyed)
+    if (before && keyed)
       Fail(ErrorCode::kRefused,
            "this Idempotency-Key sent other bytes, so these were not sent. Use a new key for new records");
-    if (!before.is_null()) {
+    if (before) {
       Fail(ErrorCode::kInvalid,
            "{} has had a file named {}, with other bytes; nothing was sent. Give this one another name with "
            "--name",
@@ -111,8 +109,7 @@ Produced TopicProducer::Send(const ingest::Arrival& arrival) {
   const auto open = [&] { return record::OpenReader(spool->Open(), arrival.name + arrival.extension, read); };
   produced.records = CountOrRefuse(*open(), feed, produced.name);
   if (produced.records > 0) Produce(feed, *open());
-  if (!known_as.empty())
-    database.Execute("INSERT INTO produced VALUES (?, ?, ?)", {feed.name, known_as, produced.sha256});
+  if (!known_as.empty()) tables_.topics.AddProduced(feed.name, known_as, produced.sha256);
   return produced;
 }
 

@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "cluster/roster.h"
 #include "inspect/inspection.h"
 #include "profile/profiler.h"
 #include "sources/kafka/batcher.h"
@@ -321,7 +320,7 @@ void FollowTopic(const Deps& deps, const config::FeedOptions& feed, const std::f
 }
 
 void CatchUpWithTopic(const Deps& deps, const config::FeedOptions& feed) {
-  if (std::ranges::any_of(cluster::ListWorkers(deps.tables.database), &cluster::Worker::alive)) {
+  if (std::ranges::any_of(deps.tables.workers.List(), &control::Worker::alive)) {
     AwaitTopic(deps.tables, feed, feed.topic->connection.timeout + feed.topic->linger);
     return;
   }

@@ -45,7 +45,7 @@ net::KafkaAdmin& TopicWatch::Admin(const config::FeedOptions& feed) {
 }
 
 Json TopicWatch::Stored(const config::FeedOptions& feed) {
-  return deps_.tables.database.QueryValue("SELECT seen FROM topic_watch WHERE feed = ?", {feed.name}).json();
+  return deps_.tables.topics.LastWatched(feed.name);
 }
 
 void TopicWatch::Review(const config::FeedOptions& feed, Time now, bool always) {
@@ -64,9 +64,7 @@ void TopicWatch::Review(const config::FeedOptions& feed, Time now, bool always) 
     const Time ended = deps_.clock.Now();
     seen.Set("ended", ToMillis(ended));
     seen.Set("rest", std::min((ended - began) * kWatchRestFactor, kLongestWatchRest).count());
-    deps_.tables.database.Execute(
-        "INSERT INTO topic_watch VALUES (?, ?) ON CONFLICT (feed) DO UPDATE SET seen = excluded.seen",
-        {feed.name, seen.Dump()});
+    deps_.tables.topics.SetLastWatched(feed.name, seen);
   };
   seen.Set("look", look);
   const std::vector<std::string> looked_at = seen["episodes"].AsStrings();

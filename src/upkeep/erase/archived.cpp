@@ -10,7 +10,7 @@
 namespace weir::upkeep {
 
 ArchiveErasure::ArchiveErasure(const Deps& deps, const std::string& feed)
-    : deps_(deps), feed_(feed), objects_(deps.tables.database), writing_(deps.locks.Archive(feed)) {
+    : deps_(deps), feed_(feed), objects_(deps.tables.archive_objects), writing_(deps.locks.Archive(feed)) {
   if (deps.options.archive) {
     ArchiveFeed(deps, feed, {.flush = true});
     missing_ = log::MissingObjects(deps.options, deps.tables, feed, {}, control::kEndOfLog);

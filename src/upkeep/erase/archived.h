@@ -25,7 +25,7 @@ class ArchiveErasure {
  private:
   const Deps& deps_;
   std::string feed_;
-  control::ArchiveObjects objects_;
+  control::ArchiveObjects& objects_;
   std::unique_lock<store::Lock> writing_;
   std::unique_lock<store::Lock> recalled_;
   std::vector<control::ArchiveObject> missing_;  // As after a lifecycle rule. In order.

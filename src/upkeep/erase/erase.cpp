@@ -151,7 +151,7 @@ Json Erase(const Deps& deps, const Erasure& erasure) {
         ->Push(Unreached("control_state", feed,
                          "PostgreSQL keeps the old rows, which may quote values, until VACUUM FULL, and in "
                          "its write-ahead log and backups"));
-  } else if (deps.tables.database.QueryValue("PRAGMA wal_checkpoint(TRUNCATE)").integer() != 0) {
+  } else if (!store::EmptyWriteAheadLog(deps.tables.database)) {
     // Old pages stay in SQLite's write-ahead log until it is emptied.
     receipt.Find("unreached")
         ->Push(Unreached("control_state", feed,

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "cluster/program_outputs.h"
 #include "log/kafka/messages.h"
 #include "record/writer.h"
 
@@ -84,18 +83,12 @@ Json StraysAfter(control::Tables& tables, Sequence sequence, const std::set<uint
 }  // namespace
 
 void UpdateCatalogue(control::Tables& tables, Sequence sequence, const Json& plan) {
-  store::Database& database = tables.database;
-  database.Execute(
-      "UPDATE batches SET landed_sha256 = coalesce(landed_sha256, sha256), sha256 = ?, bytes = ?, records = "
-      "?, unreadable = ? "
-      "WHERE sequence = ?",
-      {plan["sha256"].text(), plan["bytes"].AsInt(), plan["records"].AsInt(), plan["unreadable"].AsInt(),
-       sequence});
-  if (!plan["messages"].is_null())
-    database.Execute("UPDATE batches SET messages = ? WHERE sequence = ?",
-                     {plan["messages"].AsInt(), sequence});
-  cluster::ForgetSharedOutputs(database, sequence);
-  database.Execute("DELETE FROM strays WHERE sequence = ?", {sequence});
+  const Json& messages = plan["messages"];
+  tables.batches.NoteErasure(sequence, {plan["sha256"].text(), plan["bytes"].AsInt(), plan["records"].AsInt(),
+                                        plan["unreadable"].AsInt(),
+                                        messages.is_null() ? std::nullopt : std::optional(messages.AsInt())});
+  tables.program_outputs.Forget(sequence);
+  tables.batches.ClearStrays(sequence);
   for (const Json& stray : plan["strays"].items()) {
     tables.batches.AddStrays(sequence, {{static_cast<uint64_t>(stray.At(0).AsInt()),
                                          static_cast<uint64_t>(stray.At(1).AsInt()), stray.At(2).text()}});
@@ -124,7 +117,7 @@ PlannedRewrite PlanRewrite(const inspect::Deps& deps, const BatchMatches& matche
                                   {"messages", remainder->messages},
                                   {"strays", StraysAfter(deps.tables, batch.sequence, remainder->removed)}});
 
-  cluster::ForgetSharedOutputs(deps.tables.database, batch.sequence);
+  deps.tables.program_outputs.Forget(batch.sequence);
   if (const std::string outputs = deps.options.state.programs(batch.sequence); deps.files.Stat(outputs)) {
     RemoveTree(deps.files, outputs);
     deps.files.SyncDirectory(DirectoryName(outputs));
@@ -135,8 +128,7 @@ PlannedRewrite PlanRewrite(const inspect::Deps& deps, const BatchMatches& matche
 int64_t RewriteWithout(const Deps& deps, const BatchMatches& matches) {
   const control::Batch& batch = matches.batch;
   const PlannedRewrite rewrite = PlanRewrite(deps, matches);
-  deps.tables.database.Execute("INSERT INTO erasure_journal VALUES (?, ?)",
-                               {batch.sequence, rewrite.plan.Dump()});
+  deps.tables.erasure.BeginRewrite({batch.sequence, rewrite.plan});
   std::exception_ptr failure;
   try {
     deps.intake.WithLog(
@@ -150,16 +142,15 @@ int64_t RewriteWithout(const Deps& deps, const BatchMatches& matches) {
 }
 
 void FinishErasure(const Deps& deps) {
-  store::Database& database = deps.tables.database;
-  for (const store::Row& row : database.Query("SELECT sequence, plan FROM erasure_journal")) {
-    const control::Batch batch = deps.tables.batches.Get(Sequence{row[0].integer()});
-    const Json plan = row[1].json();
+  for (const control::JournalledRewrite& rewrite : deps.tables.erasure.UnfinishedRewrites()) {
+    const control::Batch batch = deps.tables.batches.Get(rewrite.sequence);
+    const Json& plan = rewrite.plan;
     deps.intake.WithLog([](log::SegmentLog&) {});  // Reopening the log makes a replacement durable.
     const bool replaced = Sha256Hex(*log::ReadEntry(deps.files, deps.options.state.log(), batch.sequence,
                                                     batch.location)) == plan["sha256"].text();
-    database.Transaction([&] {
+    deps.tables.database.Transaction([&] {
       if (replaced) UpdateCatalogue(deps.tables, batch.sequence, plan);
-      database.Execute("DELETE FROM erasure_journal WHERE sequence = ?", {batch.sequence});
+      deps.tables.erasure.EndRewrite(batch.sequence);
     });
   }
 }

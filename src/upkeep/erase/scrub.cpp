@@ -1,7 +1,6 @@
 #include "upkeep/erase/scrub.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #include "base/error.h"
@@ -10,23 +9,6 @@ namespace weir::upkeep {
 namespace {
 
 using ErasedValues = std::set<std::string, std::less<>>;
-
-// A column that may quote feed values, as text or inside JSON.
-struct QuotingColumn {
-  std::string_view table;
-  std::string_view key;  // An indexed column.
-  std::string_view column;
-  bool json;
-};
-
-constexpr std::array<QuotingColumn, 8> kQuotingColumns{{{"findings", "id", "finding", true},
-                                                        {"trials", "id", "report", true},
-                                                        {"events", "id", "message", false},
-                                                        {"events", "id", "detail", true},
-                                                        {"strays", "sequence", "reason", false},
-                                                        {"feeds", "name", "stalled", false},
-                                                        {"alert_threads", "thread", "message", true},
-                                                        {"alert_outbox", "position", "message", true}}};
 
 // The members of a stored JSON value that Weir finds things by, which must stay as they are.
 const std::set<std::string_view> kStructuralKeys{
@@ -70,43 +52,19 @@ Json ScrubbedJson(Json json, const ErasedValues& values) {
   return json;
 }
 
-void ScrubColumn(store::Database& database, const QuotingColumn& place, const ErasedValues& values) {
-  for (const store::Row& row :
-       database.Query(fmt::format("SELECT {}, {} FROM {}", place.key, place.column, place.table))) {
-    const std::string& stored = row[1].text();
-    if (stored.empty()) continue;
-    const std::string scrubbed =
-        place.json ? ScrubbedJson(row[1].json(), values).Dump() : ScrubbedText(stored, values);
-    if (scrubbed == stored) continue;
-    database.Execute(
-        fmt::format("UPDATE {0} SET {1} = ? WHERE {2} = ? AND {1} = ?", place.table, place.column, place.key),
-        {scrubbed, row[0], stored});
-  }
-}
-
-// They are whole records, so they go whether or not they match.
-void DropShadowSamples(store::Database& database, const std::string& feed) {
-  for (const store::Row& row : database.Query(
-           "SELECT id, report FROM trials WHERE incident IN (SELECT id FROM incidents WHERE feed = ?)",
-           {feed})) {
-    Json report = row[1].json();
-    report.Set("samples", Json::Array());
-    database.Execute("UPDATE trials SET report = ? WHERE id = ?", {report.Dump(), row[0]});
-  }
-}
-
 }  // namespace
 
 bool ScrubQuotes(control::Tables& tables, inspect::Baselines& baselines, const std::string& feed,
                  const ErasureSearch& search) {
-  store::Database& database = tables.database;
   const auto quotes = [&](std::string_view text) { return ScrubbedText(text, search.values) != text; };
   baselines.Lend(feed, [&](detect::Baseline& baseline) {
     baseline.EraseValues(quotes);
-    database.Transaction([&] {
+    tables.database.Transaction([&] {
       baselines.Save(feed, baseline);
-      DropShadowSamples(database, feed);
-      for (const QuotingColumn& place : kQuotingColumns) ScrubColumn(database, place, search.values);
+      tables.evidence.DropShadowSamples(
+          feed);  // They are whole records, so they go whether or not they match.
+      tables.erasure.RewriteQuotes([&](std::string_view text) { return ScrubbedText(text, search.values); },
+                                   [&](Json json) { return ScrubbedJson(std::move(json), search.values); });
     });
   });
   const detect::SavedBaseline stored = tables.feeds.Baseline(feed);

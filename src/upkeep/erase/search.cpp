@@ -33,12 +33,9 @@ void VisitValues(const Json& value, const std::function<void(const std::string&)
 std::vector<Sequence> RetainedBatches(control::Tables& tables, const std::string& feed,
                                       const ArchiveErasure& archive) {
   std::vector<Sequence> sequences;
-  for (const store::Row& row : tables.database.Query(
-           "SELECT sequence, expired + in_topic, archived FROM batches WHERE feed = ? ORDER BY sequence",
-           {feed})) {
-    const Sequence sequence{row[0].integer()};
-    if (row[1].integer() == 0 || (row[2].integer() != 0 && archive.CanRead(sequence)))
-      sequences.push_back(sequence);
+  for (const control::BatchCopies& copies : tables.retention.CopiesOf(feed)) {
+    if (copies.embedded || (copies.archived && archive.CanRead(copies.sequence)))
+      sequences.push_back(copies.sequence);
   }
   return sequences;
 }

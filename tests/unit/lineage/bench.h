@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
+#include "control/lineage_snapshots.h"
 #include "lineage/merged_lineage.h"
 #include "support/fake_clock.h"
 #include "support/temp_folder.h"
@@ -18,7 +19,7 @@ class LineageBench : public ::testing::Test {
       declarations_[product].try_emplace("orders", Use{.kind = Use::Kind::kUndeclared});
     }
     const Options options = ParseOptions(Setting::Parse(yaml, folder_ / "weir.yaml"), {"orders"}, products);
-    lineage_ = std::make_unique<MergedLineage>(options, declarations_, *database_, clock_);
+    lineage_ = std::make_unique<MergedLineage>(options, declarations_, snapshots_, clock_);
   }
 
   // "affected: REASON"
@@ -31,6 +32,7 @@ class LineageBench : public ::testing::Test {
   weir::testing::TempFolder folder_;
   weir::testing::FakeClock clock_;
   std::unique_ptr<store::Database> database_ = weir::testing::OpenControlState(folder_ / "state.db");
+  control::LineageSnapshots snapshots_{*database_};
   Declarations declarations_;
   std::unique_ptr<MergedLineage> lineage_;
 };

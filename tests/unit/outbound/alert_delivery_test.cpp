@@ -23,16 +23,18 @@ class AlertDelivery : public ::testing::Test {
         .status = event == "resolved" ? Message::Status::kResolved : Message::Status::kFiring,
         .incident = incident,
         .started = clock_.Now()};
-    Outbox outbox(*database_, clock_);
-    Notifier(*database_, outbox).Tell(destinations_, {message, event, needs_person}, clock_.Now());
+    Outbox outbox(*tables_, clock_);
+    Notifier(*tables_, outbox).Tell(destinations_, {message, event, needs_person}, clock_.Now());
   }
 
   // Opens the state anew, as after a restart, and returns what the receiver is sent.
   std::vector<std::string> Flush(Outbox::Pace pace = Outbox::Pace::kBackOff) {
+    tables_.reset();
     database_.reset();
     database_ = testing::OpenControlState(folder_ / "state.db");
+    tables_ = std::make_unique<control::Tables>(*database_);
     const size_t before = receiver_.requests().size();
-    Outbox(*database_, clock_).Flush(destinations_, pace);
+    Outbox(*tables_, clock_).Flush(destinations_, pace);
     const auto requests = receiver_.requests();
     std::vector<std::string> sent;
     for (size_t i = before; i < requests.size(); ++i) {
@@ -45,6 +47,7 @@ class AlertDelivery : public ::testing::Test {
   testing::TempFolder folder_;
   testing::FakeClock clock_;
   std::unique_ptr<store::Database> database_ = testing::OpenControlState(folder_ / "state.db");
+  std::unique_ptr<control::Tables> tables_ = std::make_unique<control::Tables>(*database_);
   std::function<net::HttpResponse(const std::string&)> answer_ = [](auto&) { return net::HttpResponse{200}; };
   HttpStub receiver_{[this](const HttpStub::Request& request) { return answer_(request.body); }};
   std::vector<Destination> destinations_ = {
@@ -80,7 +83,7 @@ TEST_F(AlertDelivery, RetriesAndRemindersGoOnWhenTheClockGoesBack) {
 
 TEST_F(AlertDelivery, AMessageThatCannotBeStruckOffIsNotSentAgain) {
   Tell("1", "opened");
-  Outbox outbox(*database_, clock_);
+  Outbox outbox(*tables_, clock_);
   const char* read_only =
       database_->shared() ? "SET default_transaction_read_only = {}" : "PRAGMA query_only = {}";
   database_->ExecuteScript(fmt::format(fmt::runtime(read_only), 1));
@@ -116,7 +119,7 @@ TEST_F(AlertDelivery, ARefusalIsFinalUntilTheAddressIsMended) {
   answer_ = [](auto&) { return net::HttpResponse{404, {}, "no_service"}; };
   Tell("1", "opened");
   Flush();
-  const DestinationHealth health = Outbox(*database_, clock_).Health("hook");
+  const DestinationHealth health = Outbox(*tables_, clock_).Health("hook");
   EXPECT_TRUE(health.refused);
   EXPECT_THAT(health.problem, ::testing::EndsWith("HTTP 404 (no_service)"));
   Tell("1", "opened");
@@ -145,8 +148,8 @@ TEST_F(AlertDelivery, RemindsWhileAPersonIsNeededAndNeverPilesRemindersUp) {
 }
 
 TEST_F(AlertDelivery, ADailyJobIsClaimedOnceAfterItsHour) {
-  Outbox outbox(*database_, clock_);
-  Notifier notifier(*database_, outbox);
+  Outbox outbox(*tables_, clock_);
+  Notifier notifier(*tables_, outbox);
   const Time midnight = clock_.Now();
   const auto claim = [&](int hour) {
     return notifier.Claim("digest", hours(24), hours(8), midnight + hours(hour));
@@ -159,8 +162,8 @@ TEST_F(AlertDelivery, ADailyJobIsClaimedOnceAfterItsHour) {
 }
 
 TEST_F(AlertDelivery, ADailyJobIsClaimedOnceOnTheDaysThatClocksChange) {
-  Outbox outbox(*database_, clock_);
-  Notifier notifier(*database_, outbox);
+  Outbox outbox(*tables_, clock_);
+  Notifier notifier(*tables_, outbox);
   const Zone berlin("Europe/Berlin");
   const auto claims = [&](const char* from) {
     std::vector<std::string> times;

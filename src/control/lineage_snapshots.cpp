@@ -1,46 +1,39 @@
-#include "lineage/snapshots.h"
+#include "control/lineage_snapshots.h"
 
-namespace weir::lineage {
-namespace {
+namespace weir::control {
 
-std::optional<Time> TimeIfAny(const store::Value& value) {
-  return value.is_null() ? std::nullopt : std::optional(value.time());
-}
-
-}  // namespace
-
-Snapshots::Snapshots(store::Database& database) : database_(database) {}
-
-int64_t Snapshots::Revision() const {
+int64_t LineageSnapshots::Revision() const {
   return database_.QueryValue("SELECT revision FROM lineage_revision").integer();
 }
 
-void Snapshots::NoteChange() { database_.Execute("UPDATE lineage_revision SET revision = revision + 1"); }
+void LineageSnapshots::NoteChange() {
+  database_.Execute("UPDATE lineage_revision SET revision = revision + 1");
+}
 
-Reading Snapshots::ReadingOf(const std::string& source, const std::string& settings) const {
+lineage::Reading LineageSnapshots::ReadingOf(const std::string& source, const std::string& settings) const {
   const auto rows = database_.Query(
       "SELECT attempted, succeeded, error FROM lineage_snapshots WHERE source = ? AND settings = ?",
       {source, settings});
   if (rows.empty()) return {};
-  return {TimeIfAny(rows[0][0]), TimeIfAny(rows[0][1]), rows[0][2].text()};
+  return {rows[0][0].TimeIfAny(), rows[0][1].TimeIfAny(), rows[0][2].text()};
 }
 
-Graph Snapshots::GraphOf(const std::string& source, const std::string& settings) const {
-  return GraphFromJson(
+lineage::Graph LineageSnapshots::GraphOf(const std::string& source, const std::string& settings) const {
+  return lineage::GraphFromJson(
       database_
           .QueryValue("SELECT graph FROM lineage_snapshots WHERE source = ? AND settings = ?",
                       {source, settings})
           .json());
 }
 
-void Snapshots::Adopt(const std::string& source, const std::string& settings) {
+void LineageSnapshots::Adopt(const std::string& source, const std::string& settings) {
   database_.Execute("DELETE FROM lineage_snapshots WHERE source = ? AND settings <> ?", {source, settings});
   database_.Execute("INSERT INTO lineage_snapshots (source, settings) VALUES (?, ?) ON CONFLICT DO NOTHING",
                     {source, settings});
 }
 
-void Snapshots::SaveGraph(const std::string& source, const std::string& settings, Time now,
-                          const Graph& graph) {
+void LineageSnapshots::SaveGraph(const std::string& source, const std::string& settings, Time now,
+                                 const lineage::Graph& graph) {
   const std::string text = ToJson(graph).Dump();
   database_.Transaction([&] {
     Adopt(source, settings);
@@ -51,8 +44,8 @@ void Snapshots::SaveGraph(const std::string& source, const std::string& settings
   });
 }
 
-void Snapshots::SaveFailure(const std::string& source, const std::string& settings, Time now,
-                            const std::string& error) {
+void LineageSnapshots::SaveFailure(const std::string& source, const std::string& settings, Time now,
+                                   const std::string& error) {
   database_.Transaction([&] {
     Adopt(source, settings);
     database_.Execute("UPDATE lineage_snapshots SET attempted = ?, error = ? WHERE source = ?",
@@ -60,8 +53,8 @@ void Snapshots::SaveFailure(const std::string& source, const std::string& settin
   });
 }
 
-std::vector<Fact> Snapshots::Facts() const {
-  std::vector<Fact> facts;
+std::vector<lineage::Fact> LineageSnapshots::Facts() const {
+  std::vector<lineage::Fact> facts;
   for (const store::Row& row : database_.Query("SELECT subject, kind, dataset, at, run, body FROM "
                                                "lineage_facts ORDER BY subject, kind, dataset")) {
     facts.push_back(
@@ -70,9 +63,9 @@ std::vector<Fact> Snapshots::Facts() const {
   return facts;
 }
 
-void Snapshots::SaveFacts(const std::vector<Fact>& facts) {
+void LineageSnapshots::SaveFacts(const std::vector<lineage::Fact>& facts) {
   database_.Transaction([&] {
-    for (const Fact& fact : facts) {
+    for (const lineage::Fact& fact : facts) {
       database_.Execute(
           "INSERT INTO lineage_facts VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (subject, kind, dataset) DO "
           "UPDATE "
@@ -84,7 +77,7 @@ void Snapshots::SaveFacts(const std::vector<Fact>& facts) {
   });
 }
 
-int64_t Snapshots::ForgetFacts(const std::string& subject) {
+int64_t LineageSnapshots::ForgetFacts(const std::string& subject) {
   int64_t forgotten = 0;
   database_.Transaction([&] {
     forgotten = database_.Execute("DELETE FROM lineage_facts WHERE subject = ?", {subject});
@@ -93,4 +86,4 @@ int64_t Snapshots::ForgetFacts(const std::string& subject) {
   return forgotten;
 }
 
-}  // namespace weir::lineage
+}  // namespace weir::control
