@@ -16,6 +16,19 @@ namespace {
 
 constexpr Duration kBetweenObjectRefusals = std::chrono::minutes(15);
 
+struct BucketSourceOptions {
+  net::S3Location location;
+  std::string pattern = "*";
+  std::string marker;  // If set, an object is ready once its key with this ending exists too.
+};
+
+BucketSourceOptions ParseBucketSource(const Setting& source) {
+  BucketSourceOptions options{.location = net::ParseS3Location(source, {"every", "pattern", "marker"})};
+  if (source["pattern"]) options.pattern = source["pattern"].AsString();
+  if (source["marker"]) options.marker = source["marker"].AsString();
+  return options;
+}
+
 using ObjectSignatures = std::map<std::string, std::string>;  // By key.
 
 ObjectSignatures ListObjects(const net::S3Bucket& bucket) {
@@ -123,18 +136,32 @@ class BucketPass {
   std::vector<SourceNotice> notices_;
 };
 
+class BucketSource final : public Source {
+ public:
+  explicit BucketSource(const Setting& source) : options_(ParseBucketSource(source)) {}
+
+  std::vector<SourceNotice> Fetch(const SourceContext& context, SourceIntake& intake) const override {
+    context.PrepareSpool();
+    return BucketPass(options_, context, intake).Run();
+  }
+
+  std::optional<std::string> Check(const SourceContext& /*context*/) const override {
+    const net::S3Bucket bucket(options_.location);
+    const std::vector<record::BatchFile> objects = WatchedObjects(options_, ListObjects(bucket));
+    if (!objects.empty()) bucket.Get(objects.back().path);  // Keys may be allowed to list and not to read.
+    return fmt::format("{} holds {}", options_.location.url(), Count(std::ssize(objects), "matching object"));
+  }
+
+  Duration default_every() const override { return std::chrono::minutes(1); }
+  std::optional<net::S3Location> bucket() const override { return options_.location; }
+
+ private:
+  const BucketSourceOptions options_;
+};
+
+const SourceRegistration kBucketSource({.key = "s3", .rank = 4, .make = [](const Setting& source) {
+                                          return std::make_unique<BucketSource>(source);
+                                        }});
+
 }  // namespace
-
-std::vector<SourceNotice> FetchBucket(const BucketSourceOptions& options, const SourceContext& context,
-                                      SourceIntake& intake) {
-  return BucketPass(options, context, intake).Run();
-}
-
-std::string CheckBucket(const BucketSourceOptions& options) {
-  const net::S3Bucket bucket(options.location);
-  const std::vector<record::BatchFile> objects = WatchedObjects(options, ListObjects(bucket));
-  if (!objects.empty()) bucket.Get(objects.back().path);  // Keys may be allowed to list and not to read.
-  return fmt::format("{} holds {}", options.location.url(), Count(std::ssize(objects), "matching object"));
-}
-
 }  // namespace weir::sources

@@ -1,17 +1,18 @@
 #include "sources/bucket_loops.h"
 
-#include "sources/options.h"
+#include "sources/source.h"
 
 namespace weir::sources {
 
 void CheckBucketLoops(const config::Options& options) {
   for (const config::FeedOptions& feed : options.feeds) {
     const Setting source = feed.setting["source"];
-    if (!source.is_map() || !source.Has("s3")) continue;
-    const net::S3Location read = ParseSourceOptions(source).bucket.location;
+    const std::unique_ptr<Source> made = MakeSource(source);
+    const std::optional<net::S3Location> read = made ? made->bucket() : std::nullopt;
+    if (!read) continue;
     const auto check = [&](net::S3Location written, const std::string& folder, const std::string& writer) {
       written.prefix += folder + "/";
-      if (!read.Contains(written)) return;
+      if (!read->Contains(written)) return;
       source.Refuse(
           fmt::format("{} writes this feed to {}, so it would land again. Give each a prefix of its own",
                       writer, written.url()));

@@ -53,4 +53,18 @@ CursorValue CursorValue::Minus(int64_t amount) const {
   return Parse(text + text_.substr(length)).value_or(*this);
 }
 
+std::optional<CursorOptions> ParseCursor(const Setting& cursor) {
+  if (!cursor) return std::nullopt;
+  cursor.AllowKeys({"field", "start", "lookback"});
+  CursorOptions options{.field = cursor.Require("field").AsField(),
+                        .start = cursor.Require("start").AsString()};
+  const auto start = CursorValue::Parse(options.start);
+  if (!start) cursor["start"].Refuse("expected a whole number, a date or a time, written as the field is");
+  if (const Setting lookback = cursor["lookback"]) {
+    options.lookback = start->is_time() ? AsDuration(lookback).count() : lookback.AsInt();
+    if (options.lookback < 0) lookback.Refuse("must not be negative");
+  }
+  return options;
+}
+
 }  // namespace weir::sources

@@ -6,9 +6,21 @@
 #include <string_view>
 #include <utility>
 
+#include "base/setting.h"
+
 namespace weir::sources {
 
 inline constexpr std::string_view kCursorPlaceholder = "{cursor}";
+
+// Asks a source only for what is new: {cursor} in its URL or command stands for the greatest value of
+// `field` so far, less the look-back.
+struct CursorOptions {
+  FieldPath field;
+  std::string start;
+  int64_t lookback = 0;  // Milliseconds for a time; otherwise in the field's own unit.
+};
+
+std::optional<CursorOptions> ParseCursor(const Setting& cursor);  // Nothing if it is absent.
 
 // A whole number, a date or an ISO time. It comes from feed data and goes into commands and queries,
 // so nothing else is accepted.

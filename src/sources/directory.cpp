@@ -15,6 +15,22 @@ namespace {
 
 constexpr Duration kBetweenRefusals = std::chrono::minutes(1);
 
+struct DirectorySourceOptions {
+  std::string path;
+  std::string pattern = "*";
+  std::string marker;  // If set, a file is ready once its name with this ending exists too.
+  Duration settle = std::chrono::seconds(2);  // Otherwise, once it has not changed for this long.
+};
+
+DirectorySourceOptions ParseDirectorySource(const Setting& source) {
+  source.AllowKeys({"directory", "every", "pattern", "marker", "settle"});
+  DirectorySourceOptions options{.path = AbsolutePath(source.Require("directory").AsPath())};
+  if (source["pattern"]) options.pattern = source["pattern"].AsString();
+  if (source["marker"]) options.marker = source["marker"].AsString();
+  if (source["settle"]) options.settle = AsDuration(source["settle"]);
+  return options;
+}
+
 std::string SignatureOf(const std::optional<FileInfo>& info) {
   return info ? fmt::format("{}@{}", info->size, ToMillis(info->modified)) : "";
 }
@@ -137,16 +153,28 @@ class DirectoryPass {
   std::vector<SourceNotice> notices_;
 };
 
+class DirectorySource final : public Source {
+ public:
+  explicit DirectorySource(const Setting& source) : options_(ParseDirectorySource(source)) {}
+
+  std::vector<SourceNotice> Fetch(const SourceContext& context, SourceIntake& intake) const override {
+    return DirectoryPass(options_, context, intake).Run();
+  }
+
+  std::optional<std::string> Check(const SourceContext& context) const override {
+    return fmt::format(
+        "{} holds {}", options_.path,
+        Count(static_cast<int64_t>(WatchedFiles(options_, context.files).size()), "matching file"));
+  }
+
+ private:
+  const DirectorySourceOptions options_;
+};
+
+const SourceRegistration kDirectorySource(
+    {.key = "directory", .example = "PATH", .rank = 1, .make = [](const Setting& source) {
+       return std::make_unique<DirectorySource>(source);
+     }});
+
 }  // namespace
-
-std::vector<SourceNotice> FetchDirectory(const DirectorySourceOptions& options, const SourceContext& context,
-                                         SourceIntake& intake) {
-  return DirectoryPass(options, context, intake).Run();
-}
-
-std::string CheckDirectory(const DirectorySourceOptions& options, FileSystem& files) {
-  return fmt::format("{} holds {}", options.path,
-                     Count(static_cast<int64_t>(WatchedFiles(options, files).size()), "matching file"));
-}
-
 }  // namespace weir::sources

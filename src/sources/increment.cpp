@@ -68,12 +68,12 @@ const Json& ValueAtKeys(const Json& document, const FieldPath& path) {
   return *value;
 }
 
-Increment::Increment(const SourceOptions& options, const SourceContext& context, SourceIntake& intake)
-    : options_(options),
+Increment::Increment(std::optional<CursorOptions> cursor, const SourceContext& context, SourceIntake& intake)
+    : cursor_(std::move(cursor)),
       context_(context),
       intake_(intake),
       state_(intake.State()),
-      output_(context.files, context.spool_path) {}
+      output_(context.files, context.PrepareSpool()) {}
 
 Increment::~Increment() {
   try {
@@ -84,8 +84,8 @@ Increment::~Increment() {
 }
 
 std::string Increment::From() const {
-  if (!options_.cursor) return {};
-  const CursorOptions& cursor = *options_.cursor;
+  if (!cursor_) return {};
+  const CursorOptions& cursor = *cursor_;
   const auto greatest = CursorValue::Parse(GreatestSoFar(cursor, state_));
   if (!greatest) return cursor.start;
   return std::max(greatest->Minus(cursor.lookback), *CursorValue::Parse(cursor.start)).text();
@@ -97,7 +97,7 @@ std::unique_ptr<record::Reader> Increment::ReadOutput() const {
 
 int64_t Increment::KeepNewRecords(const std::string& path, Json& state,
                                   std::vector<SourceNotice>& notices) const {
-  const CursorOptions& cursor = *options_.cursor;
+  const CursorOptions& cursor = *cursor_;
   const CursorValue start = *CursorValue::Parse(cursor.start);
   CursorValue greatest = CursorValue::Parse(GreatestSoFar(cursor, state)).value_or(start);
   // One record dated far ahead would otherwise hide everything up to its date.
@@ -155,7 +155,7 @@ std::vector<SourceNotice> Increment::Land(std::string_view stem, std::string nam
   const auto reader = ReadOutput();
   record::Record first;
   bool has_news = reader->Next(first);
-  if (has_news && options_.cursor) {
+  if (has_news && cursor_) {
     path += ".new";
     has_news = KeepNewRecords(path, state, notices) > 0;
   } else if (has_news) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/files.h"
+#include "sources/cursor.h"
 #include "sources/source.h"
 
 namespace weir::sources {
@@ -11,7 +12,7 @@ namespace weir::sources {
 // cursor, the records that the last run did not give; without, all of it unless nothing has changed.
 class Increment {
  public:
-  Increment(const SourceOptions& options, const SourceContext& context, SourceIntake& intake);
+  Increment(std::optional<CursorOptions> cursor, const SourceContext& context, SourceIntake& intake);
   ~Increment();
 
   const Json& state() const { return state_; }
@@ -28,7 +29,7 @@ class Increment {
   // Writes them to `path`, and returns how many there are.
   int64_t KeepNewRecords(const std::string& path, Json& state, std::vector<SourceNotice>& notices) const;
 
-  const SourceOptions& options_;
+  const std::optional<CursorOptions> cursor_;
   const SourceContext& context_;
   SourceIntake& intake_;
   Json state_;

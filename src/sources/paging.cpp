@@ -57,6 +57,30 @@ bool IsEmptyPage(const std::string& page, const std::string& wrapper) {
 
 }  // namespace
 
+PagingOptions ParsePaging(const Setting& paging) {
+  using Kind = PagingOptions::Kind;
+  PagingOptions options;
+  if (!paging) return options;
+  if (paging.is_scalar()) {
+    paging.AsChoice({"link"});
+    options.kind = Kind::kLink;
+  } else if (paging.Has("next")) {
+    paging.AllowKeys({"next"});
+    options = {.kind = Kind::kNext, .field = paging.Require("next").AsField()};
+  } else if (paging.Has("token")) {
+    paging.AllowKeys({"token", "parameter"});
+    options = {Kind::kToken, paging.Require("token").AsField(), paging.Require("parameter").AsString()};
+  } else if (paging.Has("page")) {
+    paging.AllowKeys({"page", "first"});
+    options = {.kind = Kind::kPage, .parameter = paging.Require("page").AsString()};
+    if (paging["first"]) options.first = paging["first"].AsInt();
+  } else {
+    paging.AllowKeys({"next", "token", "page", "offset"});
+    options = {.kind = Kind::kOffset, .parameter = paging.Require("offset").AsString(), .first = 0};
+  }
+  return options;
+}
+
 std::string FirstPageUrl(const PagingOptions& paging, const std::string& url) {
   const bool counted =
       paging.kind == PagingOptions::Kind::kPage || paging.kind == PagingOptions::Kind::kOffset;

@@ -3,11 +3,31 @@
 #include <string>
 #include <vector>
 
+#include "base/setting.h"
+#include "net/endpoint.h"
 #include "record/reader.h"
 #include "record/writer.h"
-#include "sources/options.h"
 
 namespace weir::sources {
+
+struct PagingOptions {
+  enum class Kind {
+    kNone,
+    kLink,    // The Link header's rel="next".
+    kNext,    // A URL in the body, at `field`.
+    kToken,   // A value in the body, at `field`, sent back as `parameter`.
+    kPage,    // `parameter` counts pages from `first`, until one is empty.
+    kOffset,  // `parameter` counts records, until a page is empty.
+  };
+
+  Kind kind = Kind::kNone;
+  FieldPath field;
+  std::string parameter;
+  int64_t first = 1;
+  int64_t max_pages = 1000;
+};
+
+PagingOptions ParsePaging(const Setting& paging);
 
 struct PagingProgress {
   int64_t pages = 0;

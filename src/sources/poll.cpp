@@ -16,6 +16,26 @@ constexpr int kTriesPerPage = 3;
 constexpr int kMostRedirects = 5;
 constexpr Duration kLongestWaitInPoll = std::chrono::seconds(30);
 
+struct PollSourceOptions {
+  net::Endpoint endpoint;
+  PagingOptions paging;
+  std::optional<CursorOptions> cursor;
+};
+
+PollSourceOptions ParsePollSource(const Setting& source) {
+  source.AllowKeys({"poll", "every", "headers", "ca_file", "timeout", "paging", "max_pages", "cursor"});
+  PollSourceOptions options;
+  options.endpoint = net::ParseEndpoint(source.Require("poll"), source, std::chrono::seconds(30));
+  options.paging = ParsePaging(source["paging"]);
+  if (source["max_pages"]) options.paging.max_pages = source["max_pages"].AsInt();
+  if (options.paging.max_pages < 1) source["max_pages"].Refuse("must be at least 1");
+  if (source.Has("cursor") != (options.endpoint.url.find(kCursorPlaceholder) != std::string::npos)) {
+    source["poll"].Refuse("{cursor} in the URL and a `cursor:` key go together");
+  }
+  options.cursor = ParseCursor(source["cursor"]);
+  return options;
+}
+
 void PauseUnlessCancelled(Duration pause, const std::atomic<bool>* cancel) {
   constexpr Duration kStep{50};
   for (; pause > Duration(0) && (cancel == nullptr || !cancel->load()); pause -= kStep) {
@@ -87,14 +107,14 @@ Json Announcements(const std::string& url, const net::HttpResponse& response) {
   return found;
 }
 
-net::HttpRequest FirstRequest(const SourceOptions& options, const std::string& cursor) {
-  net::HttpRequest request = options.poll.Request("GET");
+net::HttpRequest FirstRequest(const PollSourceOptions& options, const std::string& cursor) {
+  net::HttpRequest request = options.endpoint.Request("GET");
   request.url =
       FirstPageUrl(options.paging, ReplaceAll(request.url, kCursorPlaceholder, net::PercentEncode(cursor)));
   return request;
 }
 
-void GatherPages(const SourceOptions& options, const SourceContext& context, net::HttpRequest request,
+void GatherPages(const PollSourceOptions& options, const SourceContext& context, net::HttpRequest request,
                  net::HttpResponse response, ByteSink& output) {
   PageJoiner joiner(output, context.read);
   std::set<std::string> visited = {request.url};
@@ -114,11 +134,9 @@ void GatherPages(const SourceOptions& options, const SourceContext& context, net
   }
 }
 
-}  // namespace
-
-std::vector<SourceNotice> FetchPoll(const SourceOptions& options, const SourceContext& context,
+std::vector<SourceNotice> FetchPoll(const PollSourceOptions& options, const SourceContext& context,
                                     SourceIntake& intake) {
-  Increment increment(options, context, intake);
+  Increment increment(options.cursor, context, intake);
   net::HttpRequest request = FirstRequest(options, increment.From());
   request.cancel = context.cancel;
   // A first page's ETag says nothing of the pages after it.
@@ -157,10 +175,30 @@ std::vector<SourceNotice> FetchPoll(const SourceOptions& options, const SourceCo
   return notices;
 }
 
-std::string CheckPoll(const SourceOptions& options) {
-  net::HttpRequest request = FirstRequest(options, options.cursor ? options.cursor->start : "");
-  const net::HttpResponse response = GetPage(request, SystemClock());
-  return fmt::format("{} answered HTTP {}", net::HostOf(request.url), response.status);
-}
+class PollSource final : public Source {
+ public:
+  explicit PollSource(const Setting& source) : options_(ParsePollSource(source)) {}
 
+  std::vector<SourceNotice> Fetch(const SourceContext& context, SourceIntake& intake) const override {
+    return FetchPoll(options_, context, intake);
+  }
+
+  std::optional<std::string> Check(const SourceContext& context) const override {
+    net::HttpRequest request = FirstRequest(options_, options_.cursor ? options_.cursor->start : "");
+    const net::HttpResponse response = GetPage(request, context.clock);
+    return fmt::format("{} answered HTTP {}", net::HostOf(request.url), response.status);
+  }
+
+  Duration default_every() const override { return std::chrono::minutes(5); }
+
+ private:
+  const PollSourceOptions options_;
+};
+
+const SourceRegistration kPollSource(
+    {.key = "poll", .example = "URL", .rank = 2, .make = [](const Setting& source) {
+       return std::make_unique<PollSource>(source);
+     }});
+
+}  // namespace
 }  // namespace weir::sources

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "contain/containment.h"
+#include "net/endpoint.h"
+#include "sources/kafka/health.h"
 #include "sources/source.h"
 
 namespace weir::sources {
@@ -59,14 +61,11 @@ detect::Finding SourceFinding(const std::string& subject, std::string message) {
           .message = std::move(message)};
 }
 
-std::vector<SourceNotice> Fetch(const SourceOptions& source, const SourceContext& context,
-                                SourceIntake& intake) {
-  if (source.kind == SourceOptions::Kind::kDirectory)
-    return FetchDirectory(source.directory, context, intake);
-  MakeDirectories(context.files, DirectoryName(context.spool_path));
-  if (source.kind == SourceOptions::Kind::kBucket) return FetchBucket(source.bucket, context, intake);
-  return source.kind == SourceOptions::Kind::kPoll ? FetchPoll(source, context, intake)
-                                                   : FetchCommand(source, context, intake);
+SourceContext ContextOf(const Deps& deps, const config::FeedOptions& feed, const std::string& config_folder,
+                        const std::atomic<bool>* cancel) {
+  return {deps.files,    deps.clock,
+          config_folder, JoinPath(deps.options.state.scratch(), "source-" + feed.name),
+          feed.read,     cancel};
 }
 
 // Raises each notice, ends those of `before` that no longer hold, and returns their subjects.
@@ -99,27 +98,22 @@ bool IsSourceDue(const Json& schedule, Duration every, Time now) {
 
 }  // namespace
 
-SourceOptions SourceOf(const config::FeedOptions& feed, const std::string& config_folder) {
-  SourceOptions source = ParseSourceOptions(feed.setting["source"]);
-  source.command.directory = AbsolutePath(config_folder);
-  return source;
-}
-
-int64_t RunSourceIfDue(const Deps& deps, const config::FeedOptions& feed, const SourceOptions& source,
+int64_t RunSourceIfDue(const Deps& deps, const config::FeedOptions& feed, const std::string& config_folder,
                        Time now, const std::atomic<bool>* cancel) {
-  if (source.kind == SourceOptions::Kind::kPush) return 0;
+  const Setting setting = feed.setting["source"];
+  const std::unique_ptr<Source> source = MakeSource(setting);
+  if (!source) return 0;
+  const Duration every = setting["every"] ? net::ParseInterval(setting["every"]) : source->default_every();
   FeedIntake intake(deps, feed.name);
   const Json before = intake.Get(Part::kSchedule);
-  const bool unscheduled = source.every == Duration(0);
-  if (!unscheduled && !IsSourceDue(before, source.every, now)) return 0;
+  const bool unscheduled = every == Duration(0);
+  if (!unscheduled && !IsSourceDue(before, every, now)) return 0;
 
   Json schedule =
       Json::Object({{"ran", unscheduled ? Json() : Json(ToMillis(now))}, {"notices", before["notices"]}});
-  const SourceContext context{deps.files, deps.clock,
-                              JoinPath(deps.options.state.scratch(), "source-" + feed.name), feed.read,
-                              cancel};
   try {
-    const std::vector<SourceNotice> notices = Fetch(source, context, intake);
+    const std::vector<SourceNotice> notices =
+        source->Fetch(ContextOf(deps, feed, config_folder, cancel), intake);
     contain::Withdraw(deps, feed.name, SourceFinding("", "The source works again"));
     schedule.Set("notices", ReportNotices(deps, feed.name, notices, before["notices"].AsStrings()));
   } catch (const Error& error) {
@@ -127,8 +121,8 @@ int64_t RunSourceIfDue(const Deps& deps, const config::FeedOptions& feed, const 
     contain::Raise(deps, feed.name, SourceFinding("", fmt::format("The source failed: {}", error.what())));
     if (unscheduled) return intake.landed();
     const int64_t failures = schedule.Set("failures", before["failures"].IntOr(0) + 1).AsInt();
-    Duration wait = net::Backoff(failures, std::min<Duration>(source.every, std::chrono::seconds(30)),
-                                 std::chrono::minutes(15));
+    Duration wait =
+        net::Backoff(failures, std::min<Duration>(every, std::chrono::seconds(30)), std::chrono::minutes(15));
     if (const auto* throttled = dynamic_cast<const SourceThrottled*>(&error)) {
       wait = std::max(wait, std::min<Duration>(throttled->wait(), std::chrono::days(1)));
     }
@@ -138,10 +132,11 @@ int64_t RunSourceIfDue(const Deps& deps, const config::FeedOptions& feed, const 
   return intake.landed();
 }
 
-std::string CheckSource(const SourceOptions& source, FileSystem& files) {
-  if (source.kind == SourceOptions::Kind::kDirectory) return CheckDirectory(source.directory, files);
-  if (source.kind == SourceOptions::Kind::kBucket) return CheckBucket(source.bucket);
-  return source.kind == SourceOptions::Kind::kPoll ? CheckPoll(source) : CheckCommand(source);
+std::optional<std::string> CheckSource(const Deps& deps, const config::FeedOptions& feed,
+                                       const std::string& config_folder) {
+  if (feed.topic) return CheckTopic(deps.options, deps.tables, feed);
+  const std::unique_ptr<Source> source = MakeSource(feed.setting["source"]);
+  return source ? source->Check(ContextOf(deps, feed, config_folder, nullptr)) : std::nullopt;
 }
 
 }  // namespace weir::sources

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/error.h"
 #include "base/file_system.h"
+#include "base/setting.h"
+#include "net/s3/location.h"
 #include "record/reader.h"
-#include "sources/options.h"
 
 namespace weir::sources {
 
@@ -44,26 +47,48 @@ class SourceThrottled : public Error {
 struct SourceContext {
   FileSystem& files;
   const Clock& clock;
+  std::string folder;      // The configuration's.
   std::string spool_path;  // A batch is gathered in files of this prefix, and lands only once it is whole.
   record::ReadOptions read;
   const std::atomic<bool>* cancel = nullptr;
+
+  const std::string& PrepareSpool() const;  // Makes the folder of `spool_path`, and returns that path.
 };
 
-// Each runs its source once, and returns the notices that hold now. A failure throws an Error that
-// quotes no secret, and lands no part of a batch.
-std::vector<SourceNotice> FetchDirectory(const DirectorySourceOptions& options, const SourceContext& context,
-                                         SourceIntake& intake);
-std::vector<SourceNotice> FetchPoll(const SourceOptions& options, const SourceContext& context,
-                                    SourceIntake& intake);
-std::vector<SourceNotice> FetchCommand(const SourceOptions& options, const SourceContext& context,
-                                       SourceIntake& intake);
-std::vector<SourceNotice> FetchBucket(const BucketSourceOptions& options, const SourceContext& context,
-                                      SourceIntake& intake);
+// Where a feed's batches are fetched from. Making one opens nothing, and one is made for each run, so what
+// it must remember goes in the intake's state. Only Fetch is a must.
+class Source {
+ public:
+  virtual ~Source() = default;
 
-// Try a source without landing anything, and say what they found.
-std::string CheckDirectory(const DirectorySourceOptions& options, FileSystem& files);
-std::string CheckBucket(const BucketSourceOptions& options);
-std::string CheckPoll(const SourceOptions& options);
-std::string CheckCommand(const SourceOptions& options);
+  // Runs once, and returns the notices that hold now. A failure throws an Error that quotes no secret, and
+  // lands no part of a batch.
+  virtual std::vector<SourceNotice> Fetch(const SourceContext& context, SourceIntake& intake) const = 0;
+  // For `doctor`: tries the source, lands nothing, and says what it found; nothing if it cannot be tried.
+  virtual std::optional<std::string> Check(const SourceContext& /*context*/) const { return {}; }
+
+  // How often it runs unless its setting has `every`. Zero: whenever Weir looks for work.
+  virtual Duration default_every() const { return {}; }
+  // The objects that it reads, so that Weir can refuse to write the same feed there.
+  virtual std::optional<net::S3Location> bucket() const { return {}; }
+};
+
+struct SourceKind {
+  std::string key;
+  std::string example;  // Of the key's value, for someone who wrote no keys at all. It may be empty.
+  int rank = 100;       // Messages list the kinds by this, and then by key.
+  // Gets the whole `source:` setting when that has the key. It must allow `every`, which the runner reads.
+  std::function<std::unique_ptr<Source>(const Setting&)> make;
+};
+
+// A file of src/sources adds its kind with a constant of this type.
+struct SourceRegistration {
+  explicit SourceRegistration(SourceKind kind);
+};
+
+// Null if the setting is absent or names a Kafka topic. A topic is followed rather than fetched: every worker
+// reads its own partitions without pause, and the log and delivery need its options too
+// (config::TopicOptions).
+std::unique_ptr<Source> MakeSource(const Setting& source);
 
 }  // namespace weir::sources

@@ -8,7 +8,6 @@
 #include "net/url.h"
 #include "outbound/alerts/alerter.h"
 #include "outbound/alerts/alerts.h"
-#include "sources/kafka/health.h"
 #include "sources/runner.h"
 
 namespace weir::service {
@@ -94,10 +93,8 @@ class Doctor {
   void CheckFeed(const config::FeedOptions& feed) {
     if (feed.setting["source"]) {
       Check("source of " + feed.name, [&] {
-        if (feed.topic)
-          return Diagnosis{sources::CheckTopic(workspace_.options(), workspace_.tables(), feed)};
-        return Diagnosis{
-            sources::CheckSource(sources::SourceOf(feed, workspace_.config().folder), workspace_.files())};
+        const auto found = sources::CheckSource(workspace_.for_sources(), feed, workspace_.config().folder);
+        return Diagnosis{found.value_or("it cannot be tried without fetching"), found.has_value()};
       });
     }
     Check("recipients of " + feed.name,

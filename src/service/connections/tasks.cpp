@@ -5,6 +5,7 @@
 #include "outbound/alerts/disk_alarm.h"
 #include "service/connections/side_by_side.h"
 #include "sources/runner.h"
+#include "sources/source.h"
 
 namespace weir::service {
 namespace {
@@ -32,8 +33,9 @@ void RunSources(const TaskRun& run) {
   std::vector<std::function<void()>> jobs;
   for (const config::FeedOptions& feed : workspace.options().feeds) {
     if (!feed.setting["source"] || feed.topic) continue;
-    jobs.emplace_back([&, source = sources::SourceOf(feed, workspace.config().folder)] {
-      sources::RunSourceIfDue(workspace.for_sources(), feed, source, workspace.TimeForTasks(), &run.stop);
+    jobs.emplace_back([&] {
+      sources::RunSourceIfDue(workspace.for_sources(), feed, workspace.config().folder,
+                              workspace.TimeForTasks(), &run.stop);
     });
   }
   RunSideBySide(run, jobs);
@@ -83,9 +85,7 @@ const KeyRegistration kAlertsKey(KeyRegistration::Level::kTop, "alerts",
                                  });
 const KeyRegistration kPublicUrlKey(KeyRegistration::Level::kTop, "url", CheckPublicUrl);
 const KeyRegistration kSourceKey(KeyRegistration::Level::kFeed, "source",
-                                 [](const Setting& source, const Config&) {
-                                   sources::ParseSourceOptions(source);
-                                 });
+                                 [](const Setting& source, const Config&) { sources::MakeSource(source); });
 const KeyRegistration kFallbackKey(KeyRegistration::Level::kProduct, "fallback", CheckFallbacks);
 
 const TaskRegistration kSourcesTask(

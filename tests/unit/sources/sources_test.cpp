@@ -40,14 +40,9 @@ class Sources : public ::testing::Test {
  protected:
   // Runs the source once, and returns what it lands.
   std::vector<std::string> Run(const std::string& yaml) {
-    SourceOptions options = ParseSourceOptions(Setting::Parse(yaml, folder_ / "weir.yaml"));
-    options.command.directory = folder_.path();
-    const SourceContext context{SystemFiles(), SystemClock(), folder_ / "spool"};
+    const SourceContext context{SystemFiles(), SystemClock(), folder_.path(), folder_ / "spool"};
     intake_.landed.clear();
-    if (options.kind == SourceOptions::Kind::kDirectory)
-      notices_ = FetchDirectory(options.directory, context, intake_);
-    if (options.kind == SourceOptions::Kind::kPoll) notices_ = FetchPoll(options, context, intake_);
-    if (options.kind == SourceOptions::Kind::kCommand) notices_ = FetchCommand(options, context, intake_);
+    notices_ = MakeSource(Setting::Parse(yaml, folder_ / "weir.yaml"))->Fetch(context, intake_);
     return intake_.landed;
   }
   std::vector<std::string> Poll(const HttpStub& server, const std::string& keys = "") {
