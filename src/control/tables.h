@@ -23,6 +23,7 @@
 #include "control/program_outputs.h"
 #include "control/repairs.h"
 #include "control/source_states.h"
+#include "control/splits.h"
 #include "control/tokens.h"
 #include "control/topics.h"
 #include "control/workers.h"
@@ -42,6 +43,7 @@ struct Tables {
   Partitions partitions{database};
   Feeds feeds{database};
   Products products{database};
+  Splits splits{database};
   Incidents incidents{database};
   Findings findings{database};
   Repairs repairs{database};

@@ -35,6 +35,12 @@ Sequence HeldBackFrom(const Clock& clock, control::Tables& tables, const config:
   return first;
 }
 
+bool LetsHeadPass(control::Tables& tables, const control::Hold& hold) {
+  const std::optional<control::Split> split = tables.splits.Find(hold.product, hold.at);
+  return split && !split->head_delivered && split->incident == hold.incident &&
+         split->episode == tables.incidents.Get(hold.incident).episode;
+}
+
 // A resend stands in for its originals only while no lane has passed the first of them.
 void AddIfLacking(control::Batches& batches, const control::Checkpoint& checkpoint, Batch batch,
                   std::vector<Batch>& lacking) {
@@ -115,7 +121,7 @@ Sequence ReleasedThrough(const Clock& clock, const config::Options& options, con
     stop = std::max(stop, Sequence{judged.value + 1});
   }
   for (const control::Hold& hold : tables.incidents.EnforcedHolds(product.name))
-    stop = std::min(stop, hold.at);
+    stop = std::min(stop, Sequence{hold.at.value + (LetsHeadPass(tables, hold) ? 1 : 0)});
   return {stop.value - 1};
 }
 

@@ -15,7 +15,8 @@ std::vector<control::Batch> Backlog(control::Tables& tables, const config::Produ
 // Moves `checkpoint.sequence` up to the first batch that one of its lanes lacks.
 void CloseUp(control::Batches& batches, const std::string& feed, control::Checkpoint& checkpoint);
 
-// The last place in the landing order that the product's holds and its streams' hold-back let it have.
+// The last place in the landing order that the product's holds and its streams' hold-back let it have. That
+// includes a split batch for as long as its head is what comes next of it.
 Sequence ReleasedThrough(const Clock& clock, const config::Options& options, control::Tables& tables,
                          const config::ProductOptions& product);
 

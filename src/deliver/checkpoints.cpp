@@ -45,12 +45,17 @@ bool Checkpoints::Commit(const Progress& progress, const std::set<control::Lane>
       if (next.turn && next.generation != position.generation) continue;  // A replay has overtaken it.
       for (const Written& batch : next.batches) {
         control::Checkpoint& checkpoint = position.checkpoints[batch.feed];
+        checkpoint.records += batch.records;
+        if (batch.staged) tables.products.Stage(cursors.front(), *batch.staged);
+        Sequence& furthest = reached[batch.feed];
+        if (batch.head_of) {
+          for (const std::string& cursor : cursors) tables.splits.SetHeadDelivered(cursor, batch.head_of);
+          continue;
+        }
         Sequence& place = lane.feed.empty() ? checkpoint.sequence : checkpoint.lanes[lane.partition];
         WEIR_CHECK(next.turn || (next.generation == position.generation && place < batch.through));
         place = std::max(place, batch.through);
-        checkpoint.records += batch.records;
-        reached[batch.feed] = std::max(reached[batch.feed], batch.through);
-        if (batch.staged) tables.products.Stage(cursors.front(), *batch.staged);
+        furthest = std::max(furthest, batch.through);
         for (const std::string& cursor : promised)
           tables.evidence.MarkDelivered(cursor, batch.sequence, batch.records, batch.sha256);
       }

@@ -17,6 +17,7 @@ struct Written {
   Sequence through;  // Batch::through
   int64_t records = 0;
   std::string sha256;  // Of the view.
+  Sequence head_of;    // Set if it is only the head of the batch at this place, which is not passed yet.
   std::optional<control::StagedFile> staged;
 };
 

@@ -200,13 +200,18 @@ std::vector<OutgoingBatch> NextDegraded(const Deps& deps, const config::ProductO
     view::ProductChains fitted(deps, product);
     for (control::Batch& batch : Backlog(deps.tables, product, position, until, limit)) {
       chains.push_back(fitted.For(batch));
-      outgoing_batches.push_back({FallbackName(product.name), position.generation, std::move(batch)});
+      const view::Part held = view::Part::Held(deps.tables.splits.Find(product.name, batch.from));
+      outgoing_batches.push_back({.product = FallbackName(product.name),
+                                  .generation = position.generation,
+                                  .batch = std::move(batch),
+                                  .part = held});
     }
   });
   for (size_t i = 0; i < outgoing_batches.size(); ++i) {
     const control::Batch& batch = outgoing_batches[i].batch;
     outgoing_batches[i].view =
-        DegradedView(deps.files, deps.options, batch, deps.views.Get(batch, chains[i]), plan.fills);
+        DegradedView(deps.files, deps.options, batch,
+                     deps.views.Get(batch, chains[i], outgoing_batches[i].part), plan.fills);
   }
   return outgoing_batches;
 }

@@ -23,7 +23,7 @@ struct Fallback {
 // From a product's `fallback:` key.
 std::optional<Fallback> ParseFallback(const config::ProductOptions& product);
 
-// The name under which the tables keeps the fallback's cursor, and its sink sees it.
+// The name under which the control state keeps the fallback's cursor, and its sink sees it.
 std::string FallbackName(const std::string& product);
 
 }  // namespace weir::deliver

@@ -59,6 +59,12 @@ std::vector<Batch> OwnedBacklog(control::Tables& tables, const config::ProductOp
   }
 }
 
+view::Part NextPart(const std::vector<control::Split>& splits, const Batch& batch) {
+  const auto split = std::ranges::find(splits, batch.from, &control::Split::batch);
+  if (split == splits.end()) return {};
+  return split->head_delivered ? view::Part::Held(*split) : view::Part::Head(*split);
+}
+
 void KeepWhatFits(std::vector<Batch>& batches, const Checkpoints& checkpoints, const Room& room,
                   int64_t limit) {
   std::map<Lane, int64_t> counts;
@@ -124,13 +130,15 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Route& route, const Checkpoint
     promised = std::max(promised, deps.tables.evidence.LastPromisedTo(cursor));
   view::ProductChains chains(deps, product);
   view::ReadingNotes notes(deps.tables);
+  const std::vector<control::Split> splits = deps.tables.splits.From(product.name, batches.front().from);
   for (const Batch& batch : batches) {
     OutgoingBatch outgoing{.product = product.name,
                            .generation = position.generation,
                            .batch = batch,
+                           .part = NextPart(splits, batch),
                            .verify = batch.through <= promised};
     try {
-      outgoing.view = deps.views.Get(batch, chains.For(batch), notes);
+      outgoing.view = deps.views.Get(batch, chains.For(batch), notes, outgoing.part);
       view::RequireAsInspected(batch, outgoing.view);
       // What is compared with the approved digest is measured, not copied.
       if (outgoing.verify && !(route.sink && route.sink->ChecksDigest(outgoing)))
@@ -139,7 +147,7 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Route& route, const Checkpoint
       if (plan.outgoing_batches.empty()) throw;
       break;  // Those before it can go.
     }
-    plan.outgoing_batches.push_back(std::move(outgoing));
+    if (plan.outgoing_batches.emplace_back(std::move(outgoing)).part.head()) break;
   }
   return plan;
 }
@@ -186,7 +194,8 @@ Progress ProgressOf(const Checkpoints& checkpoints, const std::vector<OutgoingBa
     LaneProgress& lane = progress[checkpoints.LaneOf(batch)];
     lane.generation = outgoing_batches[i].generation;
     lane.batches.push_back({batch.feed, batch.sequence, batch.through, receipts[i].records,
-                            outgoing_batches[i].view.sha256, receipts[i].staged});
+                            outgoing_batches[i].view.sha256,
+                            outgoing_batches[i].part.head() ? batch.from : Sequence(), receipts[i].staged});
   }
   return progress;
 }

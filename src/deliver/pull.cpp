@@ -11,6 +11,7 @@
 namespace weir::deliver {
 namespace {
 
+constexpr std::string_view kHeadSeal = "h";  // Begins the seal of a page that ends in a split batch's head.
 constexpr int64_t kBatchesPerPull = 200;
 constexpr size_t kBytesPerPull = 16 << 20;
 
@@ -40,8 +41,9 @@ std::string EpochsOf(control::Tables& tables, const config::ProductOptions& prod
 }
 
 std::string SealOf(const std::string& epochs, const OutgoingBatch& outgoing, int64_t records) {
-  return fmt::format("{:016x}", Hash64(fmt::format("{}{} {} {}", epochs, DeliveryId(outgoing),
-                                                   outgoing.view.sha256, records)));
+  return fmt::format(
+      "{}{:016x}", outgoing.part.head() ? kHeadSeal : "",
+      Hash64(fmt::format("{}{} {} {}", epochs, DeliveryId(outgoing), outgoing.view.sha256, records)));
 }
 
 void RequirePulled(const config::ProductOptions& product) {
@@ -91,6 +93,10 @@ int64_t AcknowledgePull(const Deps& deps, const config::ProductOptions& product,
   const PullToken end = PullToken::Parse(token);
   const std::scoped_lock lock(deps.locks.Delivery(product.name));
   const control::Product position = deps.tables.products.Get(product.name);
+  const std::optional<control::Split> split = deps.tables.splits.Find(product.name, {end.place});
+  if (end.seal.starts_with(kHeadSeal) && end.generation == position.generation && split &&
+      split->head_delivered)
+    return 0;
   std::vector<OutgoingBatch> outgoing_batches = NextBatches(deps, product, kBatchesPerPull, {end.place});
   const auto has_passed = [&](const auto& input) { return input.second.sequence.value >= end.place; };
   if (outgoing_batches.empty() && end.generation == position.generation &&

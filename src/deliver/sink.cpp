@@ -14,7 +14,10 @@ auto& SinkKinds() {
 
 }  // namespace
 
-std::string OutgoingBatch::id() const { return fmt::format("{:04}-{:012}", generation, batch.from.value); }
+std::string OutgoingBatch::id() const {
+  return fmt::format("{:04}-{:012}{}", generation, batch.from.value,
+                     part.whole() ? "" : (part.head() ? ".1" : ".2"));
+}
 
 SinkRegistration::SinkRegistration(std::string kind,
                                    std::function<std::shared_ptr<Sink>(const Setting&)> make) {

@@ -12,6 +12,7 @@
 #include "control/batches.h"
 #include "control/products.h"
 #include "deliver/checkpoints.h"
+#include "view/part.h"
 #include "view/view.h"
 
 namespace weir::deliver {
@@ -22,6 +23,7 @@ struct OutgoingBatch {
   int64_t generation = 1;
   control::Batch batch;
   view::View view;
+  view::Part part;      // That the view has.
   bool verify = false;  // It is part of an approved replay: a sink that can read back what it wrote does so.
   std::string writer;   // Where there are several workers, the one that has it.
 

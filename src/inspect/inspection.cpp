@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "cluster/placement.h"
 #include "contain/containment.h"
+#include "contain/splitting.h"
 #include "inspect/charts/chart_store.h"
 #include "inspect/repair_checks.h"
 #include "record/expected_schema.h"
@@ -39,6 +40,7 @@ void TraceStrays(view::Views& views, const Batch& batch, const view::Chain& chai
 struct BatchResult {
   detect::Inspection inspection;
   Json schema;  // The one that the batch came with, unless it was repaired.
+  contain::FirstChangedRecords first_changed;
 };
 
 BatchResult InspectBatch(control::Tables& tables, view::Views& views, detect::Baseline& baseline,
@@ -64,7 +66,10 @@ BatchResult InspectBatch(control::Tables& tables, view::Views& views, detect::Ba
   if (view.rewritten && !inspection.strays.empty())
     TraceStrays(views, batch, checked.chain, inspection.strays);
   std::ranges::move(checked.news, std::back_inserter(inspection.findings));
-  return {std::move(inspection), view.rewritten ? Json() : record::SaveSchema(reader->layout())};
+  contain::FirstChangedRecords first_changed =
+      contain::FindFirstChanged(views, batch, checked.chain, inspection);
+  return {std::move(inspection), view.rewritten ? Json() : record::SaveSchema(reader->layout()),
+          std::move(first_changed)};
 }
 
 // Remembers where in its partition each incident's change showed first.
@@ -117,6 +122,7 @@ void InspectGroup(const Deps& deps, const std::vector<Batch>& batches, size_t& j
                                   static_cast<int64_t>(inspection.records - inspection.strays.size()));
         for (detect::Finding& finding : contain::Contain(deps, feed, batches[i].from, inspection))
           found.push_back(std::move(finding));
+        contain::SplitAtChange(tables, batches[i], results[i].first_changed);
         NoteBadOffsets(tables, batches[i], inspection);
         if (!results[i].schema.is_null() && tables.incidents.Open(feed).empty())
           tables.feeds.SetUsualSchema(feed, results[i].schema);

@@ -95,6 +95,7 @@ int64_t MoveBack(control::Tables& tables, const config::ProductOptions& product,
     control::Checkpoint checkpoint{std::min(position.At(feed), before), 0, position.On(feed).lanes};
     for (auto& [partition, through] : checkpoint.lanes) through = std::min(through, before);
     tables.products.SetCheckpoint(product.name, feed, checkpoint);
+    tables.splits.Forget(product.name, feed, {before.value + 1});
   }
   return position.generation;
 }

@@ -33,7 +33,8 @@ bool MatchesPresentChain(const view::Deps& deps, const control::Incident& incide
   if (chains.Digest() == approval.chains[promised.product]) return false;
   const control::Batch batch = deps.tables.batches.Get(promised.sequence);
   if (!batch.readable()) return false;
-  const view::View view = deps.views.Get(batch, chains.For(batch));
+  const view::View view = deps.views.Get(
+      batch, chains.For(batch), view::Part::Held(deps.tables.splits.Find(promised.product, batch.from)));
   return view.records == promised.delivered_records && view.MeasureSha256() == promised.delivered_sha256;
 }
 

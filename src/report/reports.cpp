@@ -45,6 +45,15 @@ Json NextOffsets(control::Tables& tables, const std::string& feed, const control
   return offsets;
 }
 
+// Moves the offset of a split batch's partition up to where its tail begins.
+void PassHead(control::Tables& tables, const control::Split& split, const control::Checkpoint& checkpoint,
+              Json& offsets) {
+  const control::Batch batch = tables.batches.Get(split.batch);
+  if (!batch.offsets || checkpoint.Has(batch)) return;
+  offsets.Set(std::to_string(batch.offsets->partition),
+              batch.offsets->first + static_cast<int64_t>(split.record) - 1);
+}
+
 Json HoldOffsets(const config::Options& options, control::Tables& tables,
                  const config::ProductOptions* product, const control::Hold& hold) {
   Json offsets = Json::Object();
@@ -53,7 +62,9 @@ Json HoldOffsets(const config::Options& options, control::Tables& tables,
     if (!options.Feed(feed).topic) continue;
     const control::Checkpoint passed =
         hold.enforced ? tables.products.Get(hold.product).On(feed) : control::Checkpoint();
-    offsets.Set(feed, NextOffsets(tables, feed, passed, hold.at));
+    Json& next = offsets.Set(feed, NextOffsets(tables, feed, passed, hold.at));
+    if (const auto split = tables.splits.Find(hold.product, hold.at); split && split->feed == feed)
+      PassHead(tables, *split, passed, next);
   }
   return offsets;
 }
@@ -218,8 +229,11 @@ Json ProductReport(const view::Deps& deps, const config::ProductOptions& product
     }
     backlog += waiting;
     const bool from_kafka = deps.options.Feed(feed).topic != nullptr;
-    checkpoints.Set(
-        feed, from_kafka ? NextOffsets(deps.tables, feed, checkpoint) : Json(checkpoint.sequence.value));
+    Json& at = checkpoints.Set(
+        feed, from_kafka ? NextOffsets(tables, feed, checkpoint) : Json(checkpoint.sequence.value));
+    for (const control::Split& split : tables.splits.From(product.name, {checkpoint.sequence.value + 1})) {
+      if (split.feed == feed && split.head_delivered) PassHead(tables, split, checkpoint, at);
+    }
     Json fields = use.kind == lineage::Use::Kind::kEveryField ? Json("*") : Json();
     for (size_t i = 0; use.kind == lineage::Use::Kind::kFields && i < use.fields.size(); ++i)
       fields.Push(use.fields[i].str());

@@ -12,7 +12,17 @@ Waiting RecordsWaiting(const view::Deps& deps, const config::ProductOptions& pro
   control::Batches& batches = deps.tables.batches;
   Waiting waiting{batches.Records(feed, checkpoint.sequence) -
                   RecordsHad(batches, feed, checkpoint, checkpoint.sequence)};
-  // The tables counts what inspection saw, so records that are set aside for others have to be read.
+  for (const control::Split& split : deps.tables.splits.From(product.name, {checkpoint.sequence.value + 1})) {
+    if (split.feed != feed || !split.head_delivered) continue;
+    const control::Batch batch = batches.Get(split.batch);
+    try {
+      if (!checkpoint.Has(batch))
+        waiting.records -= deps.views.Get(batch, deps.views.ChainFor(batch), view::Part::Head(split)).records;
+    } catch (const Error&) {
+      return {0, false};
+    }
+  }
+  // The catalogue counts what inspection saw, so records that are set aside for others have to be read.
   const std::vector<control::Batch> next = batches.After(feed, checkpoint.sequence, control::kEndOfLog, 1);
   view::ProductChains chains(deps, product);
   if (next.empty() || !chains.MaySpareRecords(feed)) return waiting;

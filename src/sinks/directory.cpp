@@ -49,7 +49,7 @@ void RequireDigest(FileSystem& files, const std::string& path, const std::string
     Fail(ErrorCode::kIo, "{} does not read back as it should; check the disks, then restart Weir", path);
 }
 
-// How many of the first outgoing_batches may share a file, going by the catalogue. Zero if too few.
+// How many of the first batches may share a file, going by the catalogue. Zero if too few.
 size_t PiecesTogether(std::span<const deliver::OutgoingBatch> outgoing_batches) {
   size_t pieces = 0;
   for (int64_t bytes = 0; pieces < outgoing_batches.size(); ++pieces) {

@@ -8,7 +8,7 @@
 
 namespace weir::sinks {
 
-// What a sink that writes one file for each outgoing puts in it, and what it calls it.
+// What a sink that writes one file for each batch puts in it, and what it calls it.
 class FileForm {
  public:
   explicit FileForm(const Setting& sink);  // Reads `format` and `spreadsheet`.
@@ -18,7 +18,7 @@ class FileForm {
       const deliver::OutgoingBatch& outgoing) const;           // One product's names sort in delivery order.
   int64_t Write(const view::View& view, ByteSink& out) const;  // Returns how many records.
 
-  // For a file of several small outgoing_batches. Adds the view to `lines` and returns how many records it
+  // For a file of several small batches. Adds the view to `lines` and returns how many records it
   // has. It adds and returns nothing unless they leave as plain JSON Lines, or if Write would fail.
   std::optional<int64_t> AppendLines(const view::View& view, std::string& lines) const;
   static std::string NameOfJoined(const deliver::OutgoingBatch& first, const deliver::OutgoingBatch& last);

@@ -47,7 +47,7 @@ class WebhookSink final : public deliver::Sink {
   }
 
  private:
-  // Sends the outgoing's records from `accepted_` up to `end`. Every refusal is tried again, since the
+  // Sends the batch's records from `accepted_` up to `end`. Every refusal is tried again, since the
   // alternative is to lose records.
   void Post(const deliver::OutgoingBatch& outgoing, std::string body, int64_t end) {
     const Time now = SystemClock().Now();
@@ -77,7 +77,7 @@ class WebhookSink final : public deliver::Sink {
   bool as_array_ = false;
   int64_t max_records_ = 1000;
 
-  // How much of a outgoing the receiver has, so that a retry resumes there.
+  // How much of a batch the receiver has, so that a retry resumes there.
   std::string progress_key_;
   int64_t accepted_ = 0;
   Time wait_until_;

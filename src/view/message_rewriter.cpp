@@ -4,8 +4,8 @@
 
 namespace weir::view {
 
-MessageRewriter::MessageRewriter(const View& view, record::Layout layout, bool keeps_raw)
-    : messages_(view.open_messages()), first_offset_(view.first_offset), keeps_raw_(keeps_raw) {
+MessageRewriter::MessageRewriter(const View& view, record::Layout layout, bool keeps_raw, Part part)
+    : messages_(view.open_messages()), first_offset_(view.first_offset), keeps_raw_(keeps_raw), part_(part) {
   if (!layout.binary()) return;
   layout.framing = record::Framing::kLength;
   layout.compression = record::Compression::kNone;
@@ -15,7 +15,7 @@ MessageRewriter::MessageRewriter(const View& view, record::Layout layout, bool k
 bool MessageRewriter::SkipTo(int64_t offset) {
   while (messages_.Next(message_)) {
     if (message_.offset == offset) return true;
-    if (!message_.value) log::AppendMessage(message_, run_);
+    if (!message_.value && part_.Has(message_.offset - first_offset_ + 1)) log::AppendMessage(message_, run_);
   }
   return false;
 }

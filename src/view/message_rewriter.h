@@ -3,6 +3,7 @@
 #include "log/kafka/messages.h"
 #include "record/writer.h"
 #include "repair/repair.h"
+#include "view/part.h"
 #include "view/view.h"
 
 namespace weir::view {
@@ -10,8 +11,9 @@ namespace weir::view {
 // Writes a view's messages anew with other values. Keys, headers, timestamps, offsets and tombstones stay.
 class MessageRewriter {
  public:
-  // With `keeps_raw`, a row that still has its Row::raw keeps its message's very bytes.
-  MessageRewriter(const View& view, record::Layout layout, bool keeps_raw = true);
+  // With `keeps_raw`, a row that still has its Row::raw keeps its message's very bytes. Only the tombstones
+  // in `part` stay.
+  MessageRewriter(const View& view, record::Layout layout, bool keeps_raw = true, Part part = {});
 
   // Rows come in the view's order, with their Row::line. A message whose row is aside, or never comes,
   // is left out.
@@ -25,6 +27,7 @@ class MessageRewriter {
   log::MessageReader messages_;
   int64_t first_offset_;
   bool keeps_raw_;
+  Part part_;
   net::KafkaMessage message_;
   StringSink value_;
   std::unique_ptr<record::Writer> binary_;  // Null for JSON.

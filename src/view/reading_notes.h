@@ -8,7 +8,7 @@
 
 namespace weir::view {
 
-// What the tables says about how batches are read. Each question is put to it once, since a query for
+// What the control state says about how batches are read. Each question is put to it once, since a query for
 // every piece of a busy stream would wait behind every commit. Keep one for a single group of batches,
 // on one thread: it does not see later changes.
 class ReadingNotes {

@@ -56,9 +56,9 @@ View Views::Raw(const control::Batch& batch) {
   return Raw(batch, notes);
 }
 
-View Views::Get(const control::Batch& batch, const Chain& chain) {
+View Views::Get(const control::Batch& batch, const Chain& chain, Part part) {
   ReadingNotes notes(tables_);
-  return Get(batch, chain, notes);
+  return Get(batch, chain, notes, part);
 }
 
 Chain Views::ChainFor(const control::Batch& batch, ReadingNotes& notes) {
@@ -143,14 +143,15 @@ record::Layout Views::LayoutAfter(const control::Batch& batch, const Chain& chai
   return record::UnderExpectedSchema(std::move(layout), options_.Feed(batch.feed).read, usual);
 }
 
-View Views::Get(const control::Batch& batch, const Chain& chain, ReadingNotes& notes) {
+View Views::Get(const control::Batch& batch, const Chain& chain, ReadingNotes& notes, Part part) {
   const size_t strays = notes.CountStrays(batch.sequence);
-  if (chain.empty() && batch.unreadable == 0 && strays == 0) return Raw(batch, notes);
+  if (chain.empty() && batch.unreadable == 0 && strays == 0 && part.whole()) return Raw(batch, notes);
 
   // A batch from Kafka is repaired before it has a sequence, and its bytes hold its offsets.
   std::string key =
       fmt::format("{} {} {} {}", batch.feed, batch.offsets ? 0 : batch.sequence.value, batch.sha256, strays);
   for (const repair::Repair& repair : chain) key += repair.sha256();
+  if (!part.whole()) key += fmt::format(" {}{}", part.head() ? '<' : '>', part.first_of_tail);
   std::optional<View> cached;
   {
     const std::scoped_lock lock(mutex_);
@@ -166,12 +167,12 @@ View Views::Get(const control::Batch& batch, const Chain& chain, ReadingNotes& n
   }
   if (cached) return *cached;
   const std::shared_lock building(Building(batch.feed));
-  const Cached built = Build(batch, chain);
+  const Cached built = Build(batch, chain, part);
   Remember(key, built);
   return built.view;
 }
 
-Views::Cached Views::Build(const control::Batch& batch, const Chain& chain) {
+Views::Cached Views::Build(const control::Batch& batch, const Chain& chain, Part part) {
   View view = Raw(batch);
   const record::Layout landed = WholeLayout(view);
   record::Layout layout = LayoutAfter(batch, chain, landed);
@@ -185,14 +186,15 @@ Views::Cached Views::Build(const control::Batch& batch, const Chain& chain) {
   BackgroundSink out(kept);
   const std::unique_ptr<record::Writer> writer = batch.offsets ? nullptr : record::OpenWriter(out, layout);
   std::optional<MessageRewriter> messages;
-  if (batch.offsets) messages.emplace(view, layout, keeps_raw);
+  if (batch.offsets) messages.emplace(view, layout, keeps_raw, part);
   const std::unique_ptr<NarrowRows> narrow =
       keeps_raw ? NarrowRows::Open(view, tables_.batches.Strays(batch.sequence), chain) : nullptr;
   const std::unique_ptr<repair::Rows> whole = narrow ? nullptr : Rows(batch, chain);
   repair::Rows& rows = narrow ? *narrow : *whole;
   view.records = 0;
-  view.rewritten = !keeps_raw || !SameFraming(landed, layout);
+  view.rewritten = !part.whole() || !keeps_raw || !SameFraming(landed, layout);
   for (repair::Row row; rows.Next(row);) {
+    if (!part.Has(RecordNumber(batch, row))) continue;
     view.rewritten |= row.raw.empty() || !row.aside.empty();
     if (row.aside == kUnreadableStream && ++view.unreadable_count <= static_cast<int64_t>(kUnreadableShown)) {
       view.unreadable.push_back({row.index, row.line, row.reason});

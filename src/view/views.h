@@ -11,6 +11,7 @@
 #include "control/tables.h"
 #include "log/originals.h"
 #include "view/changes.h"
+#include "view/part.h"
 #include "view/reading_notes.h"
 #include "view/view.h"
 
@@ -35,11 +36,11 @@ class Views {
         originals_(originals) {}
 
   Chain ChainFor(const control::Batch& batch);  // The approved repairs that cover it.
-  View Get(const control::Batch& batch, const Chain& chain);
+  View Get(const control::Batch& batch, const Chain& chain, Part part = {});
   View Current(const control::Batch& batch) { return Get(batch, ChainFor(batch)); }
   // The same, for one of many batches.
   Chain ChainFor(const control::Batch& batch, ReadingNotes& notes);
-  View Get(const control::Batch& batch, const Chain& chain, ReadingNotes& notes);
+  View Get(const control::Batch& batch, const Chain& chain, ReadingNotes& notes, Part part = {});
 
   // Every record of the batch after `chain`, those set aside included.
   std::unique_ptr<repair::Rows> Rows(const control::Batch& batch, const Chain& chain);
@@ -63,7 +64,7 @@ class Views {
   View Raw(const control::Batch& batch, ReadingNotes& notes);
   std::unique_ptr<repair::Rows> Repaired(const control::Batch& batch, const Chain& chain);
   record::Layout LayoutAfter(const control::Batch& batch, const Chain& chain, record::Layout layout);
-  Cached Build(const control::Batch& batch, const Chain& chain);
+  Cached Build(const control::Batch& batch, const Chain& chain, Part part);
   void Remember(const std::string& key, Cached cached);
   void Forget(const std::string& key);
   std::shared_mutex& Building(const std::string& feed);

@@ -61,6 +61,25 @@ def test_keys_headers_timestamps_and_tombstones_outlast_a_repair(shop, kafka, lo
     assert kafka.committed(f"{kafka.prefix}.delivery:revenue:orders", source) == kafka.offsets(source)
 
 
+def test_a_hold_starts_at_the_offset_of_the_change_within_a_batch(shop_on_either, kafka):
+    shop = shop_on_either
+    source = shop.start().sources["orders"]
+    sent = [order(FIRST_ORDER + n) for n in range(6)]
+    kafka.send(source, [*sent[:3], None, *map(moved, sent[3:]), None], 1, "key")
+    shop.await_backlog("category_trends", 3)
+    eventually(lambda: shop.products()["category_trends"]["checkpoints"]["orders"]["1"] == 4)
+
+    def values():
+        return [m.value and json.loads(m.value) for m in kafka.read(shop.topic("category_trends"))]
+
+    assert values() == [*sent[:3], None]
+    assert shop.products()["category_trends"]["holds"][0]["offsets"]["orders"]["1"] == 4
+    assert kafka.committed(f"{kafka.prefix}.delivery:category_trends:orders", source)[1] == 4
+    assert shop.repair()["replayed"] == 3
+    shop.await_delivery()
+    assert values() == [*sent[:3], None, *sent[3:], None]
+
+
 def test_other_numbers_of_partitions_keep_each_keys_order(shop, kafka):
     shop.config["products"]["revenue"]["sink"] = {"kafka": kafka.topic("fewer", 2)}
     shop.config["products"]["category_trends"]["sink"] |= {"partition_by": "key", "partitions": 5}

@@ -305,7 +305,7 @@ void MoveBaselines(store::Database& database) {
   }
 }
 
-// The charts only feeds charts, so a point that cannot be read becomes a gap in them.
+// Nothing is decided from charts, so a point that cannot be read becomes a gap in them.
 std::string RecodedTally(std::string_view saved) {
   try {
     return Recoder(saved).Aside(FeedPoint);

@@ -50,6 +50,11 @@ ALTER TABLE repairs ADD COLUMN idle_records BIGINT NOT NULL DEFAULT 0;
 )sql",
       "ALTER TABLE incidents ADD COLUMN approval TEXT",
       CopyApprovalsFromEvents,
+      R"sql(
+CREATE TABLE splits (
+  product TEXT, feed TEXT NOT NULL, sequence BIGINT, record BIGINT NOT NULL, incident BIGINT NOT NULL,
+  episode BIGINT NOT NULL, head_delivered INTEGER NOT NULL, PRIMARY KEY (product, sequence));
+)sql",
   };
   store::Migrate(database, "control", steps);
 }

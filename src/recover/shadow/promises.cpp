@@ -45,7 +45,8 @@ std::vector<control::PromisedBatch> ShadowBacklog::PromisedBatch() const {
          deliver::Backlog(deps_.tables, *product, position, pin_, INT64_MAX, candidate_.resends)) {
       const repair::Fitted& fitted = chains.FittedTo(batch);
       if (candidate_.repair) RequireMendedFor(*product, fitted, *candidate_.repair);
-      const view::View view = deps_.views.Get(batch, chains.For(batch));
+      const view::View view = deps_.views.Get(
+          batch, chains.For(batch), view::Part::Held(deps_.tables.splits.Find(hold.product, batch.from)));
       if (!fitted.as_approved) view::RequireAsInspected(batch, view);
       const bool uncounted = batch.role == Batch::Role::kOffered && !view.rewritten;
       const int64_t records = uncounted ? CountReadable(view) : view.records;

@@ -33,6 +33,31 @@ std::vector<std::string> StraddledHolds(control::Tables& tables, const ShadowBac
   return problems;
 }
 
+// Products that were held from within a batch get only the tail of its resend.
+std::vector<std::string> ResendsWithOtherHeads(const view::Deps& deps, const std::vector<Batch>& resends) {
+  std::vector<std::string> problems;
+  for (const Batch& resend : resends) {
+    const std::optional<uint64_t> head = deps.tables.splits.RecordOf(resend.from);
+    const auto has_yet_to_pass = [&](const config::ProductOptions* product) {
+      return deps.tables.splits.Find(product->name, resend.from) &&
+             deps.tables.products.Get(product->name).At(resend.feed) < resend.from;
+    };
+    if (!head || std::ranges::none_of(deps.options.Readers(resend.feed), has_yet_to_pass)) continue;
+    const Batch original = deps.tables.batches.Get(resend.from);
+    const std::unique_ptr<repair::Rows> sent = deps.views.Rows(original, {});
+    const std::unique_ptr<repair::Rows> resent = deps.views.Rows(resend, {});
+    repair::Row again;
+    for (repair::Row row; sent->Next(row) && row.index < *head;) {
+      if (resent->Next(again) && again.value == row.value) continue;
+      problems.push_back(fmt::format(
+          "{} must begin with the {} that came before the change in {}, since those were not held",
+          resend.name, Count(static_cast<int64_t>(*head), "record"), original.name));
+      break;
+    }
+  }
+  return problems;
+}
+
 // A corrected file may be shorter than a faulty one, but not by this much unless its size was the fault.
 std::vector<std::string> ShortResends(control::Tables& tables, const ShadowBacklog& shadow) {
   const auto about_size = [](const detect::Finding& finding) {
@@ -110,6 +135,7 @@ std::vector<std::string> Prove(const inspect::Deps& deps, ShadowBacklog shadow, 
     AddComparison(result, *candidate.repair, comparison);
   } else {
     for (std::string& problem : ShortResends(deps.tables, shadow)) problems.push_back(std::move(problem));
+    std::ranges::move(ResendsWithOtherHeads(deps, candidate.resends), std::back_inserter(problems));
     for (const Batch& resend : candidate.resends) {
       std::string problem = inspect::RepairChecks(deps, resend.feed).ProblemWith(resend, baseline);
       if (!problem.empty()) problems.push_back(std::move(problem));

@@ -4,7 +4,7 @@
 
 namespace weir::service {
 
-// A run of a feed's history, as the columns of a map or the points of a plot.
+// A run of a feed's batches or days, as the columns of a map or the points of a plot.
 class Window {
  public:
   using Span = inspect::ChartStore::Span;

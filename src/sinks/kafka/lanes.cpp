@@ -11,9 +11,10 @@ namespace {
 using control::Lane;
 using control::LaneClaim;
 
-// A list is {"weir": 1, "turn": N, "generation": N, "parcels": [...]}, with a row of these fields for each.
+// A list is {"weir": 1, "turn": N, "generation": N, "parcels": [...]}, with a row of these fields for each
+// batch. Only the head of a split batch has the last.
 constexpr int64_t kLaneListFormat = 1;
-enum ListedField { kListedSequence, kListedBatchDigest, kListedRecords, kListedSha256 };
+enum ListedField { kListedSequence, kListedBatchDigest, kListedRecords, kListedSha256, kListedHeadOf };
 constexpr size_t kListedDigestLength = 8;
 
 Json ParseLaneList(const std::string& metadata, const std::string& group) {
@@ -29,6 +30,12 @@ std::string ListedDigest(const control::Batch& batch) {
   return (batch.landed_sha256.empty() ? batch.sha256 : batch.landed_sha256).substr(0, kListedDigestLength);
 }
 
+int64_t OffsetAfter(const deliver::OutgoingBatch& outgoing) {
+  const log::Offsets& offsets = outgoing.batch.offsets.value();
+  return outgoing.part.head() ? offsets.first + static_cast<int64_t>(outgoing.part.first_of_tail) - 1
+                              : offsets.end;
+}
+
 // Nothing if the catalogue has other batches under the listed numbers, as it may after a restore.
 std::optional<deliver::LaneProgress> ProgressInList(control::Batches& batches, const Json& list) {
   deliver::LaneProgress progress{.generation = list["generation"].AsInt(), .turn = list["turn"].AsInt()};
@@ -37,8 +44,12 @@ std::optional<deliver::LaneProgress> ProgressInList(control::Batches& batches, c
     const std::optional<control::Batch> batch = batches.FirstFrom(sequence);
     if (!batch || batch->sequence != sequence || ListedDigest(*batch) != listed.At(kListedBatchDigest).text())
       return {};
-    progress.batches.push_back({batch->feed, sequence, batch->through, listed.At(kListedRecords).AsInt(),
-                                listed.At(kListedSha256).text()});
+    progress.batches.push_back({batch->feed,
+                                sequence,
+                                batch->through,
+                                listed.At(kListedRecords).AsInt(),
+                                listed.At(kListedSha256).text(),
+                                {listed.At(kListedHeadOf).IntOr(0)}});
   }
   return progress;
 }
@@ -117,22 +128,23 @@ int64_t TopicLanes::Claim(const std::set<Lane>& lanes, const std::string& place,
 void TopicLanes::SendLists(net::KafkaProducer& producer,
                            std::span<const deliver::OutgoingBatch> outgoing_batches,
                            const deliver::Progress& progress) const {
-  std::map<Sequence, const control::Batch*> batches;
-  for (const deliver::OutgoingBatch& outgoing : outgoing_batches)
-    batches[outgoing.batch.sequence] = &outgoing.batch;
+  std::map<Sequence, const deliver::OutgoingBatch*> sent;
+  for (const deliver::OutgoingBatch& outgoing : outgoing_batches) sent[outgoing.batch.sequence] = &outgoing;
   std::map<std::pair<std::string, std::string>, net::KafkaPositions> positions;  // By group and topic.
   for (const auto& [lane, next] : progress) {
     Json rows = Json::Array();
-    for (const deliver::Written& batch : next.batches)
-      rows.Push(Json::Array(
-          {batch.sequence.value, ListedDigest(*batches.at(batch.sequence)), batch.records, batch.sha256}));
+    for (const deliver::Written& batch : next.batches) {
+      Json& row = rows.Push(Json::Array(
+          {batch.sequence.value, ListedDigest(sent.at(batch.sequence)->batch), batch.records, batch.sha256}));
+      if (batch.head_of) row.Push(batch.head_of.value);
+    }
     const Json list = Json::Object(
         {{"weir", kLaneListFormat}, {"turn", next.turn}, {"generation", next.generation}, {"parcels", rows}});
-    const control::Batch& last = *batches.at(next.batches.back().sequence);
+    const deliver::OutgoingBatch& last = *sent.at(next.batches.back().sequence);
     for (const std::string& cursor : checkpoints_.cursors) {
       const Carrier carrier = CarrierOf(cursor, lane);
       positions[{carrier.group, carrier.topic}][carrier.partition] = {
-          carrier.is_source ? last.offsets.value().end : 0, list.Dump()};
+          carrier.is_source ? OffsetAfter(last) : 0, list.Dump()};
     }
   }
   for (const auto& [where, offsets] : positions) producer.SendPositions(where.first, where.second, offsets);

@@ -27,7 +27,8 @@ void ListDeliveredCopies(const config::Options& options, control::Tables& tables
                             product->setting.Has("fallback") || (product->sink && product->sink->pulled);
     int64_t delivered = 0;
     for (const BatchMatches& matches : search.matches) {
-      if (position.On(feed).Has(matches.batch)) delivered += std::ssize(matches.indexes);
+      if (position.On(feed).Has(matches.batch) || tables.splits.Find(product->name, matches.batch.from))
+        delivered += std::ssize(matches.indexes);
     }
     if (delivered == 0 && !maybe_more) continue;
     const std::string place = product->sink ? product->sink->exclusive_place : "";

@@ -68,6 +68,13 @@ std::optional<Remainder> WriteRemainder(FileSystem& files, const config::Options
   return remainder;
 }
 
+// Where its tail begins once these records are gone. Null unless it is split and that moves.
+Json SplitAfter(control::Tables& tables, const control::Batch& batch, const std::set<uint64_t>& removed) {
+  const std::optional<uint64_t> record =
+      batch.offsets ? std::nullopt : tables.splits.RecordOf(batch.sequence);
+  return record ? Json(*record - std::distance(removed.begin(), removed.lower_bound(*record))) : Json();
+}
+
 Json StraysAfter(control::Tables& tables, Sequence sequence, const std::set<uint64_t>& removed) {
   Json strays = Json::Array();
   auto earlier = removed.begin();
@@ -93,6 +100,7 @@ void UpdateCatalogue(control::Tables& tables, Sequence sequence, const Json& pla
     tables.batches.AddStrays(sequence, {{static_cast<uint64_t>(stray.At(0).AsInt()),
                                          static_cast<uint64_t>(stray.At(1).AsInt()), stray.At(2).text()}});
   }
+  if (plan["split"].is_number()) tables.splits.SetRecord(sequence, plan["split"].AsInt());
   // An approval's digest of the old bytes can no longer be met. The batch is delivered all the same.
   tables.evidence.CancelPromisesOf(sequence);
 }
@@ -115,6 +123,7 @@ PlannedRewrite PlanRewrite(const inspect::Deps& deps, const BatchMatches& matche
                                   {"records", std::max<int64_t>(batch.records - matches.deliverable, 0)},
                                   {"unreadable", remainder->unreadable},
                                   {"messages", remainder->messages},
+                                  {"split", SplitAfter(deps.tables, batch, remainder->removed)},
                                   {"strays", StraysAfter(deps.tables, batch.sequence, remainder->removed)}});
 
   deps.tables.program_outputs.Forget(batch.sequence);
