@@ -11,9 +11,11 @@ import pytest
 from harness import PROGRAM, REPOSITORY
 
 PROGRAM_TESTS = [
-    "engine/test_reference_incident.py",
-    "engine/test_holds.py",
-    "engine/test_history.py",
+    "pipeline/test_reference_incident.py",
+    "pipeline/test_holds.py",
+    "pipeline/test_replay.py",
+    "pipeline/test_split_batches.py",
+    "pipeline/test_feeds_apart.py",
 ]
 
 
