@@ -8,7 +8,8 @@
 // Lets a hold start at a record, and not only at a batch.
 namespace weir::contain {
 
-using FirstChangedRecords = std::map<std::string, uint64_t>;  // By finding's key, as control::Split::record.
+using FirstChangedRecords =
+    std::map<std::string, uint64_t>;  // By finding's key, as control::SplitBatch::record.
 
 // For the new changes that began at a known record within this batch of a stream, all before which is sound.
 // It reads the batch only if there is one. Call it before the batch's strays are stored.

@@ -4,11 +4,11 @@
 
 namespace weir::control {
 
-std::vector<Split> Splits::Select(std::string_view condition, store::Parameters parameters) {
+std::vector<SplitBatch> Splits::Select(std::string_view condition, store::Parameters parameters) {
   const std::string sql = fmt::format(
       "SELECT product, feed, sequence, record, incident, episode, head_delivered FROM splits WHERE {}",
       condition);
-  std::vector<Split> splits;
+  std::vector<SplitBatch> splits;
   for (const store::Row& row : database_.Query(sql, parameters)) {
     splits.push_back({.product = row[0].text(),
                       .feed = row[1].text(),
@@ -21,23 +21,23 @@ std::vector<Split> Splits::Select(std::string_view condition, store::Parameters 
   return splits;
 }
 
-void Splits::Add(const Split& split) {
+void Splits::Add(const SplitBatch& split) {
   database_.Execute("INSERT INTO splits VALUES (?, ?, ?, ?, ?, ?, ?)",
                     {split.product, split.feed, split.batch, split.record, split.incident, split.episode,
                      split.head_delivered});
 }
 
-std::optional<Split> Splits::Find(const std::string& product, Sequence batch) {
-  const std::vector<Split> found = Select("product = ? AND sequence = ?", {product, batch});
+std::optional<SplitBatch> Splits::Find(const std::string& product, Sequence batch) {
+  const std::vector<SplitBatch> found = Select("product = ? AND sequence = ?", {product, batch});
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-std::vector<Split> Splits::From(const std::string& product, Sequence batch) {
+std::vector<SplitBatch> Splits::From(const std::string& product, Sequence batch) {
   return Select("product = ? AND sequence >= ? ORDER BY sequence", {product, batch});
 }
 
 std::optional<uint64_t> Splits::RecordOf(Sequence batch) {
-  const std::vector<Split> found = Select("sequence = ? LIMIT 1", {batch});
+  const std::vector<SplitBatch> found = Select("sequence = ? LIMIT 1", {batch});
   return found.empty() ? std::nullopt : std::optional(found.front().record);
 }
 

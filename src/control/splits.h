@@ -10,7 +10,7 @@ namespace weir::control {
 // A stream's batch that one product gets in two parts, because its hold starts at a record within. The head
 // is what came before the change, and is not held. It is decided with the batch's verdict and then stays,
 // so that every attempt at delivery writes the same two parts.
-struct Split {
+struct SplitBatch {
   std::string product;
   std::string feed;
   Sequence batch;
@@ -26,9 +26,9 @@ class Splits {
  public:
   explicit Splits(store::Database& database) : database_(database) {}
 
-  void Add(const Split& split);
-  std::optional<Split> Find(const std::string& product, Sequence batch);
-  std::vector<Split> From(const std::string& product, Sequence batch);  // In landing order.
+  void Add(const SplitBatch& split);
+  std::optional<SplitBatch> Find(const std::string& product, Sequence batch);
+  std::vector<SplitBatch> From(const std::string& product, Sequence batch);  // In landing order.
   std::optional<uint64_t> RecordOf(Sequence batch);  // The same for all products. Unset if none has it split.
 
   void SetHeadDelivered(const std::string& product, Sequence batch);
@@ -37,7 +37,7 @@ class Splits {
   void Forget(const std::string& product, const std::string& feed, Sequence from);
 
  private:
-  std::vector<Split> Select(std::string_view condition, store::Parameters parameters);
+  std::vector<SplitBatch> Select(std::string_view condition, store::Parameters parameters);
 
   store::Database& database_;
 };

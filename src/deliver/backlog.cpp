@@ -36,7 +36,7 @@ Sequence HeldBackFrom(const Clock& clock, control::Tables& tables, const config:
 }
 
 bool LetsHeadPass(control::Tables& tables, const control::Hold& hold) {
-  const std::optional<control::Split> split = tables.splits.Find(hold.product, hold.at);
+  const std::optional<control::SplitBatch> split = tables.splits.Find(hold.product, hold.at);
   return split && !split->head_delivered && split->incident == hold.incident &&
          split->episode == tables.incidents.Get(hold.incident).episode;
 }

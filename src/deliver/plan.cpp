@@ -59,8 +59,8 @@ std::vector<Batch> OwnedBacklog(control::Tables& tables, const config::ProductOp
   }
 }
 
-view::Part NextPart(const std::vector<control::Split>& splits, const Batch& batch) {
-  const auto split = std::ranges::find(splits, batch.from, &control::Split::batch);
+view::Part NextPart(const std::vector<control::SplitBatch>& splits, const Batch& batch) {
+  const auto split = std::ranges::find(splits, batch.from, &control::SplitBatch::batch);
   if (split == splits.end()) return {};
   return split->head_delivered ? view::Part::Held(*split) : view::Part::Head(*split);
 }
@@ -130,7 +130,7 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Route& route, const Checkpoint
     promised = std::max(promised, deps.tables.evidence.LastPromisedTo(cursor));
   view::ProductChains chains(deps, product);
   view::ReadingNotes notes(deps.tables);
-  const std::vector<control::Split> splits = deps.tables.splits.From(product.name, batches.front().from);
+  const std::vector<control::SplitBatch> splits = deps.tables.splits.From(product.name, batches.front().from);
   for (const Batch& batch : batches) {
     OutgoingBatch outgoing{.product = product.name,
                            .generation = position.generation,

@@ -93,7 +93,7 @@ int64_t AcknowledgePull(const Deps& deps, const config::ProductOptions& product,
   const PullToken end = PullToken::Parse(token);
   const std::scoped_lock lock(deps.locks.Delivery(product.name));
   const control::Product position = deps.tables.products.Get(product.name);
-  const std::optional<control::Split> split = deps.tables.splits.Find(product.name, {end.place});
+  const std::optional<control::SplitBatch> split = deps.tables.splits.Find(product.name, {end.place});
   if (end.seal.starts_with(kHeadSeal) && end.generation == position.generation && split &&
       split->head_delivered)
     return 0;

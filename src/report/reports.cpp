@@ -46,8 +46,8 @@ Json NextOffsets(control::Tables& tables, const std::string& feed, const control
 }
 
 // Moves the offset of a split batch's partition up to where its tail begins.
-void PassHead(control::Tables& tables, const control::Split& split, const control::Checkpoint& checkpoint,
-              Json& offsets) {
+void PassHead(control::Tables& tables, const control::SplitBatch& split,
+              const control::Checkpoint& checkpoint, Json& offsets) {
   const control::Batch batch = tables.batches.Get(split.batch);
   if (!batch.offsets || checkpoint.Has(batch)) return;
   offsets.Set(std::to_string(batch.offsets->partition),
@@ -231,7 +231,8 @@ Json ProductReport(const view::Deps& deps, const config::ProductOptions& product
     const bool from_kafka = deps.options.Feed(feed).topic != nullptr;
     Json& at = checkpoints.Set(
         feed, from_kafka ? NextOffsets(tables, feed, checkpoint) : Json(checkpoint.sequence.value));
-    for (const control::Split& split : tables.splits.From(product.name, {checkpoint.sequence.value + 1})) {
+    for (const control::SplitBatch& split :
+         tables.splits.From(product.name, {checkpoint.sequence.value + 1})) {
       if (split.feed == feed && split.head_delivered) PassHead(tables, split, checkpoint, at);
     }
     Json fields = use.kind == lineage::Use::Kind::kEveryField ? Json("*") : Json();

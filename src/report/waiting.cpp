@@ -12,7 +12,8 @@ Waiting RecordsWaiting(const view::Deps& deps, const config::ProductOptions& pro
   control::Batches& batches = deps.tables.batches;
   Waiting waiting{batches.Records(feed, checkpoint.sequence) -
                   RecordsHad(batches, feed, checkpoint, checkpoint.sequence)};
-  for (const control::Split& split : deps.tables.splits.From(product.name, {checkpoint.sequence.value + 1})) {
+  for (const control::SplitBatch& split :
+       deps.tables.splits.From(product.name, {checkpoint.sequence.value + 1})) {
     if (split.feed != feed || !split.head_delivered) continue;
     const control::Batch batch = batches.Get(split.batch);
     try {

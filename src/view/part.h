@@ -8,13 +8,13 @@
 
 namespace weir::view {
 
-// Which of a batch's records a view has. See control::Split.
+// Which of a batch's records a view has. See control::SplitBatch.
 struct Part {
   enum class Kind { kWhole, kHead, kTail };
 
-  static Part Head(const control::Split& split) { return {Kind::kHead, split.record}; }
+  static Part Head(const control::SplitBatch& split) { return {Kind::kHead, split.record}; }
   // All that a hold can keep back of the batch.
-  static Part Held(const std::optional<control::Split>& split) {
+  static Part Held(const std::optional<control::SplitBatch>& split) {
     return split ? Part{Kind::kTail, split->record} : Part();
   }
 
@@ -26,7 +26,7 @@ struct Part {
   uint64_t first_of_tail = 0;
 };
 
-// The row's number, as control::Split::record counts.
+// The row's number, as control::SplitBatch::record counts.
 inline uint64_t RecordNumber(const control::Batch& batch, const repair::Row& row) {
   return batch.offsets ? row.line : row.index;
 }
