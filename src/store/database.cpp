@@ -38,8 +38,4 @@ void Migrate(Database& database, std::string_view component, const std::vector<M
   });
 }
 
-bool HasTablesOf(Database& database, std::string_view component) {
-  return !database.Query("SELECT 1 FROM format_versions WHERE component = ?", {component}).empty();
-}
-
 }  // namespace weir::store

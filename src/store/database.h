@@ -100,8 +100,6 @@ using Migration = std::variant<std::string, void (*)(Database&)>;
 // released steps never change. A newer version than `steps` knows is refused with Error(kCorrupt).
 void Migrate(Database& database, std::string_view component, const std::vector<Migration>& steps);
 
-bool HasTablesOf(Database& database, std::string_view component);  // Of any version.
-
 struct SqliteOptions {
   std::string path;
   std::string vfs;  // Empty for the operating system's files. Tests name one that can lose power.

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "cluster/placement.h"
+#include "control/migrations/migrations.h"
 #include "control/tables.h"
 #include "store/copy_to_postgres.h"
 #include "upkeep/backup.h"
@@ -12,7 +13,7 @@ namespace {
 
 // What an earlier run noted, if it got as far as to commit these very bytes.
 Json EarlierMove(store::Database& postgres, const std::string& sha256) {
-  if (!store::HasTablesOf(postgres, "control")) return {};
+  if (!control::HasTables(postgres)) return {};
   const auto moved = control::Events(postgres).LatestOf(control::EventType::kControlMoved,
                                                         control::EventType::kControlMoved);
   const Json detail = moved ? control::ToJson(moved->detail) : Json();

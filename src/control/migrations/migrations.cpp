@@ -59,4 +59,8 @@ CREATE TABLE splits (
   store::Migrate(database, "control", steps);
 }
 
+bool HasTables(store::Database& database) {
+  return !database.Query("SELECT 1 FROM format_versions WHERE component = 'control'").empty();
+}
+
 }  // namespace weir::control

@@ -8,4 +8,6 @@ namespace weir::control {
 // nothing if they are. The state of a newer Weir is refused with Error(kCorrupt).
 void Migrate(store::Database& database);
 
+bool HasTables(store::Database& database);  // Of any version.
+
 }  // namespace weir::control
