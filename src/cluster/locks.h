@@ -30,6 +30,8 @@ class Locks {
   }
   // Spares two threads of this process from reading the same new batches. It guards no state.
   std::mutex& InspectionTurn(const std::string& feed) { return Of(feed).inspection_turn; }
+  // Keeps two workers from running a repair's programs on the same new batch. It guards no state.
+  store::Lock& Programs(const std::string& feed) { return tables_.database.NamedLock("programs " + feed); }
   // Over the feed's baseline, verdicts and repairs. Taking it throws as RequireInForce does.
   store::Lock& Feed(const std::string& feed) { return *Of(feed).lock; }
   // Keeps retention apart from whatever makes old batches needed again, such as a replay.

@@ -3,19 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/batch_pass.h"
 #include "detect/cadence.h"
 #include "detect/checks/checks.h"
-#include "detect/contract/declared_checks.h"
 #include "detect/description.h"
+#include "detect/feed_checks.h"
+#include "detect/measurer.h"
 #include "detect/packing.h"
 #include "detect/stream.h"
+#include "detect/tolerance.h"
 #include "profile/serializer.h"
 
 namespace weir::detect {
 namespace {
 
 constexpr uint64_t kStreamRecordsToMissField = 100;
+
+Extent ExtentOf(const BatchRef& batch) { return batch.stream ? Extent::kPiece : Extent::kBatch; }
 
 // The time of the batch's latest records, passing over a few that claim to be later still.
 std::optional<Time> TimeOfRecords(const profile::Profile& profile,
@@ -53,6 +56,7 @@ struct Baseline::State {
   Stream stream;
   Cadence cadence;
   Tolerance tolerance;
+  std::optional<Measurer> measurer;
 
   bool IsSensitive(const FieldPath& path) const {
     return std::any_of(options.sensitive.begin(), options.sensitive.end(),
@@ -81,18 +85,17 @@ struct Baseline::State {
     }
   }
 
-  Inspection Read(const BatchRef& batch, record::Reader& reader, bool learning, const Scope* scope) {
-    const bool piece = batch.stream && scope == nullptr;
-    Tolerance unspent = tolerance;
-    BatchPass pass = ReadBatch(batch, reader, tracker.memory, checks, scope == nullptr ? tolerance : unspent,
-                               piece ? stream.lines() : 0);
-    return Judge(std::move(pass),
-                 {batch, {.extent = batch.stream ? Extent::kPiece : Extent::kBatch}, learning, scope}, true);
+  Assumptions Assume() const {
+    Assumptions now{.maps = tracker.memory.maps};
+    if (options.tolerate > 0) now.strays.emplace(tracker.memory.fields);
+    return now;
   }
 
-  Inspection Judge(BatchPass pass, InspectionTask task, bool with_checks);
+  Inspection Judge(Measurement measurement, InspectionTask task);
+  bool Admit(Measurement& measurement, const InspectionTask& task);
   Detection JudgeFile(const profile::Profile& now, InspectionTask& task) const;
-  void JudgeAsWhole(const BatchPass& pass, const InspectionTask& task, Detection& detection) const;
+  void JudgeAsWhole(const Measurement& measurement, bool tolerated, const InspectionTask& task,
+                    Detection& detection) const;
   Sighting Sight(Finding finding, const BatchRef& batch, bool from_check) const;
   void Redact(profile::Profile& now) const;
   void ForgetSensitiveRows();
@@ -151,17 +154,17 @@ Detection Baseline::State::JudgeFile(const profile::Profile& now, InspectionTask
   return detection;
 }
 
-void Baseline::State::JudgeAsWhole(const BatchPass& pass, const InspectionTask& task,
+void Baseline::State::JudgeAsWhole(const Measurement& measurement, bool tolerated, const InspectionTask& task,
                                    Detection& detection) const {
-  const profile::Profile& now = pass.profile;
+  const profile::Profile& now = measurement.profile;
   if (MaybeFinding unreadable = DetectUnreadable(now, task.batch.name)) {
-    if (pass.tolerated) unreadable->severity = Severity::kInfo;
-    if (!pass.tolerated)
+    if (tolerated) unreadable->severity = Severity::kInfo;
+    if (!tolerated)
       std::erase_if(detection.found,
                     [](const Finding& one) { return !one.field && one.kind == Kind::kVolumeChanged; });
     detection.found.insert(detection.found.begin(), std::move(*unreadable));
   }
-  if (!pass.strays.empty()) detection.found.push_back(StraysSetAside(pass));
+  if (!measurement.strays.empty()) detection.found.push_back(StraysSetAside(measurement.strays));
   if (task.context.extent == Extent::kBatch && (now.records != 0 || now.unreadable == 0)) {
     if (MaybeFinding layout = DetectLayout(tracker.memory.layout, now.layout))
       detection.found.push_back(std::move(*layout));
@@ -186,9 +189,31 @@ Sighting Baseline::State::Sight(Finding finding, const BatchRef& batch, bool fro
   return {std::move(finding), from_check, passing};
 }
 
-Inspection Baseline::State::Judge(BatchPass pass, InspectionTask task, bool with_checks) {
+// Adds to a measurement what depends on the batch's place in the feed, and gives the checks their part of it.
+// Returns whether its strays and unreadable records are tolerated.
+bool Baseline::State::Admit(Measurement& measurement, const InspectionTask& task) {
   const BatchRef& batch = task.batch;
-  profile::Profile& now = pass.profile;
+  profile::Profile& now = measurement.profile;
+  now.unreadable += batch.unreadable_count;
+  for (const Stray& stray : batch.unreadable) {
+    if (now.problems.size() < profile::kMaxProblems) now.problems.push_back({stray.line, stray.reason});
+  }
+  if (batch.stream && task.scope == nullptr) {
+    now.ShiftLines(stream.lines());
+    measurement.stray_profile.ShiftLines(stream.lines());
+    measurement.last_line += stream.lines();
+  }
+  for (size_t i = 0; i < measurement.observations.size(); ++i)
+    checks.at(i)->Take(batch, *measurement.observations[i]);
+  Tolerance unspent = tolerance;
+  return Tolerate(measurement, batch.stream, task.scope == nullptr ? tolerance : unspent);
+}
+
+Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) {
+  const bool tolerated = Admit(measurement, task);
+  const bool with_checks = !measurement.observations.empty();
+  const BatchRef& batch = task.batch;
+  profile::Profile& now = measurement.profile;
   const bool piece = batch.stream && task.scope == nullptr;
   if (!piece) stream.Flush(tracker);
   tracker.memory.AlignMaps(now);
@@ -198,13 +223,13 @@ Inspection Baseline::State::Judge(BatchPass pass, InspectionTask task, bool with
                      date && task.context.extent == Extent::kBatch};
   task.context.bar = BarFor(tracker.memory.fields.size(), task.context.extent);
   Inspection inspection{.time = task.context.at.time,
-                        .records = now.records + pass.strays.size(),
+                        .records = now.records + measurement.strays.size(),
                         .unreadable = now.unreadable};
 
   const Duration period = std::max<Duration>(options.every.value_or(Duration::zero()), std::chrono::hours(1));
   Detection detection =
-      piece ? stream.Judge(tracker, now, pass.last_line, task, period) : JudgeFile(now, task);
-  JudgeAsWhole(pass, task, detection);
+      piece ? stream.Judge(tracker, now, measurement.last_line, task, period) : JudgeFile(now, task);
+  JudgeAsWhole(measurement, tolerated, task, detection);
   for (const Finding& known : batch.known) AddKnown(known, detection.found);
   std::vector<Sighting> sightings;
   std::vector<Finding> found;
@@ -217,7 +242,7 @@ Inspection Baseline::State::Judge(BatchPass pass, InspectionTask task, bool with
   }
   tracker.Track(std::move(sightings), detection, task, inspection);
 
-  if (with_checks && !checks.empty()) {
+  if (with_checks) {
     for (Finding& finding : inspection.findings) {
       if (!finding.ended) ExplainBySegment(checks, finding);
     }
@@ -240,7 +265,7 @@ Inspection Baseline::State::Judge(BatchPass pass, InspectionTask task, bool with
     if (task.context.at.dated || !task.learning)
       cadence.Note(piece ? batch.arrived : inspection.time, batch.arrived);
   }
-  inspection.strays = std::move(pass.strays);
+  inspection.strays = std::move(measurement.strays);
   if (with_checks) {
     for (Stray& stray : RuleStrays(checks)) inspection.strays.push_back(std::move(stray));
     std::stable_sort(inspection.strays.begin(), inspection.strays.end(),
@@ -254,15 +279,11 @@ Baseline::Baseline(Options options, const SavedBaseline& saved) : state_(std::ma
   State& state = *state_;
   state.options = std::move(options);
   state.tolerance.share = state.options.tolerate;
-  state.checks = MakeChecks(state.options);
+  FeedChecks checks = ChecksOfFeed(state.options);
+  state.checks = std::move(checks.all);
   state.named = state.options.used;
   if (state.options.time) state.named.push_back(*state.options.time);
-  for (const auto& check : state.checks) {
-    for (FieldPath& path : check->fields()) state.named.push_back(std::move(path));
-  }
-  if (state.options.declared.contract)
-    state.checks.push_back(MakeContractCheck(state.options.declared.contract, state.options));
-  state.checks.push_back(MakeWriterSchemaCheck());
+  state.named.insert(state.named.end(), checks.named.begin(), checks.named.end());
   if (!saved.feed_wide.empty()) profile::Serializer::Read(Unpack(saved, state.tracker.memory.fields), state);
 }
 
@@ -274,20 +295,33 @@ SavedBaseline Baseline::Save() const {
   return Pack(profile::Serializer::Write(*state_), state_->tracker.memory.fields);
 }
 
-Inspection Baseline::Inspect(const BatchRef& batch, record::Reader& reader) {
-  return state_->Read(batch, reader, false, nullptr);
-}
-Inspection Baseline::Learn(const BatchRef& batch, record::Reader& reader) {
-  return state_->Read(batch, reader, true, nullptr);
+std::shared_ptr<const Assumptions> Baseline::assumptions() const {
+  return std::make_shared<const Assumptions>(state_->Assume());
 }
 
-Inspection Baseline::Learn(const BatchRef& batch, profile::Profile profile, bool window) {
-  return state_->Judge({.profile = std::move(profile)},
-                       {batch, {.extent = window ? Extent::kWindow : Extent::kBatch}, true}, false);
+bool Baseline::IsCurrent(const Measurement& measurement) const {
+  return measurement.HoldsUnder(state_->Assume());
 }
 
-Inspection Baseline::Reinspect(const BatchRef& batch, record::Reader& reader, const Scope& scope) {
-  return state_->Read(batch, reader, false, &scope);
+Measurement Baseline::Measure(record::Reader& reader) {
+  if (!state_->measurer) state_->measurer.emplace(state_->options);
+  return state_->measurer->Measure(reader, assumptions());
+}
+
+Inspection Baseline::Inspect(const BatchRef& batch, Measurement measurement) {
+  return state_->Judge(std::move(measurement), {batch, {.extent = ExtentOf(batch)}, false});
+}
+
+Inspection Baseline::Learn(const BatchRef& batch, Measurement measurement) {
+  return state_->Judge(std::move(measurement), {batch, {.extent = ExtentOf(batch)}, true});
+}
+
+Inspection Baseline::LearnWindow(const BatchRef& batch, Measurement measurement) {
+  return state_->Judge(std::move(measurement), {batch, {.extent = Extent::kWindow}, true});
+}
+
+Inspection Baseline::Reinspect(const BatchRef& batch, Measurement measurement, const Scope& scope) {
+  return state_->Judge(std::move(measurement), {batch, {.extent = ExtentOf(batch)}, false, &scope});
 }
 
 void Baseline::FinishLearning() {
@@ -352,13 +386,10 @@ void Baseline::EraseValues(const std::function<bool(std::string_view)>& erased) 
   }
 }
 
-record::ReadOptions Baseline::Prepare(record::ReadOptions options) const {
+std::string Baseline::UsualWrapper() const {
   const std::string& sides = state_->tracker.memory.layout.sides;
   const std::string wrapper = sides.empty() ? "" : Json::Parse(sides)["wrapper"].text();
-  if (wrapper != "none") options.usual_wrapper = wrapper;
-  options.maps.insert(options.maps.end(), state_->tracker.memory.maps.begin(),
-                      state_->tracker.memory.maps.end());
-  return options;
+  return wrapper == "none" ? "" : wrapper;
 }
 
 Json Baseline::Summary() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "detect/inspection.h"
+#include "detect/measurement.h"
 #include "detect/options.h"
 #include "detect/saved_baseline.h"
 #include "record/reader.h"
@@ -29,13 +30,20 @@ class Baseline {
 
   SavedBaseline Save() const;
 
+  // For a Measurer that reads ahead, on any thread.
+  std::shared_ptr<const Assumptions> assumptions() const;
+  // Whether the measurement is what Measure would give now. Judging one that is not may give other findings
+  // than reading in order does.
+  bool IsCurrent(const Measurement& measurement) const;
+  // Reads the batch whose turn it is.
+  Measurement Measure(record::Reader& reader);
+
   // Judges a batch, then learns from it what is not in doubt.
-  Inspection Inspect(const BatchRef& batch, record::Reader& reader);
+  Inspection Inspect(const BatchRef& batch, Measurement measurement);
   // For history that nobody will settle: as Inspect, but a change that lasts becomes the new normal.
-  Inspection Learn(const BatchRef& batch, record::Reader& reader);
-  // As above, from a profile that was built elsewhere, so without rules, metrics, segments or contract.
-  // A `window` is a stretch of one long file, whose size and time mean nothing.
-  Inspection Learn(const BatchRef& batch, profile::Profile profile, bool window);
+  Inspection Learn(const BatchRef& batch, Measurement measurement);
+  // The same for a stretch of one long file, whose size and time mean nothing.
+  Inspection LearnWindow(const BatchRef& batch, Measurement measurement);
   // Ends a run of Learn: the feed as it looks in the latest batch is normal, and no change stays open.
   void FinishLearning();
 
@@ -50,11 +58,10 @@ class Baseline {
   void Forget(const std::vector<FieldPath>& fields);
   // As Inspect, for a batch that was inspected before and has been repaired or resent since. Only
   // `scope` is judged and learned.
-  Inspection Reinspect(const BatchRef& batch, record::Reader& reader, const Scope& scope);
+  Inspection Reinspect(const BatchRef& batch, Measurement measurement, const Scope& scope);
 
   const Memory& memory() const;
-  // Adds what earlier batches have shown about how to read the next: its wrapper and its maps.
-  record::ReadOptions Prepare(record::ReadOptions options) const;
+  std::string UsualWrapper() const;  // For record::ReadOptions.
   // Drops the text of every remembered value for which `erased` is true. Counts and hashes stay,
   // but no longer side by side in rows.
   void EraseValues(const std::function<bool(std::string_view)>& erased);

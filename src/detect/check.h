@@ -1,15 +1,16 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "detect/inspection.h"
-#include "record/reader.h"
+#include "detect/observer.h"
 
 namespace weir::detect {
 
-// A configured check that needs records, not profiles, and keeps state of its own: rules,
-// metrics and segments. It rides on the baseline's one pass over a batch. The baseline calls Begin,
-// Observe for each readable record, Judge and Learn, and it alone tracks which changes are open.
+// A configured check that needs more than profiles, and keeps state of its own: rules, metrics, segments,
+// contracts and schemas. Its observer reads a batch. The baseline then calls Take, Judge and Learn, and it
+// alone tracks which changes are open.
 class Check {
  public:
   virtual ~Check() = default;
@@ -17,9 +18,10 @@ class Check {
   virtual std::string_view name() const = 0;  // Its key in the saved baseline.
   virtual std::vector<FieldPath> fields() const = 0;
 
-  virtual void Begin(const BatchRef& batch, record::Reader& reader) = 0;
-  virtual bool WantsRecords(const record::Layout& /*layout*/) const { return true; }
-  virtual void Observe(const record::Record& record) = 0;
+  virtual std::unique_ptr<Observer> MakeObserver() const = 0;  // It may outlive the check.
+
+  // Makes this the batch in hand. `observation` is from one of its observers, and it may move from that.
+  virtual void Take(const BatchRef& batch, Observation& observation) = 0;
   // Every change that the batch shows, new or not. `found` is what the detectors saw in it.
   virtual std::vector<Finding> Judge(Time time, const std::vector<Finding>& found) = 0;
   // Takes the batch into its state, except for what `open` puts in doubt. A batch that it has seen

@@ -30,9 +30,6 @@ struct BatchRef {
   // one at once, and its statistics in windows that span pieces.
   bool stream = false;
   int32_t partition = -1;  // Of a piece from Kafka. Partitions are in no order among themselves.
-  // Its profile from line 1 on, if the caller has built that already. Inspection may move from it.
-  profile::Profile* profile = nullptr;
-  uint64_t lines = 0;  // With `profile`: no record's line is past this.
 
   // Unreadable records that the caller took out before the reader: their number, and the first few.
   uint64_t unreadable_count = 0;

@@ -180,7 +180,7 @@ std::vector<Landed> Intake::Land(const std::vector<Arrival>& arrivals) {
   return group;
 }
 
-void Intake::LandFromTopic(const std::string& feed_name, std::vector<TopicBatch>& cuts) {
+void Intake::LandFromTopic(const std::string& feed_name, std::span<TopicBatch> cuts) {
   const config::FeedOptions& feed = options_.Feed(feed_name);
   const auto commit = [&](const TopicBatch& cut, std::optional<log::Location> end) {
     if (cut.fenced) return;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <mutex>
+#include <span>
 
 #include "config/options.h"
 #include "config/state_folder.h"
@@ -59,7 +60,7 @@ class Intake {
   std::vector<Landed> Land(const std::vector<Arrival>& arrivals);
 
   // Lands cuts of different partitions, and moves their cursors, with one commit.
-  void LandFromTopic(const std::string& feed, std::vector<TopicBatch>& cuts);
+  void LandFromTopic(const std::string& feed, std::span<TopicBatch> cuts);
 
   // Catalogues what a crash left in the log, then runs `work` while nothing lands.
   void WithLog(const std::function<void(log::SegmentLog&)>& work);

@@ -11,7 +11,7 @@ detect::Baseline LoadBaseline(const config::Options& options, control::Tables& t
 
 Baselines::Baselines(const config::Options& options, control::Tables& tables)
     : options_(options), tables_(tables) {
-  for (const config::FeedOptions& feed : options.feeds) cached_[feed.name];
+  for (const config::FeedOptions& feed : options.feeds) cached_.try_emplace(feed.name, feed.detect);
 }
 
 void Baselines::Lend(const std::string& feed, const std::function<void(detect::Baseline&)>& work, bool anew) {
@@ -33,7 +33,15 @@ void Baselines::Lend(const std::string& feed, const std::function<void(detect::B
     throw;
   }
   cached.lent = nullptr;
+  std::shared_ptr<const detect::Assumptions> assumptions = baseline->assumptions();
   cached.baseline = std::move(baseline);
+  const std::scoped_lock lock(mutex_);
+  cached.assumptions.swap(assumptions);
+}
+
+std::shared_ptr<const detect::Assumptions> Baselines::LastAssumptions(const std::string& feed) {
+  const std::scoped_lock lock(mutex_);
+  return cached_.at(feed).assumptions;
 }
 
 void Baselines::Save(const std::string& feed, const detect::Baseline& baseline) {

@@ -3,14 +3,12 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/hash.h"
 #include "base/parallel.h"
 #include "cluster/placement.h"
 #include "contain/containment.h"
 #include "contain/splitting.h"
 #include "inspect/charts/chart_store.h"
 #include "inspect/repair_checks.h"
-#include "record/expected_schema.h"
 #include "view/new_names.h"
 #include "view/sensitive.h"
 
@@ -21,21 +19,13 @@ using control::Batch;
 
 constexpr int64_t kBatchesPerCommit = 256;
 
-// Inspection counts the records of a view; strays are kept by their index in the batch as it landed.
-void TraceStrays(view::Views& views, const Batch& batch, const view::Chain& chain,
-                 std::vector<detect::Stray>& strays) {
-  const std::unique_ptr<repair::Rows> rows = views.Rows(batch, chain);
-  std::map<uint64_t, detect::Stray*> by_index;
-  for (detect::Stray& stray : strays) by_index[stray.index] = &stray;
-  uint64_t index = 0;
-  for (repair::Row row; rows->Next(row);) {
-    if (!row.aside.empty()) continue;
-    if (const auto found = by_index.find(index++); found != by_index.end()) {
-      found->second->index = row.index;
-      found->second->line = row.line;
-    }
-  }
-}
+// Where a group's measurements come from.
+struct Supply {
+  ReadAhead* ahead = nullptr;
+  // Whether the caller will read ahead again. Then a group ends before a batch that is not measured as it
+  // must be, unless that is its first.
+  bool renewable = false;
+};
 
 struct BatchResult {
   detect::Inspection inspection;
@@ -43,33 +33,42 @@ struct BatchResult {
   contain::FirstChangedRecords first_changed;
 };
 
-BatchResult InspectBatch(control::Tables& tables, view::Views& views, detect::Baseline& baseline,
-                         const Batch& batch, view::ReadingNotes& notes, RepairChecks& checks,
-                         std::vector<FeedPoint>& points, ReadyProfiles* ready) {
-  RepairChecks::Outcome checked = checks.Check(batch, baseline);
-  const view::View view = views.Get(batch, checked.chain, notes);
-  const std::unique_ptr<record::Reader> reader = view.Read();
-  detect::BatchRef ref = view::RefOf(batch, view);
+// The batch as it was read ahead, if reading it now would give the same.
+std::optional<MeasuredBatch> TakeIfCurrent(ReadAhead* ahead, const detect::Baseline& baseline,
+                                           const Batch& batch, view::ReadingNotes& notes,
+                                           RepairChecks& checks) {
+  std::optional<MeasuredBatch> measured = ahead != nullptr ? ahead->Take(batch) : std::nullopt;
+  if (measured && (measured->basis != BasisOf(batch, checks.ChainOf(batch), notes) ||
+                   !baseline.IsCurrent(measured->measurement)))
+    measured.reset();
+  return measured;
+}
+
+BatchResult InspectBatch(const Deps& deps, detect::Baseline& baseline, const Batch& batch,
+                         std::optional<MeasuredBatch> measured, view::ReadingNotes& notes,
+                         RepairChecks& checks, std::vector<FeedPoint>& points) {
+  RepairChecks::Outcome checked =
+      checks.Check(batch, baseline, measured ? std::move(measured->effects) : std::vector<GatheredEffects>());
+  // The batch may just have ended a repair.
+  if (!measured || measured->basis.chain != DigestsOf(checked.chain))
+    measured = MeasureBatch(deps, batch, checked.chain, notes, baseline.assumptions());
+  detect::BatchRef ref = view::RefOf(batch, measured->view);
   ref.known = std::move(checked.known);
-  const ReadyProfiles::node_type prepared =
-      ready != nullptr ? ready->extract(view.sha256) : ReadyProfiles::node_type();
-  if (prepared && batch.offsets) {
-    ref.profile = prepared.mapped().get();
-    ref.lines = batch.offsets->end - batch.offsets->first;
-  }
   detect::Inspection inspection =
-      batch.recheck ? baseline.Reinspect(ref, *reader, *batch.recheck) : baseline.Inspect(ref, *reader);
-  view::ExcuseNewNames(tables, views, batch, inspection);
+      batch.recheck ? baseline.Reinspect(ref, std::move(measured->measurement), *batch.recheck)
+                    : baseline.Inspect(ref, std::move(measured->measurement));
+  view::ExcuseNewNames(deps.tables, deps.views, batch, inspection);
   inspection.unreadable = std::max(inspection.unreadable, ref.unreadable_count);
   if (const auto profile = std::exchange(inspection.profile, nullptr); profile && !batch.recheck)
     points.push_back(PointOf(ref, inspection, *profile));
-  if (view.rewritten && !inspection.strays.empty())
-    TraceStrays(views, batch, checked.chain, inspection.strays);
+  for (detect::Stray& stray : inspection.strays) {
+    const auto landed = measured->landed_places.find(stray.index);
+    if (landed != measured->landed_places.end()) std::tie(stray.index, stray.line) = landed->second;
+  }
   std::ranges::move(checked.news, std::back_inserter(inspection.findings));
   contain::FirstChangedRecords first_changed =
-      contain::FindFirstChanged(views, batch, checked.chain, inspection);
-  return {std::move(inspection), view.rewritten ? Json() : record::SaveSchema(reader->layout()),
-          std::move(first_changed)};
+      contain::FindFirstChanged(deps.views, batch, checked.chain, inspection);
+  return {std::move(inspection), std::move(measured->schema), std::move(first_changed)};
 }
 
 // Remembers where in its partition each incident's change showed first.
@@ -99,9 +98,10 @@ detect::Finding StallFinding(const Batch& batch, std::string message) {
           .message = std::move(message)};
 }
 
-// Judges the batches, then commits results and baseline together. `judged` says how far it got.
-void InspectGroup(const Deps& deps, const std::vector<Batch>& batches, size_t& judged,
-                  std::vector<detect::Finding>& found, ReadyProfiles* ready) {
+// Judges the batches, then commits results and baseline together. `judged` says how far it got. Those that it
+// leaves for another group are taken off `batches`.
+void InspectGroup(const Deps& deps, std::vector<Batch>& batches, size_t& judged,
+                  std::vector<detect::Finding>& found, const Supply& supply) {
   const std::string& feed = batches.front().feed;
   control::Tables& tables = deps.tables;
   deps.baselines.Lend(feed, [&](detect::Baseline& baseline) {
@@ -109,9 +109,13 @@ void InspectGroup(const Deps& deps, const std::vector<Batch>& batches, size_t& j
     std::vector<FeedPoint> points;
     view::ReadingNotes notes(tables);
     RepairChecks checks(deps, feed);
-    for (; judged < batches.size(); ++judged)
-      results.push_back(
-          InspectBatch(deps.tables, deps.views, baseline, batches[judged], notes, checks, points, ready));
+    for (; judged < batches.size(); ++judged) {
+      const Batch& batch = batches[judged];
+      std::optional<MeasuredBatch> measured = TakeIfCurrent(supply.ahead, baseline, batch, notes, checks);
+      if (!measured && supply.renewable && judged > 0 && !supply.ahead->IsDeferred(batch)) break;
+      results.push_back(InspectBatch(deps, baseline, batch, std::move(measured), notes, checks, points));
+    }
+    batches.resize(judged);
     deps.locks.Decide([&] {
       checks.Commit();
       for (size_t i = 0; i < batches.size(); ++i) {
@@ -149,39 +153,43 @@ void Stall(const contain::Deps& deps, const Batch& batch, const Error& error,
   });
 }
 
-// Reads the batches through their repairs, which runs their programs, so that judging finds that done.
-// Returns how many it could read, and sets `failure` if that is not all.
-int64_t Prepare(control::Tables& tables, view::Views& views, const std::vector<Batch>& batches,
-                std::optional<Error>& failure) {
-  view::ReadingNotes notes(tables);
-  int64_t prepared = 0;
+// Returns how many of the batches it has measured or deferred, and sets `failure` if the next could not be.
+int64_t MeasureAhead(const Deps& deps, ReadAhead& ahead, const std::vector<Batch>& batches,
+                     std::optional<Error>& failure) {
+  std::unique_lock programs(deps.locks.Programs(batches.front().feed), std::defer_lock);
+  int64_t measured = 0;
   try {
     for (const Batch& batch : batches) {
-      views.Get(batch, views.ChainFor(batch, notes), notes);
-      ++prepared;
+      if (!ahead.full()) {
+        if (!programs && ahead.RunsPrograms(batch)) programs.lock();
+        ahead.Measure(batch);
+      } else if (!ahead.Defer(batch)) {
+        break;
+      }
+      ++measured;
     }
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kIo) throw;
     failure = error;
   }
-  return prepared;
+  return measured;
 }
 
-// Judges up to `limit` of the feed's next batches, under its lock. False once there is none, or one stalls.
-bool JudgeNext(const Deps& deps, const std::string& feed, int64_t limit, ReadyProfiles& ready,
-               std::vector<detect::Finding>& found) {
-  for (std::vector<Batch> batches = deps.tables.batches.Uninspected(feed, limit); !batches.empty();) {
+// Judges some or all of the feed's next batches, under its lock. Returns how many: none if the first stalls.
+int64_t JudgeNext(const Deps& deps, std::vector<Batch> batches, const Supply& supply,
+                  std::vector<detect::Finding>& found) {
+  while (!batches.empty()) {
     size_t judged = 0;
     try {
-      InspectGroup(deps, batches, judged, found, &ready);
-      return true;
+      InspectGroup(deps, batches, judged, found, supply);
+      break;
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kIo || judged == batches.size()) throw;
       if (judged == 0) Stall(deps, batches.front(), error, found);
       batches.resize(judged);  // Those before the bad one go through by themselves.
     }
   }
-  return false;
+  return std::ssize(batches);
 }
 
 }  // namespace
@@ -191,22 +199,31 @@ std::vector<detect::Finding> InspectFeed(const Deps& deps, const std::string& fe
   if (!cluster::ReadsHere(deps.files, deps.options, deps.tables, deps.options.Feed(feed))) return found;
   // Later arrivals wait for the next call, so that a busy feed cannot keep the caller for ever.
   const Sequence end = deps.tables.batches.End().sequence;
-  while (true) {
+  for (int64_t limit = kBatchesPerCommit;;) {
     const std::scoped_lock turn(deps.locks.InspectionTurn(feed));
-    const std::vector<Batch> batches = deps.tables.batches.Uninspected(feed, kBatchesPerCommit);
+    std::vector<Batch> batches = deps.tables.batches.Uninspected(feed, limit);
     if (batches.empty() || batches.front().sequence > end) return found;
-    const int64_t epoch = deps.tables.feeds.Get(feed).epoch;
+    const Batch first = batches.front();
+    const auto state = deps.tables.feeds.Get(feed);
+    // A young baseline often changes its assumptions, which wastes all that was measured on them.
+    batches.resize(std::clamp<int64_t>(state.summary["batches"].IntOr(0), 1, std::ssize(batches)));
+    ReadAhead ahead(deps, feed);
     std::optional<Error> failure;
-    const int64_t prepared = Prepare(deps.tables, deps.views, batches, failure);
+    const int64_t measured = MeasureAhead(deps, ahead, batches, failure);
 
     const std::scoped_lock lock(deps.locks.Feed(feed));
-    if (ReadyProfiles ready; prepared > 0) {
-      if (!JudgeNext(deps, feed, prepared, ready, found)) return found;
-    } else if (deps.tables.feeds.Get(feed).epoch == epoch &&
-               !deps.tables.batches.Get(batches.front().sequence).inspected) {
-      Stall(deps, batches.front(), failure.value(), found);
+    batches = deps.tables.batches.Uninspected(feed, std::max<int64_t>(measured, 1));
+    if (batches.empty() || batches.front().sequence != first.sequence ||
+        deps.tables.feeds.Get(feed).epoch != state.epoch)
+      continue;
+    // Any other failure is tried again under the lock, since erasure may have been moving the bytes.
+    if (measured == 0 && failure.value().code() == ErrorCode::kUnavailable) {
+      Stall(deps, first, *failure, found);
       return found;
     }
+    const int64_t judged = JudgeNext(deps, std::move(batches), {&ahead, /*renewable=*/true}, found);
+    if (judged == 0) return found;
+    limit = judged < measured ? judged : std::min(2 * limit, kBatchesPerCommit);
   }
 }
 
@@ -221,15 +238,14 @@ void InspectPending(const Deps& deps) {
   InspectFeeds(deps, feeds);
 }
 
-std::vector<detect::Finding> JudgeLanded(const Deps& deps, const std::string& feed, ReadyProfiles ready) {
+std::vector<detect::Finding> JudgeLanded(const Deps& deps, const std::string& feed, ReadAhead* ahead) {
   std::vector<detect::Finding> found;
   if (!cluster::ReadsHere(deps.files, deps.options, deps.tables, deps.options.Feed(feed))) return found;
   const Sequence end = deps.tables.batches.End().sequence;
-  const auto any_waits = [&] {
-    const std::vector<Batch> next = deps.tables.batches.Uninspected(feed, 1);
-    return !next.empty() && next.front().sequence <= end;
-  };
-  while (JudgeNext(deps, feed, kBatchesPerCommit, ready, found) && any_waits()) {
+  while (true) {
+    std::vector<Batch> batches = deps.tables.batches.Uninspected(feed, kBatchesPerCommit);
+    if (batches.empty() || batches.front().sequence > end) break;
+    if (JudgeNext(deps, std::move(batches), {ahead}, found) == 0) break;
   }
   return found;
 }

@@ -2,24 +2,25 @@
 
 #include "control/tables.h"
 #include "inspect/deps.h"
+#include "inspect/read_ahead.h"
 #include "record/batch_files.h"
 
 namespace weir::inspect {
 
-// Profiles that were built before their batches' turn came, by View::sha256.
-using ReadyProfiles = std::map<std::string, std::shared_ptr<profile::Profile>>;
-
-// Inspects the feed's batches that await it, in order, and returns the new findings. A batch that
-// cannot be read for now (a program step fails, a registry is down, a segment is damaged) stalls its
-// feed alone: that is recorded, and the next call tries again.
+// Inspects the feed's batches that await it, in order, and returns the new findings. It reads them under no
+// lock, and takes the feed's to judge them. A batch that cannot be read for now (a program step fails, a
+// registry is down, a segment is damaged) stalls its feed alone: that is recorded, and the next call tries
+// again.
 std::vector<detect::Finding> InspectFeed(const Deps& deps, const std::string& feed);
 
 // The same for several, side by side.
 void InspectFeeds(const Deps& deps, const std::vector<std::string>& feeds);
 void InspectPending(const Deps& deps);  // Every feed.
 
-// The second half of InspectFeed, for a caller that has the feed's lock.
-std::vector<detect::Finding> JudgeLanded(const Deps& deps, const std::string& feed, ReadyProfiles ready = {});
+// For a caller that has the feed's lock: judges all that awaits it. What `ahead` lacks is read under that
+// lock.
+std::vector<detect::Finding> JudgeLanded(const Deps& deps, const std::string& feed,
+                                         ReadAhead* ahead = nullptr);
 
 // For a decision that needs the whole backlog judged: inspects, and returns with the feed's lock.
 std::unique_lock<store::Lock> InspectAndLock(const Deps& deps, const std::string& feed);

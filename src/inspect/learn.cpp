@@ -33,12 +33,12 @@ Learned Learn(const Deps& deps, const std::string& feed, const std::vector<recor
   const config::FeedOptions& options = deps.options.Feed(feed);
   std::vector<PastBatch> past_batches;
   for (const record::BatchFile& file : history) {
-    const auto open = [&] { return record::OpenBatchFile(deps.files, file); };
     PastBatch& past = past_batches.emplace_back();
     past.ref = {.name = file.name, .date = file.date};
-    past.read = [&, open] { return record::OpenReader(open(), file.name, options.read); };
+    past.read = [&] { return record::ReadBatchFile(deps.files, file, options.read); };
     // A pipe can be read only once, so it has no digest and always counts.
-    if (file.path != "-" && deps.files.Stat(file.path).value_or(FileInfo()).size > 0) past.open = open;
+    if (file.path != "-" && deps.files.Stat(file.path).value_or(FileInfo()).size > 0)
+      past.open = [&] { return record::OpenBatchFile(deps.files, file); };
   }
   return Learn(deps, feed, past_batches, reset);
 }
@@ -60,7 +60,7 @@ Learned Learn(const Deps& deps, const std::string& feed, const std::vector<PastB
       const std::unique_ptr<record::Reader> reader = past.read();
       detect::BatchRef ref = past.ref;
       ref.arrived = deps.clock.Now();
-      detect::Inspection inspection = baseline.Learn(ref, *reader);
+      detect::Inspection inspection = baseline.Learn(ref, baseline.Measure(*reader));
       if (inspection.profile) points.push_back(PointOf(ref, inspection, *inspection.profile));
       ++learned.batches;
       learned.records += static_cast<int64_t>(inspection.records);

@@ -77,17 +77,38 @@ Finding SecondChange(const ApprovedRepair& approved, const Batch& batch, const r
           .observed = "a further change"};
 }
 
-}  // namespace
+// Whether the repair has ended, and the piece is to be checked for its change all the same.
+bool MayReturnIn(const ApprovedRepair& approved, const Batch& batch) {
+  return batch.stream && approved.status() == "ended" && approved.idle && batch.from > *approved.through;
+}
 
-int64_t AddBatch(const view::Deps& deps, const Batch& batch, const view::Chain& applied,
-                 const view::Chain& repairs, repair::Recheck& recheck) {
+std::string DigestsOfChains(const view::Chain& applied, const view::Chain& repairs) {
+  return DigestsOf(applied) + " " + DigestsOf(repairs);
+}
+
+template <typename Target>
+int64_t AddRows(const view::Deps& deps, const Batch& batch, const view::Chain& applied,
+                const view::Chain& repairs, Target& target) {
   int64_t records = 0;
-  for (view::PairedRows rows(deps, batch, applied, repairs, recheck.Fields()); rows.Next();) {
+  for (view::PairedRows rows(deps, batch, applied, repairs, target.Fields()); rows.Next();) {
     if (!rows.before().aside.empty()) continue;
-    recheck.Add(rows.before(), rows.after(), batch.sequence.value);
+    target.Add(rows.before(), rows.after(), batch.sequence.value);
     ++records;
   }
   return records;
+}
+
+}  // namespace
+
+std::string DigestsOf(const view::Chain& chain) {
+  std::string digests;
+  for (const repair::Repair& repair : chain) digests += repair.sha256();
+  return digests;
+}
+
+int64_t AddBatch(const view::Deps& deps, const Batch& batch, const view::Chain& applied,
+                 const view::Chain& repairs, repair::Recheck& recheck) {
+  return AddRows(deps, batch, applied, repairs, recheck);
 }
 
 RepairChecks::RepairChecks(const contain::Deps& deps, const std::string& feed)
@@ -107,13 +128,60 @@ const std::vector<Finding>& RepairChecks::FindingsOf(const ApprovedRepair& appro
   return findings_.at(approved.id);
 }
 
-RepairChecks::Outcome RepairChecks::Check(const Batch& batch, const detect::Baseline& baseline) {
+std::vector<Finding> RepairChecks::FindingsCovering(const Batch& batch) {
+  std::vector<Finding> findings;
+  for (const ApprovedRepair* approved : Covering(batch))
+    findings.insert(findings.end(), FindingsOf(*approved).begin(), FindingsOf(*approved).end());
+  return findings;
+}
+
+bool RepairChecks::AnyUnproved(const Batch& batch) {
+  return std::ranges::any_of(
+      Covering(batch), [&](const ApprovedRepair* approved) { return batch.from > approved->proved_through; });
+}
+
+bool RepairChecks::RunsPrograms(const Batch& batch) {
+  return std::ranges::any_of(repairs_, [&](const ApprovedRepair& approved) {
+    return (approved.Covers(batch.from) || MayReturnIn(approved, batch)) &&
+           !deps_.tables.repairs.Load(approved.sha256).programs().empty();
+  });
+}
+
+std::vector<GatheredEffects> RepairChecks::Gather(const Batch& batch) {
+  std::vector<GatheredEffects> gathered;
+  const auto gather = [&](const view::Chain& applied, const view::Chain& repairs,
+                          const std::vector<Finding>& findings) {
+    repair::Effects effects(findings, repairs);
+    const int64_t records = AddRows(deps_, batch, applied, repairs, effects);
+    gathered.push_back({DigestsOfChains(applied, repairs), std::move(effects), records});
+  };
+  if (AnyUnproved(batch)) gather({}, ChainOf(batch), FindingsCovering(batch));
+  for (const ApprovedRepair& approved : repairs_) {
+    if (MayReturnIn(approved, batch))
+      gather(ChainOf(batch), {deps_.tables.repairs.Load(approved.sha256)}, FindingsOf(approved));
+  }
+  return gathered;
+}
+
+int64_t RepairChecks::Show(const Batch& batch, const view::Chain& applied, const view::Chain& repairs,
+                           repair::Recheck& recheck) {
+  const auto found =
+      std::ranges::find(gathered_, DigestsOfChains(applied, repairs), &GatheredEffects::chains);
+  if (found != gathered_.end()) {
+    found->chains.clear();
+    if (recheck.Take(std::move(found->effects))) return found->records;
+  }
+  return AddBatch(deps_, batch, applied, repairs, recheck);
+}
+
+RepairChecks::Outcome RepairChecks::Check(const Batch& batch, const detect::Baseline& baseline,
+                                          std::vector<GatheredEffects> gathered) {
+  gathered_ = std::move(gathered);
   Outcome outcome;
   while (!CheckChain(batch, baseline, outcome)) {
   }
   for (ApprovedRepair& approved : repairs_) {
-    if (batch.stream && approved.status() == "ended" && approved.idle && batch.from > *approved.through)
-      CheckForReturn(approved, batch, baseline, outcome);
+    if (MayReturnIn(approved, batch)) CheckForReturn(approved, batch, baseline, outcome);
   }
   return outcome;
 }
@@ -128,11 +196,10 @@ view::Chain RepairChecks::ChainOf(const Batch& batch) {
 // One repair may finish what another began, so they are judged together.
 repair::Recheck RepairChecks::RecheckOf(const Batch& batch, const detect::Baseline& baseline,
                                         const view::Chain& chain) {
-  repair::Grounds grounds{.memory = baseline.memory(), .now = TimeOfBatch(batch)};
+  repair::Grounds grounds{
+      .memory = baseline.memory(), .findings = FindingsCovering(batch), .now = TimeOfBatch(batch)};
   std::vector<FieldPath> rounding;
   for (const ApprovedRepair* approved : Covering(batch)) {
-    grounds.findings.insert(grounds.findings.end(), FindingsOf(*approved).begin(),
-                            FindingsOf(*approved).end());
     for (const repair::Evidence& evidence : approved->evidence) {
       if (evidence.rounds && evidence.field) rounding.push_back(*evidence.field);
     }
@@ -161,11 +228,10 @@ std::string RepairChecks::ProblemWith(const Batch& resend, const detect::Baselin
 bool RepairChecks::CheckChain(const Batch& batch, const detect::Baseline& baseline, Outcome& outcome) {
   const std::vector<ApprovedRepair*> covering = Covering(batch);
   outcome.chain = ChainOf(batch);
-  const auto unproved = [&](const ApprovedRepair* approved) { return batch.from > approved->proved_through; };
-  if (std::ranges::none_of(covering, unproved)) return true;
+  if (!AnyUnproved(batch)) return true;
 
   repair::Recheck recheck = RecheckOf(batch, baseline, outcome.chain);
-  const int64_t records = AddBatch(deps_, batch, {}, outcome.chain, recheck);
+  const int64_t records = Show(batch, {}, outcome.chain, recheck);
   for (const FieldPath& name : recheck.MissingNewNames()) {
     if (!stranded_.contains(name)) stranded_.emplace(name, view::StrandedReaders(deps_, batch, name));
     if (!stranded_.at(name) || std::ranges::count(outcome.known, std::optional(name), &Finding::field) != 0)
@@ -175,7 +241,7 @@ bool RepairChecks::CheckChain(const Batch& batch, const detect::Baseline& baseli
   }
   std::vector<repair::Standing> standings(covering.size(), {State::kNeeded});
   for (size_t i = covering.size(); i-- > 0;) {
-    if (!unproved(covering[i]) || records == 0) continue;
+    if (batch.from <= covering[i]->proved_through || records == 0) continue;
     standings[i] = recheck.Judge(outcome.chain[i], batch.stream);
     if (!standings[i].ends()) continue;
     End(*covering[i], batch, standings[i], outcome);
@@ -199,7 +265,7 @@ void RepairChecks::CheckForReturn(ApprovedRepair& approved, const Batch& batch,
   const view::Chain ended = {deps_.tables.repairs.Load(approved.sha256)};
   repair::Recheck recheck(
       {.memory = baseline.memory(), .findings = FindingsOf(approved), .now = batch.arrived}, ended, {});
-  AddBatch(deps_, batch, outcome.chain, ended, recheck);
+  Show(batch, outcome.chain, ended, recheck);
   const std::vector<FieldPath> fields = recheck.ChangedAgain();
   for (const FieldPath& field : fields) {
     outcome.known.push_back(ChangeAgain(

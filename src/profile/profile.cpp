@@ -90,7 +90,6 @@ void Profile::CountSlots() {
 void Profile::ShiftLines(uint64_t by) {
   const auto shift = [by](uint64_t& line) { line += line != 0 ? by : 0; };
   shift(first_line);
-  for (Problem& problem : problems) shift(problem.line);
   for (auto& [path, field] : fields) {
     shift(field.absent_line);
     for (Occurrences* occurrences : {&field.absent_tail, &field.missing_tail, &field.spelt_null, &field.zeros,

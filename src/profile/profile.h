@@ -50,7 +50,7 @@ struct Profile {
   void Merge(const Profile& later);
   // Joins the keys of the object at `map` into `map{}`, as if the reader had known it for a map.
   void FoldMap(const FieldPath& map);
-  void ShiftLines(uint64_t by);  // As if that many lines had come before.
+  void ShiftLines(uint64_t by);  // As if that many lines had come before. `problems` keep theirs.
   void CountSlots();             // Sets each field's from its parent.
   void Transfer(Serializer& serializer);
 };

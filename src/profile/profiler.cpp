@@ -154,12 +154,11 @@ void FieldCounter::ListValuesAndSample() {
   }
 }
 
-Profiler::Profiler(record::Reader& reader, uint64_t lines_before)
-    : reader_(reader), lines_before_(lines_before) {}
+Profiler::Profiler(record::Reader& reader) : reader_(reader) {}
 Profiler::~Profiler() = default;
 
 void Profiler::Add(const record::Record& record) {
-  const uint64_t line = record.line + lines_before_;
+  const uint64_t line = record.line;
   if (!record.readable()) {
     if (++profile_.unreadable <= kMaxProblems)
       profile_.problems.push_back({line, std::string(record.problem)});
@@ -218,8 +217,8 @@ Profile Profiler::Finish() {
   return std::move(profile_);
 }
 
-Profile ProfileRecords(record::Reader& reader, uint64_t limit, uint64_t lines_before) {
-  Profiler profiler(reader, lines_before);
+Profile ProfileRecords(record::Reader& reader, uint64_t limit) {
+  Profiler profiler(reader);
   record::Record record;
   while (profiler.seen() < limit && reader.Next(record)) profiler.Add(record);
   return profiler.Finish();

@@ -14,8 +14,7 @@ class FieldCounter;
 // the same profile.
 class Profiler {
  public:
-  // `lines_before` is added to every line, for a reader that starts in the middle of a file.
-  explicit Profiler(record::Reader& reader, uint64_t lines_before = 0);
+  explicit Profiler(record::Reader& reader);
   ~Profiler();
 
   void Add(const record::Record& record);
@@ -27,7 +26,6 @@ class Profiler {
   uint64_t LineOf(uint64_t ordinal) const;
 
   record::Reader& reader_;
-  uint64_t lines_before_;
   bool typed_ = true;
   Profile profile_;
   std::vector<std::unique_ptr<FieldCounter>> counters_;  // By FieldId.
@@ -36,7 +34,7 @@ class Profiler {
 };
 
 // The rest of a reader's records, or the next `limit`.
-Profile ProfileRecords(record::Reader& reader, uint64_t limit = UINT64_MAX, uint64_t lines_before = 0);
+Profile ProfileRecords(record::Reader& reader, uint64_t limit = UINT64_MAX);
 
 // A value's hash and worth, as a profile's `values` and `sample` have them.
 Sample Identify(std::string_view text);

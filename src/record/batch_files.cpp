@@ -129,6 +129,10 @@ std::unique_ptr<ByteSource> OpenBatchFile(FileSystem& files, const BatchFile& fi
   return file.path == "-" ? StandardInput() : OpenSource(files, file.path);
 }
 
+std::unique_ptr<Reader> ReadBatchFile(FileSystem& files, const BatchFile& file, const ReadOptions& options) {
+  return OpenReader(OpenBatchFile(files, file), file.name, options);
+}
+
 std::optional<Time> DateInName(std::string_view name) {
   const NameDate date = FindDateInName(name);
   if (date.day_first && date.month_first && date.day_first != date.month_first) return std::nullopt;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/file_system.h"
+#include "record/reader.h"
 #include "time/time.h"
 
 namespace weir::record {
@@ -23,6 +24,8 @@ std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::
 std::vector<BatchFile> SortBatchPaths(const std::vector<std::string>& paths);
 
 std::unique_ptr<ByteSource> OpenBatchFile(FileSystem& files, const BatchFile& file);
+std::unique_ptr<Reader> ReadBatchFile(FileSystem& files, const BatchFile& file,
+                                      const ReadOptions& options = {});
 
 // Nothing when the name holds no date, or one that can be read two ways.
 std::optional<Time> DateInName(std::string_view name);

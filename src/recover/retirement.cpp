@@ -101,7 +101,10 @@ std::optional<detect::Baseline> BaselineWithout(const view::Deps& deps,
   const view::View view = deps.views.Get(last.front(), others);
   detect::Baseline baseline = inspect::LoadBaseline(deps.options, deps.tables, approved.feed);
   std::vector<detect::Finding> findings =
-      baseline.Reinspect(view::RefOf(last.front(), view), *view.Read(), {.fields = scope.fields}).findings;
+      baseline
+          .Reinspect(view::RefOf(last.front(), view), baseline.Measure(*view.Read()),
+                     {.fields = scope.fields})
+          .findings;
   std::erase_if(findings, [](const detect::Finding& finding) { return finding.ended; });
   if (findings.empty()) return {};
   baseline.Accept(findings);

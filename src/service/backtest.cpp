@@ -25,8 +25,8 @@ class Backtester {
     const Time arrived = file.date.value_or(info ? info->modified : SystemClock().Now());
     const detect::BatchRef batch{
         .sequence = {++batches_}, .name = file.name, .date = file.date, .arrived = arrived};
-    const auto reader = record::OpenReader(record::OpenBatchFile(files, file), file.name, feed_.read);
-    const detect::Inspection inspection = baseline_.Learn(batch, *reader);
+    const auto reader = record::ReadBatchFile(files, file, feed_.read);
+    const detect::Inspection inspection = baseline_.Learn(batch, baseline_.Measure(*reader));
     records_ += inspection.records;
 
     std::vector<detect::Finding> grave;

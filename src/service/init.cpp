@@ -33,7 +33,7 @@ bool CanReadTwice(FileSystem& files, const record::BatchFile& file) {
 profile::Profile ProfileNewest(FileSystem& files, const std::vector<record::BatchFile>& samples) {
   profile::Profile merged;
   for (size_t i = samples.size() - std::min(samples.size(), kInitNewestFiles); i < samples.size(); ++i) {
-    const auto reader = record::OpenReader(record::OpenBatchFile(files, samples[i]), samples[i].name);
+    const auto reader = record::ReadBatchFile(files, samples[i]);
     merged.Merge(profile::ProfileRecords(*reader, kInitRecordsPerFile));
   }
   merged.CountSlots();
@@ -260,7 +260,7 @@ Json ProposeRules(FileSystem& files, const std::vector<record::BatchFile>& histo
   detect::RuleProposer proposer;
   for (const record::BatchFile& file : history) {
     if (CanReadTwice(files, file)) {
-      proposer.Read(*record::OpenReader(record::OpenBatchFile(files, file), file.name, feed.read));
+      proposer.Read(*record::ReadBatchFile(files, file, feed.read));
     }
   }
   Json rules = Json::Array();

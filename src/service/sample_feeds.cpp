@@ -34,7 +34,7 @@ std::string WordsOfName(std::string name) {
 
 std::set<FieldPath> FirstFields(FileSystem& files, const record::BatchFile& file) {
   constexpr int kRecordsToGlance = 50;
-  const auto reader = record::OpenReader(record::OpenBatchFile(files, file), file.name);
+  const auto reader = record::ReadBatchFile(files, file);
   record::Record record;
   for (int count = 0; count < kRecordsToGlance && reader->Next(record);) ++count;
   std::set<FieldPath> fields;

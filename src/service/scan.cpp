@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "detect/baseline.h"
+#include "detect/measurer.h"
 #include "detect/statistics.h"
-#include "profile/profiler.h"
 #include "record/batch_files.h"
 #include "service/scan_pipeline.h"
 
@@ -26,13 +26,6 @@ constexpr size_t kFilesBetweenSettlements = 64;
 uint64_t WindowAfter(uint64_t records) {
   return std::clamp(records / kWindowsBehind, std::clamp(records, kFirstWindowRecords, kSmallWindowRecords),
                     kLargestWindowRecords);
-}
-
-// Sorts the samples too, while it is still on a thread of its own.
-profile::Profile ProfileForJudging(record::Reader& reader) {
-  profile::Profile profile = profile::ProfileRecords(reader);
-  for (const auto& entry : profile.fields) entry.second.SortedNumbers();
-  return profile;
 }
 
 class Scanner {
@@ -71,33 +64,43 @@ class Scanner {
   }
 
  private:
+  using Assumed = std::shared_ptr<const detect::Assumptions>;
+
+  // Sorts the samples too, while it is still on a thread of its own.
+  detect::Measurement MeasureAhead(record::Reader& reader, const Assumed& assumed) {
+    detect::Measurement measurement = measurer_.Measure(reader, assumed);
+    for (const auto& entry : measurement.profile.fields) entry.second.SortedNumbers();
+    return measurement;
+  }
+
+  // A file may be a pipe, so none is measured again. The baseline folds the maps that a reader did not know.
   void ReadBatches() {
-    record::ReadOptions options;
+    record::ReadOptions options = request_.read;
+    Assumed assumed;
     for (size_t i = 0; i < batches_.size(); ++i) {
       if (i == 1 || i % kFilesBetweenSettlements == 0) {
         pipeline_.Finish();
-        options = baseline_.Prepare(request_.read);
+        options.usual_wrapper = baseline_.UsualWrapper();
+        assumed = baseline_.assumptions();
       }
       pipeline_.Add(
-          [this, i, options] {
-            return ProfileForJudging(
-                *record::OpenReader(record::OpenBatchFile(files_, batches_[i]), batches_[i].name, options));
+          [this, i, options, assumed] {
+            return MeasureAhead(*record::ReadBatchFile(files_, batches_[i], options), assumed);
           },
-          [this, i](profile::Profile profile) { Take(i, std::move(profile), false); });
+          [this, i](detect::Measurement measurement) { Take(i, std::move(measurement), false); });
     }
   }
 
   void ReadInWindows() {
     const std::unique_ptr<record::Reader> reader =
-        request_.open
-            ? request_.open()
-            : record::OpenReader(record::OpenBatchFile(files_, batches_[0]), batches_[0].name, request_.read);
-    const auto take = [this](profile::Profile profile) { Take(0, std::move(profile), true); };
-    profile::Profile window = profile::ProfileRecords(*reader, kFirstWindowRecords);
+        request_.open ? request_.open() : record::ReadBatchFile(files_, batches_[0], request_.read);
+    const auto take = [this](detect::Measurement measurement) { Take(0, std::move(measurement), true); };
+    const Assumed assumed = baseline_.assumptions();
+    detect::Measurement window = measurer_.Measure(*reader, assumed, kFirstWindowRecords);
     const uint64_t record_bytes =
-        std::max<uint64_t>(window.bytes / std::max<uint64_t>(window.records, 1), 1) + 1;
-    for (; window.records + window.unreadable != 0;
-         window = profile::ProfileRecords(*reader, WindowAfter(records_))) {
+        std::max<uint64_t>(window.profile.bytes / std::max<uint64_t>(window.profile.records, 1), 1) + 1;
+    for (; window.profile.records + window.profile.unreadable != 0;
+         window = measurer_.Measure(*reader, assumed, WindowAfter(records_))) {
       take(std::move(window));
       if (reader->splittable()) break;
     }
@@ -107,16 +110,17 @@ class Scanner {
          reader->NextChunk(chunk, std::min(WindowAfter(records) * record_bytes, kLargestWindowBytes));
          records += WindowAfter(records)) {
       const std::shared_ptr<record::Reader> part = reader->OpenChunk(std::move(chunk));
-      pipeline_.Add([part] { return ProfileForJudging(*part); }, take);
+      pipeline_.Add([this, part, assumed] { return MeasureAhead(*part, assumed); }, take);
       chunk = {};
     }
   }
 
-  void Take(size_t index, profile::Profile profile, bool window) {
+  void Take(size_t index, detect::Measurement measurement, bool window) {
     const record::BatchFile& file = batches_[index];
-    const uint64_t line = profile.first_line;
-    const detect::Inspection inspection =
-        baseline_.Learn({.name = file.name, .date = file.date}, std::move(profile), window);
+    const uint64_t line = measurement.profile.first_line;
+    const detect::BatchRef batch{.name = file.name, .date = file.date};
+    const detect::Inspection inspection = window ? baseline_.LearnWindow(batch, std::move(measurement))
+                                                 : baseline_.Learn(batch, std::move(measurement));
     records_ += inspection.records;
     unreadable_ += inspection.unreadable;
     for (const detect::Finding& finding : inspection.findings) {
@@ -165,6 +169,7 @@ class Scanner {
   const ScanRequest& request_;
   const std::vector<record::BatchFile> batches_;
   detect::Baseline baseline_;
+  detect::Measurer measurer_;
   uint64_t records_ = 0;
   uint64_t unreadable_ = 0;
   Json findings_ = Json::Array();

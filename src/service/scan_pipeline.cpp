@@ -43,9 +43,9 @@ void ScanPipeline::HandOverFirst() {
   results_.pop_front();
   while (result.wait_for(std::chrono::seconds(0)) != std::future_status::ready && RunOne()) {
   }
-  profile::Profile profile = result.get();
-  fields_ = std::max<size_t>(profile.fields.size(), 1);
-  then(std::move(profile));
+  detect::Measurement measurement = result.get();
+  fields_ = std::max<size_t>(measurement.profile.fields.size(), 1);
+  then(std::move(measurement));
 }
 
 bool ScanPipeline::RunOne() {

@@ -8,16 +8,16 @@
 #include <thread>
 #include <vector>
 
-#include "profile/profile.h"
+#include "detect/measurement.h"
 
 namespace weir::service {
 
-// Builds profiles on several threads and hands them over in the order in which they were asked for.
+// Makes measurements on several threads and hands them over in the order in which they were asked for.
 // The thread that owns it is one of them.
 class ScanPipeline {
  public:
-  using Work = std::function<profile::Profile()>;
-  using Then = std::function<void(profile::Profile)>;
+  using Work = std::function<detect::Measurement()>;
+  using Then = std::function<void(detect::Measurement)>;
 
   explicit ScanPipeline(size_t threads);
   ~ScanPipeline();
@@ -27,7 +27,7 @@ class ScanPipeline {
   void Finish();
 
  private:
-  using Task = std::packaged_task<profile::Profile()>;
+  using Task = std::packaged_task<detect::Measurement()>;
 
   void Serve();
   bool RunOne();
@@ -38,7 +38,7 @@ class ScanPipeline {
   std::condition_variable wake_;
   std::deque<Task> waiting_;
   bool stopping_ = false;
-  std::deque<std::pair<std::future<profile::Profile>, Then>> results_;
+  std::deque<std::pair<std::future<detect::Measurement>, Then>> results_;
   size_t fields_ = 1;  // Of the last profile.
   std::vector<std::thread> workers_;
 };

@@ -32,6 +32,42 @@ std::string DescribeDistortion(const std::string& name, const MetricEstimate& es
                                    : " has no value in these batches");
 }
 
+struct MetricObservation : Observation {
+  MetricTotals totals{.batches = 1};
+  std::string error;
+};
+
+class MetricObserver final : public Observer {
+ public:
+  MetricObserver(const std::string& sql, bool sensitive) : aggregate_(sql), sensitive_(sensitive) {}
+
+  void Begin(record::Reader& reader) override {
+    seen_ = {};
+    aggregate_.Begin(reader, /*also_without_each_field=*/true);
+  }
+
+  void Observe(const record::Record& record) override {
+    ++seen_.totals.records;
+    try {
+      if (seen_.error.empty()) aggregate_.Add(record);
+    } catch (const Error& error) {
+      seen_.error = fmt::format("line {}: {}", record.line, sensitive_ ? "an error" : error.what());
+    }
+  }
+
+  std::unique_ptr<Observation> Finish() override {
+    seen_.totals.seen = aggregate_.Partials();
+    for (size_t i = 0; i < aggregate_.fields().size(); ++i)
+      seen_.totals.without.push_back(aggregate_.PartialsWithout(i));
+    return std::make_unique<MetricObservation>(std::move(seen_));
+  }
+
+ private:
+  expr::Aggregate aggregate_;
+  bool sensitive_;
+  MetricObservation seen_;
+};
+
 }  // namespace
 
 MetricCheck::MetricCheck(NamedSql metric, const Options& options)
@@ -40,20 +76,15 @@ MetricCheck::MetricCheck(NamedSql metric, const Options& options)
       aggregate_(metric_.sql),
       sensitive_(AnyOverlap(aggregate_.fields(), options.sensitive)) {}
 
-void MetricCheck::Begin(const BatchRef& batch, record::Reader& reader) {
-  current_ = {.first = batch.sequence, .last = batch.sequence, .totals = {.batches = 1}};
-  batch_ = batch.name;
-  error_.clear();
-  aggregate_.Begin(reader, /*also_without_each_field=*/true);
+std::unique_ptr<Observer> MetricCheck::MakeObserver() const {
+  return std::make_unique<MetricObserver>(metric_.sql, sensitive_);
 }
 
-void MetricCheck::Observe(const record::Record& record) {
-  ++current_.totals.records;
-  try {
-    if (error_.empty()) aggregate_.Add(record);
-  } catch (const Error& error) {
-    error_ = fmt::format("line {}: {}", record.line, sensitive_ ? "an error" : error.what());
-  }
+void MetricCheck::Take(const BatchRef& batch, Observation& observation) {
+  auto& seen = dynamic_cast<MetricObservation&>(observation);
+  current_ = {.first = batch.sequence, .last = batch.sequence, .totals = std::move(seen.totals)};
+  batch_ = batch.name;
+  error_ = std::move(seen.error);
 }
 
 std::vector<Finding> MetricCheck::Judge(Time time, const std::vector<Finding>& /*found*/) {
@@ -72,11 +103,6 @@ std::vector<Finding> MetricCheck::Judge(Time time, const std::vector<Finding>& /
 void MetricCheck::Learn(const std::vector<Finding>& open) {
   if (!error_.empty()) return;
   current_.doubtful = AnyBreaks(open, fields());
-  current_.totals.seen = aggregate_.Partials();
-  current_.totals.without.clear();
-  for (size_t i = 0; i < aggregate_.fields().size(); ++i) {
-    current_.totals.without.push_back(aggregate_.PartialsWithout(i));
-  }
   const auto later = std::find_if(spans_.begin(), spans_.end(), [&](const Span& span) {
     return current_.first && span.last >= current_.first;
   });

@@ -15,8 +15,8 @@ class MetricCheck final : public Check {
   std::string_view name() const override { return key_; }
   std::vector<FieldPath> fields() const override { return aggregate_.fields(); }
 
-  void Begin(const BatchRef& batch, record::Reader& reader) override;
-  void Observe(const record::Record& record) override;
+  std::unique_ptr<Observer> MakeObserver() const override;
+  void Take(const BatchRef& batch, Observation& observation) override;
   std::vector<Finding> Judge(Time time, const std::vector<Finding>& found) override;
   void Learn(const std::vector<Finding>& open) override;
   void Accept(const std::vector<Finding>& findings) override;

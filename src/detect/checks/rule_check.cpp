@@ -7,90 +7,55 @@
 #include "detect/checks/check_support.h"
 
 namespace weir::detect {
-namespace {
-
-constexpr size_t kMaxRuleStrays = 100'000;
-
-}  // namespace
 
 RuleCheck::RuleCheck(NamedSql rule, const Options& options)
     : rule_(std::move(rule)), key_("rule:" + rule_.name), tolerate_(options.tolerate) {
   if (expr::Aggregate::Matches(rule_.sql)) {
-    per_batch_.emplace(rule_.sql);
+    fields_ = per_batch_.emplace(rule_.sql).fields();
   } else {
-    per_record_ = expr::Expression::Compile(rule_.sql);
+    fields_ = expr::Expression::Compile(rule_.sql).fields();
   }
   sensitive_ = AnyOverlap(fields(), options.sensitive);
 }
 
-std::vector<FieldPath> RuleCheck::fields() const {
-  return per_batch_ ? per_batch_->fields() : per_record_->fields();
-}
+std::unique_ptr<Observer> RuleCheck::MakeObserver() const { return MakeRuleObserver(rule_, tolerate_ > 0); }
 
-void RuleCheck::Begin(const BatchRef& batch, record::Reader& reader) {
-  pass_ = {.batch = batch};
-  if (per_batch_) per_batch_->Begin(reader);
-  if (per_record_) per_record_->Attach(reader);
-}
-
-void RuleCheck::Observe(const record::Record& record) {
-  ++pass_.records;
-  std::optional<bool> holds;
-  try {
-    if (per_batch_) {
-      per_batch_->Add(record);
-      return;
-    }
-    per_record_->Visit(record, [&holds](const expr::Value& value) {
-      if (const std::optional<bool> truth = value.AsTruth()) holds = *truth && holds.value_or(true);
-    });
-  } catch (const Error& error) {
-    if (pass_.failed++ == 0) {
-      pass_.error = error.what();
-      pass_.first_failed_line = record.line;
-    }
-    return;
-  }
-  if (holds == true) ++pass_.held;
-  if (holds != false) return;
-  if (pass_.broken++ == 0) pass_.first_broken_line = record.line;
-  if (tolerate_ > 0 && pass_.strays.size() < kMaxRuleStrays) {
-    pass_.strays.push_back({record.index, record.line, "it breaks the rule " + rule_.name});
-  }
+void RuleCheck::Take(const BatchRef& batch, Observation& observation) {
+  batch_ = batch;
+  counts_ = std::move(dynamic_cast<RuleCounts&>(observation));
 }
 
 bool RuleCheck::tolerated() const {
-  return !pass_.strays.empty() && pass_.strays.size() == pass_.broken &&
-         static_cast<double>(pass_.broken) <= tolerate_ * static_cast<double>(pass_.records);
+  return !counts_.strays.empty() && counts_.strays.size() == counts_.broken &&
+         static_cast<double>(counts_.broken) <= tolerate_ * static_cast<double>(counts_.records);
 }
 
 void RuleCheck::JudgeAsBatch() {
-  pass_.partials = per_batch_->Partials();
-  if (pass_.batch.stream) per_batch_->Merge(pass_.partials, state_.window);
-  pass_.window_open = pass_.batch.stream && state_.window_records + pass_.records < kCheckWindowRecords;
+  if (batch_.stream) per_batch_->Merge(counts_.partials, state_.window);
+  window_open_ = batch_.stream && state_.window_records + counts_.records < kCheckWindowRecords;
   std::optional<bool> holds = !state_.window_broken;
   try {
-    if (!pass_.window_open) holds = per_batch_->Result(pass_.partials).AsTruth();
+    if (!window_open_) holds = per_batch_->Result(counts_.partials).AsTruth();
   } catch (const Error& error) {
     holds.reset();
-    pass_.failed = pass_.records;
-    pass_.error = error.what();
+    counts_.failed = counts_.records;
+    counts_.error = error.what();
   }
-  pass_.held = holds == true ? 1 : 0;
-  pass_.broken = holds == false ? 1 : 0;
+  counts_.held = holds == true ? 1 : 0;
+  counts_.broken = holds == false ? 1 : 0;
 }
 
 bool RuleCheck::TooLongUnchecked() const {
-  if (pass_.held + pass_.broken > 0 || pass_.records == 0) return false;
-  return !pass_.batch.stream || per_batch_ || state_.unchecked_run + pass_.records >= kCheckWindowRecords;
+  if (counts_.held + counts_.broken > 0 || counts_.records == 0) return false;
+  return !batch_.stream || per_batch_ || state_.unchecked_run + counts_.records >= kCheckWindowRecords;
 }
 
 Finding RuleCheck::NewFinding(Kind kind, Severity severity) const {
   Finding finding{.kind = kind,
                   .severity = severity,
                   .subject = rule_.name,
-                  .batch = pass_.batch.name,
-                  .sequence = pass_.batch.sequence,
+                  .batch = batch_.name,
+                  .sequence = batch_.sequence,
                   .expected = rule_.sql};
   if (const std::vector<FieldPath> read = fields(); !read.empty()) {
     finding.field = read[0];
@@ -103,22 +68,22 @@ Finding RuleCheck::Violation() const {
   Finding finding = NewFinding(Kind::kRuleViolated, tolerated() ? Severity::kInfo : Severity::kBreaking);
   if (per_batch_) {
     std::vector<std::string> values;
-    for (size_t i = 0; i < pass_.partials.size() && !sensitive_; ++i) {
-      values.push_back(Shorten(pass_.partials[i].Result(per_batch_->terms()[i].fold).ToJson().Dump(), 60));
+    for (size_t i = 0; i < counts_.partials.size() && !sensitive_; ++i) {
+      values.push_back(Shorten(counts_.partials[i].Result(per_batch_->terms()[i].fold).ToJson().Dump(), 60));
     }
     finding.observed = values.empty() ? "false" : "false, with aggregates of " + ListInWords(values);
     finding.message = fmt::format("the batch breaks the rule {} ({})", rule_.name, rule_.sql);
     return finding;
   }
-  const uint64_t checked = pass_.held + pass_.broken;
-  const uint64_t unchecked = pass_.records - checked;
-  finding.line = pass_.first_broken_line;
-  finding.observed = fmt::format("false for {} of {}", Count(pass_.broken, "record"), checked);
+  const uint64_t checked = counts_.held + counts_.broken;
+  const uint64_t unchecked = counts_.records - checked;
+  finding.line = counts_.first_broken_line;
+  finding.observed = fmt::format("false for {} of {}", Count(counts_.broken, "record"), checked);
   finding.message = fmt::format("the rule {} ({}) is {}", rule_.name, rule_.sql, finding.observed);
   if (unchecked > 0) finding.message += fmt::format("; {} could not be checked", Count(unchecked, "other"));
   if (tolerated()) finding.message += "; within `tolerate`, so set aside";
-  finding.detail = {.share = static_cast<double>(pass_.broken) / static_cast<double>(checked),
-                    .count = pass_.broken,
+  finding.detail = {.share = static_cast<double>(counts_.broken) / static_cast<double>(checked),
+                    .count = counts_.broken,
                     .unchecked = unchecked,
                     .record_sql = rule_.sql};
   return finding;
@@ -126,11 +91,11 @@ Finding RuleCheck::Violation() const {
 
 Finding RuleCheck::Unchecked(const std::vector<Finding>& found) const {
   Finding finding = NewFinding(Kind::kCheckFailed, Severity::kWarning);
-  if (pass_.failed > 0) {
-    finding.line = pass_.first_failed_line;
-    finding.observed = sensitive_ ? "an error" : pass_.error;  // SQLite's message may quote a value.
+  if (counts_.failed > 0) {
+    finding.line = counts_.first_failed_line;
+    finding.observed = sensitive_ ? "an error" : counts_.error;  // SQLite's message may quote a value.
     finding.message = fmt::format("the rule {} could not run on {}: {}", rule_.name,
-                                  Count(pass_.failed, "record"), finding.observed);
+                                  Count(counts_.failed, "record"), finding.observed);
     return finding;
   }
   // Nobody needs a second alert for a field that is already reported, or for a column's usual day off.
@@ -145,23 +110,23 @@ Finding RuleCheck::Unchecked(const std::vector<Finding>& found) const {
 std::vector<Finding> RuleCheck::Judge(Time /*time*/, const std::vector<Finding>& found) {
   if (per_batch_) JudgeAsBatch();
   std::vector<Finding> findings;
-  const double allowed = state_.accepted_share * static_cast<double>(pass_.held + pass_.broken);
-  if (static_cast<double>(pass_.broken) > allowed || tolerated()) findings.push_back(Violation());
-  if (pass_.failed > 0 || TooLongUnchecked()) findings.push_back(Unchecked(found));
+  const double allowed = state_.accepted_share * static_cast<double>(counts_.held + counts_.broken);
+  if (static_cast<double>(counts_.broken) > allowed || tolerated()) findings.push_back(Violation());
+  if (counts_.failed > 0 || TooLongUnchecked()) findings.push_back(Unchecked(found));
   return findings;
 }
 
 void RuleCheck::Learn(const std::vector<Finding>& open) {
-  if (per_batch_ && pass_.batch.stream) {
-    state_.window = pass_.window_open ? pass_.partials : std::vector<expr::PartialAggregate>();
-    state_.window_records = pass_.window_open ? state_.window_records + pass_.records : 0;
-    state_.window_broken = pass_.broken > 0;
+  if (per_batch_ && batch_.stream) {
+    state_.window = window_open_ ? counts_.partials : std::vector<expr::PartialAggregate>();
+    state_.window_records = window_open_ ? state_.window_records + counts_.records : 0;
+    state_.window_broken = counts_.broken > 0;
   }
-  if (pass_.held + pass_.broken == 0) {
-    if (!AnyBreaks(open, fields())) state_.unchecked_run += pass_.records;
+  if (counts_.held + counts_.broken == 0) {
+    if (!AnyBreaks(open, fields())) state_.unchecked_run += counts_.records;
     return;
   }
-  const uint64_t gap = pass_.batch.stream ? kCheckWindowRecords : 1;
+  const uint64_t gap = batch_.stream ? kCheckWindowRecords : 1;
   state_.has_gaps |= state_.ever_checked && state_.unchecked_run >= gap;
   state_.ever_checked = true;
   state_.unchecked_run = 0;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "detect/check.h"
+#include "detect/checks/rule_observer.h"
 #include "detect/options.h"
 #include "expr/aggregate.h"
 
@@ -14,10 +15,10 @@ class RuleCheck final : public Check {
   RuleCheck(NamedSql rule, const Options& options);
 
   std::string_view name() const override { return key_; }
-  std::vector<FieldPath> fields() const override;
+  std::vector<FieldPath> fields() const override { return fields_; }
 
-  void Begin(const BatchRef& batch, record::Reader& reader) override;
-  void Observe(const record::Record& record) override;
+  std::unique_ptr<Observer> MakeObserver() const override;
+  void Take(const BatchRef& batch, Observation& observation) override;
   std::vector<Finding> Judge(Time time, const std::vector<Finding>& found) override;
   void Learn(const std::vector<Finding>& open) override;
   void Accept(const std::vector<Finding>& findings) override;
@@ -26,25 +27,9 @@ class RuleCheck final : public Check {
   void Load(const Json& saved) override;
 
   bool tolerated() const;
-  const std::vector<Stray>& strays() const { return pass_.strays; }
+  const std::vector<Stray>& strays() const { return counts_.strays; }
 
  private:
-  // What one batch gave.
-  struct Pass {
-    BatchRef batch;
-    uint64_t records = 0;
-    uint64_t held = 0;
-    uint64_t broken = 0;
-    uint64_t failed = 0;  // The SQL raised an error.
-    uint64_t first_broken_line = 0;
-    uint64_t first_failed_line = 0;
-    std::string error;
-    std::vector<Stray> strays;
-    // A batch rule's, with those of a stream's unfinished window.
-    std::vector<expr::PartialAggregate> partials;
-    bool window_open = false;
-  };
-
   // What is kept from batch to batch.
   struct State {
     bool ever_checked = false;
@@ -66,10 +51,13 @@ class RuleCheck final : public Check {
   std::string key_;
   double tolerate_;
   bool sensitive_;
-  std::optional<expr::Expression> per_record_;
+  std::vector<FieldPath> fields_;
   std::optional<expr::Aggregate> per_batch_;
-  Pass pass_;
   State state_;
+
+  BatchRef batch_;
+  RuleCounts counts_;  // Once it is judged, its partials include those of a stream's unfinished window.
+  bool window_open_ = false;
 };
 
 }  // namespace weir::detect

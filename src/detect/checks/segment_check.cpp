@@ -10,6 +10,7 @@
 namespace weir::detect {
 namespace {
 
+constexpr size_t kMaxSegmentColumns = 500;
 constexpr size_t kSegmentsNamed = 8;
 constexpr size_t kPeriodsForVolume = 14;
 constexpr std::string_view kTogether =
@@ -18,22 +19,45 @@ constexpr std::string_view kTogether =
 }  // namespace
 
 SegmentCheck::SegmentCheck(const FieldPath& field, const Options& options)
-    : field_(field),
-      key_("segments:" + field.str()),
-      sensitive_(AnyOverlap({field}, options.sensitive)),
-      counter_(field, sensitive_) {}
+    : field_(field), key_("segments:" + field.str()), sensitive_(AnyOverlap({field}, options.sensitive)) {}
 
-void SegmentCheck::Begin(const BatchRef& batch, record::Reader& reader) {
+std::unique_ptr<Observer> SegmentCheck::MakeObserver() const {
+  return MakeSegmentObserver(field_, sensitive_);
+}
+
+void SegmentCheck::Take(const BatchRef& batch, Observation& observation) {
+  auto& seen = dynamic_cast<SegmentCounts&>(observation);
   batch_ = batch;
   judged_ = false;
-  counter_.Begin(reader, columns_);
-  if (!batch.stream || SeenBefore()) return;
-  for (const auto& [name, rows] : window_) counter_.counts()[name].rows = rows;
+  Renumber(seen);
+  counts_ = std::move(seen.segments);
+  if (batch.stream && !SeenBefore()) {
+    for (const auto& [name, rows] : window_) counts_[name].rows += rows;
+  }
+  overflowed_ = seen.overflowed || counts_.size() > kMaxSegments;
+}
+
+// From the batch's numbers for columns to the feed's, which gets those that are new.
+void SegmentCheck::Renumber(SegmentCounts& seen) {
+  std::vector<size_t> numbers;
+  numbers.reserve(seen.columns.size());
+  for (FieldPath& path : seen.columns) {
+    numbers.push_back(std::ranges::find(columns_, path) - columns_.begin());
+    if (numbers.back() == columns_.size() && columns_.size() < kMaxSegmentColumns)
+      columns_.push_back(std::move(path));
+  }
+  for (auto& [name, segment] : seen.segments) {
+    std::vector<int64_t> filled(columns_.size());
+    for (size_t i = 0; i < segment.filled.size(); ++i) {
+      if (numbers[i] < filled.size()) filled[numbers[i]] += segment.filled[i];
+    }
+    segment.filled = std::move(filled);
+  }
 }
 
 int64_t SegmentCheck::RowsInPeriod() const {
   int64_t total = 0;
-  for (const auto& [name, counts] : counter_.counts()) total += counts.rows;
+  for (const auto& [name, counts] : counts_) total += counts.rows;
   return total;
 }
 
@@ -61,8 +85,7 @@ Finding SegmentCheck::NewFinding(Kind kind, const Names& names, std::string subj
 void SegmentCheck::FindMissing(std::vector<Finding>& findings) const {
   std::map<int64_t, Names> by_last_period;
   for (const auto& [name, history] : segments_) {
-    if (counter_.counts().contains(name) || (SeenBefore() && history.last_sequence >= batch_.sequence.value))
-      continue;
+    if (counts_.contains(name) || (SeenBefore() && history.last_sequence >= batch_.sequence.value)) continue;
     if (history.IsOverdue(history.absent + 1, segments_.size()))
       by_last_period[history.last_period].push_back(name);
   }
@@ -92,7 +115,7 @@ bool SegmentCheck::HasOddVolume(const SegmentHistory& history, int64_t rows, int
 void SegmentCheck::FindOddVolumes(std::vector<Finding>& findings) const {
   Names names;
   const int64_t total = RowsInPeriod();
-  for (const auto& [name, counts] : counter_.counts()) {
+  for (const auto& [name, counts] : counts_) {
     const auto known = segments_.find(name);
     if (known != segments_.end() && HasOddVolume(known->second, counts.rows, total)) names.push_back(name);
   }
@@ -102,7 +125,7 @@ void SegmentCheck::FindOddVolumes(std::vector<Finding>& findings) const {
   for (const std::string& name : names) {
     const auto [fewest, most] = segments_.at(name).Range();
     usual = {usual.first + fewest, usual.second + most};
-    rows += counter_.counts().at(name).rows;
+    rows += counts_.at(name).rows;
   }
   Finding finding = NewFinding(Kind::kVolumeChanged, names, key_);
   finding.expected = fmt::format("{} to {}", usual.first, Count(usual.second, "record"));
@@ -113,8 +136,7 @@ void SegmentCheck::FindOddVolumes(std::vector<Finding>& findings) const {
 }
 
 // One empty row says little about a column that has had gaps anywhere.
-bool SegmentCheck::IsDark(const SegmentHistory& history, const SegmentCounter::Counts& counts,
-                          size_t column) const {
+bool SegmentCheck::IsDark(const SegmentHistory& history, const SegmentRows& counts, size_t column) const {
   if (batch_.stream || column >= history.columns.size() || counts.Filled(column) > 0) return false;
   const SegmentHistory::Column& past = history.columns[column];
   return past.full >= SegmentHistory::kPeriodsToLearn &&
@@ -127,7 +149,7 @@ void SegmentCheck::FindDarkColumns(const std::vector<Finding>& found, std::vecto
     std::map<int64_t, Names> by_first_period;
     bool lasting = false;
     bool lit_elsewhere = false;
-    for (const auto& [name, counts] : counter_.counts()) {
+    for (const auto& [name, counts] : counts_) {
       lit_elsewhere |= counts.Filled(column) > 0;
       const auto known = segments_.find(name);
       if (known == segments_.end() || !IsDark(known->second, counts, column)) continue;
@@ -151,7 +173,7 @@ void SegmentCheck::FindDarkColumns(const std::vector<Finding>& found, std::vecto
 }
 
 std::vector<Finding> SegmentCheck::Judge(Time /*time*/, const std::vector<Finding>& found) {
-  if (counter_.overflowed()) {
+  if (overflowed_) {
     return {{.kind = Kind::kCheckFailed,
              .severity = Severity::kWarning,
              .field = field_,
@@ -160,11 +182,11 @@ std::vector<Finding> SegmentCheck::Judge(Time /*time*/, const std::vector<Findin
              .sequence = batch_.sequence,
              .message = fmt::format(
                  "{} has more than {}, so its segments are not checked; segment by a coarser field",
-                 field_.str(), Count(SegmentCounter::kMaxSegments, "value"))}};
+                 field_.str(), Count(kMaxSegments, "value"))}};
   }
   if (batch_.stream && SeenBefore()) return {};
   const bool window_open = batch_.stream && RowsInPeriod() < static_cast<int64_t>(kCheckWindowRecords);
-  if (window_open || counter_.counts().empty() || AnyBreaks(found, {field_})) return standing_;
+  if (window_open || counts_.empty() || AnyBreaks(found, {field_})) return standing_;
   judged_ = true;
   shown_.clear();
   FindMissing(shown_);
@@ -180,7 +202,7 @@ bool SegmentCheck::Explain(Finding& finding) const {
   }
   const size_t column = std::find(columns_.begin(), columns_.end(), *finding.field) - columns_.begin();
   Names names;
-  for (const auto& [name, counts] : counter_.counts()) {
+  for (const auto& [name, counts] : counts_) {
     const auto known = segments_.find(name);
     const bool had_it = known != segments_.end() && column < known->second.columns.size() &&
                         known->second.columns[column].full > 0;
@@ -194,7 +216,7 @@ bool SegmentCheck::Explain(Finding& finding) const {
   return true;
 }
 
-void SegmentCheck::LearnColumns(SegmentHistory& history, const SegmentCounter::Counts& counts,
+void SegmentCheck::LearnColumns(SegmentHistory& history, const SegmentRows& counts,
                                 const std::vector<bool>& frozen) {
   history.columns.resize(columns_.size());
   for (size_t i = 0; i < columns_.size(); ++i) {
@@ -214,19 +236,19 @@ void SegmentCheck::LearnColumns(SegmentHistory& history, const SegmentCounter::C
 }
 
 void SegmentCheck::Learn(const std::vector<Finding>& open) {
-  if (SeenBefore() || counter_.overflowed() || AnyBreaks(open, {field_})) return;
+  if (SeenBefore() || overflowed_ || AnyBreaks(open, {field_})) return;
   if (batch_.sequence) last_sequence_ = batch_.sequence.value;
   if (!judged_) {
     if (!batch_.stream) return;
-    for (const auto& [name, counts] : counter_.counts()) window_[name] = counts.rows;
+    for (const auto& [name, counts] : counts_) window_[name] = counts.rows;
     return;
   }
   std::vector<bool> frozen(columns_.size());
   for (size_t i = 0; i < columns_.size(); ++i) frozen[i] = AnyBreaks(open, {columns_[i]});
   const int64_t total = RowsInPeriod();
   const size_t tracked = segments_.size();
-  for (const auto& [name, counts] : counter_.counts()) {
-    if (segments_.size() >= SegmentCounter::kMaxSegments && !segments_.contains(name)) continue;
+  for (const auto& [name, counts] : counts_) {
+    if (segments_.size() >= kMaxSegments && !segments_.contains(name)) continue;
     SegmentHistory& history = segments_[name];
     const bool odd = HasOddVolume(history, counts.rows, total);
     history.AddPeriod(odd ? history.rows.back() : counts.rows, history.IsOverdue(history.absent, tracked));

@@ -5,8 +5,8 @@
 
 #include "detect/check.h"
 #include "detect/checks/check_support.h"
-#include "detect/checks/segment_counter.h"
 #include "detect/checks/segment_history.h"
+#include "detect/checks/segment_observer.h"
 #include "detect/options.h"
 
 namespace weir::detect {
@@ -19,8 +19,8 @@ class SegmentCheck final : public Check {
   std::string_view name() const override { return key_; }
   std::vector<FieldPath> fields() const override { return {field_}; }
 
-  void Begin(const BatchRef& batch, record::Reader& reader) override;
-  void Observe(const record::Record& record) override { counter_.Add(record); }
+  std::unique_ptr<Observer> MakeObserver() const override;
+  void Take(const BatchRef& batch, Observation& observation) override;
   std::vector<Finding> Judge(Time time, const std::vector<Finding>& found) override;
   void Learn(const std::vector<Finding>& open) override;
   void Accept(const std::vector<Finding>& findings) override;
@@ -36,8 +36,9 @@ class SegmentCheck final : public Check {
   using Names = std::vector<std::string>;
 
   bool SeenBefore() const { return batch_.sequence && batch_.sequence.value <= last_sequence_; }
+  void Renumber(SegmentCounts& seen);
   int64_t RowsInPeriod() const;
-  bool IsDark(const SegmentHistory& history, const SegmentCounter::Counts& counts, size_t column) const;
+  bool IsDark(const SegmentHistory& history, const SegmentRows& counts, size_t column) const;
   bool HasOddVolume(const SegmentHistory& history, int64_t rows, int64_t total) const;
   std::string Subject(int64_t period) const;
   std::string InWords(const Names& names) const;
@@ -46,13 +47,11 @@ class SegmentCheck final : public Check {
   void FindMissing(std::vector<Finding>& findings) const;
   void FindOddVolumes(std::vector<Finding>& findings) const;
   void FindDarkColumns(const std::vector<Finding>& found, std::vector<Finding>& findings) const;
-  void LearnColumns(SegmentHistory& history, const SegmentCounter::Counts& counts,
-                    const std::vector<bool>& frozen);
+  void LearnColumns(SegmentHistory& history, const SegmentRows& counts, const std::vector<bool>& frozen);
 
   FieldPath field_;
   std::string key_;
   bool sensitive_;
-  SegmentCounter counter_;
 
   std::map<std::string, SegmentHistory> segments_;
   std::vector<FieldPath> columns_;
@@ -64,6 +63,8 @@ class SegmentCheck final : public Check {
   std::vector<Finding> standing_;          // What that period showed.
 
   BatchRef batch_;
+  std::map<std::string, SegmentRows> counts_;  // The batch's, with the rows of `window_`.
+  bool overflowed_ = false;
   bool judged_ = false;  // Whether this batch ends a period.
   std::vector<Finding> shown_;
 };

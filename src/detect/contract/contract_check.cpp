@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "detect/contract/contract_counter.h"
+#include "detect/contract/contract_observer.h"
 #include "detect/contract/declared_checks.h"
 
 namespace weir::detect {
@@ -28,17 +28,17 @@ class ContractCheck final : public Check {
     return paths;
   }
 
-  void Begin(const BatchRef& batch, record::Reader& reader) override {
+  std::unique_ptr<Observer> MakeObserver() const override { return MakeContractObserver(contract_); }
+
+  void Take(const BatchRef& batch, Observation& observation) override {
     batch_ = batch;
-    counter_.emplace(*contract_, reader);
+    counts_ = std::move(dynamic_cast<ContractCounts&>(observation));
     next_windows_ = windows_;
   }
 
-  void Observe(const record::Record& record) override { counter_->Observe(record); }
-
   std::vector<Finding> Judge(Time /*time*/, const std::vector<Finding>& found) override {
     findings_.clear();
-    for (const schema::ContractField& field : contract_->fields) JudgeField(field);
+    for (size_t i = 0; i < contract_->fields.size(); ++i) JudgeField(contract_->fields[i], counts_.fields[i]);
     for (size_t rule = 0; rule < contract_->rules.size(); ++rule) JudgeRule(rule);
     JudgeLatency();
     ReportUnenforced();
@@ -122,11 +122,9 @@ class ContractCheck final : public Check {
     finding.observed = observed;
   }
 
-  void JudgeField(const schema::ContractField& declared) {
-    const ContractCounter::Field& field = counter_->field(declared.path);
+  void JudgeField(const schema::ContractField& declared, const ContractCounts::Field& field) {
     if (declared.required || declared.expected) {
-      AddBreach(declared.path, "required", "required", {counter_->Gaps(field), field.first_gap_line},
-                counter_->Places(field),
+      AddBreach(declared.path, "required", "required", field.gaps, field.places,
                 declared.required && field.present > 0 ? "absent or null" : "absent");
     }
     for (size_t i = 0; i < schema::kClauseCount; ++i) {
@@ -156,7 +154,7 @@ class ContractCheck final : public Check {
 
   void JudgeRule(size_t index) {
     const schema::QualityRule& rule = contract_->rules[index];
-    const auto measure = counter_->Measure(index);
+    const auto& [measure, places] = counts_.rules[index];
     if (!measure || (rule.fields.empty() && batch_.stream)) {
       Add(Kind::kCheckFailed, measure ? Severity::kInfo : Severity::kWarning, rule.name,
           fmt::format("The contract's rule {} is not checked: {}.", rule.name,
@@ -166,7 +164,6 @@ class ContractCheck final : public Check {
     }
     std::optional<double> value = static_cast<double>(measure->count);
     if (rule.percent) {
-      const uint64_t places = counter_->Places(counter_->field(rule.fields[0]));
       value = places == 0 ? std::nullopt : std::optional(100 * *value / static_cast<double>(places));
       // A rule that allows none is broken by the first.
       if (batch_.stream && !(rule.high && rule.high->value == 0))
@@ -193,8 +190,8 @@ class ContractCheck final : public Check {
   }
 
   void JudgeLatency() {
-    if (!counter_->newest()) return;
-    const Duration age = batch_.date.value_or(batch_.arrived) - *counter_->newest();
+    if (!counts_.newest) return;
+    const Duration age = batch_.date.value_or(batch_.arrived) - *counts_.newest;
     if (age <= *contract_->latency) return;
     Finding& finding = Add(Kind::kStale, Severity::kWarning, "latency",
                            fmt::format("The contract allows a latency of {}, and the newest `{}` is {} old.",
@@ -223,7 +220,7 @@ class ContractCheck final : public Check {
   Json windows_;  // By rule.
 
   BatchRef batch_;
-  std::optional<ContractCounter> counter_;
+  ContractCounts counts_;
   Json next_windows_;
   std::vector<Finding> findings_;
 };

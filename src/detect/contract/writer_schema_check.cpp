@@ -73,42 +73,80 @@ std::optional<Finding> ZeroIsUnsetNote(const schema::Outline& outline) {
           Shorten(ListInWords(names), 400))};
 }
 
+// The schemas that a batch was written under, in the order of their first records.
+struct WriterSchemas : Observation {
+  struct Met {
+    std::string label;
+    uint64_t line = 0;
+    schema::Outline outline;
+    std::string fingerprint;
+    std::string error;  // Why it has no outline.
+  };
+
+  size_t Bytes() const override { return bytes; }
+
+  std::vector<Met> met;
+  size_t bytes = 0;
+};
+
+class WriterSchemaObserver final : public Observer {
+ public:
+  void Begin(record::Reader& reader) override {
+    reader_ = &reader;
+    writers_.clear();
+    schemas_ = {};
+  }
+
+  void Observe(const record::Record& record) override {
+    const record::WriterSchema* writer = reader_->schema();
+    if (writer == nullptr || (writer->avro == nullptr && writer->proto == nullptr) ||
+        std::ranges::count(writers_, writer) > 0)
+      return;
+    writers_.push_back(writer);
+    WriterSchemas::Met& met = schemas_.met.emplace_back(WriterSchemas::Met{writer->label, record.line});
+    try {
+      met.outline =
+          writer->avro != nullptr ? schema::OutlineOf(*writer->avro) : schema::OutlineOf(*writer->proto);
+      met.fingerprint = Sha256Hex(ToJson(met.outline).Dump()).substr(0, 16);
+      schemas_.bytes += met.outline.Flatten().size() * sizeof(schema::Outline);
+    } catch (const Error& error) {
+      met.error = error.what();
+    }
+  }
+
+  std::unique_ptr<Observation> Finish() override {
+    return std::make_unique<WriterSchemas>(std::move(schemas_));
+  }
+
+ private:
+  record::Reader* reader_ = nullptr;
+  std::vector<const record::WriterSchema*> writers_;
+  WriterSchemas schemas_;
+};
+
 class WriterSchemaCheck final : public Check {
  public:
   std::string_view name() const override { return "writer_schemas"; }
   std::vector<FieldPath> fields() const override { return {}; }
 
-  void Begin(const BatchRef& batch, record::Reader& reader) override {
-    batch_ = batch;
-    reader_ = &reader;
-    met_.clear();
+  std::unique_ptr<Observer> MakeObserver() const override { return std::make_unique<WriterSchemaObserver>(); }
+
+  void Take(const BatchRef& batch, Observation& observation) override {
     sightings_.clear();
-  }
-
-  bool WantsRecords(const record::Layout& layout) const override { return layout.binary(); }
-
-  void Observe(const record::Record& record) override {
-    const record::WriterSchema* writer = reader_->schema();
-    if (writer == nullptr || (writer->avro == nullptr && writer->proto == nullptr) ||
-        std::ranges::count(met_, writer) > 0)
-      return;
-    met_.push_back(writer);
-    Known sighting;
-    try {
-      sighting = Recognise(*writer);
-    } catch (const Error& error) {
-      sighting.findings.push_back({.kind = Kind::kCheckFailed,
-                                   .severity = Severity::kWarning,
-                                   .subject = writer->label,
-                                   .message = fmt::format("{} was not compared with the one before: {}.",
-                                                          writer->label, error.what())});
+    for (const WriterSchemas::Met& met : dynamic_cast<WriterSchemas&>(observation).met) {
+      Known sighting;
+      try {
+        sighting = met.error.empty() ? Recognise(met) : NotCompared(met.label, met.error);
+      } catch (const Error& error) {
+        sighting = NotCompared(met.label, error.what());
+      }
+      for (Finding& finding : sighting.findings) {
+        finding.batch = batch.name;
+        finding.sequence = batch.sequence;
+        finding.line = met.line;
+      }
+      sightings_.push_back(std::move(sighting));
     }
-    for (Finding& finding : sighting.findings) {
-      finding.batch = batch_.name;
-      finding.sequence = batch_.sequence;
-      finding.line = record.line;
-    }
-    sightings_.push_back(std::move(sighting));
   }
 
   std::vector<Finding> Judge(Time /*time*/, const std::vector<Finding>& found) override {
@@ -195,13 +233,18 @@ class WriterSchemaCheck final : public Check {
       references_.Set(known.type, std::exchange(known.outline, Json()));
   }
 
-  Known Recognise(const record::WriterSchema& writer) const {
-    const schema::Outline outline =
-        writer.avro != nullptr ? schema::OutlineOf(*writer.avro) : schema::OutlineOf(*writer.proto);
-    Known sighting{.type = outline.type, .outline = ToJson(outline)};
-    sighting.fingerprint = Sha256Hex(sighting.outline.Dump()).substr(0, 16);
-    if (const Known* known = Find(known_, sighting.fingerprint)) return *known;
+  static Known NotCompared(const std::string& label, std::string_view why) {
+    return {
+        .findings = {{.kind = Kind::kCheckFailed,
+                      .severity = Severity::kWarning,
+                      .subject = label,
+                      .message = fmt::format("{} was not compared with the one before: {}.", label, why)}}};
+  }
 
+  Known Recognise(const WriterSchemas::Met& writer) const {
+    if (const Known* known = Find(known_, writer.fingerprint)) return *known;
+    const schema::Outline& outline = writer.outline;
+    Known sighting{.fingerprint = writer.fingerprint, .type = outline.type, .outline = ToJson(outline)};
     if (auto note = ZeroIsUnsetNote(outline)) sighting.findings.push_back(std::move(*note));
     const Json* reference = references_.Find(outline.type);
     const bool first_batch = reference == nullptr;
@@ -230,10 +273,7 @@ class WriterSchemaCheck final : public Check {
   std::vector<Known> known_;
   Json references_;  // By record type, the outline of the last schema that broke nothing or was accepted.
 
-  BatchRef batch_;
-  record::Reader* reader_ = nullptr;
-  std::vector<const record::WriterSchema*> met_;
-  std::vector<Known> sightings_;
+  std::vector<Known> sightings_;  // Of the batch in hand.
 };
 
 }  // namespace

@@ -91,7 +91,9 @@ struct SizeRange {
   double low = 0;
   double high = 0;
 
+  bool IsNear(double size) const { return size < 20 * high && size > low / 20; }
   std::optional<int> PowerOutside(double size) const;  // The power of ten that would bring it back.
+  bool operator==(const SizeRange&) const = default;
 };
 std::optional<SizeRange> NarrowRange(const profile::FieldProfile& all);
 // Whether so many records have all had the field that one without it is a fault.

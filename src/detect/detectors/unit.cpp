@@ -124,7 +124,7 @@ std::optional<SizeRange> NarrowRange(const profile::FieldProfile& all) {
 }
 
 std::optional<int> SizeRange::PowerOutside(double size) const {
-  if (size <= 0 || (size < 20 * high && size > low / 20)) return std::nullopt;
+  if (size <= 0 || IsNear(size)) return std::nullopt;
   const int power = static_cast<int>(std::lround(std::log10(size / (std::sqrt(low) * std::sqrt(high)))));
   const double back = size / std::pow(10.0, power);
   if (std::abs(power) < 2 || back < low / 1.25 || back > high * 1.25) return std::nullopt;

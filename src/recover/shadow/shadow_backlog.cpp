@@ -128,7 +128,8 @@ ShadowBacklog::Judgement ShadowBacklog::Judge(detect::Baseline& baseline,
     const detect::Scope judged =
         batch.role == Batch::Role::kOffered ? detect::Scope{.whole_batch = true} : scope();
     if (!judged.whole_batch && judged.fields.empty()) continue;
-    detect::Inspection inspection = baseline.Reinspect(view::RefOf(batch, view), *view.Read(), judged);
+    detect::Inspection inspection =
+        baseline.Reinspect(view::RefOf(batch, view), baseline.Measure(*view.Read()), judged);
     inspection.findings.insert(inspection.findings.end(), inspection.ongoing.begin(),
                                inspection.ongoing.end());
     for (Finding& finding : inspection.findings) {

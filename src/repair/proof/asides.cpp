@@ -95,6 +95,14 @@ void Asides::Add(const Row& before, const Row& after, uint64_t batch) {
   genuine_ += aside && !spoilt && !dedupes_ ? 1 : 0;
 }
 
+void Asides::TakeCountsOf(Asides other) {
+  batch_ = other.batch_;
+  copies_ = std::move(other.copies_);
+  records_ = other.records_;
+  count_ = other.count_;
+  genuine_ = other.genuine_;
+}
+
 std::optional<Evidence> Asides::WeighCopies() const {
   const std::optional<Evidence> latest = WeighCopiesOfBatch();
   return latest && (!earlier_copies_ || latest->grade < earlier_copies_->grade) ? latest : earlier_copies_;

@@ -40,10 +40,12 @@ class Asides {
 
   bool dedupes() const { return dedupes_; }
   double count() const { return count_; }
+  size_t sampled_records() const { return copies_.records().size(); }
   double share() const { return detect::Ratio(count_, records_); }
 
   // `before` is a whole record if the repair dedupes.
   void Add(const Row& before, const Row& after, uint64_t batch);
+  void TakeCountsOf(Asides other);  // In place of Add, from one that had no findings and a single batch.
   std::optional<Evidence> Weigh() const;
   std::optional<Evidence> WeighCopies() const;
 

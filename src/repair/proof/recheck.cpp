@@ -102,12 +102,6 @@ bool NewNamesAreStale(const FieldTrial& trial) {
   });
 }
 
-std::vector<StepOutline> StepsOf(const std::vector<Repair>& repairs) {
-  std::vector<StepOutline> steps;
-  for (const Repair& repair : repairs) std::ranges::move(repair.Outline(), std::back_inserter(steps));
-  return steps;
-}
-
 }  // namespace
 
 Recheck::Recheck(Grounds grounds, const std::vector<Repair>& repairs, std::vector<FieldPath> rounding)
@@ -123,6 +117,18 @@ void Recheck::Add(const Row& before, const Row& after, uint64_t batch) {
   asides_.Add(before, after, batch);
   if (!after.aside.empty()) return;
   for (Subject& subject : subjects_) subject.Add(before, after);
+}
+
+bool Recheck::Take(Effects effects) {
+  std::vector<Subject*> gathered;
+  for (const Subject& subject : subjects_) {
+    const auto found = std::ranges::find(effects.subjects_, subject.field, &Subject::field);
+    if (found == effects.subjects_.end() || !subject.CanTakeEditsOf(*found)) return false;
+    gathered.push_back(&*found);
+  }
+  for (size_t i = 0; i < subjects_.size(); ++i) subjects_[i].TakeEditsOf(std::move(*gathered[i]));
+  asides_.TakeCountsOf(std::move(effects.asides_));
+  return true;
 }
 
 Standing Recheck::JudgeField(const Subject& subject, bool piece) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "repair/proof/effects.h"
 #include "repair/proof/proof.h"
 
 namespace weir::repair {
@@ -32,6 +33,9 @@ class Recheck {
 
   std::vector<FieldPath> Fields() const;  // As in Proof.
   void Add(const Row& before, const Row& after, uint64_t batch);
+  // In place of all calls of Add, for effects of the same repairs. False, and nothing is taken, if what they
+  // assumed is not so.
+  bool Take(Effects effects);
   // Of one of the repairs. A `piece` of a stream is one of very many, and says nothing of those around it.
   Standing Judge(const Repair& repair, bool piece) const;
   bool touched() const;  // Whether the repairs change a value of a followed field, or set a record aside.

@@ -99,13 +99,30 @@ void Subject::Follow(const std::vector<StepOutline>& steps) {
   if (source == field && own_source && !only_cast) source = *own_source;
 }
 
-std::vector<const Json*> Subject::Values(const Row& row, const FieldPath& path) const {
+bool Subject::SpellsNulls() const {
+  return history->all.MainClass() != profile::kText || history->all.spelt_null.count != 0;
+}
+
+bool Subject::CanTakeEditsOf(const Subject& other) const {
+  return source == other.source && alias == other.alias && own_source == other.own_source &&
+         (SpellsNulls() == other.SpellsNulls() || (other.SpellsNulls() && !other.met_spelt_null_));
+}
+
+void Subject::TakeEditsOf(Subject other) {
+  edits = std::move(other.edits);
+  index_ = std::move(other.index_);
+  values = other.values;
+  blanks = other.blanks;
+}
+
+std::vector<const Json*> Subject::Values(const Row& row, const FieldPath& path) {
   std::vector<const Json*> found = ValuesAt(row.value, path);
   if (found.empty() && alias && path == field) found = ValuesAt(row.value, *alias);
-  const profile::FieldProfile& all = history->all;
-  if (row.from_csv && (all.MainClass() != profile::kText || all.spelt_null.count != 0)) {
-    std::erase_if(found, [](const Json* value) {
-      return record::SpellingOfNull(value->text()) != record::NullSpelling::kNo;
+  if (row.from_csv && SpellsNulls()) {
+    std::erase_if(found, [&](const Json* value) {
+      if (record::SpellingOfNull(value->text()) == record::NullSpelling::kNo) return false;
+      met_spelt_null_ = true;
+      return true;
     });
   }
   return found;
@@ -166,8 +183,15 @@ const detect::Finding* Subject::Found(Kind kind) const {
   return found != findings.end() ? &*found : nullptr;
 }
 
-std::vector<Subject> SubjectsOf(const detect::Memory& memory, const std::vector<detect::Finding>& findings,
-                                const std::vector<StepOutline>& steps) {
+std::vector<StepOutline> StepsOf(const std::vector<Repair>& repairs) {
+  std::vector<StepOutline> steps;
+  for (const Repair& repair : repairs) std::ranges::move(repair.Outline(), std::back_inserter(steps));
+  return steps;
+}
+
+std::vector<FieldPath> FieldsToFollow(const std::vector<detect::Finding>& findings,
+                                      const std::vector<StepOutline>& steps,
+                                      const std::function<bool(const FieldPath&)>& known) {
   std::vector<FieldPath> fields;
   std::set<FieldPath> seen;
   std::vector<FieldPath> newcomers;
@@ -183,11 +207,18 @@ std::vector<Subject> SubjectsOf(const detect::Memory& memory, const std::vector<
   }
   for (const StepOutline& step : steps) {
     for (const FieldPath& field : step.writes) {
-      if (memory.fields.contains(field) && !seen.contains(field) && !OverlapsAny(fields, field) &&
+      if (known(field) && !seen.contains(field) && !OverlapsAny(fields, field) &&
           !OverlapsAny(newcomers, field))
         fields.push_back(field);
     }
   }
+  return fields;
+}
+
+std::vector<Subject> SubjectsOf(const detect::Memory& memory, const std::vector<detect::Finding>& findings,
+                                const std::vector<StepOutline>& steps) {
+  std::vector<FieldPath> fields =
+      FieldsToFollow(findings, steps, [&](const FieldPath& field) { return memory.fields.contains(field); });
   std::vector<Subject> subjects;
   subjects.reserve(fields.size());
   for (FieldPath& field : fields) subjects.emplace_back(std::move(field), memory, findings, steps);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -30,6 +31,9 @@ struct Subject {
           const std::vector<StepOutline>& steps);
 
   void Add(const Row& before, const Row& after);
+  // Whether Add would have made the same of the records that `other`, of the same field, has had.
+  bool CanTakeEditsOf(const Subject& other) const;
+  void TakeEditsOf(Subject other);
   bool touched() const;
   const detect::Finding* Found(detect::Kind kind) const;
   std::string name() const { return "`" + field.str() + "`"; }
@@ -59,13 +63,21 @@ struct Subject {
 
  private:
   void Follow(const std::vector<StepOutline>& steps);
-  std::vector<const Json*> Values(const Row& row, const FieldPath& path) const;
+  bool SpellsNulls() const;  // Whether NA and its like mean "no value" in CSV.
+  std::vector<const Json*> Values(const Row& row, const FieldPath& path);
   void Note(const Json& stood, const Json& from, const Json& result);
 
   std::unordered_map<uint64_t, size_t> index_;
+  bool met_spelt_null_ = false;
 };
 
+std::vector<StepOutline> StepsOf(const std::vector<Repair>& repairs);
+
 // The fields of these findings, and the known ones that the steps write.
+std::vector<FieldPath> FieldsToFollow(const std::vector<detect::Finding>& findings,
+                                      const std::vector<StepOutline>& steps,
+                                      const std::function<bool(const FieldPath&)>& known);
+// One for each of those.
 std::vector<Subject> SubjectsOf(const detect::Memory& memory, const std::vector<detect::Finding>& findings,
                                 const std::vector<StepOutline>& steps);
 

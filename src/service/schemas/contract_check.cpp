@@ -37,13 +37,14 @@ std::vector<detect::Finding> HoldBatchToContract(const std::shared_ptr<const sch
   detect::Options options;
   ApplyContract(*contract, options);
   const auto check = MakeContractCheck(contract, options);
-  const auto reader = record::OpenReader(OpenBatchFile(files, file), file.name);
-  check->Begin({.name = file.name, .date = file.date, .arrived = now}, *reader);
+  const auto reader = record::ReadBatchFile(files, file);
+  const auto observer = check->MakeObserver();
+  observer->Begin(*reader);
   std::optional<detect::Finding> unchecked;
   uint64_t readable = 0;
   for (record::Record record; reader->Next(record);) {
     if (record.readable()) {
-      check->Observe(record);
+      observer->Observe(record);
       ++readable;
     } else if (!unchecked) {
       unchecked = {.kind = detect::Kind::kUnreadable,
@@ -53,6 +54,7 @@ std::vector<detect::Finding> HoldBatchToContract(const std::shared_ptr<const sch
   }
   if (readable == 0 && !unchecked)
     unchecked = {.kind = detect::Kind::kCheckFailed, .message = "there are no records to check"};
+  check->Take({.name = file.name, .date = file.date, .arrived = now}, *observer->Finish());
   std::vector<detect::Finding> findings = check->Judge(now, {});
   std::erase_if(findings, [](const detect::Finding& finding) {
     return finding.subject.starts_with("contract: unenforced");

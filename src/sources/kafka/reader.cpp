@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <thread>
 #include <utility>
 
 #include "base/error.h"
 #include "base/hash.h"
 #include "inspect/inspection.h"
-#include "profile/profiler.h"
 #include "sources/kafka/batcher.h"
 #include "sources/kafka/health.h"
 #include "sources/kafka/pace.h"
@@ -54,32 +54,14 @@ std::vector<control::Partition> RegisterPartitions(control::Tables& tables, clus
   return partitions.Of(feed.name);
 }
 
-// Does what needs no baseline, so that other workers need not wait for it.
-inspect::ReadyProfiles PrepareTopicBatches(control::Tables& tables, view::Views& views,
-                                           log::Originals& originals, const config::FeedOptions& feed,
-                                           std::vector<ingest::TopicBatch>& cuts) {
-  control::Batch batch{.feed = feed.name, .stream = true, .from = {tables.batches.End().sequence.value + 1}};
-  const view::Chain chain = views.ChainFor(batch);
-  // A program's output is stored under the batch's sequence, which it has yet to get.
-  bool profiles = feed.detect.tolerate <= 0 && std::all_of(chain.begin(), chain.end(), [](const auto& one) {
-                    return one.programs().empty();
-                  });
-  inspect::ReadyProfiles ready;
-  for (ingest::TopicBatch& cut : cuts) {
-    if (cut.offsets.messages == 0) continue;
-    batch.sha256 = cut.sha256 = Sha256Hex(*cut.run);
-    batch.offsets = cut.offsets;
-    batch.name = config::NameOfStretch(feed, cut.offsets);
-    originals.topics().Remember(batch, cut.run);
-    if (!profiles) continue;
-    try {
-      const view::View view = views.Get(batch, chain);
-      ready[view.sha256] = std::make_shared<profile::Profile>(profile::ProfileRecords(*view.Read()));
-    } catch (const Error&) {
-      profiles = false;  // Inspection meets the same trouble, and reports it.
-    }
-  }
-  return ready;
+// The batch that a cut will be, as far as reading it goes.
+control::Batch BatchToCome(const config::FeedOptions& feed, const ingest::TopicBatch& cut, Sequence place) {
+  return {.feed = feed.name,
+          .name = config::NameOfStretch(feed, cut.offsets),
+          .sha256 = cut.sha256,
+          .stream = true,
+          .offsets = cut.offsets,
+          .from = place};
 }
 
 class TopicReader {
@@ -240,8 +222,6 @@ class TopicReader {
     return consumer_.Poll(listener_, wait, kEventsPerPoll) != 0;
   }
 
-  // Landing and judging share one hold of the lock, so that no other worker fetches these batches to judge
-  // them.
   bool Land() {
     std::vector<ingest::TopicBatch> cuts = batcher_.Take();
     if (cuts.empty()) return false;
@@ -252,13 +232,7 @@ class TopicReader {
       if (trusted.offset < 0) trusted = cut.fingerprint;
       unverified_[cut.offsets.partition] = std::exchange(cut.fingerprint, trusted);
     }
-    inspect::ReadyProfiles ready =
-        PrepareTopicBatches(deps_.tables, deps_.views, deps_.originals, feed_, cuts);
-    {
-      const std::scoped_lock lock(deps_.locks.Feed(feed_.name));
-      deps_.intake.LandFromTopic(feed_.name, cuts);
-      inspect::JudgeLanded(deps_, feed_.name, std::move(ready));
-    }
+    for (size_t done = 0; done < cuts.size();) done += LandAndInspect(std::span(cuts).subspan(done));
     control::PartitionOffsets landed;
     for (const ingest::TopicBatch& cut : cuts) {
       if (cut.batch && topic_.is_log) pace_.Landed(*cut.batch);
@@ -267,6 +241,35 @@ class TopicReader {
     }
     consumer_.Publish(landed);
     return true;
+  }
+
+  // Measures as many of the cuts as may wait in memory, and returns how many that is. Landing and judging
+  // them share one hold of the lock, so that no other worker fetches these batches to judge them.
+  size_t LandAndInspect(std::span<ingest::TopicBatch> cuts) {
+    const Sequence place{deps_.tables.batches.End().sequence.value + 1};
+    inspect::ReadAhead ahead(deps_, feed_.name);
+    const bool lands_first = ahead.RunsPrograms({.feed = feed_.name, .stream = true, .from = place});
+    bool measures = !lands_first;
+    size_t count = 0;
+    for (; count < cuts.size() && !ahead.full(); ++count) {
+      ingest::TopicBatch& cut = cuts[count];
+      if (cut.offsets.messages == 0) continue;
+      cut.sha256 = Sha256Hex(*cut.run);
+      const control::Batch batch = BatchToCome(feed_, cut, place);
+      deps_.originals.topics().Remember(batch, cut.run);
+      try {
+        if (measures) ahead.Measure(batch);
+      } catch (const Error&) {
+        measures = false;  // Judging meets the same trouble, and reports it.
+      }
+    }
+    {
+      const std::scoped_lock lock(deps_.locks.Feed(feed_.name));
+      deps_.intake.LandFromTopic(feed_.name, cuts.first(count));
+      if (!lands_first) inspect::JudgeLanded(deps_, feed_.name, &ahead);
+    }
+    if (lands_first) inspect::InspectFeed(deps_, feed_.name);
+    return count;
   }
 
   const Deps& deps_;

@@ -20,10 +20,12 @@ class CheckedFeed {
     ++day_;
     const auto reader = record::OpenReader(StringSource(csv), "batch.csv");
     const BatchRef batch{.sequence = {day_}, .name = fmt::format("day{}", day_), .stream = stream};
-    for (const auto& check : checks_) check->Begin(batch, *reader);
+    std::vector<std::unique_ptr<Observer>> observers;
+    for (const auto& check : checks_) observers.emplace_back(check->MakeObserver())->Begin(*reader);
     for (record::Record record; reader->Next(record);) {
-      for (const auto& check : checks_) check->Observe(record);
+      for (const auto& observer : observers) observer->Observe(record);
     }
+    for (size_t i = 0; i < checks_.size(); ++i) checks_[i]->Take(batch, *observers[i]->Finish());
     std::vector<Finding> shown;
     for (const auto& check : checks_) {
       for (Finding& finding : check->Judge(Time(std::chrono::days(day_)), found))

@@ -60,7 +60,8 @@ TEST_F(LedgerTest, StoresTheBaselineOfFieldsWithVeryLongNames) {
   const std::string stem = "f" + ToHex(RandomBytes(1000));
   detect::Baseline baseline({});
   const std::string record = Json::Object({{stem + "a", 1}, {stem + "b", "two"}}).Dump();
-  baseline.Inspect({.name = "a.jsonl"}, *record::OpenReader(StringSource(record), "a.jsonl"));
+  baseline.Inspect({.name = "a.jsonl"},
+                   baseline.Measure(*record::OpenReader(StringSource(record), "a.jsonl")));
   tables_.feeds.SetBaseline("orders", baseline.Save(), nullptr);
   const Json loaded = detect::Baseline({}, tables_.feeds.Baseline("orders")).Describe();
   EXPECT_EQ(loaded["fields"].items().size(), 2);

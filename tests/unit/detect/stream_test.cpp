@@ -120,7 +120,8 @@ TEST(Stream, LosingItsTypesToCsvHoldsUntilAccepted) {
   const auto send = [&](int64_t sequence) {
     const auto reader = record::OpenReader(
         StringSource("id,ts,category_code,amount,weight\no-9000,1736125000,c1,9.50,200\n"), "a.csv");
-    return feed.baseline.Inspect({.sequence = {sequence}, .name = "a.csv", .stream = true}, *reader);
+    return feed.baseline.Inspect({.sequence = {sequence}, .name = "a.csv", .stream = true},
+                                 feed.baseline.Measure(*reader));
   };
   const Inspection first = send(1000);
   EXPECT_EQ(HeadlinesOf(first.findings), Headlines{"breaking layout_changed"});
@@ -237,7 +238,7 @@ TEST(Stream, TenMillionSteadyRecordsHoldNothingAndWarnAtMostOnce) {
     reader.StartPiece(100);
     const BatchRef batch{
         .sequence = {piece}, .name = "request", .arrived = FromMillis(piece * 10000), .stream = true};
-    for (Finding& finding : baseline.Inspect(batch, reader).findings) {
+    for (Finding& finding : baseline.Inspect(batch, baseline.Measure(reader)).findings) {
       ASSERT_NE(finding.severity, Severity::kBreaking) << finding.message;
       if (finding.severity == Severity::kWarning) loud.push_back(std::move(finding));
     }

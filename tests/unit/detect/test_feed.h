@@ -69,7 +69,8 @@ class TestFeed {
     day += stream ? 0 : 1;
     if (reload) baseline = Baseline(options_, baseline.Save());
     const auto reader = record::OpenReader(StringSource(text), last.name);
-    return learn ? baseline.Learn(last, *reader) : baseline.Inspect(last, *reader);
+    return learn ? baseline.Learn(last, baseline.Measure(*reader))
+                 : baseline.Inspect(last, baseline.Measure(*reader));
   }
 
   Headlines Day(int count, const Edit& edit = nullptr) {
@@ -87,7 +88,9 @@ class TestFeed {
 
   Headlines Again(const BatchRef& batch, const std::string& text, const Scope& scope) {
     return HeadlinesOf(
-        baseline.Reinspect(batch, *record::OpenReader(StringSource(text), batch.name), scope).findings);
+        baseline
+            .Reinspect(batch, baseline.Measure(*record::OpenReader(StringSource(text), batch.name)), scope)
+            .findings);
   }
 
   std::mt19937 random;

@@ -22,7 +22,8 @@ Draft DraftAfter(const std::string& old, const std::vector<detect::Finding>& fin
   detect::Baseline baseline({});
   std::string lines;
   for (int i = 0; i < 40; ++i) lines += old + "\n";
-  baseline.Learn({.name = "old.jsonl"}, *record::OpenReader(StringSource(lines), "old.jsonl"));
+  baseline.Learn({.name = "old.jsonl"},
+                 baseline.Measure(*record::OpenReader(StringSource(lines), "old.jsonl")));
   DraftRequest request{.grounds = {baseline.memory(), findings}, .sensitive = sensitive};
   for (const std::string& sample : samples) request.samples.push_back(Json::Parse(sample));
   return DraftRepair(std::move(request));

@@ -1,6 +1,7 @@
-#include "detect/contract/contract_counter.h"
+#include "detect/contract/contract_observer.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -45,7 +46,54 @@ bool IsListed(const std::vector<Json>& values, const record::Cell& cell, bool ty
   });
 }
 
-}  // namespace
+// Counts one batch.
+class ContractCounter {
+ public:
+  // Both must outlive the counter.
+  ContractCounter(const schema::Contract& contract, record::Reader& reader);
+
+  void Observe(const record::Record& record);
+  ContractCounts Finish();
+
+ private:
+  struct Field {
+    const schema::ContractField* declared = nullptr;  // Null for one that only a rule or a child names.
+    size_t parent = 0;
+    bool item = false;
+    uint64_t objects = 0;  // How often it was an object, in which its keys could have stood.
+    uint64_t items = 0;
+    ContractCounts::Field counts;
+    std::vector<size_t> rules;
+  };
+  struct Rule {
+    Breaches matches;
+    std::vector<std::pair<uint64_t, uint64_t>> hashes;  // And lines.
+    uint64_t key = 0;                                   // Of this record, for a rule on several fields.
+    size_t key_parts = 0;
+  };
+  static constexpr size_t kNoField = 0;
+
+  size_t Track(const FieldPath& path);
+  const Field& field(const FieldPath& path) const { return fields_[by_path_.at(path)]; }
+  uint64_t Places(const Field& field) const;
+  uint64_t Gaps(const Field& field) const;
+  void ObserveCell(const record::Record& record, size_t index, Field& field);
+  void ObserveForRule(size_t rule, const record::Record& record, size_t index);
+  static void Remember(Rule& rule, uint64_t hash, uint64_t line);
+  std::optional<Breaches> Matches(size_t rule);
+
+  const schema::Contract& contract_;
+  record::Reader& reader_;
+  bool typed_ = true;
+  bool binary_ = false;
+  std::vector<Field> fields_;  // The record itself is first.
+  std::map<FieldPath, size_t> by_path_;
+  std::vector<size_t> by_id_;
+  std::vector<size_t> required_;
+  std::vector<Rule> rules_;
+  const schema::ContractField* latency_field_ = nullptr;
+  std::optional<Time> newest_;
+};
 
 ContractCounter::ContractCounter(const schema::Contract& contract, record::Reader& reader)
     : contract_(contract),
@@ -76,7 +124,7 @@ uint64_t ContractCounter::Places(const Field& field) const {
 }
 
 uint64_t ContractCounter::Gaps(const Field& field) const {
-  const uint64_t kept = field.declared->required ? field.filled : field.present;
+  const uint64_t kept = field.declared->required ? field.counts.filled : field.counts.present;
   return Places(field) - std::min(kept, Places(field));
 }
 
@@ -95,7 +143,7 @@ void ContractCounter::Observe(const record::Record& record) {
   }
   for (const size_t index : required_) {
     Field& field = fields_[index];
-    if (field.first_gap_line == 0 && Gaps(field) > 0) field.first_gap_line = record.line;
+    if (field.counts.gaps.line == 0 && Gaps(field) > 0) field.counts.gaps.line = record.line;
   }
   for (size_t i = 0; i < rules_.size(); ++i) {
     Rule& rule = rules_[i];
@@ -107,9 +155,9 @@ void ContractCounter::Observe(const record::Record& record) {
 
 void ContractCounter::ObserveCell(const record::Record& record, size_t index, Field& field) {
   const record::Cell& cell = record.cells[index];
-  ++field.present;
+  ++field.counts.present;
   if (cell.type == Json::Type::kNull || (!typed_ && cell.text.empty())) return;
-  ++field.filled;
+  ++field.counts.filled;
   if (cell.type == Json::Type::kObject && !reader_.fields().is_map(cell.field)) ++field.objects;
   if (cell.type == Json::Type::kArray) field.items += cell.size;
   for (const size_t rule : field.rules) ObserveForRule(rule, record, index);
@@ -117,9 +165,9 @@ void ContractCounter::ObserveCell(const record::Record& record, size_t index, Fi
 
   const schema::ContractValue value{cell.type, cell.text, cell.size, typed_, binary_};
   if (const auto clause = FirstBroken(*field.declared, value))
-    NoteBreach(field.broken[static_cast<size_t>(*clause)], record.line, cell);
+    NoteBreach(field.counts.broken[static_cast<size_t>(*clause)], record.line, cell);
   if (field.declared->unique_items && cell.type == Json::Type::kArray && RepeatsAnItem(record.cells, index)) {
-    NoteBreach(field.repeated_items, record.line, cell);
+    NoteBreach(field.counts.repeated_items, record.line, cell);
   }
   if (field.declared != latency_field_) return;
   if (const auto moment = MomentOf(*latency_field_, value))
@@ -150,10 +198,10 @@ void ContractCounter::Remember(Rule& rule, uint64_t hash, uint64_t line) {
   if (rule.hashes.size() <= kMaxContractHashes) rule.hashes.emplace_back(hash, line);
 }
 
-std::optional<Breaches> ContractCounter::Measure(size_t rule) {
+std::optional<Breaches> ContractCounter::Matches(size_t rule) {
   using enum schema::QualityRule::Metric;
   const schema::QualityRule& declared = contract_.rules[rule];
-  if (declared.metric == kRowCount) return Breaches{records()};
+  if (declared.metric == kRowCount) return Breaches{fields_[0].objects};
   Breaches measure = rules_[rule].matches;
   const Field& subject = field(declared.fields[0]);
   const auto counts_null = [&](const Json& value) {
@@ -161,7 +209,7 @@ std::optional<Breaches> ContractCounter::Measure(size_t rule) {
   };
   if (declared.metric == kNullValues ||
       (declared.metric == kMissingValues && std::ranges::any_of(declared.values, counts_null))) {
-    measure.count += Places(subject) - std::min(subject.filled, Places(subject));
+    measure.count += Places(subject) - std::min(subject.counts.filled, Places(subject));
   }
   auto& hashes = rules_[rule].hashes;
   if (hashes.size() > kMaxContractHashes) return std::nullopt;
@@ -171,6 +219,47 @@ std::optional<Breaches> ContractCounter::Measure(size_t rule) {
     measure.line = measure.count++ == 0 ? hashes[i].second : std::min(measure.line, hashes[i].second);
   }
   return measure;
+}
+
+ContractCounts ContractCounter::Finish() {
+  ContractCounts counts;
+  for (const schema::ContractField& declared : contract_.fields) {
+    const Field& counted = field(declared.path);
+    ContractCounts::Field& result = counts.fields.emplace_back(counted.counts);
+    result.places = Places(counted);
+    result.gaps.count = Gaps(counted);
+  }
+  for (size_t rule = 0; rule < rules_.size(); ++rule) {
+    const std::vector<FieldPath>& read = contract_.rules[rule].fields;
+    counts.rules.push_back({Matches(rule), read.empty() ? 0 : Places(field(read[0]))});
+  }
+  counts.newest = newest_;
+  return counts;
+}
+
+class ContractObserver final : public Observer {
+ public:
+  explicit ContractObserver(std::shared_ptr<const schema::Contract> contract)
+      : contract_(std::move(contract)) {}
+
+  void Begin(record::Reader& reader) override { counter_.emplace(*contract_, reader); }
+  void Observe(const record::Record& record) override { counter_->Observe(record); }
+
+  std::unique_ptr<Observation> Finish() override {
+    auto counts = std::make_unique<ContractCounts>(counter_->Finish());
+    counter_.reset();
+    return counts;
+  }
+
+ private:
+  std::shared_ptr<const schema::Contract> contract_;
+  std::optional<ContractCounter> counter_;
+};
+
+}  // namespace
+
+std::unique_ptr<Observer> MakeContractObserver(std::shared_ptr<const schema::Contract> contract) {
+  return std::make_unique<ContractObserver>(std::move(contract));
 }
 
 }  // namespace weir::detect
