@@ -54,11 +54,12 @@ class Containment {
     std::optional<Incident> incident = IncidentOf(deps_.tables, earlier);
     if (incident && IsOpen(incident->state)) {
       Continue(*incident, *earlier);
-    } else if (finding.severity == detect::Severity::kBreaking || HoldsAnyReader(deps_, feed_, finding)) {
+    } else if (const Response response = TriageOf(deps_, feed_).ResponseTo(finding);
+               response == Response::kIncident) {
       NeedsIncident(finding, earlier, incident);
     } else {
       StoreFinding(deps_.clock, deps_.tables, feed_, finding);
-      if (finding.severity == detect::Severity::kWarning) Tell(EventType::kWarning, finding);
+      if (response == Response::kWarn) Tell(EventType::kWarning, finding);
     }
     recorded_.push_back(std::move(finding));
   }
@@ -67,7 +68,7 @@ class Containment {
     const std::optional<StoredFinding> earlier = deps_.tables.findings.Latest(feed_, finding.Key());
     std::optional<Incident> incident = IncidentOf(deps_.tables, earlier);
     if (incident && IsOpen(incident->state)) return Continue(*incident, *earlier);
-    if (!HoldsAnyReader(deps_, feed_, finding)) {
+    if (!TriageOf(deps_, feed_).HoldsAnyReader(finding)) {
       if (earlier) deps_.tables.findings.SeenAgain(earlier->id, place_);
       return;
     }

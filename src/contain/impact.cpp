@@ -56,11 +56,11 @@ lineage::Impact ImpactOn(const view::Deps& deps, const config::ProductOptions& p
   return impact;
 }
 
-bool HoldsAnyReader(const view::Deps& deps, const std::string& feed, const detect::Finding& finding) {
-  const std::vector<const config::ProductOptions*> readers = deps.options.Readers(feed);
-  return std::any_of(readers.begin(), readers.end(), [&](const config::ProductOptions* product) {
-    return ImpactOn(deps, *product, feed, finding).verdict != Verdict::kUnaffected;
-  });
+Triage TriageOf(const view::Deps& deps, const std::string& feed, std::optional<Time> found) {
+  return {deps.options, feed,
+          [&deps, feed, found](const config::ProductOptions& product, const detect::Finding& finding) {
+            return ImpactOn(deps, product, feed, finding, found);
+          }};
 }
 
 }  // namespace weir::contain

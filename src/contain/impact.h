@@ -1,5 +1,6 @@
 #pragma once
 
+#include "contain/triage.h"
 #include "view/deps.h"
 
 namespace weir::contain {
@@ -12,6 +13,8 @@ lineage::Impact ImpactOn(const lineage::Lineage& lineage, const config::ProductO
 lineage::Impact ImpactOn(const view::Deps& deps, const config::ProductOptions& product,
                          const std::string& feed, const detect::Finding& finding,
                          std::optional<Time> found = {});
-bool HoldsAnyReader(const view::Deps& deps, const std::string& feed, const detect::Finding& finding);
+
+// With the impacts of the latter. It refers to `deps`.
+Triage TriageOf(const view::Deps& deps, const std::string& feed, std::optional<Time> found = {});
 
 }  // namespace weir::contain

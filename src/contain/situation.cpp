@@ -23,20 +23,6 @@ std::string DeclaredUse(const view::Deps& deps, const config::ProductOptions& pr
   return declared.Dump();
 }
 
-// What stops a topic stops every product that reads it.
-lineage::Impact ImpactWithSharers(const view::Deps& deps, const config::ProductOptions& product,
-                                  const std::string& feed, const control::StoredFinding& stored) {
-  lineage::Impact worst = ImpactOn(deps, product, feed, stored.finding, stored.at);
-  for (const config::ProductOptions* other : config::Sharers(deps.options, product)) {
-    if (other == &product || worst.verdict == lineage::Verdict::kAffected) continue;
-    const lineage::Impact impact = ImpactOn(deps, *other, feed, stored.finding, stored.at);
-    if (impact.verdict == lineage::Verdict::kUnaffected || impact.verdict == worst.verdict) continue;
-    worst = {impact.verdict, fmt::format("it shares its topic with {}, which is held because {}", other->name,
-                                         impact.reason)};
-  }
-  return worst;
-}
-
 // The hold that the incident's findings call for now, if any.
 std::optional<control::Hold> WantedHold(const view::Deps& deps, const control::Incident& incident,
                                         const config::ProductOptions& product,
@@ -49,7 +35,7 @@ std::optional<control::Hold> WantedHold(const view::Deps& deps, const control::I
                      .unknown = true,
                      .declared = declared};
   for (const control::StoredFinding& stored : findings) {
-    const lineage::Impact impact = ImpactWithSharers(deps, product, incident.feed, stored);
+    const lineage::Impact impact = TriageOf(deps, incident.feed, stored.at).ImpactOn(product, stored.finding);
     if (impact.verdict == lineage::Verdict::kUnaffected) continue;
     if (hold.reason.empty() || (hold.unknown && impact.verdict == lineage::Verdict::kAffected))
       hold.reason = impact.reason;

@@ -17,7 +17,13 @@ namespace {
 class Backtester {
  public:
   Backtester(const config::Options& options, const config::FeedOptions& feed, const lineage::Lineage& lineage)
-      : feed_(feed), readers_(options.Readers(feed.name)), lineage_(lineage), baseline_(feed.detect) {}
+      : feed_(feed),
+        readers_(options.Readers(feed.name)),
+        triage_(options, feed.name,
+                [&](const config::ProductOptions& product, const detect::Finding& finding) {
+                  return contain::ImpactOn(lineage, product, feed.name, finding);
+                }),
+        baseline_(feed.detect) {}
 
   void Add(FileSystem& files, const record::BatchFile& file) {
     // Without a date in its name, the best guess at a past file's arrival is when it was written.
@@ -32,14 +38,9 @@ class Backtester {
     std::vector<detect::Finding> grave;
     for (const detect::Finding& finding : inspection.findings) {
       findings_.Push(ToJson(finding));
-      const bool holds =
-          std::any_of(readers_.begin(), readers_.end(),
-                      [&](const config::ProductOptions* product) { return Holds(*product, finding); });
-      if (holds || finding.severity == detect::Severity::kBreaking) {
-        grave.push_back(finding);
-      } else if (finding.severity == detect::Severity::kWarning) {
-        warnings_.Push(ToJson(finding));
-      }
+      const contain::Response response = triage_.ResponseTo(finding);
+      if (response == contain::Response::kIncident) grave.push_back(finding);
+      if (response == contain::Response::kWarn) warnings_.Push(ToJson(finding));
     }
     if (!grave.empty()) OpenIncident(batch, grave);
   }
@@ -60,16 +61,12 @@ class Backtester {
   }
 
  private:
-  bool Holds(const config::ProductOptions& product, const detect::Finding& finding) const {
-    return contain::ImpactOn(lineage_, product, feed_.name, finding).verdict != lineage::Verdict::kUnaffected;
-  }
-
   void OpenIncident(const detect::BatchRef& batch, const std::vector<detect::Finding>& findings) {
     std::vector<std::string> held;
     std::vector<std::string> running;
     for (const config::ProductOptions* product : readers_) {
       const bool holds = std::any_of(findings.begin(), findings.end(), [&](const detect::Finding& finding) {
-        return Holds(*product, finding);
+        return triage_.ImpactOn(*product, finding).verdict != lineage::Verdict::kUnaffected;
       });
       (holds ? held : running).push_back(product->name);
     }
@@ -84,7 +81,7 @@ class Backtester {
 
   const config::FeedOptions& feed_;
   std::vector<const config::ProductOptions*> readers_;
-  const lineage::Lineage& lineage_;
+  contain::Triage triage_;
   detect::Baseline baseline_;
 
   int64_t batches_ = 0;

@@ -100,14 +100,15 @@ bool ShadowBacklog::StandsInTheWay(const Finding& finding, const Batch& batch) c
   const auto same = [&](const Finding& own) { return own.Key() == finding.Key(); };
   if (std::any_of(required_.begin(), required_.end(), same)) return true;
   // No other incident has seen a resend, so all that is wrong with it counts here.
-  if (batch.role == Batch::Role::kOffered && contain::HoldsAnyReader(deps_, incident_.feed, finding)) {
+  if (batch.role == Batch::Role::kOffered &&
+      contain::TriageOf(deps_, incident_.feed).HoldsAnyReader(finding)) {
     return !HasKey(other_incidents_changes_, finding) || finding.Fields().empty();
   }
   if (HasKey(other_incidents_changes_, finding)) return false;
   if (finding.severity != detect::Severity::kBreaking && !(candidate_.repair && PointsAtTheRepair(finding)))
     return false;
   return std::any_of(required_.begin(), required_.end(), [&](const Finding& own) {
-    return own.Fields().empty() ? contain::HoldsAnyReader(deps_, incident_.feed, finding)
+    return own.Fields().empty() ? contain::TriageOf(deps_, incident_.feed).HoldsAnyReader(finding)
                                 : SharesAField(own, finding);
   });
 }
