@@ -1,6 +1,7 @@
 #include "config/parse.h"
 
 #include <algorithm>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "config/sharing.h"

@@ -1,6 +1,7 @@
 #include "contain/apply.h"
 
 #include <algorithm>
+
 #include "contain/situation.h"
 
 namespace weir::contain {
@@ -29,7 +30,7 @@ incident::Decision DecideAndStore(const Deps& deps, const control::Incident& bef
   situation.findings = tables.findings.Of(before);
   if (PlacesHolds(before, command)) {
     const std::vector<detect::Finding>* fresh = NewFindings(before, command);
-    AddExposure(deps, fresh != nullptr ? AsStored(before, *fresh, now) : situation.findings, situation);
+    AddImpacts(deps, fresh != nullptr ? AsStored(before, *fresh, now) : situation.findings, situation);
   }
 
   incident::Decision decision = Decide(situation, command, actor, now);

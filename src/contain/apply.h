@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "contain/deps.h"
 #include "incident/decide.h"
 

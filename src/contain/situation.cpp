@@ -1,6 +1,7 @@
 #include "contain/situation.h"
 
 #include <algorithm>
+
 #include "config/sharing.h"
 #include "contain/impact.h"
 #include "incident/holds.h"
@@ -62,27 +63,27 @@ incident::Situation SituationOf(const config::Options& options, control::Tables&
   return situation;
 }
 
-void AddExposure(const view::Deps& deps, const std::vector<control::StoredFinding>& findings,
-                 incident::Situation& situation) {
+void AddImpacts(const view::Deps& deps, const std::vector<control::StoredFinding>& findings,
+                incident::Situation& situation) {
   const std::string& feed = situation.incident.feed;
   for (incident::Product& reader : situation.products) {
     if (!reader.reads_feed) continue;
     const config::ProductOptions& product = deps.options.Product(reader.name);
-    incident::Exposure& exposure = reader.exposure;
-    exposure.declared = DeclaredUse(deps, product, feed);
-    exposure.wanted = WantedHold(deps, situation.incident, product, findings, exposure.declared);
+    incident::ProductImpact& impact = reader.impact;
+    impact.declared = DeclaredUse(deps, product, feed);
+    impact.wanted = WantedHold(deps, situation.incident, product, findings, impact.declared);
     const control::Hold* present = incident::HoldOn(situation.holds, product.name);
-    if (!exposure.wanted || !exposure.wanted->enforced || (present != nullptr && present->enforced)) continue;
+    if (!impact.wanted || !impact.wanted->enforced || (present != nullptr && present->enforced)) continue;
 
     const control::Product position = deps.tables.products.Get(product.name);
-    exposure.reached = position.At(feed);
-    exposure.wanted->escaped =
-        RecordsHad(deps.tables.batches, feed, position.On(feed), {exposure.wanted->at.value - 1});
+    impact.reached = position.At(feed);
+    impact.wanted->escaped =
+        RecordsHad(deps.tables.batches, feed, position.On(feed), {impact.wanted->at.value - 1});
     // Lanes go at their own pace, so another input may be past changed batches that a lane has yet to reach.
     const bool has_lanes = config::HasLanes(deps.options, product, deps.tables.database.shared());
     for (const auto& [input, checkpoint] : position.checkpoints) {
       if (!has_lanes || input == feed)
-        exposure.earliest_stop = std::max(exposure.earliest_stop, Sequence{checkpoint.sequence.value + 1});
+        impact.earliest_stop = std::max(impact.earliest_stop, Sequence{checkpoint.sequence.value + 1});
     }
   }
 }

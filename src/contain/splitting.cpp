@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+
 #include "expr/place.h"
 
 namespace weir::contain {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+
 #include "detect/inspection.h"
 #include "view/views.h"
 

@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "detect/inspection.h"
-
 #include "base/log_places.h"
+#include "detect/inspection.h"
 #include "store/database.h"
 
 namespace weir::control {

@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 #include <vector>
+
 #include "control/resolution.h"
 #include "detect/finding.h"
 #include "repair/proof/evidence.h"

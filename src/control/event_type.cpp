@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "base/error.h"
 #include "base/json_members.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+
 #include "control/event_details.h"
 
 // docs/incidents.md says what each means. They are stored by name.

@@ -2,21 +2,21 @@
 
 namespace weir::control {
 
-void Evidence::AddShadowRun(const ShadowRun& trial) {
+void Evidence::AddShadowRun(const ShadowRun& run) {
   database_.Execute("INSERT INTO trials SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ?, ?, ? FROM trials",
-                    {trial.incident, trial.episode, trial.result.sha256, trial.result.passed, trial.epoch,
-                     trial.result.pin, trial.holds, ToJson(trial.result).Dump()});
+                    {run.incident, run.episode, run.result.sha256, run.result.passed, run.epoch,
+                     run.result.pin, run.holds, ToJson(run.result).Dump()});
 }
 
 std::vector<ShadowRun> Evidence::ShadowRuns(const Incident& incident) {
-  std::vector<ShadowRun> trials;
+  std::vector<ShadowRun> runs;
   for (const store::Row& row : database_.Query(
            "SELECT epoch, holds, report FROM trials WHERE incident = ? AND episode = ? ORDER BY id DESC",
            {incident.id, incident.episode})) {
-    trials.push_back({incident.id, incident.episode, row[0].integer(), row[1].text(),
-                      ShadowResultFromJson(row[2].json())});
+    runs.push_back({incident.id, incident.episode, row[0].integer(), row[1].text(),
+                    ShadowResultFromJson(row[2].json())});
   }
-  return trials;
+  return runs;
 }
 
 void Evidence::SetPromised(IncidentId incident, const std::vector<PromisedBatch>& promised) {

@@ -37,7 +37,7 @@ class Evidence {
  public:
   explicit Evidence(store::Database& database) : database_(database) {}
 
-  void AddShadowRun(const ShadowRun& trial);
+  void AddShadowRun(const ShadowRun& run);
   std::vector<ShadowRun> ShadowRuns(const Incident& incident);  // Of its present episode, newest first.
   void DropShadowSamples(const std::string& feed);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+
 #include "base/json.h"
 
 namespace weir::control {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "control/resolution.h"
 #include "detect/finding.h"
 #include "repair/proof/evidence.h"

@@ -1,6 +1,7 @@
 #include "deliver/checkpoints.h"
 
 #include <algorithm>
+
 #include "base/error.h"
 #include "deliver/backlog.h"
 
@@ -10,7 +11,7 @@ namespace {
 // Ends the turns of the lanes that were claimed. False if one of them is no longer this writer's.
 bool TakeTurns(const Checkpoints& checkpoints, const Progress& progress) {
   if (!progress.begin()->second.turn) return true;
-  control::Lanes lanes(checkpoints.tables.database);
+  control::Lanes& lanes = checkpoints.tables.lanes;
   std::map<control::Lane, control::LaneClaim> claims = lanes.Of(checkpoints.cursors.front());
   if (!std::ranges::all_of(progress,
                            [&](const auto& entry) { return claims[entry.first].turn == entry.second.turn; }))

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <vector>
+
 #include "control/lanes.h"
 #include "control/tables.h"
 

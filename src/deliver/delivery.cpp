@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <thread>
+
 #include "base/parallel.h"
 #include "cluster/placement.h"
 #include "cluster/worker_id.h"
@@ -33,17 +34,17 @@ class NoSink final : public Sink {
 // One call of Deliver: rounds of plan, write and commit. A sink without transactions has just one lane.
 class DeliveryLoop {
  public:
-  DeliveryLoop(const Deps& deps, Route& route, const DeliveryOptions& options)
+  DeliveryLoop(const Deps& deps, Output& output, const DeliveryOptions& options)
       : deps_(deps),
-        route_(route),
+        output_(output),
         options_(options),
-        sink_(route.sink ? *route.sink : no_sink_),
-        checkpoints_(CheckpointsOf(deps.tables, route)),
-        access_{deps.options, checkpoints_, route.name, deps.locks.Delivery(route.name)} {}
+        sink_(output.sink ? *output.sink : no_sink_),
+        checkpoints_(CheckpointsOf(deps.tables, output)),
+        access_{deps.options, checkpoints_, output.name, deps.locks.Delivery(output.name)} {}
 
   Delivered Run() {
     until_ = std::min(options_.until, deps_.tables.batches.End().sequence);
-    if (!route_.has_lanes || options_.wait_for_retry) return Attempt(!route_.has_lanes);
+    if (!output_.has_lanes || options_.wait_for_retry) return Attempt(!output_.has_lanes);
     const control::Product before = Position();
     Delivered delivered = Attempt(false);
     if (!delivered.failure && !AwaitOtherWorkers()) delivered = Attempt(true);
@@ -62,7 +63,7 @@ class DeliveryLoop {
 
   bool IsBackingOff() const {
     const Time now = deps_.clock.Now();
-    if (route_.has_lanes) return IsStillWaiting(now, route_.retry_at, RetryPause(route_.failures));
+    if (output_.has_lanes) return IsStillWaiting(now, output_.retry_at, RetryPause(output_.failures));
     const control::Product position = Position();
     return !position.sink_error.empty() && IsStillWaiting(now, position.retry_at, kLongestRetry);
   }
@@ -71,15 +72,15 @@ class DeliveryLoop {
   // all before a bad batch goes out. A second failure counts.
   Delivered Attempt(bool every_lane) {
     std::unique_lock alone(access_.claims, std::defer_lock);
-    if (!route_.has_lanes) alone.lock();
-    const std::scoped_lock writing(route_.writing);
+    if (!output_.has_lanes) alone.lock();
+    const std::scoped_lock writing(output_.writing);
     if (Stopped() || (options_.wait_for_retry && IsBackingOff())) return {};
     delivered_ = {};
     owned_.reset();
-    limit_ = sink_.room().first_batches;
+    limit_ = sink_.limits().first_batches;
     for (int takeovers = 0, round = 0; !delivered_.failure && (round == 0 || !Stopped()); ++round) {
       try {
-        if (round == 0) PublishStaged(deps_.files, deps_.tables, route_.name);
+        if (round == 0) PublishStaged(deps_.files, deps_.tables, output_.name);
         if (!ClaimAhead(every_lane) || !Round()) break;
       } catch (const Error& error) {
         sink_.Abort();
@@ -97,7 +98,7 @@ class DeliveryLoop {
     store::Database& database = deps_.tables.database;
     if (every_lane) {
       // So that the sink is there for its readers, and nothing is left open.
-      if (options_.wait_for_retry && !route_.fallback && !database.shared()) sink_.Claim({Lane()}, access_);
+      if (options_.wait_for_retry && !output_.fallback && !database.shared()) sink_.Claim({Lane()}, access_);
       return true;
     }
     std::set<Lane>& owned = owned_.emplace();
@@ -113,20 +114,20 @@ class DeliveryLoop {
 
   // False if there was nothing to deliver.
   bool Round() {
-    DeliveryPlan plan = PlanDelivery(deps_, route_, checkpoints_, owned_, until_, limit_);
+    DeliveryPlan plan = PlanDelivery(deps_, output_, checkpoints_, owned_, until_, limit_);
     if (plan.outgoing_batches.empty()) return false;
     deps_.locks.RequireInForce();
     std::set<Lane> lanes;
     for (const OutgoingBatch& outgoing : plan.outgoing_batches)
       lanes.insert(checkpoints_.LaneOf(outgoing.batch));
-    if (sink_.Claim(lanes, access_) || !IsStillDue(deps_.clock, deps_.options, deps_.tables, route_, plan))
+    if (sink_.Claim(lanes, access_) || !IsStillDue(deps_.clock, deps_.options, deps_.tables, output_, plan))
       return true;
 
     const std::vector<Receipt> receipts = Write(plan.outgoing_batches);
     Progress progress = ProgressOf(checkpoints_, plan.outgoing_batches, receipts);
     if (transactional_) {
       sink_.Prepare(plan.outgoing_batches, progress, access_);
-      if (!IsStillDue(deps_.clock, deps_.options, deps_.tables, route_, plan)) {
+      if (!IsStillDue(deps_.clock, deps_.options, deps_.tables, output_, plan)) {
         sink_.Abort();
         return true;
       }
@@ -136,14 +137,14 @@ class DeliveryLoop {
       Fail(ErrorCode::kBusy, "another worker has taken over");
     for (const Receipt& receipt : receipts) delivered_.records += receipt.records;
     delivered_.batches += std::ssize(receipts);
-    if (!transactional_) PublishStaged(deps_.files, deps_.tables, route_.name);
+    if (!transactional_) PublishStaged(deps_.files, deps_.tables, output_.name);
 
-    const int64_t most = sink_.room().batches;
+    const int64_t most = sink_.limits().batches;
     if (transactional_) {
       limit_ = std::min(2 * limit_, most);
     } else if (!receipts.empty()) {
       // A sink that stages nothing takes one batch for each commit, so more would be read in vain.
-      limit_ = route_.sink && receipts.back().records > 0 && !receipts.back().staged ? 1 : most;
+      limit_ = output_.sink && receipts.back().records > 0 && !receipts.back().staged ? 1 : most;
     }
     return true;
   }
@@ -179,7 +180,7 @@ class DeliveryLoop {
   bool AwaitOtherWorkers() {
     std::map<std::string, control::Checkpoint> seen;
     auto moved_at = std::chrono::steady_clock::now();
-    while (IsAnythingDue(deps_.clock, deps_.options, deps_.tables, route_, checkpoints_, until_) &&
+    while (IsAnythingDue(deps_.clock, deps_.options, deps_.tables, output_, checkpoints_, until_) &&
            !Stopped()) {
       const auto now = std::chrono::steady_clock::now();
       const auto checkpoints = Position().checkpoints;
@@ -193,30 +194,30 @@ class DeliveryLoop {
   // One worker's success does not end another's failure.
   void NoteHealth() {
     const std::optional<Error>& failure = delivered_.failure;
-    route_.retry_at = failure ? deps_.clock.Now() + RetryPause(route_.failures) : Time();
-    route_.failures = failure ? route_.failures + 1 : 0;
+    output_.retry_at = failure ? deps_.clock.Now() + RetryPause(output_.failures) : Time();
+    output_.failures = failure ? output_.failures + 1 : 0;
     control::Tables& tables = deps_.tables;
-    if (!failure && tables.products.Get(route_.name).sink_error.empty()) return;
-    control::Lanes lanes(tables.database);
+    if (!failure && tables.products.Get(output_.name).sink_error.empty()) return;
+    control::Lanes& lanes = tables.lanes;
     bool others_fail = false;
-    for (const auto& [lane, claim] : lanes.Of(route_.name)) {
+    for (const auto& [lane, claim] : lanes.Of(output_.name)) {
       if (!claim.failing || failure) continue;
       const bool theirs =
-          owned_ && !owned_->contains(lane) && (lane.feed.empty() || route_.product->Reads(lane.feed));
+          owned_ && !owned_->contains(lane) && (lane.feed.empty() || output_.product->Reads(lane.feed));
       others_fail |= theirs;
-      if (!theirs) lanes.SetFailing(route_.name, lane, false);
+      if (!theirs) lanes.SetFailing(output_.name, lane, false);
     }
     if (others_fail) return;
     tables.database.Transaction([&] {
       for (const std::string& cursor : checkpoints_.cursors)
         NoteSinkHealth(deps_.clock, deps_.tables, cursor, tables.products.Get(cursor), failure);
       if (!failure || !owned_) return;
-      for (const Lane& lane : *owned_) lanes.SetFailing(route_.name, lane, true);
+      for (const Lane& lane : *owned_) lanes.SetFailing(output_.name, lane, true);
     });
   }
 
   const Deps& deps_;
-  Route& route_;
+  Output& output_;
   const DeliveryOptions& options_;
   NoSink no_sink_;
   Sink& sink_;
@@ -233,12 +234,12 @@ class DeliveryLoop {
 }  // namespace
 
 Delivered Deliver(const Deps& deps, const std::string& cursor, const DeliveryOptions& options) {
-  Route& own = deps.routes.Of(cursor);
-  Route& route = own.fallback ? own : deps.routes.Of(own.sharers.front()->name);
-  if (route.sink && route.sink->traits().pulled) return {};
-  // Under `serve` each route is visited, and one visit is enough for products that share a sink.
-  if ((options.wait_for_retry && &route != &own) || !DeliversHere(deps, route)) return {};
-  return DeliveryLoop(deps, route, options).Run();
+  Output& own = deps.outputs.Of(cursor);
+  Output& output = own.fallback ? own : deps.outputs.Of(own.sharers.front()->name);
+  if (output.sink && output.sink->traits().pulled) return {};
+  // Under `serve` each output is visited, and one visit is enough for products that share a sink.
+  if ((options.wait_for_retry && &output != &own) || !DeliversHere(deps, output)) return {};
+  return DeliveryLoop(deps, output, options).Run();
 }
 
 Deliveries DeliverEach(const Deps& deps, const std::vector<std::string>& cursors, size_t threads) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+
 #include "base/error.h"
 #include "deliver/deps.h"
 

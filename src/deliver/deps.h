@@ -3,7 +3,7 @@
 #include "base/file_system.h"
 #include "cluster/locks.h"
 #include "cluster/ownership.h"
-#include "deliver/routes.h"
+#include "deliver/outputs.h"
 #include "time/time.h"
 #include "view/deps.h"
 
@@ -15,7 +15,7 @@ struct Deps : view::Deps {
   const Clock& clock;
   cluster::Locks& locks;
   cluster::Ownership& ownership;
-  Routes& routes;
+  Outputs& outputs;
 };
 
 }  // namespace weir::deliver

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <memory>
-#include <optional>
 #include "deliver/deps.h"
 #include "deliver/fallback_options.h"
 #include "deliver/sink.h"

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "deliver/sink.h"
 
 namespace weir::deliver {

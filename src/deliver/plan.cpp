@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "base/error.h"
 #include "deliver/backlog.h"
 #include "deliver/fallback.h"
@@ -14,9 +15,9 @@ using control::Batch;
 using control::Lane;
 
 Sequence ReleasedToAll(const Clock& clock, const config::Options& options, control::Tables& tables,
-                       const Route& route) {
+                       const Output& output) {
   Sequence released = control::kEndOfLog;
-  for (const config::ProductOptions* product : route.sharers)
+  for (const config::ProductOptions* product : output.sharers)
     released = std::min(released, ReleasedThrough(clock, options, tables, *product));
   return released;
 }
@@ -65,15 +66,15 @@ view::Part NextPart(const std::vector<control::SplitBatch>& splits, const Batch&
   return split->head_delivered ? view::Part::Held(*split) : view::Part::Head(*split);
 }
 
-void KeepWhatFits(std::vector<Batch>& batches, const Checkpoints& checkpoints, const Room& room,
+void KeepWhatFits(std::vector<Batch>& batches, const Checkpoints& checkpoints, const CommitLimits& limits,
                   int64_t limit) {
   std::map<Lane, int64_t> counts;
   int64_t bytes = 0;
   int64_t kept = 0;
   for (const Batch& batch : batches) {
     bytes += batch.bytes;
-    const bool heavy = bytes > room.bytes && kept >= room.batches_of_any_size;
-    if (++counts[checkpoints.LaneOf(batch)] > room.batches_per_lane || heavy || kept == limit) break;
+    const bool heavy = bytes > limits.bytes && kept >= limits.batches_of_any_size;
+    if (++counts[checkpoints.LaneOf(batch)] > limits.batches_per_lane || heavy || kept == limit) break;
     ++kept;
   }
   batches.resize(kept);
@@ -81,20 +82,20 @@ void KeepWhatFits(std::vector<Batch>& batches, const Checkpoints& checkpoints, c
 
 }  // namespace
 
-Checkpoints CheckpointsOf(control::Tables& tables, const Route& route) {
-  Checkpoints checkpoints{.tables = tables, .cursors = {route.name}};
-  for (const auto& [feed, use] : route.product->inputs) checkpoints.feeds.push_back(feed);
-  checkpoints.by_partition = !route.fallback && route.sink && route.sink->traits().transactional;
-  if (route.sharers.size() == 1) return checkpoints;
+Checkpoints CheckpointsOf(control::Tables& tables, const Output& output) {
+  Checkpoints checkpoints{.tables = tables, .cursors = {output.name}};
+  for (const auto& [feed, use] : output.product->inputs) checkpoints.feeds.push_back(feed);
+  checkpoints.by_partition = !output.fallback && output.sink && output.sink->traits().transactional;
+  if (output.sharers.size() == 1) return checkpoints;
 
   std::vector<std::string>& cursors = checkpoints.cursors = {};
   std::map<std::string, Sequence> rank;
-  for (const config::ProductOptions* product : route.sharers) {
+  for (const config::ProductOptions* product : output.sharers) {
     const control::Product position = tables.products.Get(cursors.emplace_back(product->name));
     Sequence& place = rank[product->name] = control::kEndOfLog;
     for (const std::string& feed : checkpoints.feeds) place = std::min(place, position.At(feed));
-    for (const auto& [lane, claim] : control::Lanes(tables.database).Of(product->name)) {
-      if (claim.place == route.sink->traits().shared_place) place = {-1};
+    for (const auto& [lane, claim] : tables.lanes.Of(product->name)) {
+      if (claim.place == output.sink->traits().shared_place) place = {-1};
     }
   }
   std::iter_swap(cursors.begin(),
@@ -102,13 +103,13 @@ Checkpoints CheckpointsOf(control::Tables& tables, const Route& route) {
   return checkpoints;
 }
 
-DeliveryPlan PlanDelivery(const Deps& deps, const Route& route, const Checkpoints& checkpoints,
+DeliveryPlan PlanDelivery(const Deps& deps, const Output& output, const Checkpoints& checkpoints,
                           const OwnedLanes& owned, Sequence until, int64_t limit) {
-  const Room room = route.sink ? route.sink->room() : Room();
-  if (route.fallback) {
+  const CommitLimits limits = output.sink ? output.sink->limits() : CommitLimits();
+  if (output.fallback) {
     // It has one lane, and its views are kept until they are written.
-    limit = std::min({limit, room.first_batches, room.batches_per_lane});
-    DeliveryPlan plan{NextDegraded(deps, *route.product, *route.fallback, until, limit)};
+    limit = std::min({limit, limits.first_batches, limits.batches_per_lane});
+    DeliveryPlan plan{NextDegraded(deps, *output.product, *output.fallback, until, limit)};
     if (std::ssize(plan.outgoing_batches) > limit) plan.outgoing_batches.resize(limit);
     return plan;
   }
@@ -119,10 +120,10 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Route& route, const Checkpoint
 
   DeliveryPlan plan;
   for (const std::string& feed : checkpoints.feeds) plan.epochs[feed] = deps.tables.feeds.Get(feed).epoch;
-  until = std::min(until, ReleasedToAll(deps.clock, deps.options, deps.tables, route));
+  until = std::min(until, ReleasedToAll(deps.clock, deps.options, deps.tables, output));
   std::vector<Batch> batches = owned ? OwnedBacklog(deps.tables, product, position, *owned, until, limit)
                                      : Backlog(deps.tables, product, position, until, limit);
-  KeepWhatFits(batches, checkpoints, room, limit);
+  KeepWhatFits(batches, checkpoints, limits, limit);
   if (batches.empty()) return plan;
 
   Sequence promised;
@@ -141,7 +142,7 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Route& route, const Checkpoint
       outgoing.view = deps.views.Get(batch, chains.For(batch), notes, outgoing.part);
       view::RequireAsInspected(batch, outgoing.view);
       // What is compared with the approved digest is measured, not copied.
-      if (outgoing.verify && !(route.sink && route.sink->ChecksDigest(outgoing)))
+      if (outgoing.verify && !(output.sink && output.sink->ChecksDigest(outgoing)))
         outgoing.view.sha256 = outgoing.view.MeasureSha256();
     } catch (const Error&) {
       if (plan.outgoing_batches.empty()) throw;
@@ -153,10 +154,10 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Route& route, const Checkpoint
 }
 
 bool IsStillDue(const Clock& clock, const config::Options& options, control::Tables& tables,
-                const Route& route, const DeliveryPlan& plan) {
-  if (route.fallback) return true;
+                const Output& output, const DeliveryPlan& plan) {
+  if (output.fallback) return true;
   // Holds go before epochs: an approval that lifts one raises the epoch.
-  const Sequence released = ReleasedToAll(clock, options, tables, route);
+  const Sequence released = ReleasedToAll(clock, options, tables, output);
   if (std::ranges::any_of(plan.outgoing_batches,
                           [&](const OutgoingBatch& outgoing) { return outgoing.batch.through > released; }))
     return false;
@@ -168,20 +169,20 @@ bool IsStillDue(const Clock& clock, const config::Options& options, control::Tab
 }
 
 bool IsAnythingDue(const Clock& clock, const config::Options& options, control::Tables& tables,
-                   const Route& route, const Checkpoints& checkpoints, Sequence until) {
+                   const Output& output, const Checkpoints& checkpoints, Sequence until) {
   const control::Product position = tables.products.Get(checkpoints.cursors.front());
-  return !Backlog(tables, *route.product, position,
-                  std::min(until, ReleasedToAll(clock, options, tables, route)), 1)
+  return !Backlog(tables, *output.product, position,
+                  std::min(until, ReleasedToAll(clock, options, tables, output)), 1)
               .empty();
 }
 
 std::vector<OutgoingBatch> NextBatches(const Deps& deps, const config::ProductOptions& product, int64_t limit,
                                        Sequence until) {
   deps.locks.RequireInForce();
-  const Route& route = deps.routes.Of(product.name);
+  const Output& output = deps.outputs.Of(product.name);
   while (true) {
-    DeliveryPlan plan = PlanDelivery(deps, route, CheckpointsOf(deps.tables, route), {}, until, limit);
-    if (plan.outgoing_batches.empty() || IsStillDue(deps.clock, deps.options, deps.tables, route, plan))
+    DeliveryPlan plan = PlanDelivery(deps, output, CheckpointsOf(deps.tables, output), {}, until, limit);
+    if (plan.outgoing_batches.empty() || IsStillDue(deps.clock, deps.options, deps.tables, output, plan))
       return std::move(plan.outgoing_batches);
   }
 }

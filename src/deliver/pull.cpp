@@ -118,7 +118,7 @@ int64_t AcknowledgePull(const Deps& deps, const config::ProductOptions& product,
   for (size_t i = 0; i + 1 < outgoing_batches.size(); ++i)
     records += receipts.emplace_back(Receipt{outgoing_batches[i].view.records}).records;
   if (end.records >= last.view.records) receipts.push_back({end.records});
-  const Checkpoints checkpoints = CheckpointsOf(deps.tables, deps.routes.Of(product.name));
+  const Checkpoints checkpoints = CheckpointsOf(deps.tables, deps.outputs.Of(product.name));
   deps.tables.database.Transaction([&] {
     checkpoints.Commit(ProgressOf(checkpoints, outgoing_batches, receipts));
     deps.tables.products.SetPulled(product.name, PulledKey(last), end.records);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "config/options.h"
 #include "deliver/deps.h"
 

@@ -1,6 +1,7 @@
 #include "deliver/reach.h"
 
 #include <algorithm>
+
 #include "base/error.h"
 #include "base/hash.h"
 #include "cluster/placement.h"
@@ -58,17 +59,17 @@ bool ReachesDirectory(const Deps& deps, const std::string& cursor, const Setting
 
 }  // namespace
 
-bool DeliversHere(const Deps& deps, const Route& route) {
+bool DeliversHere(const Deps& deps, const Output& output) {
   if (!deps.tables.database.shared()) return true;
   bool only_here = false;
-  for (const auto& [name, use] : route.product->inputs) {
+  for (const auto& [name, use] : output.product->inputs) {
     if (!cluster::ReadsHere(deps.files, deps.options, deps.tables, deps.options.Feed(name))) return false;
     only_here |= !config::IsLoggedInKafka(deps.options.Feed(name));
   }
-  const std::string place = route.sink ? route.sink->traits().exclusive_place : "";
+  const std::string place = output.sink ? output.sink->traits().exclusive_place : "";
   if (only_here || !place.starts_with('/')) return true;
-  const Setting& product = route.product->setting;
-  return ReachesDirectory(deps, route.name, route.fallback ? product["fallback"]["sink"] : product["sink"],
+  const Setting& product = output.product->setting;
+  return ReachesDirectory(deps, output.name, output.fallback ? product["fallback"]["sink"] : product["sink"],
                           place);
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "deliver/deps.h"
-#include "deliver/routes.h"
+#include "deliver/outputs.h"
 
 namespace weir::deliver {
 
-// Whether this process can read all of the route's inputs and write to its sink. A directory belongs to the
+// Whether this process can read all of the output's inputs and write to its sink. A directory belongs to the
 // first worker that delivers to it, and to those that see the mark it leaves there.
-bool DeliversHere(const Deps& deps, const Route& route);
+bool DeliversHere(const Deps& deps, const Output& output);
 
 }  // namespace weir::deliver

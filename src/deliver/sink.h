@@ -3,10 +3,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 
-#include <set>
 #include "base/file_system.h"
 #include "config/options.h"
 #include "control/batches.h"
@@ -38,7 +38,7 @@ struct Receipt {
 };
 
 // How much may go to a sink for one commit of the checkpoints.
-struct Room {
+struct CommitLimits {
   int64_t first_batches = 32;  // Until the sink has shown that it takes all that it is given.
   int64_t batches = 512;
   int64_t batches_per_lane = INT64_MAX;
@@ -60,7 +60,7 @@ class Sink {
   virtual ~Sink() = default;
 
   virtual config::SinkTraits traits() const { return {}; }
-  virtual Room room() const { return {}; }
+  virtual CommitLimits limits() const { return {}; }
   // Refuses a setting that does not suit the product's feeds.
   virtual void CheckInputs(const config::Options& /*options*/,
                            const config::ProductOptions& /*product*/) const {}

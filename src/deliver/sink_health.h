@@ -3,6 +3,7 @@
 #include <chrono>
 #include <optional>
 #include <string>
+
 #include "base/error.h"
 #include "control/tables.h"
 

@@ -1,6 +1,7 @@
 #include "deliver/staged_files.h"
 
 #include <set>
+
 #include "base/files.h"
 
 namespace weir::deliver {

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "base/file_system.h"
 #include "control/tables.h"
 #include "deliver/sink.h"

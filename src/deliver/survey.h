@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+
 #include "config/options.h"
 #include "deliver/deps.h"
 

@@ -1,9 +1,9 @@
 #include "detect/description.h"
 
-#include "detect/detectors/detectors.h"
-
 #include <algorithm>
 #include <cmath>
+
+#include "detect/detectors/detectors.h"
 
 namespace weir::detect {
 namespace {

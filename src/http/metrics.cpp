@@ -10,7 +10,7 @@ namespace {
 
 double UnixSeconds(Time time) { return static_cast<double>(ToMillis(time)) / 1000; }
 
-void WriteProductMetrics(const contain::Deps& deps, PrometheusText& text) {
+void WriteProductMetrics(const view::Deps& deps, Time now, PrometheusText& text) {
   std::vector<Json> products;
   products.reserve(deps.options.products.size());
   for (const config::ProductOptions& product : deps.options.products)
@@ -18,7 +18,7 @@ void WriteProductMetrics(const contain::Deps& deps, PrometheusText& text) {
   const auto each = [&](const std::function<double(const Json&)>& value) {
     for (const Json& product : products) text.Sample({{"product", product["name"].text()}}, value(product));
   };
-  const Time now = deps.clock.Now();
+
   text.Gauge("weir_product_held", "1 while the product's gate is held.");
   each([](const Json& product) { return product["gate"].text() == "held"; });
   text.Gauge("weir_product_sink_failing", "1 while deliveries to the product's sink fail.");
@@ -84,7 +84,7 @@ void WriteDiskMetrics(FileSystem& files, const config::Options& options, Prometh
 Response AnswerMetrics(const Visit& visit) {
   const service::Host::Lease lease = visit.api.host().Borrow();
   PrometheusText text;
-  WriteProductMetrics(lease.workspace().for_contain(), text);
+  WriteProductMetrics(lease.workspace().for_view(), lease.workspace().clock().Now(), text);
   WriteFeedMetrics(lease.workspace().options(), lease.workspace().tables(), text);
   WriteDiskMetrics(lease.workspace().files(), lease.workspace().options(), text);
   text.Counter("weir_decisions_lock_seconds_total",

@@ -3,6 +3,7 @@
 #include <string>
 #include <variant>
 #include <vector>
+
 #include "control/event_details.h"
 #include "control/shadow_result.h"
 

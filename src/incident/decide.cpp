@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "incident/transitions.h"
@@ -97,9 +98,9 @@ class Decider {
     for (control::Hold hold : now_.holds) {
       const Product* product = Named(hold.product);
       if (!hold.unknown || product == nullptr || !product->reads_feed ||
-          hold.declared == product->exposure.declared)
+          hold.declared == product->impact.declared)
         continue;
-      hold.declared = product->exposure.declared;
+      hold.declared = product->impact.declared;
       products.push_back(hold.product);
       decision_.holds.saved.push_back(std::move(hold));
     }

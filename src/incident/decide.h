@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "control/events.h"
 #include "incident/command.h"
 #include "incident/holds.h"
@@ -21,8 +22,8 @@ struct Decision {
 // not allowed in this situation. `actor` is empty for Weir itself.
 Decision Decide(const Situation& situation, const Command& command, const std::string& actor, Time now);
 
-// Whether Decide may need the readers' exposure, and to which findings: those that the command begins an
-// episode with, or with null the incident's own.
+// Whether Decide may need each reader's ProductImpact. That is of the findings which the command begins an
+// episode with, or if NewFindings is null, of the incident's own.
 bool PlacesHolds(const control::Incident& incident, const Command& command);
 const std::vector<detect::Finding>* NewFindings(const control::Incident& incident, const Command& command);
 

@@ -1,6 +1,7 @@
 #include "incident/holds.h"
 
 #include <algorithm>
+
 #include "base/hash.h"
 #include "control/event_details.h"
 
@@ -8,12 +9,12 @@ namespace weir::incident {
 namespace {
 
 // Stops the product where it is if it has already passed the start of the change.
-control::Hold Begun(const control::Incident& incident, const Exposure& exposure) {
-  control::Hold hold = exposure.wanted.value();
-  if (incident.change_ended && exposure.reached >= incident.last_seen)
+control::Hold Begun(const control::Incident& incident, const ProductImpact& impact) {
+  control::Hold hold = impact.wanted.value();
+  if (incident.change_ended && impact.reached >= incident.last_seen)
     hold.enforced = false;  // It has all of it already.
   if (hold.enforced) {
-    hold.at = std::max(hold.at, exposure.earliest_stop);
+    hold.at = std::max(hold.at, impact.earliest_stop);
   } else {
     hold.escaped = 0;
   }
@@ -45,16 +46,15 @@ HoldChanges PlaceHolds(const Situation& situation) {
   HoldChanges changes;
   for (const Product& product : situation.products) {
     if (!product.reads_feed) continue;
-    const Exposure& exposure = product.exposure;
+    const ProductImpact& impact = product.impact;
     const control::Hold* present = HoldOn(situation.holds, product.name);
     const bool held = present != nullptr && present->enforced;
-    if (!exposure.wanted) {
-      const bool cleared = held && present->unknown && present->declared == exposure.declared;
+    if (!impact.wanted) {
+      const bool cleared = held && present->unknown && present->declared == impact.declared;
       if (cleared || (present != nullptr && !held)) changes.lifted.push_back(*present);
       continue;
     }
-    control::Hold hold =
-        held ? Strengthened(*present, *exposure.wanted) : Begun(situation.incident, exposure);
+    control::Hold hold = held ? Strengthened(*present, *impact.wanted) : Begun(situation.incident, impact);
     if (present == nullptr || !SameHold(*present, hold)) changes.saved.push_back(std::move(hold));
   }
   return changes;

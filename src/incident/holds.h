@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "control/event_details.h"
 #include "incident/situation.h"
 

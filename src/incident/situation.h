@@ -3,13 +3,14 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "control/findings.h"
 #include "control/incidents.h"
 
 namespace weir::incident {
 
 // What an incident's findings mean for one reader of its feed, by the lineage and the checkpoints of now.
-struct Exposure {
+struct ProductImpact {
   std::optional<control::Hold> wanted;  // Unset if they leave it unaffected.
   std::string declared;                 // As in control::Hold.
   Sequence reached;                     // It has every batch of the feed through this one.
@@ -21,7 +22,7 @@ struct Product {
   std::string name;
   bool reads_feed = false;
   bool held_by_others = false;  // By another incident.
-  Exposure exposure;            // Needed only of readers, and for a command that PlacesHolds.
+  ProductImpact impact;         // Needed only of readers, and for a command that PlacesHolds.
 };
 
 // All that a decision about one incident rests on.

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string_view>
+
 #include "control/incidents.h"
 
 namespace weir::incident {

@@ -55,13 +55,13 @@ Json HeaderOf(const Arrival& arrival, Time now, const std::optional<Range>& repl
   return header;
 }
 
-Json HeaderOfTopicBatch(const config::FeedOptions& feed, const TopicBatch& cut, Time now) {
-  const log::Offsets& offsets = cut.offsets;
+Json HeaderOfTopicBatch(const config::FeedOptions& feed, const TopicBatch& piece, Time now) {
+  const log::Offsets& offsets = piece.offsets;
   Json header =
       HeaderOf({.feed = feed.name, .name = config::NameOfStretch(feed, offsets), .stream = true}, now, {});
   header.Set("offsets", Json::Array({offsets.partition, offsets.first, offsets.end, offsets.messages}));
   if (config::IsLoggedInKafka(feed))
-    header.Set("in_topic", Json::Object({{"sha256", cut.sha256}, {"bytes", cut.run->size()}}));
+    header.Set("in_topic", Json::Object({{"sha256", piece.sha256}, {"bytes", piece.run->size()}}));
   return header;
 }
 
@@ -180,23 +180,25 @@ std::vector<Landed> Intake::Land(const std::vector<Arrival>& arrivals) {
   return group;
 }
 
-void Intake::LandFromTopic(const std::string& feed_name, std::span<TopicBatch> cuts) {
+void Intake::LandFromTopic(const std::string& feed_name, std::span<TopicBatch> pieces) {
   const config::FeedOptions& feed = options_.Feed(feed_name);
-  const auto commit = [&](const TopicBatch& cut, std::optional<log::Location> end) {
-    if (cut.fenced) return;
-    if (!cut.batch) return tables_.partitions.Advance(feed.name, cut.offsets.partition, cut.offsets.end);
-    Catalogue(*cut.batch, end);
-    tables_.partitions.SetFingerprint(feed.name, cut.offsets.partition, cut.fingerprint);
+  const auto commit = [&](const TopicBatch& piece, std::optional<log::Location> end) {
+    if (piece.fenced) return;
+    if (!piece.batch)
+      return tables_.partitions.Advance(feed.name, piece.offsets.partition, piece.offsets.end);
+    Catalogue(*piece.batch, end);
+    tables_.partitions.SetFingerprint(feed.name, piece.offsets.partition, piece.fingerprint);
   };
   if (!config::UsesEmbeddedLog(options_)) {
     return tables_.database.Transaction([&] {
-      for (TopicBatch& cut : cuts) {
-        cut.fenced = !tables_.partitions.Holds(feed.name, cut.offsets.partition, cut.epoch, cut.cursor);
-        if (!cut.fenced && cut.offsets.messages > 0) {
-          cut.batch = BatchOfEntry({.sequence = tables_.batches.NextSequence(),
-                                    .header = HeaderOfTopicBatch(feed, cut, clock_.Now())});
+      for (TopicBatch& piece : pieces) {
+        piece.fenced =
+            !tables_.partitions.Holds(feed.name, piece.offsets.partition, piece.epoch, piece.cursor);
+        if (!piece.fenced && piece.offsets.messages > 0) {
+          piece.batch = BatchOfEntry({.sequence = tables_.batches.NextSequence(),
+                                      .header = HeaderOfTopicBatch(feed, piece, clock_.Now())});
         }
-        commit(cut, {});
+        commit(piece, {});
       }
     });
   }
@@ -206,19 +208,19 @@ void Intake::LandFromTopic(const std::string& feed_name, std::span<TopicBatch> c
     std::map<int32_t, control::Partition> partitions;
     for (const control::Partition& partition : tables_.partitions.Of(feed.name))
       partitions[partition.number] = partition;
-    for (TopicBatch& cut : cuts) {
-      control::Partition& partition = partitions[cut.offsets.partition];
-      cut.fenced = partition.epoch != cut.epoch || partition.next != cut.cursor;
-      if (!cut.fenced) partition.next = cut.offsets.end;
-      if (cut.fenced || cut.offsets.messages == 0) continue;
-      const log::Entry entry = log.Append(HeaderOfTopicBatch(feed, cut, clock_.Now()),
-                                          *SharedSource(feed.topic->is_log ? nullptr : cut.run));
-      cut.batch = BatchOfEntry(entry);
+    for (TopicBatch& piece : pieces) {
+      control::Partition& partition = partitions[piece.offsets.partition];
+      piece.fenced = partition.epoch != piece.epoch || partition.next != piece.cursor;
+      if (!piece.fenced) partition.next = piece.offsets.end;
+      if (piece.fenced || piece.offsets.messages == 0) continue;
+      const log::Entry entry = log.Append(HeaderOfTopicBatch(feed, piece, clock_.Now()),
+                                          *SharedSource(feed.topic->is_log ? nullptr : piece.run));
+      piece.batch = BatchOfEntry(entry);
       end = entry.end;
     }
     log.Sync();
     tables_.database.Transaction([&] {
-      for (const TopicBatch& cut : cuts) commit(cut, end);
+      for (const TopicBatch& piece : pieces) commit(piece, end);
     });
   });
 }

@@ -59,8 +59,8 @@ class Intake {
   // if they have a name or a key.
   std::vector<Landed> Land(const std::vector<Arrival>& arrivals);
 
-  // Lands cuts of different partitions, and moves their cursors, with one commit.
-  void LandFromTopic(const std::string& feed, std::span<TopicBatch> cuts);
+  // Lands pieces of different partitions, and moves their cursors, with one commit.
+  void LandFromTopic(const std::string& feed, std::span<TopicBatch> pieces);
 
   // Catalogues what a crash left in the log, then runs `work` while nothing lands.
   void WithLog(const std::function<void(log::SegmentLog&)>& work);

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+
 #include "ingest/group_commit.h"
 
 namespace weir::ingest {

@@ -14,7 +14,7 @@
 
 namespace weir::inspect {
 
-// As saved, for reading or for a trial.
+// As saved, for reading or for a shadow run.
 detect::Baseline LoadBaseline(const config::Options& options, control::Tables& tables,
                               const std::string& feed);
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <vector>
+
 #include "detect/inspection.h"
 #include "inspect/deps.h"
 #include "record/batch_files.h"

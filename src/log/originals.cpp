@@ -1,6 +1,7 @@
 #include "log/originals.h"
 
 #include <exception>
+
 #include "base/error.h"
 
 namespace weir::log {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+
 #include "config/options.h"
 #include "control/tables.h"
 #include "log/archive/archive_log.h"

@@ -25,16 +25,16 @@ ShadowRun PassedRun(control::Tables& tables, const Incident& incident, const std
     incident::RefuseApproval(incident,
                              "give the whole SHA-256, all 64 hex digits, as the shadow run printed it");
   }
-  for (const ShadowRun& trial : tables.evidence.ShadowRuns(incident)) {
-    if (trial.result.sha256 != sha256) continue;
-    if (!trial.result.passed) incident::RefuseApproval(incident, "that file failed its last shadow run");
-    if (trial.epoch != tables.feeds.Get(incident.feed).epoch) {
+  for (const ShadowRun& run : tables.evidence.ShadowRuns(incident)) {
+    if (run.result.sha256 != sha256) continue;
+    if (!run.result.passed) incident::RefuseApproval(incident, "that file failed its last shadow run");
+    if (run.epoch != tables.feeds.Get(incident.feed).epoch) {
       incident::RefuseApproval(
           incident,
           fmt::format("the repairs or records of {} have changed since that file passed, so its pass is void",
                       incident.feed));
     }
-    return trial;
+    return run;
   }
   incident::RefuseApproval(
       incident,
@@ -145,8 +145,8 @@ std::optional<ShadowRun> ApprovableRun(control::Tables& tables, const Incident& 
   if (incident.state != control::State::kAwaitingApproval) return {};
   const int64_t epoch = tables.feeds.Get(incident.feed).epoch;
   std::set<std::string> seen;
-  for (const ShadowRun& trial : tables.evidence.ShadowRuns(incident)) {
-    if (seen.insert(trial.result.sha256).second && trial.result.passed && trial.epoch == epoch) return trial;
+  for (const ShadowRun& run : tables.evidence.ShadowRuns(incident)) {
+    if (seen.insert(run.result.sha256).second && run.result.passed && run.epoch == epoch) return run;
   }
   return {};
 }
@@ -163,8 +163,8 @@ void Approve(const inspect::Deps& deps, const Approval& approval) {
          "incident {0} is {1} already. Nothing was changed. Next: weir incident show {0}", incident.name(),
          Name(incident.state));
   }
-  const ShadowRun trial = PassedRun(deps.tables, incident, approval.sha256);
-  const control::ShadowResult& pass = trial.result;
+  const ShadowRun run = PassedRun(deps.tables, incident, approval.sha256);
+  const control::ShadowResult& pass = run.result;
   const ShadowBacklog shadow(deps, incident, CandidateOf(deps.tables, incident, pass), pass.pin);
   const Epochs epochs = EpochsOfInputs(deps.options, deps.tables, shadow.holds());
   std::vector<control::PromisedBatch> promised = shadow.PromisedBatch();
@@ -173,7 +173,7 @@ void Approve(const inspect::Deps& deps, const Approval& approval) {
                              .budget = approval.budget,
                              .backlog = RecordsIn(promised),
                              .pin = pass.pin},
-                            trial.holds};
+                            run.holds};
   // Only to be refused, if it will be, before the backlog is judged again.
   Decide(contain::SituationOf(deps.options, deps.tables, incident), command, approval.by, deps.clock.Now());
 

@@ -1,6 +1,7 @@
 #include "recover/rollback.h"
 
 #include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "contain/apply.h"

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "inspect/deps.h"
 
 // Ends approved repairs. Nothing here delivers anything or lifts a hold.

@@ -110,9 +110,9 @@ std::string ResendCommand(control::Tables& tables, const Incident& incident) {
 std::string NextCommand(control::Tables& tables, const Incident& incident) {
   if (incident.state == control::State::kResolved) return "";
   if (incident.state == control::State::kReplaying) return "weir resume " + incident.name();
-  if (const std::optional<control::ShadowRun> trial = recover::ApprovableRun(tables, incident)) {
-    return fmt::format("weir approve {} --sha256 {} --budget {}", incident.name(), trial->result.sha256,
-                       trial->result.backlog);
+  if (const std::optional<control::ShadowRun> run = recover::ApprovableRun(tables, incident)) {
+    return fmt::format("weir approve {} --sha256 {} --budget {}", incident.name(), run->result.sha256,
+                       run->result.backlog);
   }
   const std::vector<control::StoredFinding> findings = tables.findings.Of(incident);
   const auto unreadable = [](const control::StoredFinding& stored) {
@@ -178,9 +178,9 @@ Json IncidentReport(const config::Options& options, control::Tables& tables, con
                                           .Distortion(Plain(findings), incident.began, incident.last_seen)
                                     : Json::Array());
   const std::optional<control::ShadowRun> approvable = recover::ApprovableRun(tables, incident);
-  const std::vector<control::ShadowRun> trials = tables.evidence.ShadowRuns(incident);
-  report.Set("shadow", approvable ? ToJson(approvable->result)
-                                  : (trials.empty() ? Json() : ToJson(trials.front().result)));
+  const std::vector<control::ShadowRun> runs = tables.evidence.ShadowRuns(incident);
+  report.Set("shadow",
+             approvable ? ToJson(approvable->result) : (runs.empty() ? Json() : ToJson(runs.front().result)));
   const std::vector<control::Event> trail = tables.events.Of(incident.id);
   report.Set("approval", ReplayProgress(tables, incident, trail));
   Json& audit = report.Set("audit", Json::Array());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "view/deps.h"
 
 namespace weir::report {

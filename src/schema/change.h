@@ -47,7 +47,7 @@ struct Change {
     kSubjectUnchecked,
     kHazardsUnchecked,
   };
-  enum class Verdict {
+  enum class Rating {
     kSafe,
     kHazard,  // Legal, and may still hurt.
     kUndecided,
@@ -55,7 +55,7 @@ struct Change {
   };
 
   Kind kind = Kind::kTypeChanged;
-  Verdict verdict = Verdict::kSafe;
+  Rating verdict = Rating::kSafe;
   std::optional<Direction> direction;  // Set when a reader fails, or may.
   FieldPath path;                      // As the old schema has it, if it does.
   std::optional<FieldPath> to;         // A rename's new path.
@@ -68,9 +68,9 @@ struct Change {
   std::vector<std::string> against;  // The old schemas.
 };
 
-std::string_view Name(Change::Kind kind);        // "field_added"
-std::string_view Name(Change::Verdict verdict);  // "safe", "hazard", "undecided", "incompatible"
-std::string_view Name(Direction direction);      // "backward", "forward"
+std::string_view Name(Change::Kind kind);       // "field_added"
+std::string_view Name(Change::Rating verdict);  // "safe", "hazard", "undecided", "incompatible"
+std::string_view Name(Direction direction);     // "backward", "forward"
 
 // The differences that someone who reads records by field name would notice. All are safe or hazards.
 std::vector<Change> CompareOutlines(const Outline& before, const Outline& after);

@@ -31,7 +31,7 @@ struct Comparison {
   std::vector<FieldPath> deprecated;
   std::vector<FieldPath> zero_is_unset;  // The new schema's proto3 fields without presence.
 
-  Change::Verdict verdict() const;  // The worst.
+  Change::Rating verdict() const;  // The worst.
 };
 
 // `versions` is oldest first, and not empty. A reader that fails in a direction which `mode` leaves

@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "config/parse.h"
-#include "deliver/routes.h"
+#include "deliver/outputs.h"
 #include "schema/registry.h"
 #include "sources/bucket_loops.h"
 

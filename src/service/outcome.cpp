@@ -1,6 +1,7 @@
 #include "service/outcome.h"
 
 #include <set>
+
 #include "inspect/inspection.h"
 #include "recover/verify.h"
 #include "service/task.h"

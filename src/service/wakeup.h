@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <mutex>
+
 #include "time/time.h"
 
 namespace weir::service {

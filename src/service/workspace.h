@@ -1,9 +1,9 @@
 #pragma once
 
-#include <memory>
-
 #include <atomic>
+#include <memory>
 #include <optional>
+
 #include "cluster/agreement.h"
 #include "deliver/deps.h"
 #include "ingest/pushes.h"
@@ -56,7 +56,7 @@ class Workspace {
   cluster::Locks& locks() { return locks_; }
   view::Views& views() { return views_; }
   ingest::Intake& intake() { return intake_; }
-  deliver::Routes& routes() { return routes_; }
+  deliver::Outputs& outputs() { return outputs_; }
 
   const view::Deps& for_view() const { return for_view_; }
   const contain::Deps& for_contain() const { return for_contain_; }
@@ -93,12 +93,12 @@ class Workspace {
   view::Views views_{files_, options(), tables_, originals_};
   ingest::Intake intake_;
   inspect::Baselines baselines_{options(), tables_};
-  deliver::Routes routes_{options(), database_->shared()};
+  deliver::Outputs outputs_{options(), database_->shared()};
 
   const view::Deps for_view_{options(), tables_, lineage_, views_};
   const contain::Deps for_contain_{for_view_, clock_, locks_};
   const inspect::Deps for_inspect_{for_contain_, files_, baselines_};
-  const deliver::Deps for_deliver_{for_view_, files_, clock_, locks_, ownership_, routes_};
+  const deliver::Deps for_deliver_{for_view_, files_, clock_, locks_, ownership_, outputs_};
   const sources::Deps for_sources_{for_inspect_, intake_, originals_, ownership_};
   const upkeep::Deps for_upkeep_{for_inspect_, intake_, originals_};
 

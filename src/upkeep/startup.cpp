@@ -1,6 +1,7 @@
 #include "upkeep/startup.h"
 
 #include <algorithm>
+
 #include "base/files.h"
 #include "cluster/placement.h"
 #include "contain/apply.h"

@@ -10,8 +10,8 @@ std::optional<control::Incident> EpisodeOf(control::Tables& tables, const contro
   std::optional<control::Incident> latest;
   for (control::Incident incident = tables.incidents.Get(approved.incident); incident.episode > 0;
        --incident.episode) {
-    const auto passed = [&](const control::ShadowRun& trial) {
-      return trial.result.passed && trial.result.sha256 == approved.sha256;
+    const auto passed = [&](const control::ShadowRun& run) {
+      return run.result.passed && run.result.sha256 == approved.sha256;
     };
     if (std::ranges::none_of(tables.evidence.ShadowRuns(incident), passed)) continue;
     const auto began_there = [&](const control::StoredFinding& stored) {

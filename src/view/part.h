@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+
 #include "control/batches.h"
 #include "control/splits.h"
 #include "repair/repair.h"

@@ -3,8 +3,8 @@
 #include <deque>
 #include <map>
 #include <mutex>
-
 #include <shared_mutex>
+
 #include "base/spool.h"
 #include "config/options.h"
 #include "config/state_folder.h"

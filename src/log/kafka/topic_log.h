@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+
 #include "config/options.h"
 #include "control/tables.h"
 #include "log/log.h"

@@ -28,12 +28,13 @@ Alert DestinationTrouble(const std::string& name, const DestinationHealth& healt
 
 }  // namespace
 
-Alerter::Alerter(const contain::Deps& deps, AlertOptions options, std::string url)
+Alerter::Alerter(const view::Deps& deps, const Clock& clock, AlertOptions options, std::string url)
     : deps_(deps),
+      clock_(clock),
       options_(std::move(options)),
       url_(std::move(url)),
 
-      outbox_(deps.tables, deps.clock),
+      outbox_(deps.tables, clock),
       notifier_(deps.tables, outbox_) {
   while (url_.ends_with('/')) url_.pop_back();
   for (const Destination& destination : options_.destinations) {
@@ -170,7 +171,7 @@ void Alerter::QueueDigests(Time now) {
 // Never queued: a late heartbeat would say that Weir was alive when it was not.
 void Alerter::Beat(std::vector<std::string>& problems, const std::atomic<bool>* cancel) {
   for (const Heartbeat& heartbeat : options_.heartbeats) {
-    const Time now = deps_.clock.Now();
+    const Time now = clock_.Now();
     Time& last = beaten_at_[heartbeat.name];
     if (now >= last && now - last < heartbeat.every) continue;
     last = now;

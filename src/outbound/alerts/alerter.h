@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "contain/deps.h"
 #include "outbound/alerts/notifier.h"
+#include "view/deps.h"
 
 namespace weir::outbound {
 
@@ -14,7 +14,7 @@ namespace weir::outbound {
 class Alerter {
  public:
   // `url` is the console's public address, or empty.
-  Alerter(const contain::Deps& deps, AlertOptions options, std::string url);
+  Alerter(const view::Deps& deps, const Clock& clock, AlertOptions options, std::string url);
 
   // Queues what is due at `now`, sends what is queued, and gives the heartbeats. Returns a line for each
   // failure since the last call. `once` is for a process that is about to exit.
@@ -28,7 +28,8 @@ class Alerter {
   void QueueDigests(Time now);
   void Beat(std::vector<std::string>& problems, const std::atomic<bool>* cancel);
 
-  const contain::Deps& deps_;
+  const view::Deps& deps_;
+  const Clock& clock_;
   AlertOptions options_;
   std::string url_;
   bool once_ = false;

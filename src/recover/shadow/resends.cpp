@@ -1,6 +1,7 @@
 #include "recover/shadow/resends.h"
 
 #include <algorithm>
+
 #include "contain/apply.h"
 #include "inspect/inspection.h"
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "inspect/deps.h"
 #include "recover/shadow/shadow_backlog.h"
 

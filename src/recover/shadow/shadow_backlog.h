@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "view/deps.h"
 
 namespace weir::recover {

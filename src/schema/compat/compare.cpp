@@ -98,7 +98,7 @@ Change ChangeFor(const Obstacle& obstacle, Direction direction) {
   using enum Change::Kind;
   const bool backward = direction == Direction::kBackward;
   Change change{.kind = obstacle.kind,
-                .verdict = obstacle.certain ? Change::Verdict::kIncompatible : Change::Verdict::kUndecided,
+                .verdict = obstacle.certain ? Change::Rating::kIncompatible : Change::Rating::kUndecided,
                 .direction = direction,
                 .path = backward ? obstacle.place.writer : obstacle.place.reader,
                 .before = backward ? obstacle.writer : obstacle.reader,
@@ -131,7 +131,7 @@ void NoteRename(const std::vector<Change>& differences, Change& failure) {
 
 // Whether a difference says more than that a reader fails there.
 bool NamesAHazard(const Change& difference) {
-  return difference.kind >= Change::Kind::kRenameHidden && difference.verdict == Change::Verdict::kHazard;
+  return difference.kind >= Change::Kind::kRenameHidden && difference.verdict == Change::Rating::kHazard;
 }
 
 class Comparer {
@@ -147,7 +147,7 @@ class Comparer {
         NoteRename(differences, failure);
         if (!mode_.Checks(direction)) {
           if (!latest || !obstacle.certain || HazardExplains(differences, failure)) continue;
-          failure.verdict = Change::Verdict::kHazard;
+          failure.verdict = Change::Rating::kHazard;
         }
         changes.push_back(std::move(failure));
       }
@@ -185,7 +185,7 @@ class Comparer {
       return CompareOutlines(before, after);
     } catch (const Error& error) {
       return {{.kind = Change::Kind::kHazardsUnchecked,
-               .verdict = Change::Verdict::kHazard,
+               .verdict = Change::Rating::kHazard,
                .detail = error.what()}};
     }
   }
@@ -219,8 +219,8 @@ class Comparer {
 
 }  // namespace
 
-Change::Verdict Comparison::verdict() const {
-  Change::Verdict worst = Change::Verdict::kSafe;
+Change::Rating Comparison::verdict() const {
+  Change::Rating worst = Change::Rating::kSafe;
   for (const Change& change : changes) worst = std::max(worst, change.verdict);
   return worst;
 }

@@ -87,7 +87,7 @@ class OutlineDiff {
 
   Change& Add(Change::Kind kind, const Outline& before, const Outline& after) {
     return changes_.emplace_back(Change{.kind = kind,
-                                        .verdict = Change::Verdict::kHazard,
+                                        .verdict = Change::Rating::kHazard,
                                         .path = before.path,
                                         .before = before.type,
                                         .after = after.type,
@@ -163,7 +163,7 @@ class OutlineDiff {
       AddWithValues(kValuesChanged, before, ListInWords(gone), ListInWords(come));
     }
     if (after.deprecated && !before.deprecated)
-      Add(kDeprecated, before, after).verdict = Change::Verdict::kSafe;
+      Add(kDeprecated, before, after).verdict = Change::Rating::kSafe;
   }
 
   // Whether renames account for `field`: on its own, or for everything in it.

@@ -161,7 +161,7 @@ std::string_view Name(Change::Kind kind) {
   return kNames.at(static_cast<size_t>(kind));
 }
 
-std::string_view Name(Change::Verdict verdict) {
+std::string_view Name(Change::Rating verdict) {
   return std::array{"safe", "hazard", "undecided", "incompatible"}.at(static_cast<size_t>(verdict));
 }
 
@@ -218,27 +218,26 @@ std::string WhatChanged(const Change& change) {
 }
 
 std::string Consequence(const Change& change, Language language) {
-  if (change.verdict == Change::Verdict::kSafe) return {};
+  if (change.verdict == Change::Rating::kSafe) return {};
   if (!change.direction) return WhyItHurts(change, language);
   const bool backward = change.direction == Direction::kBackward;
   const std::string_view readers = backward ? "on the new schema" : "on the old schema";
   const std::string_view data = backward ? "data written with the old one" : "data written with the new one";
   const std::string why = WhyReadingFails(change, language);
-  if (change.verdict == Change::Verdict::kUndecided) {
+  if (change.verdict == Change::Rating::kUndecided) {
     return fmt::format("Weir can neither prove nor disprove that readers {} accept all {}: {}.", readers,
                        data, why);
   }
   return fmt::format(
       "{} {} can't read {}: {}.",
-      change.verdict == Change::Verdict::kHazard ? "This mode allows it, but readers" : "Readers", readers,
+      change.verdict == Change::Rating::kHazard ? "This mode allows it, but readers" : "Readers", readers,
       data, why);
 }
 
 std::string SafeWay(const Change& change, Language language) {
   using enum Change::Kind;
-  if (change.verdict == Change::Verdict::kSafe) return {};
-  if (change.verdict == Change::Verdict::kUndecided)
-    return "Check this rule yourself, or leave it as it was.";
+  if (change.verdict == Change::Rating::kSafe) return {};
+  if (change.verdict == Change::Rating::kUndecided) return "Check this rule yourself, or leave it as it was.";
   const bool backward = change.direction == Direction::kBackward;
   switch (change.kind) {
     case kFieldAdded:

@@ -168,7 +168,7 @@ class Doctor {
   }
 
   Diagnosis TrySink(const std::string& name, const std::vector<std::string>& inputs) {
-    const deliver::Sink& sink = *workspace_.routes().Of(name).sink;
+    const deliver::Sink& sink = *workspace_.outputs().Of(name).sink;
     if (sink.traits().pulled) return {"its reader comes for the records", false};
     const std::optional<std::string> found = sink.Check(inputs, workspace_.files());
     const std::string error = workspace_.tables().products.Get(name).sink_error;

@@ -12,7 +12,7 @@ namespace {
 
 Task::Run StartAlerts(Workspace& workspace) {
   const Setting& root = workspace.config().root;
-  const auto alerter = std::make_shared<outbound::Alerter>(workspace.for_contain(),
+  const auto alerter = std::make_shared<outbound::Alerter>(workspace.for_view(), workspace.clock(),
                                                            outbound::ParseAlertOptions(root["alerts"]),
                                                            root["url"] ? root["url"].AsString() : "");
   return [alerter](const TaskRun& run) {
@@ -45,8 +45,8 @@ void RunFallbacks(const TaskRun& run) {
   if (!run.once) return;  // Under `serve` they go with the other deliveries.
   Workspace& workspace = run.workspace;
   std::vector<std::function<void()>> jobs;
-  for (const std::unique_ptr<deliver::Route>& route : workspace.routes().all()) {
-    if (route->fallback) jobs.emplace_back([&] { deliver::Deliver(workspace.for_deliver(), route->name); });
+  for (const std::unique_ptr<deliver::Output>& output : workspace.outputs().all()) {
+    if (output->fallback) jobs.emplace_back([&] { deliver::Deliver(workspace.for_deliver(), output->name); });
   }
   RunSideBySide(run, jobs);
 }

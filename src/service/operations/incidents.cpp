@@ -58,8 +58,8 @@ Json ContainByHand(const Call& call) {
 Json AskForApproval(const Call& call) {
   Workspace& workspace = call.workspace;
   const control::Incident incident = IncidentOf(call);
-  const std::optional<control::ShadowRun> trial = recover::ApprovableRun(workspace.tables(), incident);
-  if (!trial)
+  const std::optional<control::ShadowRun> run = recover::ApprovableRun(workspace.tables(), incident);
+  if (!run)
     Fail(ErrorCode::kRefused,
          "incident {} has no repair or resend that passed shadow, so there is nothing to approve",
          incident.name());
@@ -68,9 +68,9 @@ Json AskForApproval(const Call& call) {
        .incident = incident.id,
        .type = control::EventType::kApprovalRequested,
        .actor = call.caller.name,
-       .message = fmt::format("Asks for approval of {:.12}{}", trial->result.sha256,
+       .message = fmt::format("Asks for approval of {:.12}{}", run->result.sha256,
                               call.Text("note").empty() ? "" : ": " + Shorten(call.Text("note"), 500)),
-       .detail = control::details::Candidate{trial->result.sha256, trial->result.backlog}});
+       .detail = control::details::Candidate{run->result.sha256, run->result.backlog}});
   return report::IncidentSummary(workspace.options(), workspace.tables(), incident);
 }
 

@@ -8,7 +8,7 @@
 namespace weir::service {
 namespace {
 
-using SchemaVerdict = schema::Change::Verdict;
+using SchemaVerdict = schema::Change::Rating;
 
 // How many of the schema's fields the configuration names for this feed.
 size_t FieldsInCommon(const FeedReaders& feed, const schema::Comparison& comparison) {

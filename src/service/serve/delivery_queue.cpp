@@ -13,15 +13,15 @@ namespace {
 constexpr size_t kDeliveriesAtOnceShared = 8;
 constexpr size_t kDeliveriesAtOnceAlone = 32;
 constexpr Duration kDeliveryTurn = std::chrono::seconds(2);  // While others wait.
-constexpr Duration kHeldRouteRest = std::chrono::seconds(2);
-constexpr Duration kIdleRouteRest = std::chrono::seconds(30);
+constexpr Duration kHeldOutputRest = std::chrono::seconds(2);
+constexpr Duration kIdleOutputRest = std::chrono::seconds(30);
 constexpr Duration kIdleVisitSpacing(300);
 
 }  // namespace
 
 DeliveryQueue::DeliveryQueue(const deliver::Deps& deps) : deps_(deps) {
-  for (const std::unique_ptr<deliver::Route>& route : deps.routes.all()) {
-    if (!route->sink || !route->sink->traits().pulled) visits_.emplace_back().route = route.get();
+  for (const std::unique_ptr<deliver::Output>& output : deps.outputs.all()) {
+    if (!output->sink || !output->sink->traits().pulled) visits_.emplace_back().output = output.get();
   }
 }
 
@@ -34,11 +34,11 @@ void DeliveryQueue::Refill() {
   const deliver::DeliverySurvey survey(deps_);
   const Steady::time_point now = Steady::now();
   const std::scoped_lock lock(mutex_);
-  const Duration idle_rest = std::max(kIdleRouteRest, kIdleVisitSpacing * std::ssize(visits_));
+  const Duration idle_rest = std::max(kIdleOutputRest, kIdleVisitSpacing * std::ssize(visits_));
   const bool crowded = !waiting_.empty();
   if (std::exchange(last_event_, survey.last_event()) != survey.last_event()) last_event_at_ = now;
   // What came just before a new hold point leaves once its stream's hold-back is over.
-  const bool settling = now - last_event_at_ < kHeldRouteRest;
+  const bool settling = now - last_event_at_ < kHeldOutputRest;
   for (Visit& visit : visits_) {
     const auto since = now - visit.tried;
     if (visit.taken) {
@@ -46,13 +46,13 @@ void DeliveryQueue::Refill() {
       continue;
     }
     // Whatever releases a product adds to the audit trail.
-    const bool held = survey.IsHeld(visit.route->product->name);
+    const bool held = survey.IsHeld(visit.output->product->name);
     const bool may_move =
-        visit.route->fallback
+        visit.output->fallback
             ? held
-            : !held || settling || visit.last_event != survey.last_event() || since > kHeldRouteRest;
-    const bool due = (may_move && survey.IsBehind(visit.route->name, *visit.route->product)) ||
-                     survey.HasLooseEnds(visit.route->name);
+            : !held || settling || visit.last_event != survey.last_event() || since > kHeldOutputRest;
+    const bool due = (may_move && survey.IsBehind(visit.output->name, *visit.output->product)) ||
+                     survey.HasLooseEnds(visit.output->name);
     if (!due && since < idle_rest && visit.last_event >= 0) continue;
     visit.taken = true;
     visit.last_event = survey.last_event();
@@ -86,9 +86,9 @@ void DeliveryQueue::DeliverNext() {
 }
 
 void DeliveryQueue::Deliver(Visit& visit) {
-  std::unique_lock turn(deps_.locks.Delivery(visit.route->name), std::defer_lock);
-  if (!visit.route->has_lanes && !turn.try_lock()) return;  // Another worker is at it.
-  deliver::Deliver(deps_, visit.route->name, {.wait_for_retry = true, .stop = &visit.give_way});
+  std::unique_lock turn(deps_.locks.Delivery(visit.output->name), std::defer_lock);
+  if (!visit.output->has_lanes && !turn.try_lock()) return;  // Another worker is at it.
+  deliver::Deliver(deps_, visit.output->name, {.wait_for_retry = true, .stop = &visit.give_way});
 }
 
 void DeliveryQueue::Close() {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+
 #include "deliver/deps.h"
 
 namespace weir::service {
@@ -25,7 +26,7 @@ class DeliveryQueue {
   using Steady = std::chrono::steady_clock;
 
   struct Visit {
-    const deliver::Route* route = nullptr;
+    const deliver::Output* output = nullptr;
     bool taken = false;       // Queued, or under way.
     int64_t last_event = -1;  // When it was last queued.
     Steady::time_point tried;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 #include <thread>
+
 #include "cluster/placement.h"
 #include "inspect/inspection.h"
 

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+
 #include "inspect/deps.h"
 #include "service/wakeup.h"
 

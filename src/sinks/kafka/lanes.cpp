@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+
 #include "base/error.h"
 #include "base/hash.h"
 
@@ -90,7 +91,7 @@ void TopicLanes::TakeInWhatIsLeft(net::KafkaAdmin& admin, const Lane& lane, int6
 
 int64_t TopicLanes::Claim(const std::set<Lane>& lanes, const std::string& place, bool opening) const {
   control::Tables& tables = checkpoints_.tables;
-  control::Lanes claims(tables.database);
+  control::Lanes& claims = tables.lanes;
   const std::string me = WriterId();
   const std::scoped_lock lock(access_.claims);
   std::map<Lane, LaneClaim> unsettled = claims.Of(checkpoints_.cursors.front());

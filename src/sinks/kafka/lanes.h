@@ -3,6 +3,7 @@
 #include <set>
 #include <span>
 #include <string>
+
 #include "deliver/sink.h"
 #include "net/kafka/admin.h"
 #include "net/kafka/producer.h"

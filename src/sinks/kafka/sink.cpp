@@ -168,7 +168,7 @@ bool KafkaSink::Claim(const std::set<control::Lane>& lanes, const deliver::LaneA
 }
 
 void KafkaSink::KeepOnly(const std::set<control::Lane>& lanes, const deliver::LaneAccess& access) {
-  control::Lanes claims(access.checkpoints.tables.database);
+  control::Lanes& claims = access.checkpoints.tables.lanes;
   std::erase_if(turns_, [&](const auto& held) {
     if (lanes.contains(held.first)) return false;
     for (const std::string& cursor : access.checkpoints.cursors)
@@ -204,7 +204,7 @@ Error KafkaSink::Explain(const Error& error) const {
                   size_limit_ > 0 ? ", whose limit is " + Count(size_limit_, "byte") : "")};
 }
 
-deliver::Room KafkaSink::room() const {
+deliver::CommitLimits KafkaSink::limits() const {
   // A lane's list must fit an offset's metadata, by default 4,096 bytes.
   return {.first_batches = 256,
           .batches = 256,

@@ -23,7 +23,7 @@ class KafkaSink final : public deliver::Sink {
   config::SinkTraits traits() const override {
     return {.transactional = true, .shared_place = topic_ + " at " + connection_.brokers};
   }
-  deliver::Room room() const override;
+  deliver::CommitLimits limits() const override;
   bool HasWorkIn(const deliver::OutgoingBatch& outgoing) const override;
   void CheckInputs(const config::Options& options, const config::ProductOptions& product) const override;
 

@@ -23,7 +23,7 @@ void Batcher::Open(const control::Partition& partition) {
 
 void Batcher::Close(int32_t partition) {
   tails_.erase(partition);
-  std::erase_if(sealed_, [&](const Gathered& one) { return one.cut.offsets.partition == partition; });
+  std::erase_if(sealed_, [&](const Gathered& one) { return one.piece.offsets.partition == partition; });
 }
 
 void Batcher::Add(const net::KafkaMessage& message) {
@@ -77,11 +77,11 @@ std::vector<ingest::TopicBatch> Batcher::Take() {
   }
   std::stable_sort(sealed_.begin(), sealed_.end(),
                    [](const Gathered& a, const Gathered& b) { return a.timestamp < b.timestamp; });
-  std::vector<ingest::TopicBatch> cuts;
-  for (Gathered& one : std::exchange(sealed_, {})) cuts.push_back(std::move(one.cut));
+  std::vector<ingest::TopicBatch> pieces;
+  for (Gathered& one : std::exchange(sealed_, {})) pieces.push_back(std::move(one.piece));
   since_.reset();
   bytes_ = 0;
-  return cuts;
+  return pieces;
 }
 
 cluster::Ownership::Epochs Batcher::Epochs() const {

@@ -8,12 +8,12 @@
 
 namespace weir::sources {
 
-// Gathers the messages of a worker's partitions into cuts. It does no I/O.
+// Gathers the messages of a worker's partitions into pieces. It does no I/O.
 class Batcher {
  public:
   using Steady = std::chrono::steady_clock;
 
-  // A young feed's cuts are small, so that a change in its first messages is not learned with them.
+  // A young feed's pieces are small, so that a change in its first messages is not learned with them.
   explicit Batcher(int64_t batches_so_far) : batches_(batches_so_far) {}
 
   void Open(const control::Partition& partition);
@@ -31,7 +31,7 @@ class Batcher {
 
  private:
   struct Gathered {
-    ingest::TopicBatch cut;
+    ingest::TopicBatch piece;
     int64_t timestamp = 0;
   };
   struct Tail {

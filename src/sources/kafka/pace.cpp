@@ -21,10 +21,10 @@ void Pace::Landed(const control::Batch& batch) {
 
 void Pace::ForgetDelivered() {
   std::vector<control::Checkpoint> running;
-  for (const config::ProductOptions* product : deps_.options.Readers(feed_)) {
+  for (const config::ProductOptions* product : options_.Readers(feed_)) {
     if (!product->sink || product->sink->pulled) continue;
-    const control::Product position = deps_.tables.products.Get(product->name);
-    if (position.sink_error.empty() && deps_.tables.incidents.EnforcedHolds(product->name).empty())
+    const control::Product position = tables_.products.Get(product->name);
+    if (position.sink_error.empty() && tables_.incidents.EnforcedHolds(product->name).empty())
       running.push_back(position.On(feed_));
   }
   std::erase_if(waiting_, [&](const Waiting& batch) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <deque>
-#include "view/deps.h"
+
+#include "config/options.h"
+#include "control/tables.h"
 
 namespace weir::sources {
 
@@ -9,7 +11,8 @@ namespace weir::sources {
 // messages again. Only the fastest product counts, so a slow one delays no other.
 class Pace {
  public:
-  Pace(const view::Deps& deps, std::string feed) : deps_(deps), feed_(std::move(feed)) {}
+  Pace(const config::Options& options, control::Tables& tables, std::string feed)
+      : options_(options), tables_(tables), feed_(std::move(feed)) {}
 
   void Landed(const control::Batch& batch);
   void AwaitDelivery();  // For a moment at most, so that inspection goes on whatever the sinks do.
@@ -23,7 +26,8 @@ class Pace {
 
   void ForgetDelivered();
 
-  const view::Deps& deps_;
+  const config::Options& options_;
+  control::Tables& tables_;
   std::string feed_;
   std::deque<Waiting> waiting_;
   int64_t bytes_ = 0;

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+
 #include "ingest/intake.h"
 
 namespace weir::sources {

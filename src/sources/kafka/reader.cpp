@@ -54,13 +54,13 @@ std::vector<control::Partition> RegisterPartitions(control::Tables& tables, clus
   return partitions.Of(feed.name);
 }
 
-// The batch that a cut will be, as far as reading it goes.
-control::Batch BatchToCome(const config::FeedOptions& feed, const ingest::TopicBatch& cut, Sequence place) {
+// The batch that a piece will be, as far as reading it goes.
+control::Batch BatchToCome(const config::FeedOptions& feed, const ingest::TopicBatch& piece, Sequence place) {
   return {.feed = feed.name,
-          .name = config::NameOfStretch(feed, cut.offsets),
-          .sha256 = cut.sha256,
+          .name = config::NameOfStretch(feed, piece.offsets),
+          .sha256 = piece.sha256,
           .stream = true,
-          .offsets = cut.offsets,
+          .offsets = piece.offsets,
           .from = place};
 }
 
@@ -223,40 +223,40 @@ class TopicReader {
   }
 
   bool Land() {
-    std::vector<ingest::TopicBatch> cuts = batcher_.Take();
-    if (cuts.empty()) return false;
+    std::vector<ingest::TopicBatch> pieces = batcher_.Take();
+    if (pieces.empty()) return false;
     // The stored fingerprint stays one that is known to be of the same topic as all before it.
-    for (ingest::TopicBatch& cut : cuts) {
-      if (cut.offsets.messages == 0) continue;
-      control::Fingerprint& trusted = fingerprints_[cut.offsets.partition];
-      if (trusted.offset < 0) trusted = cut.fingerprint;
-      unverified_[cut.offsets.partition] = std::exchange(cut.fingerprint, trusted);
+    for (ingest::TopicBatch& piece : pieces) {
+      if (piece.offsets.messages == 0) continue;
+      control::Fingerprint& trusted = fingerprints_[piece.offsets.partition];
+      if (trusted.offset < 0) trusted = piece.fingerprint;
+      unverified_[piece.offsets.partition] = std::exchange(piece.fingerprint, trusted);
     }
-    for (size_t done = 0; done < cuts.size();) done += LandAndInspect(std::span(cuts).subspan(done));
+    for (size_t done = 0; done < pieces.size();) done += LandAndInspect(std::span(pieces).subspan(done));
     control::PartitionOffsets landed;
-    for (const ingest::TopicBatch& cut : cuts) {
-      if (cut.batch && topic_.is_log) pace_.Landed(*cut.batch);
-      if (cut.fenced) Fenced(cut.offsets.partition);
-      if (!cut.fenced) landed[cut.offsets.partition] = cut.offsets.end;
+    for (const ingest::TopicBatch& piece : pieces) {
+      if (piece.batch && topic_.is_log) pace_.Landed(*piece.batch);
+      if (piece.fenced) Fenced(piece.offsets.partition);
+      if (!piece.fenced) landed[piece.offsets.partition] = piece.offsets.end;
     }
     consumer_.Publish(landed);
     return true;
   }
 
-  // Measures as many of the cuts as may wait in memory, and returns how many that is. Landing and judging
+  // Measures as many of the pieces as may wait in memory, and returns how many that is. Landing and judging
   // them share one hold of the lock, so that no other worker fetches these batches to judge them.
-  size_t LandAndInspect(std::span<ingest::TopicBatch> cuts) {
+  size_t LandAndInspect(std::span<ingest::TopicBatch> pieces) {
     const Sequence place{deps_.tables.batches.End().sequence.value + 1};
     inspect::ReadAhead ahead(deps_, feed_.name);
     const bool lands_first = ahead.RunsPrograms({.feed = feed_.name, .stream = true, .from = place});
     bool measures = !lands_first;
     size_t count = 0;
-    for (; count < cuts.size() && !ahead.full(); ++count) {
-      ingest::TopicBatch& cut = cuts[count];
-      if (cut.offsets.messages == 0) continue;
-      cut.sha256 = Sha256Hex(*cut.run);
-      const control::Batch batch = BatchToCome(feed_, cut, place);
-      deps_.originals.topics().Remember(batch, cut.run);
+    for (; count < pieces.size() && !ahead.full(); ++count) {
+      ingest::TopicBatch& piece = pieces[count];
+      if (piece.offsets.messages == 0) continue;
+      piece.sha256 = Sha256Hex(*piece.run);
+      const control::Batch batch = BatchToCome(feed_, piece, place);
+      deps_.originals.topics().Remember(batch, piece.run);
       try {
         if (measures) ahead.Measure(batch);
       } catch (const Error&) {
@@ -265,7 +265,7 @@ class TopicReader {
     }
     {
       const std::scoped_lock lock(deps_.locks.Feed(feed_.name));
-      deps_.intake.LandFromTopic(feed_.name, cuts.first(count));
+      deps_.intake.LandFromTopic(feed_.name, pieces.first(count));
       if (!lands_first) inspect::JudgeLanded(deps_, feed_.name, &ahead);
     }
     if (lands_first) inspect::InspectFeed(deps_, feed_.name);
@@ -280,7 +280,7 @@ class TopicReader {
   log::TopicFetcher probe_;
   net::KafkaConsumer consumer_;
   Batcher batcher_;
-  Pace pace_{deps_, feed_.name};
+  Pace pace_{deps_.options, deps_.tables, feed_.name};
 
   std::set<int32_t> assigned_;
   std::map<int32_t, control::Fingerprint> fingerprints_;

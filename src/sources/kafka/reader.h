@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "sources/deps.h"
 
 // Turns a feed's topic into inspected batches. Trouble with Kafka becomes a finding, and trouble with the

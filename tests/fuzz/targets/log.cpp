@@ -1,9 +1,8 @@
-#include "log/embedded/segment_log.h"
-
 #include "base/error.h"
 #include "base/hash.h"
 #include "fuzz/targets.h"
 #include "log/embedded/format.h"
+#include "log/embedded/segment_log.h"
 #include "support/simulated_disk.h"
 
 namespace weir::fuzz {

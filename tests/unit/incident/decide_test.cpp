@@ -48,12 +48,12 @@ class Dice {
     for (Product& product : situation.products) {
       if (!OneIn(4)) continue;
       product.held_by_others = OneIn(4);
-      product.exposure = {.declared = OneIn(5) ? "edited" : "", .reached = Place(), .earliest_stop = Place()};
+      product.impact = {.declared = OneIn(5) ? "edited" : "", .reached = Place(), .earliest_stop = Place()};
       if (OneIn(3)) continue;
-      control::Hold& wanted = product.exposure.wanted.emplace(Wanted(product.name, Place().value));
+      control::Hold& wanted = product.impact.wanted.emplace(Wanted(product.name, Place().value));
       wanted.enforced = !OneIn(4);
       wanted.unknown = OneIn(3);
-      wanted.declared = product.exposure.declared;
+      wanted.declared = product.impact.declared;
       wanted.findings = {OneIn(2) ? "k" : "other"};
     }
     for (control::StoredFinding& stored : situation.findings) stored.over = OneIn(3);
@@ -100,7 +100,7 @@ void CheckHolds(const Situation& before, const Command& command, const Decision&
                   (!now->unknown && std::ranges::count(now->findings, hold.findings.front()) == 1));
     } else if (!by_person) {
       // Only a hold for unknown lineage clears itself, and not through an edit.
-      EXPECT_TRUE(hold.unknown && !product.exposure.wanted && product.exposure.declared == hold.declared);
+      EXPECT_TRUE(hold.unknown && !product.impact.wanted && product.impact.declared == hold.declared);
     } else if (!product.held_by_others) {
       released.push_back(hold.product);
     }
@@ -110,9 +110,9 @@ void CheckHolds(const Situation& before, const Command& command, const Decision&
 
   if (!PlacesHolds(before.incident, command) || std::holds_alternative<ConfirmLineage>(command)) return;
   for (const Product& product : before.products) {
-    const Exposure& exposure = product.exposure;
-    const bool has_it_all = after.incident.change_ended && exposure.reached >= after.incident.last_seen;
-    if (!exposure.wanted || !exposure.wanted->enforced || has_it_all) continue;
+    const ProductImpact& impact = product.impact;
+    const bool has_it_all = after.incident.change_ended && impact.reached >= after.incident.last_seen;
+    if (!impact.wanted || !impact.wanted->enforced || has_it_all) continue;
     const control::Hold* hold = HoldOn(after.holds, product.name);
     EXPECT_TRUE(hold != nullptr && hold->enforced) << product.name;
   }
@@ -171,8 +171,8 @@ TEST(Decide, KeepsThePromisesWhateverHappensInWhateverOrder) {
 TEST(Decide, StopsAProductThatHasPassedTheChangeWhereItIs) {
   Situation situation{.incident = {.id = {1}, .feed = "orders", .episode = 0},
                       .products = {{"ahead", true}, {"behind", true}, {"other", true}}};
-  situation.products[0].exposure = {.wanted = Wanted("ahead", 4), .reached = {6}, .earliest_stop = {7}};
-  situation.products[1].exposure = {.wanted = Wanted("behind", 4), .reached = {1}, .earliest_stop = {2}};
+  situation.products[0].impact = {.wanted = Wanted("ahead", 4), .reached = {6}, .earliest_stop = {7}};
+  situation.products[1].impact = {.wanted = Wanted("behind", 4), .reached = {1}, .earliest_stop = {2}};
   const Decision decision = Decide(situation, Open{{ChangeAt(4)}, {8}}, "", kNow);
 
   ASSERT_EQ(decision.holds.saved.size(), 2U);

@@ -21,7 +21,7 @@ std::string Verdicts(const std::vector<Source>& versions, const Source& next,
                      std::string_view mode = "BACKWARD") {
   std::vector<std::string> lines;
   for (const Change& change : Compare(versions, next, ParseMode(mode)).changes) {
-    EXPECT_EQ(SafeWay(change, next.language).empty(), change.verdict == Change::Verdict::kSafe);
+    EXPECT_EQ(SafeWay(change, next.language).empty(), change.verdict == Change::Rating::kSafe);
     lines.push_back(fmt::format("{} {} {}{}", Name(change.verdict), Name(change.kind), change.path.str(),
                                 change.to ? ">" + change.to->str() : ""));
   }
@@ -177,7 +177,7 @@ TEST(CompatTest, GivesAVerdictOnASchemaTooLargeToSpellOut) {
     return Source{Language::kAvro, "a.avsc", type};
   };
   const Comparison comparison = Compare({doubling("long")}, doubling("int"), Mode());
-  EXPECT_EQ(comparison.verdict(), Change::Verdict::kIncompatible);
+  EXPECT_EQ(comparison.verdict(), Change::Rating::kIncompatible);
   EXPECT_EQ(comparison.changes.back().kind, Change::Kind::kHazardsUnchecked);
 }
 

@@ -130,12 +130,12 @@ TEST(Approval, CountsADeliveryThatWasOnItsWayWhenItWasGiven) {
   const std::vector<deliver::OutgoingBatch> outgoing_batches =
       deliver::NextBatches(workspace.for_deliver(), sales, 1);
   const deliver::Receipt receipt =
-      workspace.routes().Of("sales").sink->Write(outgoing_batches.at(0), machine.disk());
+      workspace.outputs().Of("sales").sink->Write(outgoing_batches.at(0), machine.disk());
 
   machine.TestRepair();
   machine.Approve();
   const deliver::Checkpoints checkpoints =
-      deliver::CheckpointsOf(workspace.tables(), workspace.routes().Of("sales"));
+      deliver::CheckpointsOf(workspace.tables(), workspace.outputs().Of("sales"));
   checkpoints.Commit(deliver::ProgressOf(checkpoints, outgoing_batches, {receipt}));
   machine.Advance();
   EXPECT_EQ(Name(workspace.tables().incidents.Get(IncidentId{1}).state), "resolved");
