@@ -153,6 +153,14 @@ void Stall(const contain::Deps& deps, const Batch& batch, const Error& error,
   });
 }
 
+// A topic's reader lands and judges its batches in one hold of the feed's lock. Whoever looked meanwhile
+// would fetch and measure them in vain.
+std::vector<Batch> LeftToInspect(const Deps& deps, const std::string& feed, int64_t limit) {
+  std::unique_lock no_reader(deps.locks.Feed(feed), std::defer_lock);
+  if (deps.options.Feed(feed).topic) no_reader.lock();
+  return deps.tables.batches.Uninspected(feed, limit);
+}
+
 // Returns how many of the batches it has measured or deferred, and sets `failure` if the next could not be.
 int64_t MeasureAhead(const Deps& deps, ReadAhead& ahead, const std::vector<Batch>& batches,
                      std::optional<Error>& failure) {
@@ -201,7 +209,7 @@ std::vector<detect::Finding> InspectFeed(const Deps& deps, const std::string& fe
   const Sequence end = deps.tables.batches.End().sequence;
   for (int64_t limit = kBatchesPerCommit;;) {
     const std::scoped_lock turn(deps.locks.InspectionTurn(feed));
-    std::vector<Batch> batches = deps.tables.batches.Uninspected(feed, limit);
+    std::vector<Batch> batches = LeftToInspect(deps, feed, limit);
     if (batches.empty() || batches.front().sequence > end) return found;
     const Batch first = batches.front();
     const auto state = deps.tables.feeds.Get(feed);

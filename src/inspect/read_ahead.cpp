@@ -8,6 +8,9 @@ namespace weir::inspect {
 namespace {
 
 // Of one feed, and not counting the last batch to be measured.
+constexpr size_t kUsualBytesAhead = 6 << 20;
+// A commit of a wide feed's baseline costs much, so more of its large measurements wait for one.
+constexpr size_t kBatchesWorthACommit = 32;
 constexpr size_t kMostBytesAhead = 32 << 20;
 
 // Inspection counts the records of a view; strays are kept by their index in the batch as it landed.
@@ -76,7 +79,9 @@ void ReadAhead::Measure(const control::Batch& batch) {
   waiting_.emplace(KeyOfBatch(batch), std::move(measured));
 }
 
-bool ReadAhead::full() const { return bytes_ >= kMostBytesAhead; }
+bool ReadAhead::full() const {
+  return bytes_ >= (waiting_.size() < kBatchesWorthACommit ? kMostBytesAhead : kUsualBytesAhead);
+}
 
 bool ReadAhead::Defer(const control::Batch& batch) {
   // A measurement this many times the size of its batch is of a record or two.
