@@ -70,11 +70,20 @@ void SplitAtChange(control::Tables& tables, const control::Batch& batch,
     }
     if (!first) continue;
     for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
-      if (hold.enforced && hold.at == batch.from)
+      // A product that is held from earlier on would get the head only with the tail.
+      if (hold.enforced && hold.at == batch.from &&
+          !IsHeldByAnotherAt(tables, hold.product, incident.id, batch.from))
         tables.splits.Add({hold.product, batch.feed, batch.from, *first, incident.id, incident.episode});
     }
     return;
   }
+}
+
+bool IsHeldByAnotherAt(control::Tables& tables, const std::string& product, IncidentId incident,
+                       Sequence place) {
+  return std::ranges::any_of(tables.incidents.EnforcedHolds(product), [&](const control::Hold& hold) {
+    return hold.incident != incident && hold.at <= place;
+  });
 }
 
 }  // namespace weir::contain

@@ -22,4 +22,8 @@ FirstChangedRecords FindFirstChanged(view::Views& views, const control::Batch& b
 void SplitAtChange(control::Tables& tables, const control::Batch& batch,
                    const FirstChangedRecords& first_changed);
 
+// Whether a hold of any other incident keeps the product from the batch at this place.
+bool IsHeldByAnotherAt(control::Tables& tables, const std::string& product, IncidentId incident,
+                       Sequence place);
+
 }  // namespace weir::contain

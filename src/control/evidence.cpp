@@ -39,6 +39,7 @@ std::vector<PromisedBatch> Evidence::PromisedBy(IncidentId incident) {
                         {row[3].integer()},
                         row[4].integer(),
                         row[5].text(),
+                        /*head_records=*/0,
                         !row[6].is_null(),
                         row[6].integer(),
                         row[7].text()});

@@ -25,6 +25,8 @@ struct PromisedBatch {
   Sequence place;  // Batch::through
   int64_t records = 0;
   std::string sha256;  // Of the batch as products get it.
+  // Of a split batch whose head has yet to go. They count towards the budget, and are not stored.
+  int64_t head_records = 0;
   bool delivered = false;
   int64_t delivered_records = 0;
   std::string delivered_sha256;

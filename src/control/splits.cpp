@@ -55,4 +55,12 @@ void Splits::Forget(const std::string& product, const std::string& feed, Sequenc
                     {product, feed, from});
 }
 
+void Splits::Copy(const std::string& from, const std::string& to) {
+  database_.Execute("DELETE FROM splits WHERE product = ?", {to});
+  for (SplitBatch& split : From(from, {})) {
+    split.product = to;
+    Add(split);
+  }
+}
+
 }  // namespace weir::control

@@ -33,7 +33,8 @@ class Splits {
   std::optional<uint64_t> RecordOf(Sequence batch);  // The same for all products. Unset if none has it split.
 
   void SetHeadDelivered(const std::string& product, Sequence batch);
-  void SetRecord(Sequence batch, uint64_t record);  // After erasure has taken earlier records out.
+  void SetRecord(Sequence batch, uint64_t record);            // After erasure has taken earlier records out.
+  void Copy(const std::string& from, const std::string& to);  // Between products, in place of what `to` had.
   // For a replay, which delivers them whole.
   void Forget(const std::string& product, const std::string& feed, Sequence from);
 

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/spool.h"
+#include "contain/splitting.h"
 #include "deliver/backlog.h"
 #include "deliver/record_stream.h"
 #include "record/writer.h"
@@ -155,6 +156,13 @@ view::View DegradedView(FileSystem& files, const config::Options& options, const
   return view;
 }
 
+view::Part PartKeptFrom(control::Tables& tables, const std::string& product, const control::Batch& batch) {
+  const std::optional<control::SplitBatch> split = tables.splits.Find(product, batch.from);
+  const bool head_waits = split && !split->head_delivered &&
+                          contain::IsHeldByAnotherAt(tables, product, split->incident, batch.from);
+  return head_waits ? view::Part() : view::Part::Held(split);
+}
+
 // The fallback starts where the product stopped, and starts over with it after a `replay`.
 control::Product FallbackPosition(control::Tables& tables, const config::ProductOptions& product,
                                   Sequence hold_point) {
@@ -200,7 +208,7 @@ std::vector<OutgoingBatch> NextDegraded(const Deps& deps, const config::ProductO
     view::ProductChains fitted(deps, product);
     for (control::Batch& batch : Backlog(deps.tables, product, position, until, limit)) {
       chains.push_back(fitted.For(batch));
-      const view::Part held = view::Part::Held(deps.tables.splits.Find(product.name, batch.from));
+      const view::Part held = PartKeptFrom(deps.tables, product.name, batch);
       outgoing_batches.push_back({.product = FallbackName(product.name),
                                   .generation = position.generation,
                                   .batch = std::move(batch),

@@ -179,6 +179,8 @@ bool IsAnythingDue(const Clock& clock, const config::Options& options, control::
 std::vector<OutgoingBatch> NextBatches(const Deps& deps, const config::ProductOptions& product, int64_t limit,
                                        Sequence until) {
   deps.locks.RequireInForce();
+  // The inputs are asked one by one, so what lands meanwhile could leave a gap in the order.
+  until = std::min(until, deps.tables.batches.End().sequence);
   const Output& output = deps.outputs.Of(product.name);
   while (true) {
     DeliveryPlan plan = PlanDelivery(deps, output, CheckpointsOf(deps.tables, output), {}, until, limit);

@@ -18,6 +18,7 @@ void TraceStrays(view::Views& views, const control::Batch& batch, const view::Ch
                  MeasuredBatch& measured) {
   for (const uint64_t index : measured.measurement.PossibleStrays()) measured.landed_places[index];
   if (measured.landed_places.empty()) return;
+  const auto reading = views.PutOffErasure(batch.feed);
   const std::unique_ptr<repair::Rows> rows = views.Rows(batch, chain);
   auto next = measured.landed_places.begin();
   uint64_t index = 0;
@@ -73,6 +74,7 @@ void ReadAhead::Measure(const control::Batch& batch) {
   MeasuredBatch measured =
       MeasureBatch(deps_, batch, checks_.ChainOf(batch), notes_, deps_.baselines.LastAssumptions(batch.feed));
   measured.view.open = measured.view.open_messages = nullptr;
+  const auto reading = deps_.views.PutOffErasure(batch.feed);
   measured.effects = checks_.Gather(batch);
   last_bytes_ = BytesOfMeasured(measured);
   bytes_ += last_bytes_;

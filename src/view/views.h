@@ -49,6 +49,11 @@ class Views {
   // After erasure: waits for the feed's views that are being built, since they may have the old bytes. Then
   // it drops every view, and what programs made of these batches.
   void ForgetErased(const std::string& feed, const std::vector<Sequence>& batches);
+  // Keeps ForgetErased waiting, for one who runs programs through Rows under no other lock. Don't call Get
+  // meanwhile.
+  std::shared_lock<std::shared_mutex> PutOffErasure(const std::string& feed) {
+    return std::shared_lock(Building(feed));
+  }
   void ForgetIdle(Duration idle);  // Gives back the memory and disk of views that nobody asked for that long.
   uint64_t cached_bytes();         // In memory and on disk.
 

@@ -67,7 +67,7 @@ def test_a_hold_starts_at_the_offset_of_the_change_within_a_batch(shop_on_either
     sent = [order(FIRST_ORDER + n) for n in range(6)]
     kafka.send(source, [*sent[:3], None, *map(moved, sent[3:]), None], 1, "key")
     shop.await_backlog("category_trends", 3)
-    eventually(lambda: shop.products()["category_trends"]["checkpoints"]["orders"]["1"] == 4)
+    eventually(lambda: shop.products()["category_trends"]["checkpoints"]["orders"].get("1") == 4)
 
     def values():
         return [m.value and json.loads(m.value) for m in kafka.read(shop.topic("category_trends"))]
@@ -169,6 +169,21 @@ def test_a_product_that_joins_a_topic_repeats_nothing(shop):
     shop.send()
     shop.await_delivery()
     assert shop.got("invoices") == shop.orders
+
+
+def test_a_product_that_joins_a_topic_during_a_hold_repeats_no_part_of_a_split_batch(shop, kafka):
+    source = shop.start().sources["orders"]
+    sent = [order(FIRST_ORDER + n) for n in range(6)]
+    kafka.send(source, [*sent[:3], *map(moved, sent[3:])], 1, "key")
+    eventually(lambda: shop.products()["category_trends"]["checkpoints"]["orders"].get("1") == 3)
+    shop.servers[0].stop()
+    joined = {"inputs": {"orders": ["order_id"]}, "sink": {"kafka": shop.topic("category_trends")}}
+    shop.config["products"] = {"invoices": joined} | shop.config["products"]
+    shop.save()
+    shop.servers[0].start()
+    assert shop.repair()["state"] == "resolved"
+    shop.await_delivery()
+    assert shop.got("invoices") == {1: sent}
 
 
 def test_a_fallback_gets_whole_messages_with_defaults(shop_on_either, kafka):

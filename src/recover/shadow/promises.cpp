@@ -45,12 +45,15 @@ std::vector<control::PromisedBatch> ShadowBacklog::PromisedBatch() const {
          deliver::Backlog(deps_.tables, *product, position, pin_, INT64_MAX, candidate_.resends)) {
       const repair::Fitted& fitted = chains.FittedTo(batch);
       if (candidate_.repair) RequireMendedFor(*product, fitted, *candidate_.repair);
-      const view::View view = deps_.views.Get(
-          batch, chains.For(batch), view::Part::Held(deps_.tables.splits.Find(hold.product, batch.from)));
+      const std::optional<control::SplitBatch> split = deps_.tables.splits.Find(hold.product, batch.from);
+      const view::View view = deps_.views.Get(batch, chains.For(batch), view::Part::Held(split));
       if (!fitted.as_approved) view::RequireAsInspected(batch, view);
       const bool uncounted = batch.role == Batch::Role::kOffered && !view.rewritten;
       const int64_t records = uncounted ? CountReadable(view) : view.records;
       promised.push_back({hold.product, batch.feed, batch.sequence, batch.through, records, view.sha256});
+      if (split && !split->head_delivered)
+        promised.back().head_records =
+            deps_.views.Get(batch, chains.For(batch), view::Part::Head(*split)).records;
     }
   }
   return promised;
@@ -58,7 +61,7 @@ std::vector<control::PromisedBatch> ShadowBacklog::PromisedBatch() const {
 
 int64_t RecordsIn(const std::vector<control::PromisedBatch>& promised) {
   int64_t records = 0;
-  for (const control::PromisedBatch& one : promised) records += one.records;
+  for (const control::PromisedBatch& one : promised) records += one.records + one.head_records;
   return records;
 }
 

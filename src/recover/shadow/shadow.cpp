@@ -153,7 +153,8 @@ std::vector<std::string> Prove(const inspect::Deps& deps, ShadowBacklog shadow, 
   const std::vector<control::PromisedBatch> promised = shadow.PromisedBatch();
   result.backlog = RecordsIn(promised);
   std::map<std::string, int64_t>& by_product = result.backlog_by_product.emplace();
-  for (const control::PromisedBatch& one : promised) by_product[one.product] += one.records;
+  for (const control::PromisedBatch& one : promised)
+    by_product[one.product] += one.records + one.head_records;
   return problems;
 }
 

@@ -115,6 +115,7 @@ int64_t TopicLanes::Claim(const std::set<Lane>& lanes, const std::string& place,
       // What was promised to one that joins the topic now may be in it already.
       if (tables.products.Get(cursor).checkpoints != position.checkpoints)
         tables.evidence.CancelPromisesTo(cursor);
+      if (cursor != checkpoints_.cursors.front()) tables.splits.Copy(checkpoints_.cursors.front(), cursor);
     }
     checkpoints_.Mirror(position);
     claims.Disconnect(place, checkpoints_.feeds.front());

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "config/topic_options.h"
 #include "contain/apply.h"
+#include "deliver/fallback_options.h"
 #include "upkeep/backup.h"
 #include "upkeep/erase/archived.h"
 #include "upkeep/erase/journal.h"
@@ -90,8 +91,11 @@ Json Erase(const Deps& deps, const Erasure& erasure) {
   const std::scoped_lock no_shadow(deps.locks.Shadow(feed));
   ArchiveErasure archive(deps, feed);
   std::vector<std::unique_lock<store::Lock>> deliveries;
-  for (const config::ProductOptions* product : deps.options.Readers(feed))
+  for (const config::ProductOptions* product : deps.options.Readers(feed)) {
     deliveries.emplace_back(deps.locks.Delivery(product->name));
+    if (product->setting.Has("fallback"))
+      deliveries.emplace_back(deps.locks.Delivery(deliver::FallbackName(product->name)));
+  }
   const std::scoped_lock lock(deps.locks.Feed(feed));
   FinishErasure(deps);
 

@@ -103,6 +103,8 @@ void UpdateCatalogue(control::Tables& tables, Sequence sequence, const Json& pla
   if (plan["split"].is_number()) tables.splits.SetRecord(sequence, plan["split"].AsInt());
   // An approval's digest of the old bytes can no longer be met. The batch is delivered all the same.
   tables.evidence.CancelPromisesOf(sequence);
+  // Nor can one that an approval on another feed is working out just now.
+  tables.feeds.NextEpoch(tables.batches.Get(sequence).feed);
 }
 
 PlannedRewrite PlanRewrite(const inspect::Deps& deps, const BatchMatches& matches) {

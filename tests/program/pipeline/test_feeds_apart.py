@@ -1,6 +1,7 @@
 """What one feed waits for, no other does."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 
 import yaml
 from peers import eventually
@@ -68,3 +69,24 @@ def test_a_whole_incident_and_an_erasure_run_while_another_feeds_program_hangs(w
 
         (weir.folder / "stop").unlink()
         eventually(lambda: len(weir.delivered("of_slow", "slow")) == 5 * len(orders(1)))
+
+
+def test_an_approval_promises_nothing_that_an_erasure_on_another_input_is_changing(weir):
+    feeds = {feed: {"hold_back": {"records": 0}} for feed in ("orders", "other")}
+    both = {"inputs": {"orders": ["category"], "other": ["id"]}, "sink": {"directory": "out/both"}}
+    weir.write("weir.yaml", yaml.safe_dump({"feeds": feeds, "products": {"both": both}}))
+    with Server(weir) as server, ThreadPoolExecutor() as pool:
+        for day in range(1, 11):
+            server.push("orders", orders(day, renamed=day == 10))
+        for day in range(1, 201):
+            server.push("other", orders(day))
+        eventually(weir.held)
+        repair = weir.write("fix.yaml", "steps:\n  - move: {from: category_code, to: category}\n")
+        report = weir.json("repair", "test", "1", repair)
+
+        erasure = pool.submit(weir.json, "erase", "other", "--where", "category = 'books'")
+        eventually(lambda: "erasure_begun" in [event["type"] for event in weir.json("audit")["events"]])
+        weir.run("approve", "1", "--sha256", report["sha256"], "--budget", report["backlog"])
+        assert erasure.result()["records"] == 2000
+        assert weir.json("incident", "show", "1")["state"] == "resolved"
+        assert len(weir.delivered("both", "other")) == 4000

@@ -119,3 +119,21 @@ def test_erasing_an_earlier_record_of_the_request_loses_no_later_one(weir):
     assert "all" in [copy["name"] for copy in receipt["unreached"]]
     assert repair(weir)["state"] == "resolved"
     assert weir.delivered("all", "events") == SENT
+
+
+def test_a_product_that_is_held_already_has_no_later_request_split(weir):
+    defaults = {"events": {"kind": "?", "amount": 0}}
+    stream(weir, renamed, fallback={"defaults": defaults, "sink": {"directory": "out/spare"}})
+    later = [event(n) for n in range(440, 460)]
+    with Server(weir) as server:
+        server.push(
+            "events",
+            [renamed(r) | ({"amount": str(r["amount"])} if n >= 7 else {}) for n, r in enumerate(later)],
+        )
+    weir.run("check", status=None)
+    assert [incident["state"] for incident in weir.json("status")["incidents"]] == ["contained", "contained"]
+    got = weir.delivered("all", "events") + weir.delivered("spare", "events")
+    assert [record["id"] for record in got] == [record["id"] for record in SENT + later]
+
+    weir.run("accept", "2", "--once", "--reason", "amounts may be text")
+    assert repair(weir)["replayed"] == len(SENT + later) - SOUND

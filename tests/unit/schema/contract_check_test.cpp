@@ -20,8 +20,10 @@ class ContractCheckTest : public ::testing::Test {
     const auto check = MakeContractCheck(contract_, {});
     if (!saved_.is_null()) check->Load(saved_);
     const auto reader = record::OpenReader(StringSource(bytes), name);
-    check->Begin({.name = name, .stream = stream}, *reader);
-    for (record::Record record; reader->Next(record);) check->Observe(record);
+    const auto observer = check->MakeObserver();
+    observer->Begin(*reader);
+    for (record::Record record; reader->Next(record);) observer->Observe(record);
+    check->Take({.name = name, .stream = stream}, *observer->Finish());
     const std::vector<Finding> findings = check->Judge({}, {});
     check->Learn(findings);
     saved_ = check->Save();
