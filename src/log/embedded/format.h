@@ -4,6 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/file_system.h"
+#include "base/log_places.h"
+
 // The bytes of the log's files, as docs/log-format.md describes them.
 namespace weir::log {
 
