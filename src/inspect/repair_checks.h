@@ -4,6 +4,7 @@
 #include <set>
 
 #include "contain/deps.h"
+#include "detect/baseline.h"
 #include "repair/proof/recheck.h"
 
 namespace weir::inspect {

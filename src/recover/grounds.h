@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/tables.h"
+#include "detect/baseline.h"
 #include "repair/proof/proof.h"
 
 namespace weir::recover {

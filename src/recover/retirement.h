@@ -1,5 +1,6 @@
 #pragma once
 
+#include "detect/baseline.h"
 #include "view/deps.h"
 
 namespace weir::recover {

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "base/bytes.h"
 #include "control/batches.h"
 
 // A stream's pieces as JSON Lines: a line for each request, or for each Kafka message. docs/s3.md has

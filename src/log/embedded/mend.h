@@ -1,5 +1,8 @@
 #pragma once
 
+#include "base/file_system.h"
+#include "base/log_places.h"
+
 namespace weir::log {
 
 // Whether the entry passes its checksums and has bytes of that digest.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "detect/baseline.h"
 #include "recover/shadow/shadow_backlog.h"
 
 namespace weir::recover {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "detect/baseline.h"
 #include "view/deps.h"
 
 namespace weir::recover {

@@ -4,6 +4,7 @@
 #include "outbound/alerts/alerter.h"
 #include "outbound/alerts/disk_alarm.h"
 #include "service/connections/side_by_side.h"
+#include "service/workspace.h"
 #include "sources/runner.h"
 #include "sources/source.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/spool.h"
 #include "base/text.h"
 #include "config/topic_options.h"
 #include "ingest/batch_names.h"

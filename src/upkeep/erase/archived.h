@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "control/archive_objects.h"
+#include "upkeep/deps.h"
 #include "upkeep/erase/search.h"
 
 namespace weir::upkeep {
