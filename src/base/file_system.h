@@ -58,6 +58,9 @@ class FileSystem {
   virtual void MakeDirectory(const std::string& path) = 0;                  // Fine if it exists.
   virtual void Rename(const std::string& from, const std::string& to) = 0;
   virtual void Remove(const std::string& path) = 0;  // A file or an empty folder. Fine if it is missing.
+  // Shuts other accounts out of a folder. Its group stays in only if the folder is setgid, which nothing is
+  // by accident.
+  virtual void MakePrivate(const std::string& /*directory*/) {}
   virtual void SyncDirectory(const std::string& path) = 0;
   virtual DiskSpace Space(const std::string& path) = 0;
   // Null while another holder has it. Ends with the object, or with its process.

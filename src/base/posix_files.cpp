@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/file_system.h"
+#include "base/text.h"
 
 namespace weir {
 namespace {
@@ -125,6 +126,21 @@ class PosixFileSystem final : public FileSystem {
 
   void MakeDirectory(const std::string& path) override {
     if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) FailWithErrno("create the folder", path);
+  }
+
+  void MakePrivate(const std::string& directory) override {
+    struct stat status{};
+    if (stat(directory.c_str(), &status) != 0) FailWithErrno("examine", directory);
+    const mode_t outsiders = S_IRWXO | ((status.st_mode & S_ISGID) != 0 ? 0 : S_IRWXG);
+    if ((status.st_mode & outsiders) == 0) return;
+    // A sticky folder, such as /tmp, is there for everyone.
+    if ((status.st_mode & S_ISVTX) == 0 &&
+        chmod(directory.c_str(), status.st_mode & ALLPERMS & ~outsiders) == 0)
+      return;
+    Fail(ErrorCode::kInvalid,
+         "other accounts can read {}, and it is not this account's to close. Raw records would go there, so "
+         "name a folder of Weir's own, or have the owner run: chmod o=,g+s,-t {}",
+         directory, ShellQuote(directory));
   }
 
   void Rename(const std::string& from, const std::string& to) override {

@@ -307,7 +307,7 @@ std::string YamlQuote(std::string_view text) {
     return letter(c) || std::isdigit(c) != 0 || c == '.' || c == '-' || c == '/';
   };
   const bool plain = !text.empty() && letter(text[0]) && std::all_of(text.begin(), text.end(), inner);
-  return plain && !kWords.contains(ToLower(text)) ? std::string(text) : Json(text).Dump();
+  return plain && !kWords.contains(ToLower(text)) ? std::string(text) : EscapeControls(Json(text).Dump());
 }
 
 }  // namespace weir

@@ -9,6 +9,22 @@
 #include <numeric>
 
 namespace weir {
+namespace {
+
+// Of the whole UTF-8 character that `bytes` is.
+uint32_t CodePoint(std::string_view bytes) {
+  uint32_t code = static_cast<unsigned char>(bytes[0]) & (bytes.size() == 1 ? 0x7F : 0x7F >> bytes.size());
+  for (const char byte : bytes.substr(1)) code = code << 6 | (byte & 0x3F);
+  return code;
+}
+
+// The characters from DEL up that command a terminal, break a line, or turn the text after them around.
+bool IsHighControl(uint32_t code) {
+  return (code >= 0x7F && code <= 0x9F) || code == 0x61C || code == 0x200E || code == 0x200F ||
+         (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+}  // namespace
 
 std::string_view Trim(std::string_view text) {
   const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
@@ -86,11 +102,10 @@ size_t Utf8Length(std::string_view text) {
   if (lead < 0x80) return 1;
   const size_t length = lead < 0xE0 ? 2 : (lead < 0xF0 ? 3 : 4);
   if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-  uint32_t code = lead & (0x7F >> length);
   for (size_t i = 1; i < length; ++i) {
     if ((text[i] & 0xC0) != 0x80) return 0;
-    code = code << 6 | (text[i] & 0x3F);
   }
+  const uint32_t code = CodePoint(text.substr(0, length));
   constexpr uint32_t kLeast[] = {0, 0, 0x80, 0x800, 0x10000};
   const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
   return code < kLeast[length] || code > 0x10FFFF || surrogate ? 0 : length;
@@ -109,8 +124,7 @@ std::string Printable(std::string_view text) {
   while (!text.empty()) {
     const auto byte = static_cast<unsigned char>(text[0]);
     const size_t length = Utf8Length(text);
-    const bool c1_control = length == 2 && byte == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
-    const bool plain = length > 0 && byte >= 0x20 && byte != 0x7F && !c1_control;
+    const bool plain = length > 0 && byte >= 0x20 && byte != 0x7F;
     if (plain) {
       out.append(text.substr(0, length));
     } else {
@@ -118,7 +132,20 @@ std::string Printable(std::string_view text) {
     }
     text.remove_prefix(plain ? length : 1);
   }
-  return out;
+  return EscapeControls(out);
+}
+
+std::string EscapeControls(std::string_view text) {
+  std::string out;
+  size_t copied = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const size_t length = static_cast<unsigned char>(text[at]) < 0x7F ? 0 : Utf8Length(text.substr(at));
+    const uint32_t code = length == 0 ? 0 : CodePoint(text.substr(at, length));
+    if (!IsHighControl(code)) continue;
+    out.append(text.substr(copied, at - copied)).append(fmt::format("\\u{:04x}", code));
+    copied = at + length;
+  }
+  return out.append(text.substr(copied));
 }
 
 std::string ShellQuote(std::string_view word) {

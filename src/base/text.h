@@ -27,6 +27,8 @@ size_t Utf8Length(std::string_view text);
 std::string Shorten(std::string_view text, size_t max_bytes);
 // For terminals and logs: control characters and stray bytes become visible escapes.
 std::string Printable(std::string_view text);
+// For JSON and YAML that a terminal may show: writes as \uXXXX the controls that those formats let stand.
+std::string EscapeControls(std::string_view text);
 // One word of a command that the user may paste into a shell.
 std::string ShellQuote(std::string_view word);
 

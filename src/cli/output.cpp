@@ -21,7 +21,9 @@ void PrintLine(std::string_view line) { PrintVerbatim(Printable(line) + "\n"); }
 
 void PrintNote(std::string_view line) { std::fputs((Printable(line) + "\n").c_str(), stderr); }
 
-void PrintJson(const Json& json) { PrintVerbatim(json.Pretty() + "\n"); }
+void PrintDocument(std::string_view text) { PrintVerbatim(EscapeControls(text)); }
+
+void PrintJson(const Json& json) { PrintDocument(json.Pretty() + "\n"); }
 
 void PrintTable(const std::vector<std::vector<std::string>>& rows, std::string_view indent) {
   std::vector<size_t> widths;
@@ -42,7 +44,7 @@ void PrintFinding(const Json& finding, std::string_view indent) {
   if (finding["line"].IntOr(0) > 0) where += ":" + finding["line"].text();
   Say("{}{:<8}  {}  {}", indent, finding["severity"].text(), finding["kind"].text(), where);
   Say("{}          {}", indent, finding["message"].text());
-  if (finding["expected"].text() == finding["observed"].text()) return;  // As at a change's end.
+  if (finding["ended"].BoolOr(false) || finding["expected"].text() == finding["observed"].text()) return;
   Say("{}          expected {}; observed {}", indent, finding["expected"].text(), finding["observed"].text());
 }
 

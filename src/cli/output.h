@@ -19,7 +19,8 @@ void Say(fmt::format_string<Args...> format, Args&&... args) {
 }
 
 void PrintJson(const Json& json);
-void PrintVerbatim(std::string_view text);  // For output that a program reads.
+void PrintDocument(std::string_view text);  // JSON, XML or the like, which a program reads and a person may.
+void PrintVerbatim(std::string_view text);  // For bytes that have a digest, and for Weir's own text.
 
 // Aligns columns. The first row is the heading.
 void PrintTable(const std::vector<std::vector<std::string>>& rows, std::string_view indent = {});

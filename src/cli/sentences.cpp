@@ -83,8 +83,7 @@ void PrintNext(const Json& command, const Session& session) {
 void PrintIncidentLines(const Json& incident, const Session& session) {
   Say("Incident {} on {} is {}: {}.", incident["id"].text(), incident["feed"].text(),
       ReplaceAll(incident["state"].text(), "_", " "), incident["summary"].text());
-  if (incident["change_ended"].BoolOr(false))
-    Say("  The feed is back to normal; the changed batches still wait.");
+  if (incident["change_ended"].BoolOr(false)) Say("  The change has ended; the changed batches still wait.");
   if (!incident["would_hold"].items().empty())
     Say("  Would be held, but for observe mode: {}", Names(incident["would_hold"]));
   Say("  Held:    {}", Names(incident["held"]));

@@ -40,6 +40,9 @@ struct SinkTraits {
   bool pulled = false;  // Its reader comes for the batches.
   // What it writes shows only once it commits, so partitions can be delivered side by side.
   bool transactional = false;
+  bool as_they_came = false;  // Files leave in the layout that they came in.
+  bool only_adds =
+      false;  // A record that it gets again cannot be told from the first, and does not replace it.
   std::string exclusive_place;  // Where no other product may write the same feed; empty if it can be shared.
   std::string shared_place;     // Where products with the same inputs get each record from one write.
 };

@@ -40,7 +40,8 @@ FeedOptions ParseFeed(const Setting& entry, bool observe) {
     feed.owner = team.front();
   ParseTopicOptions(feed);
   const Setting hold_back = entry["hold_back"];
-  hold_back.AllowKeys({"records", "time"});
+  hold_back.AllowKeys({"records", "time", "suspects"});
+  if (hold_back["suspects"]) feed.detect.patience = AsDuration(hold_back["suspects"]);
   if (hold_back["records"]) feed.hold_back.records = hold_back["records"].AsInt();
   if (hold_back["time"]) feed.hold_back.time = AsDuration(hold_back["time"]);
   if (feed.hold_back.records < 0 || feed.hold_back.records > 100'000)

@@ -37,7 +37,12 @@ incident::Decision DecideAndStore(const Deps& deps, const control::Incident& bef
   if (decision.incident != before) tables.incidents.Save(decision.incident);
   for (const control::StoredFinding& stored : AsStored(decision.incident, decision.findings, now))
     tables.findings.Add(stored);
-  for (const control::Hold& hold : decision.holds.lifted) tables.incidents.RemoveHold(hold);
+  for (const control::Hold& hold : decision.holds.lifted) {
+    tables.incidents.RemoveHold(hold);
+    if (IsOpen(decision.incident.state)) continue;
+    const control::Product position = tables.products.Get(hold.product);
+    tables.hold_ends.Add(before, {hold.product, position.generation, position.On(before.feed)});
+  }
   for (const control::Hold& hold : decision.holds.saved) tables.incidents.SaveHold(hold);
   for (const control::Event& event : decision.events) tables.events.Add(event);
   return decision;

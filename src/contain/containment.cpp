@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "contain/apply.h"
@@ -130,6 +131,34 @@ class Containment {
   std::vector<IncidentId> ending_;
 };
 
+// The findings of a resolved incident that nobody repaired, resent or accepted, the latest episode's first.
+std::vector<StoredFinding> LeftAsTheyCame(control::Tables& tables, const Incident& incident) {
+  std::map<int64_t, Resolution> resolutions;
+  int64_t episode = 1;
+  for (const control::Event& event : tables.events.Of(incident.id)) {
+    episode += event.type == EventType::kReopened ? 1 : 0;
+    if (const auto* settlement = event.As<control::details::Settlement>())
+      resolutions[episode] = settlement->resolution;
+  }
+  std::vector<StoredFinding> left;
+  std::map<std::string, Sequence> settled_from;  // By key. A reopening for a reader reaches back.
+  for (Incident past = incident; past.episode > 0; --past.episode) {
+    for (StoredFinding& stored : tables.findings.Of(past)) {
+      const std::string key = stored.finding.Key();
+      Sequence& settled = settled_from.try_emplace(key, control::kEndOfLog).first->second;
+      const bool unrepaired = past.episode == incident.episode &&
+                              incident.resolution == Resolution::kRepair && incident.approval &&
+                              std::ranges::count(incident.approval->unrepaired, key) != 0;
+      if (resolutions[past.episode] != Resolution::kFaded && !unrepaired) {
+        settled = std::min(settled, stored.finding.sequence);
+      } else if (stored.finding.sequence < settled) {
+        left.push_back(std::move(stored));
+      }
+    }
+  }
+  return left;
+}
+
 bool IsRaised(control::Tables& tables, const std::string& feed, const Finding& finding) {
   const std::optional<StoredFinding> earlier = tables.findings.Latest(feed, finding.Key());
   if (!earlier || earlier->over) return false;
@@ -166,21 +195,32 @@ std::vector<Finding> Contain(const Deps& deps, const std::string& feed, Sequence
   return containment.Finish(actor);
 }
 
-void ReopenForNewReader(const Deps& deps, const config::ProductOptions& product, const std::string& feed,
-                        Sequence after) {
+void AwaitEvidence(const Deps& deps, const std::string& feed, const std::vector<Finding>& suspected) {
+  std::vector<control::Wait> waits;
+  for (const config::ProductOptions* product : deps.options.Readers(feed)) {
+    if (product->Observes(deps.options.Feed(feed))) continue;
+    for (const Finding& finding : suspected) {
+      if (TriageOf(deps, feed).ImpactOn(*product, finding).verdict != lineage::Verdict::kUnaffected)
+        waits.push_back({product->name, feed, finding.sequence, finding.message});
+    }
+  }
+  deps.tables.waits.Set(feed, waits);
+}
+
+void ReopenForReader(const Deps& deps, const config::ProductOptions& product, const std::string& feed,
+                     Sequence after) {
   if (product.Observes(deps.options.Feed(feed))) return;
   for (const Incident& incident : deps.tables.incidents.Latest(INT64_MAX)) {
-    const bool undecided =
-        incident.resolution == Resolution::kFaded || incident.resolution == Resolution::kRepair;
-    if (incident.feed != feed || incident.state != control::State::kResolved || !undecided) continue;
-    incident::Reopen reopen{.why = product.name + " is new, and would get a change that nobody repaired: ",
+    if (incident.feed != feed || incident.state != control::State::kResolved || incident.last_seen <= after)
+      continue;
+    incident::Reopen reopen{.why = product.name + " would get a change that nobody repaired: ",
                             .change_ended = true};
-    for (const StoredFinding& stored : deps.tables.findings.Of(incident)) {
-      const bool left =
-          !incident.approval || std::ranges::count(incident.approval->unrepaired, stored.finding.Key()) != 0;
-      if (!left || stored.last_seen <= after ||
+    for (const StoredFinding& stored : LeftAsTheyCame(deps.tables, incident)) {
+      if (stored.last_seen <= after ||
           ImpactOn(deps, product, feed, stored.finding).verdict != lineage::Verdict::kAffected)
         continue;
+      std::erase_if(reopen.findings,
+                    [&](const Finding& later) { return later.Key() == stored.finding.Key(); });
       reopen.findings.push_back(stored.finding);
       reopen.last_seen = std::max(reopen.last_seen, stored.last_seen);
       reopen.change_ended &= stored.over;

@@ -11,10 +11,14 @@ namespace weir::contain {
 std::vector<detect::Finding> Contain(const Deps& deps, const std::string& feed, Sequence place,
                                      const detect::Inspection& inspection, const std::string& actor = {});
 
+// Makes the products that these changes would hold wait at their start, and lets the feed's other readers go
+// on. Call it in a transaction.
+void AwaitEvidence(const Deps& deps, const std::string& feed, const std::vector<detect::Finding>& suspected);
+
 // For a product that is about to read a feed's history from `after` on: reopens the incidents that ended
 // with nobody having decided about a change that this product would be harmed by.
-void ReopenForNewReader(const Deps& deps, const config::ProductOptions& product, const std::string& feed,
-                        Sequence after);
+void ReopenForReader(const Deps& deps, const config::ProductOptions& product, const std::string& feed,
+                     Sequence after);
 
 // For a finding from outside inspection, such as a source that fails. It is recorded once until
 // Withdraw ends it. If it is breaking, it holds from the log's end. Returns whether it was new.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "view/input_doubt.h"
 #include "view/new_names.h"
 
 namespace weir::contain {
@@ -18,7 +19,11 @@ detect::Severity SeverityFor(const config::ProductOptions& product, const std::s
   const bool stops_at_additions =
       product.added_fields == config::ProductOptions::AddedFields::kHold && product.TakesEveryField(feed);
   if (finding.kind == detect::Kind::kFieldAdded && stops_at_additions) return detect::Severity::kBreaking;
-  return product.severity.For(finding);
+  if (!finding.detail.breaks_loaders || !product.sink || !product.sink->as_they_came)
+    return product.severity.For(finding);
+  detect::Finding raised = finding;
+  raised.severity = detect::Severity::kBreaking;
+  return product.severity.For(raised);
 }
 
 }  // namespace
@@ -32,6 +37,8 @@ lineage::Impact ImpactOn(const lineage::Lineage& lineage, const config::ProductO
       std::ranges::count(only, product.name) == 0)
     return worst;
   const std::vector<FieldPath> fields = finding.Fields();
+  if (finding.detail.breaks_loaders && finding.severity != detect::Severity::kBreaking)
+    return {Verdict::kAffected, "it gets the files in the layout that they come in"};
   if (fields.empty()) return {Verdict::kAffected, "the change concerns the whole batch"};
   for (const FieldPath& field : fields) {
     lineage::Impact impact = found ? lineage.AssessAsOf(*found, product.name, feed, field)
@@ -48,6 +55,11 @@ lineage::Impact ImpactOn(const view::Deps& deps, const config::ProductOptions& p
   if (direct.verdict == Verdict::kAffected || finding.ended || !finding.field) return direct;
   // A warning holds only those who raise its severity.
   if (finding.severity != detect::Severity::kBreaking && !product.setting["severity"]) return direct;
+  if (direct.verdict == Verdict::kUnaffected && finding.detail.products.empty() &&
+      SeverityFor(product, feed, finding) == detect::Severity::kBreaking) {
+    if (auto doubt = view::DoubtAboutInputs(deps, product, feed, finding.to))
+      direct = {Verdict::kUnknown, std::move(*doubt)};
+  }
   const std::optional<detect::Finding> renamed = view::UnderNewNames(deps, product, feed, finding);
   if (!renamed) return direct;
   lineage::Impact impact = ImpactOn(deps.lineage, product, feed, *renamed, found);

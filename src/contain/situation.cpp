@@ -77,8 +77,6 @@ void AddImpacts(const view::Deps& deps, const std::vector<control::StoredFinding
 
     const control::Product position = deps.tables.products.Get(product.name);
     impact.reached = position.At(feed);
-    impact.wanted->escaped =
-        RecordsHad(deps.tables.batches, feed, position.On(feed), {impact.wanted->at.value - 1});
     // Lanes go at their own pace, so another input may be past changed batches that a lane has yet to reach.
     const bool has_lanes = config::HasLanes(deps.options, product, deps.tables.database.shared());
     for (const auto& [input, checkpoint] : position.checkpoints) {

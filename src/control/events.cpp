@@ -1,5 +1,7 @@
 #include "control/events.h"
 
+#include <set>
+
 #include <fmt/core.h>
 
 namespace weir::control {
@@ -38,6 +40,21 @@ std::optional<Event> Events::LatestOf(EventType one, EventType other) {
   const std::vector<Event> found =
       Select("incident = 0 AND type IN (?, ?) ORDER BY id DESC LIMIT 1", {Name(one), Name(other)});
   return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::vector<std::string> ProductsEverHeld(const std::vector<Event>& events, bool observed) {
+  std::set<std::string> products;
+  const auto add = [&](const std::vector<std::string>& names) {
+    products.insert(names.begin(), names.end());
+  };
+  for (const Event& event : events) {
+    if (const auto* announced = event.As<details::WhoIsHeld>())
+      add(observed ? announced->would_hold : announced->held);
+    if (const auto* later = event.As<details::HoldsChanged>();
+        later != nullptr && event.type == EventType::kHeld && !observed)
+      add(later->products);
+  }
+  return {products.begin(), products.end()};
 }
 
 Json ToJson(const Event& event) {

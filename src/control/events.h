@@ -43,6 +43,9 @@ class Events {
   store::Database& database_;
 };
 
+// Those that the events say were held; with `observed`, those that observe mode let through.
+std::vector<std::string> ProductsEverHeld(const std::vector<Event>& events, bool observed = false);
+
 Json ToJson(const Event& event);
 
 }  // namespace weir::control

@@ -54,6 +54,18 @@ int64_t Feeds::BaselineVersion(const std::string& feed) {
   return database_.QueryValue("SELECT version FROM feed_baselines WHERE feed = ?", {feed}).integer();
 }
 
+bool Feeds::HasField(const std::string& feed, const std::string& field) {
+  return !database_.Query("SELECT 1 FROM field_baselines WHERE feed = ? AND field = ?", {feed, field})
+              .empty();
+}
+
+std::vector<std::string> Feeds::FieldNames(const std::string& feed) {
+  std::vector<std::string> names;
+  for (store::Row& row : database_.Query("SELECT field FROM field_baselines WHERE feed = ?", {feed}))
+    names.push_back(row[0].TakeText());
+  return names;
+}
+
 int64_t Feeds::SetBaseline(const std::string& feed, const detect::SavedBaseline& saved, const Json& summary) {
   const auto version = static_cast<int64_t>(Hash64(RandomBytes(8)) | 1U);
   database_.Transaction([&] {

@@ -26,6 +26,8 @@ class Feeds {
   void SetStalled(const std::string& feed, const std::string& reason);
 
   detect::SavedBaseline Baseline(const std::string& feed);
+  bool HasField(const std::string& feed, const std::string& field);  // In its baseline.
+  std::vector<std::string> FieldNames(const std::string& feed);
   // Zero without one. No two saves share a version, not even one that was undone and the next.
   int64_t BaselineVersion(const std::string& feed);
   // Writes only the fields that differ from the stored ones. Returns the new version.

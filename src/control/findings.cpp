@@ -65,6 +65,11 @@ std::vector<StoredFinding> Findings::Since(const std::string& feed, int64_t afte
   return Select("id > ? AND ? IN (feed, '') ORDER BY id", {after, feed});
 }
 
+std::vector<StoredFinding> Findings::HoldingSensitiveValues(const std::string& feed) {
+  return Select("feed = ? AND is_end = 0 AND finding LIKE ? ORDER BY id",
+                {feed, "%\"holds_sensitive\":true%"});
+}
+
 int64_t Findings::LastId() { return database_.QueryValue("SELECT max(id) FROM findings").integer(); }
 
 std::vector<StoredFinding> Findings::OfKind(const std::string& feed, detect::Kind kind, Sequence from) {

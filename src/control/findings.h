@@ -41,6 +41,7 @@ class Findings {
   // Newest first, with ids below `before`. An empty `feed` means all.
   std::vector<StoredFinding> Recent(const std::string& feed, int64_t limit, int64_t before = INT64_MAX);
   std::vector<StoredFinding> Since(const std::string& feed, int64_t after);  // Oldest first.
+  std::vector<StoredFinding> HoldingSensitiveValues(const std::string& feed);
   int64_t LastId();
   std::vector<FindingCount> Counts();  // Without those that say that a change has ended.
   std::vector<StoredFinding> OfKind(const std::string& feed, detect::Kind kind, Sequence from);

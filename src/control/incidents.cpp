@@ -66,8 +66,7 @@ std::vector<Incident> Incidents::Open(const std::string& feed) {
 
 std::vector<Hold> Incidents::SelectHolds(std::string_view condition, store::Parameters parameters) {
   const std::string sql = fmt::format(
-      "SELECT incident, product, at, enforced, unknown, reason, findings, declared, escaped FROM holds WHERE "
-      "{}",
+      "SELECT incident, product, at, enforced, unknown, reason, findings, declared FROM holds WHERE {}",
       condition);
   std::vector<Hold> holds;
   for (const store::Row& row : database_.Query(sql, parameters)) {
@@ -78,17 +77,16 @@ std::vector<Hold> Incidents::SelectHolds(std::string_view condition, store::Para
                      .unknown = row[4].integer() != 0,
                      .reason = row[5].text(),
                      .findings = row[6].json().AsStrings(),
-                     .declared = row[7].text(),
-                     .escaped = row[8].integer()});
+                     .declared = row[7].text()});
   }
   return holds;
 }
 
 void Incidents::SaveHold(const Hold& hold) {
   database_.Execute("DELETE FROM holds WHERE incident = ? AND product = ?", {hold.incident, hold.product});
-  database_.Execute("INSERT INTO holds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  database_.Execute("INSERT INTO holds VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                     {hold.incident, hold.product, hold.at, hold.enforced, hold.unknown, hold.reason,
-                     Json(hold.findings).Dump(), hold.declared, hold.escaped});
+                     Json(hold.findings).Dump(), hold.declared});
 }
 
 void Incidents::RemoveHold(const Hold& hold) {

@@ -62,7 +62,6 @@ struct Hold {
   std::string reason;    // Completes "PRODUCT is held because ...".
   std::vector<std::string> findings;  // The keys of those that hold it.
   std::string declared;               // The product's declared use when the hold began, to notice edits.
-  int64_t escaped = 0;                // Changed records that reached it before the hold.
 };
 
 // Only contain/apply.h writes these.

@@ -19,6 +19,19 @@ bool Checkpoint::Has(const Batch& batch) const {
   return batch.from <= (batch.offsets ? At(batch.offsets->partition) : sequence);
 }
 
+Json Checkpoint::LanesToJson() const {
+  Json stored = Json::Array();
+  for (const auto& [partition, through] : lanes) {
+    if (through > sequence) stored.Push(Json::Array({partition, through.value}));
+  }
+  return stored;
+}
+
+void Checkpoint::SetLanes(const Json& stored) {
+  for (const Json& lane : stored.items())
+    lanes[static_cast<int32_t>(lane.items().at(0).AsInt())] = {lane.items().at(1).AsInt()};
+}
+
 Checkpoint Product::On(const std::string& feed) const {
   const auto found = checkpoints.find(feed);
   return found == checkpoints.end() ? Checkpoint() : found->second;
@@ -35,9 +48,7 @@ std::optional<Product> Products::Find(const std::string& product) {
   for (const store::Row& input : rows) {
     if (input[5].is_null()) continue;
     Checkpoint& checkpoint = found.checkpoints[input[5].text()] = {{input[6].integer()}, input[7].integer()};
-    const Json lanes = input[8].json();
-    for (const Json& lane : lanes.items())
-      checkpoint.lanes[static_cast<int32_t>(lane.items().at(0).AsInt())] = {lane.items().at(1).AsInt()};
+    checkpoint.SetLanes(input[8].json());
   }
   return found;
 }
@@ -85,14 +96,10 @@ void Products::SetPulled(const std::string& product, const std::string& batch_ke
 
 void Products::SetCheckpoint(const std::string& product, const std::string& feed,
                              const Checkpoint& checkpoint) {
-  Json lanes = Json::Array();
-  for (const auto& [partition, through] : checkpoint.lanes) {
-    if (through > checkpoint.sequence) lanes.Push(Json::Array({partition, through.value}));
-  }
   database_.Execute(
       "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?) ON CONFLICT (product, feed) DO UPDATE SET "
       "sequence = excluded.sequence, records = excluded.records, lanes = excluded.lanes",
-      {product, feed, checkpoint.sequence, checkpoint.records, lanes.Dump()});
+      {product, feed, checkpoint.sequence, checkpoint.records, checkpoint.LanesToJson().Dump()});
 }
 
 void Products::SetGeneration(const std::string& product, int64_t generation) {

@@ -20,6 +20,8 @@ struct Checkpoint {
   Sequence At(int32_t partition) const;
   Sequence Furthest() const;
   bool Has(const Batch& batch) const;
+  Json LanesToJson() const;
+  void SetLanes(const Json& stored);
 
   bool operator==(const Checkpoint&) const = default;
 };

@@ -13,6 +13,7 @@
 #include "control/evidence.h"
 #include "control/feeds.h"
 #include "control/findings.h"
+#include "control/hold_ends.h"
 #include "control/incidents.h"
 #include "control/lanes.h"
 #include "control/lineage_snapshots.h"
@@ -26,6 +27,7 @@
 #include "control/splits.h"
 #include "control/tokens.h"
 #include "control/topics.h"
+#include "control/waits.h"
 #include "control/workers.h"
 #include "time/time.h"
 
@@ -45,6 +47,8 @@ struct Tables {
   Products products{database};
   Splits splits{database};
   Incidents incidents{database};
+  HoldEnds hold_ends{database};
+  Waits waits{database};
   Findings findings{database};
   Repairs repairs{database};
   Evidence evidence{database};

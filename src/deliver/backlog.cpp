@@ -120,6 +120,10 @@ Sequence ReleasedThrough(const Clock& clock, const config::Options& options, con
         std::max(tables.evidence.LastPromisedTo(product.name), tables.products.RewoundFrom(product.name));
     stop = std::max(stop, Sequence{judged.value + 1});
   }
+  // Before the holds: a wait that ends in one does so in a single transaction.
+  for (const control::Wait& wait : tables.waits.Of(product.name)) {
+    if (product.Reads(wait.feed)) stop = std::min(stop, wait.at);
+  }
   for (const control::Hold& hold : tables.incidents.EnforcedHolds(product.name))
     stop = std::min(stop, Sequence{hold.at.value + (LetsHeadPass(tables, hold) ? 1 : 0)});
   return {stop.value - 1};

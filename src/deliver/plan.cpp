@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "deliver/backlog.h"
 #include "deliver/fallback.h"
+#include "view/kept_fields.h"
 #include "view/product_chains.h"
 
 namespace weir::deliver {
@@ -132,15 +133,25 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Output& output, const Checkpoi
   view::ProductChains chains(deps, product);
   view::ReadingNotes notes(deps.tables);
   const std::vector<control::SplitBatch> splits = deps.tables.splits.From(product.name, batches.front().from);
+  const std::optional<control::Event> restored =
+      std::ranges::all_of(batches, &Batch::stream)
+          ? std::nullopt
+          : deps.tables.events.LatestOf(control::EventType::kRestored, control::EventType::kRestored);
   for (const Batch& batch : batches) {
     OutgoingBatch outgoing{.product = product.name,
                            .generation = position.generation,
                            .batch = batch,
                            .part = NextPart(splits, batch),
-                           .verify = batch.through <= promised};
+                           .verify = batch.through <= promised,
+                           .fields = product.inputs.at(batch.feed).fields,
+                           .may_be_there = restored && !batch.stream &&
+                                           batch.role == Batch::Role::kOrdinary &&
+                                           batch.arrived >= restored->at};
     try {
-      outgoing.view = deps.views.Get(batch, chains.For(batch), notes, outgoing.part);
+      const view::Chain chain = chains.For(batch);
+      outgoing.view = deps.views.Get(batch, chain, notes, outgoing.part);
       view::RequireAsInspected(batch, outgoing.view);
+      if (outgoing.part.whole()) view::RequireFieldsKept(deps.views, product, batch, chain, outgoing.view);
       // What is compared with the approved digest is measured, not copied.
       if (outgoing.verify && !(output.sink && output.sink->ChecksDigest(outgoing)))
         outgoing.view.sha256 = outgoing.view.MeasureSha256();

@@ -26,6 +26,10 @@ struct OutgoingBatch {
   view::Part part;      // That the view has.
   bool verify = false;  // It is part of an approved replay: a sink that can read back what it wrote does so.
   std::string writer;   // Where there are several workers, the one that has it.
+  std::span<const FieldPath> fields;  // That the product lists for this feed.
+  // A file that landed after a restore. The sink may have it from before, under another id of this
+  // generation.
+  bool may_be_there = false;
 
   // The same on every attempt. One product's ids sort in delivery order.
   std::string id() const;

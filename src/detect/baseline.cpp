@@ -9,6 +9,7 @@
 #include "detect/feed_checks.h"
 #include "detect/measurer.h"
 #include "detect/packing.h"
+#include "detect/privacy.h"
 #include "detect/stream.h"
 #include "detect/tolerance.h"
 #include "profile/serializer.h"
@@ -17,6 +18,7 @@ namespace weir::detect {
 namespace {
 
 constexpr uint64_t kStreamRecordsToMissField = 100;
+constexpr size_t kBatchesInDoubt = 2;  // At the end of a history, a break that is no older may be a fault.
 
 Extent ExtentOf(const BatchRef& batch) { return batch.stream ? Extent::kPiece : Extent::kBatch; }
 
@@ -59,8 +61,9 @@ struct Baseline::State {
   std::optional<Measurer> measurer;
 
   bool IsSensitive(const FieldPath& path) const {
-    return std::any_of(options.sensitive.begin(), options.sensitive.end(),
-                       [&](const FieldPath& one) { return one.Covers(path); });
+    const auto covers = [&](const FieldPath& one) { return one.Covers(path); };
+    return std::ranges::any_of(options.sensitive, covers) ||
+           (!options.sensitive.empty() && std::ranges::any_of(tracker.memory.sensitive, covers));
   }
 
   std::optional<Duration> Every() const { return options.every ? options.every : cadence.Usual(); }
@@ -96,6 +99,7 @@ struct Baseline::State {
   Detection JudgeFile(const profile::Profile& now, InspectionTask& task) const;
   void JudgeAsWhole(const Measurement& measurement, bool tolerated, const InspectionTask& task,
                     Detection& detection) const;
+  std::vector<FieldPath> MarkSensitive(const profile::Profile& now, std::vector<Finding>& found) const;
   Sighting Sight(Finding finding, const BatchRef& batch, bool from_check) const;
   void Redact(profile::Profile& now) const;
   void ForgetSensitiveRows();
@@ -176,15 +180,34 @@ void Baseline::State::JudgeAsWhole(const Measurement& measurement, bool tolerate
     detection.found.push_back(std::move(finding));
 }
 
+// Returns the fields that have a sensitive one's values for now, by these findings or by open ones.
+std::vector<FieldPath> Baseline::State::MarkSensitive(const profile::Profile& now,
+                                                      std::vector<Finding>& found) const {
+  if (options.sensitive.empty()) return {};
+  std::vector<FieldPath> sensitive = options.sensitive;
+  std::ranges::copy(tracker.memory.sensitive, std::back_inserter(sensitive));
+  std::vector<FieldPath> hosts;
+  for (const TrackedChange& change : tracker.changes) {
+    if (!change.ended && change.first.detail.holds_sensitive) hosts.push_back(change.first.field.value());
+  }
+  for (Finding& finding : found) {
+    NoteSensitiveValues(finding, sensitive, tracker.memory.fields, now);
+    if (finding.detail.holds_sensitive) hosts.push_back(finding.field.value());
+  }
+  return hosts;
+}
+
 Sighting Baseline::State::Sight(Finding finding, const BatchRef& batch, bool from_check) const {
   if (finding.batch.empty() || (!batch.stream && !from_check))
     std::tie(finding.batch, finding.sequence) = std::tie(batch.name, batch.sequence);
   const bool slight = finding.severity == Severity::kInfo || finding.kind == Kind::kFieldAdded;
   if (finding.subject != "strays" && !(slight && finding.kind == Kind::kUnreadable))
     finding.severity = options.severity.For(finding);
-  if (!from_check && finding.field &&
-      (IsSensitive(*finding.field) || (finding.to && IsSensitive(*finding.to))))
-    HideValues(finding);
+  if (finding.detail.breaks_loaders) {
+    Finding raised = finding;
+    raised.severity = Severity::kBreaking;
+    finding.detail.breaks_loaders = options.severity.For(raised) == Severity::kBreaking;
+  }
   const bool passing = !from_check && slight && finding.severity != Severity::kBreaking;
   return {std::move(finding), from_check, passing};
 }
@@ -234,11 +257,24 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
   std::vector<Sighting> sightings;
   std::vector<Finding> found;
   found.reserve(detection.found.size());
-  for (Finding& finding : detection.found)
+  const std::vector<FieldPath> hosts = MarkSensitive(now, detection.found);
+  const auto hide_if_sensitive = [&](Finding& finding) {
+    const auto is_sensitive = [&](const FieldPath& path) {
+      return IsSensitive(path) || OverlapsAny(hosts, path);
+    };
+    if ((finding.field && is_sensitive(*finding.field)) || (finding.to && is_sensitive(*finding.to)))
+      HideValues(finding);
+  };
+  for (Finding& finding : detection.found) {
+    NoteCommonValues(finding, tracker.memory.fields, now);
+    hide_if_sensitive(finding);
     found.push_back(sightings.emplace_back(Sight(std::move(finding), batch, false)).finding);
+  }
   for (size_t i = 0; with_checks && i < checks.size(); ++i) {
-    for (Finding& finding : checks[i]->Judge(inspection.time, found))
+    for (Finding& finding : checks[i]->Judge(inspection.time, found)) {
+      hide_if_sensitive(finding);
       sightings.push_back(Sight(std::move(finding), batch, true));
+    }
   }
   tracker.Track(std::move(sightings), detection, task, inspection);
 
@@ -249,15 +285,17 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
     const std::vector<Finding> open = tracker.Open();
     for (const auto& check : checks) check->Learn(open);
   }
+  std::vector<Finding> adopted;
   if (piece) {
-    stream.Learn(tracker, detection, inspection.findings, task);
+    adopted = stream.Learn(tracker, detection, inspection.findings, task);
   } else {
     tracker.Learn(detection, task);
     if (task.scope == nullptr) {
       tracker.memory.records += now.records;
-      tracker.AdoptLasting(task);
+      adopted = tracker.AdoptLasting(task);
     }
   }
+  std::ranges::move(adopted, std::back_inserter(inspection.findings));
   ForgetSensitiveRows();
   if (task.scope == nullptr) {
     ++tracker.memory.batches;
@@ -312,8 +350,10 @@ Inspection Baseline::Inspect(const BatchRef& batch, Measurement measurement) {
   return state_->Judge(std::move(measurement), {batch, {.extent = ExtentOf(batch)}, false});
 }
 
-Inspection Baseline::Learn(const BatchRef& batch, Measurement measurement) {
-  return state_->Judge(std::move(measurement), {batch, {.extent = ExtentOf(batch)}, true});
+Inspection Baseline::Learn(const BatchRef& batch, Measurement measurement, size_t batches_to_come) {
+  return state_->Judge(
+      std::move(measurement),
+      {batch, {.extent = ExtentOf(batch)}, true, nullptr, batches_to_come < kBatchesInDoubt});
 }
 
 Inspection Baseline::LearnWindow(const BatchRef& batch, Measurement measurement) {
@@ -324,30 +364,56 @@ Inspection Baseline::Reinspect(const BatchRef& batch, Measurement measurement, c
   return state_->Judge(std::move(measurement), {batch, {.extent = ExtentOf(batch)}, false, &scope});
 }
 
-void Baseline::FinishLearning() {
-  // What the configuration asks for is not waived by history that breaks it.
-  std::vector<Finding> normal = state_->tracker.Open();
-  std::erase_if(normal,
-                [](const Finding& one) { return NeverArrived(one) || one.kind == Kind::kRuleViolated; });
+std::vector<Finding> Baseline::FinishLearning() {
+  state_->stream.Flush(state_->tracker);
+  std::vector<Finding> normal;
+  std::vector<Finding> in_doubt;
+  for (const TrackedChange& change : state_->tracker.changes) {
+    // What the configuration asks for is not waived by history that breaks it.
+    if (change.ended || NeverArrived(change.first) || change.first.kind == Kind::kRuleViolated) continue;
+    (change.breaking() && change.sightings <= kBatchesInDoubt ? in_doubt : normal).push_back(change.first);
+  }
   Accept(normal);
+  Dismiss(in_doubt);
   state_->tracker.changes.clear();
+  return in_doubt;
+}
+
+std::optional<Finding> Baseline::Overdue(Time now) const {
+  return state_->cadence.Check(now, state_->options.every);
 }
 
 std::vector<Finding> Baseline::CheckClock(Time now) {
-  std::optional<Finding> late = state_->cadence.Check(now, state_->options.every);
+  std::vector<TrackedChange> due = state_->stream.suspects.Expire(now - state_->options.patience);
+  if (const std::optional<Finding> late = Overdue(now))
+    due.push_back({.first = *late, .latest = *late, .began = now});
   std::vector<TrackedChange>& changes = state_->tracker.changes;
-  if (!late || std::any_of(changes.begin(), changes.end(), [&](const TrackedChange& one) {
-        return !one.ended && one.first.Key() == late->Key();
-      }))
-    return {};
-  late->severity = state_->options.severity.For(*late);
-  changes.push_back({.first = *late, .latest = *late, .began = now});
-  return {std::move(*late)};
+  std::vector<Finding> found;
+  for (TrackedChange& change : due) {
+    change.first.severity = change.latest.severity = state_->options.severity.For(change.first);
+    const auto is_it = [&](const TrackedChange& one) { return one.first.Key() == change.first.Key(); };
+    const auto open =
+        std::ranges::find_if(changes, [&](const TrackedChange& one) { return !one.ended && is_it(one); });
+    if (open != changes.end() && open->first.severity >= change.first.severity) continue;
+    std::erase_if(changes, is_it);
+    found.push_back(changes.emplace_back(std::move(change)).first);
+  }
+  return found;
 }
 
-void Baseline::Accept(const std::vector<Finding>& findings) {
+std::vector<Finding> Baseline::Suspected() const {
+  std::vector<Finding> findings = state_->stream.suspects.Waiting();
+  for (Finding& finding : findings) finding.severity = state_->options.severity.For(finding);
+  return findings;
+}
+
+void Baseline::Accept(const std::vector<Finding>& findings, bool false_alarm) {
   state_->stream.Flush(state_->tracker);
-  state_->tracker.Accept(findings);
+  if (false_alarm) {
+    state_->tracker.Widen(findings);
+  } else {
+    state_->tracker.Accept(findings);
+  }
   state_->stream.Restart(state_->tracker, findings);
   for (const auto& check : state_->checks) check->Accept(findings);
 }

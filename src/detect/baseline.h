@@ -41,17 +41,22 @@ class Baseline {
   // Judges a batch, then learns from it what is not in doubt.
   Inspection Inspect(const BatchRef& batch, Measurement measurement);
   // For history that nobody will settle: as Inspect, but a change that lasts becomes the new normal.
-  Inspection Learn(const BatchRef& batch, Measurement measurement);
+  Inspection Learn(const BatchRef& batch, Measurement measurement, size_t batches_to_come = SIZE_MAX);
   // The same for a stretch of one long file, whose size and time mean nothing.
   Inspection LearnWindow(const BatchRef& batch, Measurement measurement);
-  // Ends a run of Learn: the feed as it looks in the latest batch is normal, and no change stays open.
-  void FinishLearning();
+  // Ends a run of Learn: the feed as it looks in the latest batch is normal, and no change stays open. But a
+  // break that only the last batches have is not adopted. It returns those.
+  std::vector<Finding> FinishLearning();
 
   // The clock-driven checks, such as a feed that has stopped. Each change is reported once.
   std::vector<Finding> CheckClock(Time now);
+  std::optional<Finding> Overdue(Time now) const;  // Whether reported or not.
+  // The changes that a stream's latest records hint at. Those records must wait for the next ones, or for
+  // CheckClock.
+  std::vector<Finding> Suspected() const;
 
-  // These changes are the new normal, or were false alarms.
-  void Accept(const std::vector<Finding>& findings);
+  // These changes are the new normal. After a false alarm, what was normal stays so too.
+  void Accept(const std::vector<Finding>& findings, bool false_alarm = false);
   // Closes these changes and learns nothing from them. If one shows again, it is reported again.
   void Dismiss(const std::vector<Finding>& findings);
   // Drops fields that a repair takes out of the records, so that nobody misses them.

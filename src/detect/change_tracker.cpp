@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "profile/serializer.h"
 
 namespace weir::detect {
@@ -25,6 +26,27 @@ bool IsGuiseOf(const Finding& finding, const TrackedChange& change, Extent exten
   if (!IsAboutPresence(finding) || !IsAboutPresence(open)) return false;
   if (IsAboutEmptiness(finding)) return IsAboutEmptiness(open) || finding.kind != Kind::kWentEmpty;
   return !IsAboutEmptiness(open) && (extent != Extent::kBatch || finding.kind == Kind::kShapeChanged);
+}
+
+// A warning that has become certain began where it was first suspected. In a stream, empties are dated better
+// by their own run than by a stray one before it.
+bool IsSameChange(const Finding& warning, const Finding& certain, const InspectionTask& task) {
+  return warning.kind == certain.kind ||
+         (!task.batch.stream && IsAboutEmptiness(warning) && IsAboutEmptiness(certain));
+}
+
+// Whether a warning of another kind has had the same values all along, and only too few to name the change.
+bool Foretold(const TrackedChange& warning, const Finding& certain, const Detection& detection) {
+  constexpr double kAlike = 0.3;
+  if (warning.ended || warning.breaking() || warning.from_check || warning.quiet != 0 ||
+      certain.severity != Severity::kBreaking || !certain.field || warning.latest.field != certain.field ||
+      IsAboutPresence(warning.latest) ||
+      (certain.kind != Kind::kUnitChanged && certain.kind != Kind::kWentZero))
+    return false;
+  const auto candidate = warning.candidate.find(*certain.field);
+  const profile::FieldProfile* now = detection.view().Find(*certain.field);
+  return candidate != warning.candidate.end() && now != nullptr &&
+         Unlikeness(candidate->second, *now) < kAlike;
 }
 
 // How many records could have shown the change.
@@ -66,11 +88,12 @@ bool IsHabit(const TrackedChange& change, bool learning) {
   if (change.from_check || kind == Kind::kUnitChanged || kind == Kind::kFieldsSwapped) return false;
   if (!change.breaking()) return change.sightings <= (IsAboutEmptiness(change.latest) ? 6 : 3);
   if (!learning) return false;
+  if (change.latest.detail.repeats) return true;
   if (IsAboutEmptiness(change.latest)) return change.sightings <= 6;
   return kind != Kind::kFieldRenamed && change.sightings <= 2 && (!change.whole() || kind == Kind::kStuck);
 }
 
-Finding EndOf(const TrackedChange& change, const BatchRef& batch) {
+Finding EndOf(const TrackedChange& change, const BatchRef& batch, bool field_has_another) {
   Finding end = change.first;
   // After an adopted rename the field has its new name.
   if (end.field != change.latest.field) end.to = change.latest.field;
@@ -79,10 +102,13 @@ Finding EndOf(const TrackedChange& change, const BatchRef& batch) {
   end.batch = batch.name;
   end.sequence = batch.sequence;
   end.line = 0;
-  end.observed = end.expected;
+  end.observed = "no sign of the change in " + Count(static_cast<int64_t>(change.quiet), "record");
   const std::string name = end.field ? change.latest.field->str() : "the feed";
   if (NeverArrived(end)) {
-    end.message = name + " has arrived";
+    end.message = name + " has arrived, or is no longer named in the configuration";
+  } else if (field_has_another) {
+    end.message = fmt::format("the change of {} that began in {} has ended, but not its other one", name,
+                              change.first.batch);
   } else if (end.kind == Kind::kStale && !end.field) {
     end.message = "the feed has started again";
   } else {
@@ -143,6 +169,7 @@ void ChangeTracker::Report(Sighting sighting, const Detection& detection, const 
   Finding& finding = sighting.finding;
   TrackedChange* change = FindOpen(finding, task.context.extent);
   if (sighting.passing && change == nullptr) {
+    memory.FollowSensitiveValues(finding);
     inspection.findings.push_back(std::move(finding));
     return;
   }
@@ -160,6 +187,14 @@ void ChangeTracker::Report(Sighting sighting, const Detection& detection, const 
     if (finding.kind == Kind::kUnreadable) ongoing = std::move(finding);
     return;
   }
+  for (const TrackedChange& earlier : changes) {
+    const bool foretold = &earlier == change ? IsSameChange(earlier.first, finding, task)
+                                             : Foretold(earlier, finding, detection);
+    if (foretold && earlier.first.sequence && earlier.first.sequence < finding.sequence) {
+      std::tie(finding.batch, finding.sequence, finding.line) =
+          std::tie(earlier.first.batch, earlier.first.sequence, earlier.first.line);
+    }
+  }
   if (change == nullptr) {
     std::erase_if(changes,
                   [&](const TrackedChange& old) { return old.ended && old.first.Key() == finding.Key(); });
@@ -168,12 +203,6 @@ void ChangeTracker::Report(Sighting sighting, const Detection& detection, const 
     change->series = detection.series;
     change->first_size = detection.raw->records;
     change->began = task.context.at.time;
-  }
-  // In a stream, a warning that has become certain began where it was first suspected.
-  if (task.batch.stream && change->first.sequence && change->first.sequence < finding.sequence &&
-      change->first.kind == finding.kind) {
-    std::tie(finding.batch, finding.sequence, finding.line) =
-        std::tie(change->first.batch, change->first.sequence, change->first.line);
   }
   change->first = change->latest = finding;
   change->shown = true;
@@ -208,9 +237,23 @@ void ChangeTracker::EndQuiet(const Detection& detection, const InspectionTask& t
              (other.latest.field ? IsAboutPresence(other.latest) == IsAboutPresence(change.latest)
                                  : other.latest.kind == change.latest.kind);
     });
+    const auto is_beside = [&](const TrackedChange& other) {
+      return &other != &change && other.shown && change.latest.field &&
+             other.latest.field == change.latest.field;
+    };
+    // A field that was empty and is now all zeros has not recovered.
+    const auto follows = [&](const TrackedChange& other) {
+      return is_beside(other) && !other.from_check && other.first.severity >= change.first.severity &&
+             &other > &change;
+    };
+    if (!superseded && !change.from_check && std::ranges::any_of(changes, follows)) {
+      change.quiet = 0;
+      continue;
+    }
     change.ended = true;
     const bool standing_note = change.from_check && change.first.severity == Severity::kInfo;
-    if (!superseded && !standing_note) inspection.findings.push_back(EndOf(change, task.batch));
+    if (!superseded && !standing_note)
+      inspection.findings.push_back(EndOf(change, task.batch, std::ranges::any_of(changes, is_beside)));
     if (!superseded && IsHabit(change, task.learning)) Absorb(change, true);
     // A breaking change is kept, so that accepting it can still teach what it looked like.
     if (!change.breaking() || task.learning) done.push_back(change.first.Key());

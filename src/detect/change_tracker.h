@@ -13,6 +13,7 @@ struct InspectionTask {
   Context context;
   bool learning = false;         // Nobody will settle its changes.
   const Scope* scope = nullptr;  // Null for all of the feed.
+  bool near_end = false;         // Of the history that is learned, so no later batch can bear a change out.
 
   bool Concerns(const FieldPath& path) const;
   bool Concerns(const Finding& finding) const;
@@ -38,9 +39,11 @@ class ChangeTracker {
   // Teaches the memory what no open change puts in doubt, and each change's candidate the rest.
   void Learn(const Detection& detection, const InspectionTask& task);
   // Adopts the changes that have lasted long enough and that no person has to settle.
-  void AdoptLasting(const InspectionTask& task);
+  // Outside of learning, it returns a warning for each warning that it adopts.
+  std::vector<Finding> AdoptLasting(const InspectionTask& task);
 
   void Accept(const std::vector<Finding>& findings);
+  void Widen(const std::vector<Finding>& findings);
   void Dismiss(const std::vector<Finding>& findings);
   std::vector<Finding> Open() const;
 

@@ -35,6 +35,18 @@ bool IsStatistical(Kind kind) {
          kind == Kind::kSizeChanged || kind == Kind::kDuplicates;
 }
 
+Finding NoticeOfAdoption(const TrackedChange& change, const BatchRef& batch) {
+  Finding notice = change.first;
+  notice.subject += notice.subject.empty() ? "adopted" : " adopted";
+  notice.detail.adopted = true;
+  notice.batch = batch.name;
+  notice.sequence = batch.sequence;
+  notice.line = 0;
+  notice.message = fmt::format("a change that has lasted since {} is taken for normal from now on: {}",
+                               change.first.batch, change.first.message);
+  return notice;
+}
+
 }  // namespace
 
 void ChangeTracker::Learn(const Detection& detection, const InspectionTask& task) {
@@ -135,9 +147,10 @@ void ChangeTracker::LearnBatch(const Detection& detection, const InspectionTask&
   if (sound_batch) memory.series[detection.series].Add(*detection.batch);
 }
 
-void ChangeTracker::AdoptLasting(const InspectionTask& task) {
+std::vector<Finding> ChangeTracker::AdoptLasting(const InspectionTask& task) {
   const Moment& now = task.context.at;
   std::vector<Finding> lasting;
+  std::vector<Finding> notices;
   for (const TrackedChange& change : changes) {
     if (change.ended || change.from_check || NeverArrived(change.latest) ||
         (change.breaking() && !task.learning))
@@ -146,18 +159,21 @@ void ChangeTracker::AdoptLasting(const InspectionTask& task) {
     const bool structural =
         kind == Kind::kFieldRemoved || kind == Kind::kFieldRenamed || kind == Kind::kFieldAdded;
     const bool at_once =
-        task.learning && (kind == Kind::kUnreadable ||
-                          (structural && change.breaking() && change.latest.detail.ShareOrAll() == 1));
+        task.learning && (kind == Kind::kUnreadable || (structural && !task.near_end && change.breaking() &&
+                                                        change.latest.detail.ShareOrAll() == 1));
     const bool by_count = task.learning && (!now.dated || task.context.extent != Extent::kBatch);
     if (!at_once &&
         (change.sightings < kBatchesToAdopt || (!by_count && now.time - change.began < kTimeToAdopt)))
       continue;
     lasting.push_back(change.first);
+    if (!task.learning && change.first.severity == Severity::kWarning)
+      notices.push_back(NoticeOfAdoption(change, task.batch));
     if (kind != Kind::kFieldRenamed || change.latest.ended) continue;
     if (renames_.size() == kMostPastRenames) renames_.erase(renames_.begin());
     renames_.push_back({*change.latest.field, *change.latest.to, memory.batches});
   }
   Accept(lasting);
+  return notices;
 }
 
 void ChangeTracker::Accept(const std::vector<Finding>& findings) {
@@ -186,6 +202,16 @@ void ChangeTracker::Accept(const std::vector<Finding>& findings) {
   }
 }
 
+void ChangeTracker::Widen(const std::vector<Finding>& findings) {
+  // An ended change only ever widens what is normal.
+  for (TrackedChange& change : changes) {
+    const auto is_it = [&](const Finding& finding) { return finding.Key() == change.first.Key(); };
+    if (change.latest.kind != Kind::kLayoutChanged && std::ranges::any_of(findings, is_it))
+      change.ended = true;
+  }
+  Accept(findings);
+}
+
 void ChangeTracker::Absorb(TrackedChange& change, bool odd) {
   for (const auto& [path, history] : change.candidate) {
     const auto [known, added] = memory.fields.try_emplace(path);
@@ -201,6 +227,7 @@ void ChangeTracker::Absorb(TrackedChange& change, bool odd) {
 // `alone` says that no other change concerns the same field.
 void ChangeTracker::Adopt(TrackedChange change, bool alone) {
   const Finding& finding = change.latest;
+  memory.FollowSensitiveValues(change.first);
   if (NeverArrived(finding)) {
     memory.gone.push_back(*finding.field);
   } else if (finding.kind == Kind::kFieldRenamed && !change.from_check) {
@@ -227,6 +254,11 @@ void ChangeTracker::Adopt(TrackedChange change, bool alone) {
         !(replaces || lasted || finding.subject == "respelt")) {
       Absorb(change, false);
       return;
+    }
+    for (auto& [path, history] : change.candidate) {
+      const auto old = memory.fields.find(path);
+      if (old != memory.fields.end() && old->second.all.missing() == 0 && history.all.missing() == 0)
+        history.filled_before = old->second.all.slots + old->second.filled_before;
     }
     if (finding.subject == "nesting") memory.Erase(*finding.field);
     for (auto& [path, history] : change.candidate) memory.fields[path] = std::move(history);

@@ -17,6 +17,8 @@ concept MaybeConst = std::same_as<std::remove_const_t<T>, Struct>;
 void ForEachKey(MaybeConst<Detail> auto& detail, auto visit) {
   visit("share", detail.share);
   visit("ratio", detail.ratio);
+  visit("adopted", detail.adopted);
+  visit("holds_sensitive", detail.holds_sensitive);
   visit("similarity", detail.similarity);
   visit("in_its_place", detail.in_its_place);
   visit("collides_with", detail.collides_with);
@@ -45,12 +47,14 @@ void ForEachKey(MaybeConst<Detail> auto& detail, auto visit) {
   visit("new_values", detail.new_values);
   visit("gone_values", detail.gone_values);
   visit("mapping", detail.mapping);
+  visit("common_values", detail.common_values);
   visit("expected_rate", detail.expected_rate);
   visit("observed_rate", detail.observed_rate);
   visit("were_empty", detail.were_empty);
   visit("had_zeros", detail.had_zeros);
   visit("last", detail.last);
   visit("repeats", detail.repeats);
+  visit("breaks_loaders", detail.breaks_loaders);
   visit("expected", detail.expected_layout);
   visit("observed", detail.observed_layout);
   visit("contract", detail.contract);
@@ -193,6 +197,7 @@ void Detail::EraseValues() {
   example = expected_example = observed_example = value = "";
   new_values = gone_values = std::nullopt;
   mapping = {};
+  common_values.clear();
 }
 
 Json ToJson(const LayoutSettings& settings) { return DetailWriter::Object(settings); }

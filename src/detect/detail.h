@@ -64,6 +64,9 @@ struct Detail {
   std::optional<uint64_t> count;  // Of records or segments.
   std::optional<double> ratio;    // Of a volume or a size to the usual one.
 
+  bool adopted = false;          // It only says that an earlier warning has become the normal.
+  bool holds_sensitive = false;  // The field, or a renamed one's new path, has a sensitive field's values.
+
   // Names.
   std::optional<double> similarity;        // Of a renamed field's values to its old ones.
   std::optional<FieldPath> in_its_place;   // The CSV column that stands where the old one stood.
@@ -101,6 +104,7 @@ struct Detail {
   std::optional<std::vector<std::string>> new_values;
   std::optional<std::vector<std::string>> gone_values;
   ValueMapping mapping;
+  std::vector<std::string> common_values;  // Those that the wording quotes and that may leave in an alert.
 
   // Empties and zeros.
   std::optional<double> expected_rate;
@@ -111,6 +115,7 @@ struct Detail {
 
   // Whole batches.
   std::optional<std::string> repeats;  // The name of the earlier batch that had these rows.
+  bool breaks_loaders = false;  // Weir reads the new layout alike, but a loader of the same bytes would not.
   std::optional<LayoutSettings> expected_layout;
   std::optional<LayoutSettings> observed_layout;
   std::optional<std::vector<UnreadableRecord>> records;  // The first few.

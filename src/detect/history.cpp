@@ -297,6 +297,7 @@ void FieldHistory::Transfer(profile::Serializer& serializer) {
   serializer(2, recent);
   serializer(3, latecomer);
   serializer(4, rows);
+  serializer.Sparse(5, filled_before);
 }
 
 void RowValue::Transfer(profile::Serializer& serializer) {

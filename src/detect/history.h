@@ -100,6 +100,10 @@ struct FieldHistory {
   bool latecomer = false;            // The feed had records before it.
   std::vector<RowValue> rows;        // Oldest first.
 
+  // The records of the histories that this one replaced, if every one had a value. A new type or unit says
+  // nothing against that.
+  uint64_t filled_before = 0;
+
   bool Has(Sequence sequence) const;
   void Learn(const profile::FieldProfile& field, FieldSummary summary);
   void LearnCounts(const profile::FieldProfile& field);  // For too few records to make a summary.

@@ -59,7 +59,10 @@ void Escalate(const FieldCase& c, const TrackedChange& change, const FieldHistor
               std::vector<Finding>& found) {
   constexpr uint64_t kZerosToHold = 20;
   const Kind kind = change.latest.kind;
-  if (kind != Kind::kUnitChanged &&
+  // For longer than a weekend.
+  const bool stays_away = (kind == Kind::kWentEmpty || kind == Kind::kFieldRemoved) &&
+                          change.sightings >= 2 && c.all.missing() == 0;
+  if (kind != Kind::kUnitChanged && !stays_away &&
       (kind != Kind::kWentZero || candidate.all.zeros.count + c.now.zeros.count < kZerosToHold))
     return;
   profile::FieldProfile together = candidate.all;

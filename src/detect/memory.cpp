@@ -33,6 +33,12 @@ void Memory::AlignMaps(profile::Profile& now) {
   }
 }
 
+void Memory::FollowSensitiveValues(const Finding& settled) {
+  if (!settled.detail.holds_sensitive) return;
+  const FieldPath& path = settled.to ? *settled.to : settled.field.value();
+  if (std::ranges::count(sensitive, path) == 0) sensitive.push_back(path);
+}
+
 void Memory::Erase(const FieldPath& path) {
   std::erase_if(fields, [&](const auto& entry) { return path.Covers(entry.first); });
 }
@@ -60,6 +66,7 @@ void Memory::Transfer(profile::Serializer& serializer) {
   serializer(4, maps);
   serializer(5, gone);
   serializer(6, series);
+  serializer(7, sensitive);
 }
 
 bool TrackedChange::whole() const { return latest.detail.ShareOrAll() >= 0.9; }

@@ -16,12 +16,14 @@ struct Memory {
   std::array<BatchHistory, kSeriesCount> series;
   KnownLayout layout;
   std::vector<FieldPath> maps;
-  std::vector<FieldPath> gone;  // Fields whose loss was accepted.
+  std::vector<FieldPath> gone;       // Fields whose loss was accepted.
+  std::vector<FieldPath> sensitive;  // Fields that have come to hold a sensitive one's values for good.
   uint64_t batches = 0;
   uint64_t records = 0;
 
   // Makes sure that the profile and the histories agree on which objects are maps.
   void AlignMaps(profile::Profile& now);
+  void FollowSensitiveValues(const Finding& settled);
   void Erase(const FieldPath& path);  // With all that is below it.
   void Move(const FieldPath& from, const FieldPath& to);
   void Transfer(profile::Serializer& serializer);  // All but `fields`, which are stored one by one.

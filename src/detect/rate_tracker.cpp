@@ -133,7 +133,7 @@ std::optional<Finding> RateTrackers::Describe(const FieldPath& path, const Field
   const bool zeros = test.subject == kZeros;
   const Kind kind = zeros ? Kind::kWentZero : all ? Kind::kWentEmpty : Kind::kNullRateChanged;
   Finding finding{.kind = kind,
-                  .severity = BreakingIf(all),
+                  .severity = BreakingIf(all || (!zeros && IsMostlyDark(history, test.since))),
                   .field = path,
                   .detail = {.share = now, .expected_rate = test.usual, .observed_rate = now}};
   const std::string_view what = zeros ? "0" : "empty";

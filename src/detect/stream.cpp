@@ -25,9 +25,11 @@ void AddUnlessFieldHasOne(std::vector<Finding>& found, Finding finding) {
 
 }  // namespace
 
-// A young stream learns sooner, so that its structure is checked from the second piece on.
+// A young stream learns sooner, so that its structure is checked from the second piece on. One with suspect
+// values learns later, so that they do not come to look ordinary.
 bool Stream::Full(const Memory& memory) const {
-  return window_.records >= std::clamp<uint64_t>(memory.records / 2, 1, kWindowRecords);
+  return window_.records >=
+         (suspects.empty() ? 1 : 2) * std::clamp<uint64_t>(memory.records / 2, 1, kWindowRecords);
 }
 
 Detection Stream::Judge(const ChangeTracker& tracker, const profile::Profile& piece, uint64_t last_line,
@@ -40,6 +42,10 @@ Detection Stream::Judge(const ChangeTracker& tracker, const profile::Profile& pi
   for (Finding& finding : detection.found) Locate(finding, pieces_.back());
   for (Finding& shift : trackers_.Update(tracker.memory.fields, detection.view(), task.batch))
     AddUnlessFieldHasOne(detection.found, std::move(shift));
+  std::vector<Finding> proved;
+  if (!task.learning)
+    suspects.Follow(tracker, detection.view(), {pieces_.back().lines_before, lines_}, task, proved);
+  for (Finding& finding : proved) AddUnlessFieldHasOne(detection.found, std::move(finding));
 
   const uint64_t before = window_.records;
   window_.Merge(piece);
@@ -47,6 +53,7 @@ Detection Stream::Judge(const ChangeTracker& tracker, const profile::Profile& pi
                       before / kGlanceRecords != window_.records / kGlanceRecords;
   JudgeVolume(tracker.memory, task, period, detection);
   if (Full(tracker.memory) || glance) JudgeWindow(tracker, task.context, detection);
+  suspects.Conclude(detection.found);
   period_records_ += piece.records;
   if (piece.records == 0) pieces_.pop_back();
   return detection;
@@ -109,8 +116,8 @@ void Stream::Locate(Finding& finding, const Piece& fallback) const {
   finding.batch = piece.name;
 }
 
-void Stream::Learn(ChangeTracker& tracker, const Detection& detection, const std::vector<Finding>& reported,
-                   const InspectionTask& task) {
+std::vector<Finding> Stream::Learn(ChangeTracker& tracker, const Detection& detection,
+                                   const std::vector<Finding>& reported, const InspectionTask& task) {
   for (const TrackedChange& change : tracker.changes) {
     const std::string key = change.shown ? change.first.Key() : "";
     if (change.shown && std::find(shown_.begin(), shown_.end(), key) == shown_.end()) shown_.push_back(key);
@@ -123,31 +130,38 @@ void Stream::Learn(ChangeTracker& tracker, const Detection& detection, const std
   // Only the piece shows what the field has become.
   const auto loud = [](const Finding& one) { return one.severity != Severity::kInfo; };
   if (std::any_of(reported.begin(), reported.end(), loud)) window_ = *detection.raw;
-  if (!reported.empty() || Full(tracker.memory)) LearnWindow(tracker, task.learning);
+  return !reported.empty() || Full(tracker.memory) ? LearnWindow(tracker, &task) : std::vector<Finding>();
 }
 
-void Stream::LearnWindow(ChangeTracker& tracker, bool learning) {
+std::vector<Finding> Stream::LearnWindow(ChangeTracker& tracker, const InspectionTask* adopting) {
   for (TrackedChange& change : tracker.changes)
     change.shown =
         !change.ended && std::find(shown_.begin(), shown_.end(), change.first.Key()) != shown_.end();
-  const BatchRef batch{.sequence = latest_.sequence, .stream = true};
-  const InspectionTask task{batch, {.at = latest_, .extent = Extent::kWindow}, learning};
+  const BatchRef batch{
+      .sequence = latest_.sequence, .name = adopting != nullptr ? adopting->batch.name : "", .stream = true};
+  const InspectionTask task{.batch = batch,
+                            .context = {.at = latest_, .extent = Extent::kWindow},
+                            .learning = adopting != nullptr && adopting->learning,
+                            .near_end = adopting != nullptr && adopting->near_end};
   tracker.Learn(RestoreOpenRenames(tracker.changes, window_), task);
-  tracker.AdoptLasting(task);
+  std::vector<Finding> notices = adopting != nullptr ? tracker.AdoptLasting(task) : std::vector<Finding>();
   tracker.memory.records += window_.records;
   if (window_.records >= kWindowRecords / 5) trackers_.Retune(tracker.memory.fields);
   window_ = {};
   pieces_.clear();
   shown_.clear();
+  return notices;
 }
 
 void Stream::Flush(ChangeTracker& tracker) {
-  if (window_.records != 0) LearnWindow(tracker, false);
+  if (window_.records != 0) LearnWindow(tracker, nullptr);
 }
 
 void Stream::Restart(const ChangeTracker& tracker, const std::vector<Finding>& settled) {
   for (const Finding& finding : settled) {
-    if (finding.field) trackers_.Reset(*finding.field);
+    if (!finding.field) continue;
+    trackers_.Reset(*finding.field);
+    suspects.Forget(*finding.field);
   }
   if (lines_ != 0) trackers_.Retune(tracker.memory.fields);
 }
@@ -168,6 +182,7 @@ void Stream::Transfer(profile::Serializer& serializer) {
   serializer(7, period_start_);
   serializer(8, whole_period_);
   serializer(9, period_records_);
+  serializer(10, suspects);
 }
 
 }  // namespace weir::detect

@@ -2,6 +2,7 @@
 
 #include "detect/change_tracker.h"
 #include "detect/rate_tracker.h"
+#include "detect/suspects.h"
 
 namespace weir::detect {
 
@@ -16,14 +17,17 @@ class Stream {
   Detection Judge(const ChangeTracker& tracker, const profile::Profile& piece, uint64_t last_line,
                   const InspectionTask& task, Duration period);
   // Learns from the window if it is full, or if `reported` has news. Call it after ChangeTracker::Track.
-  void Learn(ChangeTracker& tracker, const Detection& detection, const std::vector<Finding>& reported,
-             const InspectionTask& task);
+  // Returns as ChangeTracker::AdoptLasting does.
+  std::vector<Finding> Learn(ChangeTracker& tracker, const Detection& detection,
+                             const std::vector<Finding>& reported, const InspectionTask& task);
   // Learns from the window as it is, before its open changes are settled or a file comes between.
   void Flush(ChangeTracker& tracker);
   // After these were accepted or dismissed.
   void Restart(const ChangeTracker& tracker, const std::vector<Finding>& settled);
 
   void Transfer(profile::Serializer& serializer);
+
+  Suspects suspects;
 
  private:
   struct Piece {
@@ -38,7 +42,8 @@ class Stream {
   void JudgeWindow(const ChangeTracker& tracker, Context context, Detection& detection);
   void JudgeVolume(const Memory& memory, const InspectionTask& task, Duration period, Detection& detection);
   void Locate(Finding& finding, const Piece& fallback) const;
-  void LearnWindow(ChangeTracker& tracker, bool learning);
+  // Lasting changes are adopted only with the piece that `adopting` is about.
+  std::vector<Finding> LearnWindow(ChangeTracker& tracker, const InspectionTask* adopting);
 
   profile::Profile window_;
   std::vector<Piece> pieces_;  // The window's.

@@ -20,7 +20,7 @@ std::string AsFigure(double number) {
 }
 
 std::string AsQuoted(std::string_view value) {
-  return value.empty() ? "a value" : "\"" + Shorten(value, 60) + "\"";
+  return value.empty() ? "a value" : Json(Shorten(value, 60)).Dump();
 }
 
 std::string InPart(uint64_t part, uint64_t whole, std::string_view noun) {
@@ -33,22 +33,6 @@ Finding Worded(Finding finding, std::string message, std::string expected, std::
   finding.expected = std::move(expected);
   finding.observed = std::move(observed);
   return finding;
-}
-
-void HideValues(Finding& finding) {
-  finding.detail.EraseValues();
-  std::string what;
-  if (finding.kind == Kind::kUnitChanged)
-    what = "has values " + AsFigure(finding.detail.factor.value_or(1)) + " times as large as before";
-  if (finding.kind == Kind::kValuesChanged) what = "has other values than before";
-  if (finding.kind == Kind::kDistributionChanged) what = "has another distribution than before";
-  if (finding.kind == Kind::kVolumeChanged)
-    what = "adds up to " + AsPercent(finding.detail.ratio.value_or(1)) + " of its usual sum";
-  if (finding.kind == Kind::kStuck) what = "is stuck at one value";
-  if (what.empty()) return;
-  finding.message = fmt::format("{} {} (it is sensitive, so no value is shown)", finding.field->str(), what);
-  finding.expected = "its usual values";
-  finding.observed = "other values";
 }
 
 }  // namespace weir::detect

@@ -15,7 +15,4 @@ std::string AsQuoted(std::string_view value);
 std::string InPart(uint64_t part, uint64_t whole, std::string_view noun);
 
 Finding Worded(Finding finding, std::string message, std::string expected, std::string observed);
-// Rewords a finding so that it shows no value of its field.
-void HideValues(Finding& finding);
-
 }  // namespace weir::detect

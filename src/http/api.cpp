@@ -124,15 +124,19 @@ void Api::Authorize(Visit& visit, const Endpoint& endpoint, const service::Host:
   const std::optional<std::string> secret = BearerSecret(visit.request);
   if (secret) visit.token = tokens.Find(*secret);
   if (!visit.token) {
-    visit.tokenless = loopback_ && !tokens.AnyCreated();
+    visit.tokenless = loopback_ && !CameThroughProxy(visit.request) && !tokens.AnyCreated();
     if (visit.May(role)) return;
     if (secret) throw Refusal(401, "This token is unknown or revoked.");
-    throw Refusal(401, fmt::format("This needs a token with the role {0}, sent as `Authorization: Bearer "
-                                   "TOKEN` or set in WEIR_TOKEN. "
-                                   "To make one: weir token create NAME --role {0}",
-                                   Name(role)));
+    const bool proxied = loopback_ && CameThroughProxy(visit.request);
+    throw Refusal(401,
+                  fmt::format("{1} needs a token with the role {0}, sent as `Authorization: Bearer "
+                              "TOKEN` or set in WEIR_TOKEN. "
+                              "To make one: weir token create NAME --role {0}",
+                              Name(role), proxied ? "A request through a proxy, or in HTTP/1.0," : "This"));
   }
-  visit.caller = {.name = visit.token->name, .may_run_programs = lease.options().allow_programs};
+  visit.caller = {.name = visit.token->name,
+                  .may_run_programs = lease.options().allow_programs,
+                  .may_clear_holds = visit.May(Role::kOperate)};
   if (!service::Allows(*visit.token, role)) {
     throw Refusal(403, fmt::format("The token {} may {}, and {} needs the role {}.", visit.token->name,
                                    ListInWords(visit.token->roles), endpoint.name, Name(role)));

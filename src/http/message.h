@@ -22,6 +22,7 @@ struct Request {
   // Nothing is read from the client until the handler asks, so a refusal costs no upload.
   ByteSource* body = nullptr;
   bool local = false;  // It came through the unix socket.
+  bool http_1_0 = false;
   std::string peer;
 
   std::optional<std::string> Header(std::string_view lower_case_name) const;

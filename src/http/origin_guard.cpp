@@ -33,4 +33,16 @@ void GuardOrigin(const Request& request, const std::vector<std::string>& hosts, 
   }
 }
 
+bool CameThroughProxy(const Request& request) {
+  const auto is_mark = [](const auto& header) {
+    const std::string& name = header.first;
+    return name == "forwarded" || name == "via" || name == "x-real-ip" || name.starts_with("x-forwarded-");
+  };
+  // Left alone, nginx adds no header and sends the address that it connects to, but it speaks HTTP/1.0.
+  const std::string host = HostOf(ToLower(request.Header("host").value_or("localhost")));
+  const bool own_name =
+      host == "localhost" || host == "::1" || (host.starts_with("127.") && IsIpAddress(host));
+  return request.http_1_0 || !own_name || std::ranges::any_of(request.headers, is_mark);
+}
+
 }  // namespace weir::http

@@ -9,4 +9,7 @@ namespace weir::http {
 // Off loopback every call needs a token, so there any Host passes unless `hosts` lists some.
 void GuardOrigin(const Request& request, const std::vector<std::string>& hosts, bool loopback);
 
+// Whether a proxy has passed the request on, so that its peer says nothing of where it came from.
+bool CameThroughProxy(const Request& request);
+
 }  // namespace weir::http

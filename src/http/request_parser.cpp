@@ -28,6 +28,7 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
     request_.method = method;
     request_.target = target;
     version_ = version;
+    request_.http_1_0 = version < 11;
   }
   void on_field_impl(beast::http::field /*field*/, Text name, Text value, Code& /*code*/) override {
     if (!head_seen_) request_.headers.emplace_back(ToLower(name), value);  // Trailers count for nothing.

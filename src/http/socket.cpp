@@ -110,8 +110,7 @@ Listener BindUnix(const std::string& path) {
   }
   // Connecting takes write permission on the socket. Nobody can connect yet, so there is no race.
   const bool same_group = chown(path.c_str(), static_cast<uid_t>(-1), folder.st_gid) == 0;
-  const mode_t shared = folder.st_mode & ((same_group ? S_IWGRP : 0) | S_IWOTH);
-  if (chmod(path.c_str(), S_IRUSR | S_IWUSR | ((folder.st_mode & S_ISVTX) != 0 ? 0 : shared)) != 0)
+  if (chmod(path.c_str(), S_IRUSR | S_IWUSR | (same_group ? folder.st_mode & S_IWGRP : 0)) != 0)
     CannotListen(path);
   return listener;
 }

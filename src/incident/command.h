@@ -45,6 +45,10 @@ struct ConfirmLineage {
   std::string basis;
 };
 
+// New lineage has come from someone who may release nothing. The holds that it would clear wait for
+// ConfirmLineage.
+struct DoubtLineage {};
+
 struct RecordShadow {
   control::ShadowResult result;
 };
@@ -67,8 +71,8 @@ struct Verify {
 struct Accept {
   std::string reason;
   bool once = false;
-  bool false_alarm = false;  // Only for the record.
-  Sequence pin;              // The log's end.
+  bool false_alarm = false;
+  Sequence pin;  // The log's end.
 };
 
 // Its repair, which covered the log from `from` for these findings, is taken back.
@@ -78,6 +82,6 @@ struct RollBack {
 };
 
 using Command = std::variant<Open, OpenForResend, Reopen, SeeAgain, EndFinding, ReviewHolds, ConfirmLineage,
-                             RecordShadow, VoidPass, Approve, Verify, Accept, RollBack>;
+                             DoubtLineage, RecordShadow, VoidPass, Approve, Verify, Accept, RollBack>;
 
 }  // namespace weir::incident

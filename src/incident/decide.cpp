@@ -65,11 +65,11 @@ class Decider {
     incident_.change_ended = true;
     if (std::ranges::any_of(now_.holds, &control::Hold::enforced)) {
       return Tell(EventType::kChangeEnded, "",
-                  "The feed is back to normal. The changed batches stay held until they are repaired, resent "
+                  "The change has ended. The changed batches stay held until they are repaired, resent "
                   "or accepted");
     }
     Settle(Trigger::kFaded, Resolution::kFaded);
-    Tell(EventType::kResolved, "", "The feed is back to normal, and nothing was held",
+    Tell(EventType::kResolved, "", "The change has ended, and nothing was held",
          details::Settlement{Resolution::kFaded});
   }
 
@@ -107,6 +107,22 @@ class Decider {
     if (products.empty()) return;
     Tell(EventType::kLineageConfirmed, actor_, "Confirmed the edited lineage of " + ListInWords(products),
          details::HoldsChanged{products, confirmation.basis});
+  }
+
+  void operator()(const DoubtLineage& /*doubt*/) {
+    RequireOpen();
+    std::vector<std::string> products;
+    for (control::Hold hold : PlaceHolds(now_).lifted) {
+      if (!hold.enforced) continue;
+      hold.declared.clear();
+      products.push_back(hold.product);
+      decision_.holds.saved.push_back(std::move(hold));
+    }
+    if (products.empty()) return;
+    Tell(EventType::kLineageDoubted, actor_,
+         fmt::format("Posted lineage that would clear {}. If it is right: weir lineage confirm",
+                     ListInWords(products)),
+         details::HoldsChanged{products});
   }
 
   void operator()(const RecordShadow& run) {
@@ -278,7 +294,7 @@ const std::vector<Finding>* NewFindings(const control::Incident& incident, const
 
 bool PlacesHolds(const control::Incident& incident, const Command& command) {
   return NewFindings(incident, command) != nullptr || std::holds_alternative<ReviewHolds>(command) ||
-         std::holds_alternative<ConfirmLineage>(command) ||
+         std::holds_alternative<ConfirmLineage>(command) || std::holds_alternative<DoubtLineage>(command) ||
          (std::holds_alternative<SeeAgain>(command) && incident.change_ended);
 }
 

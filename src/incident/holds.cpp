@@ -13,11 +13,7 @@ control::Hold Begun(const control::Incident& incident, const ProductImpact& impa
   control::Hold hold = impact.wanted.value();
   if (incident.change_ended && impact.reached >= incident.last_seen)
     hold.enforced = false;  // It has all of it already.
-  if (hold.enforced) {
-    hold.at = std::max(hold.at, impact.earliest_stop);
-  } else {
-    hold.escaped = 0;
-  }
+  if (hold.enforced) hold.at = std::max(hold.at, impact.earliest_stop);
   return hold;
 }
 

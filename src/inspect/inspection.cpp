@@ -105,6 +105,7 @@ void InspectGroup(const Deps& deps, std::vector<Batch>& batches, size_t& judged,
   const std::string& feed = batches.front().feed;
   control::Tables& tables = deps.tables;
   deps.baselines.Lend(feed, [&](detect::Baseline& baseline) {
+    const bool suspected = !baseline.Suspected().empty();
     std::vector<BatchResult> results;
     std::vector<FeedPoint> points;
     view::ReadingNotes notes(tables);
@@ -118,6 +119,7 @@ void InspectGroup(const Deps& deps, std::vector<Batch>& batches, size_t& judged,
     batches.resize(judged);
     deps.locks.Decide([&] {
       checks.Commit();
+      deps.baselines.Save(feed, baseline);  // Containment asks it which fields have arrived.
       for (size_t i = 0; i < batches.size(); ++i) {
         const detect::Inspection& inspection = results[i].inspection;
         tables.batches.MarkInspected(batches[i].sequence, inspection);
@@ -132,7 +134,8 @@ void InspectGroup(const Deps& deps, std::vector<Batch>& batches, size_t& judged,
           tables.feeds.SetUsualSchema(feed, results[i].schema);
       }
       ChartStore(tables).Add(feed, std::move(points), view::SensitivePaths(deps.options, deps.tables, feed));
-      deps.baselines.Save(feed, baseline);
+      if (const auto now_suspected = baseline.Suspected(); suspected || !now_suspected.empty())
+        contain::AwaitEvidence(deps, feed, now_suspected);
       tables.feeds.SetInspected(feed, deps.clock.Now());
       if (tables.feeds.Get(feed).stalled.empty()) return;
       tables.feeds.SetStalled(feed, "");
@@ -275,10 +278,14 @@ std::vector<detect::Finding> CheckClock(const Deps& deps, const std::string& fee
   if (contain::HasTopicTrouble(deps.tables, deps.options.Feed(feed))) return found;
   const std::scoped_lock lock(deps.locks.Feed(feed));
   deps.baselines.Lend(feed, [&](detect::Baseline& baseline) {
+    const size_t suspected = baseline.Suspected().size();
     const detect::Inspection inspection{.findings = baseline.CheckClock(now)};
-    if (inspection.findings.empty()) return;
+    if (inspection.findings.empty() && baseline.Suspected().size() == suspected &&
+        (suspected != 0 || !deps.tables.waits.AnyOn(feed)))
+      return;
     deps.locks.Decide([&] {
       found = contain::Contain(deps, feed, {deps.tables.batches.End().sequence.value + 1}, inspection);
+      contain::AwaitEvidence(deps, feed, baseline.Suspected());
       deps.baselines.Save(feed, baseline);
     });
   });

@@ -60,7 +60,7 @@ Learned Learn(const Deps& deps, const std::string& feed, const std::vector<PastB
       const std::unique_ptr<record::Reader> reader = past.read();
       detect::BatchRef ref = past.ref;
       ref.arrived = deps.clock.Now();
-      detect::Inspection inspection = baseline.Learn(ref, baseline.Measure(*reader));
+      detect::Inspection inspection = baseline.Learn(ref, baseline.Measure(*reader), &history.back() - &past);
       if (inspection.profile) points.push_back(PointOf(ref, inspection, *inspection.profile));
       ++learned.batches;
       learned.records += static_cast<int64_t>(inspection.records);
@@ -68,9 +68,9 @@ Learned Learn(const Deps& deps, const std::string& feed, const std::vector<PastB
       digests.emplace_back(ref.name, sha256);
       schema = record::SaveSchema(reader->layout());
     }
-    baseline.FinishLearning();
+    learned.not_adopted = baseline.FinishLearning();
     deps.locks.Decide([&] {
-      if (!schema.is_null()) deps.tables.feeds.SetUsualSchema(feed, schema);
+      if (!schema.is_null() && learned.not_adopted.empty()) deps.tables.feeds.SetUsualSchema(feed, schema);
       if (reset) deps.tables.feeds.ClearLearned(feed);
       if (reset) deps.tables.charts.Clear(feed);
       ChartStore(deps.tables)

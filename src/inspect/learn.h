@@ -16,6 +16,7 @@ struct Learned {
   int64_t records = 0;
   int64_t skipped = 0;  // Learned before.
   std::vector<detect::Finding> findings;
+  std::vector<detect::Finding> not_adopted;  // Breaks that only the last batches have.
 };
 
 // One batch of history.

@@ -44,6 +44,8 @@ class Lineage {
   }
   // Whom a catalog names as owners of the product's assets: e-mail addresses where it has them.
   virtual std::vector<std::string> Owners(const std::string& /*product*/) const { return {}; }
+  // The products that this one is built from, at any remove.
+  virtual std::vector<std::string> Parents(const std::string& /*product*/) const { return {}; }
   // A digest of the settings, other than declarations, by which an edit could clear a product.
   virtual std::string Basis() const { return {}; }
 };

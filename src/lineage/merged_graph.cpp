@@ -141,6 +141,30 @@ std::vector<std::string> MergedGraph::ProductsOf(const std::string& id) const {
   return products;
 }
 
+std::vector<std::string> MergedGraph::ProductsUpstreamOf(const std::string& product) const {
+  std::multimap<std::string, const AssetEdge*> into;
+  std::vector<const AssetEdge*> due;
+  for (const auto& [from, links] : links_) {
+    for (const AssetEdge& link : links) {
+      into.emplace(link.to, &link);
+      if (IsPartOf(link.to, product) || IsPartOf(link.job, product)) due.push_back(&link);
+    }
+  }
+  std::set<std::string> upstream;
+  for (size_t i = 0; i < due.size(); ++i) {
+    const std::string& asset = due[i]->from;
+    for (const std::string& name : ProductsOf(asset)) upstream.insert(name);
+    const auto [first, last] = into.equal_range(asset);
+    for (auto link = first; link != last; ++link) {
+      for (const std::string& name : ProductsOf(link->second->job)) upstream.insert(name);
+      due.push_back(link->second);
+    }
+    into.erase(asset);
+  }
+  upstream.erase(product);
+  return {upstream.begin(), upstream.end()};
+}
+
 bool MergedGraph::LeadsToProduct(const std::string& id) const {
   const std::set<std::string> reached = Downstream(id);
   return std::any_of(reached.begin(), reached.end(),

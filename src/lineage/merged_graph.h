@@ -28,6 +28,7 @@ class MergedGraph {
   // Whether an asset or job is bound to this product.
   bool IsPartOf(const std::string& id, const std::string& product) const;
   std::vector<std::string> ProductsOf(const std::string& id) const;
+  std::vector<std::string> ProductsUpstreamOf(const std::string& product) const;
   bool LeadsToProduct(const std::string& id) const;
   bool IsIgnored(const std::string& id) const;
 

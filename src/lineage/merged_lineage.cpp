@@ -140,6 +140,11 @@ std::vector<std::string> MergedLineage::Owners(const std::string& product) const
   return {contacts.begin(), contacts.end()};
 }
 
+std::vector<std::string> MergedLineage::Parents(const std::string& product) const {
+  return options_.products.contains(product) ? Current()->ProductsUpstreamOf(product)
+                                             : std::vector<std::string>();
+}
+
 std::string MergedLineage::Basis() const {
   if (options_.feeds.empty()) return {};
   Json basis = Json::Array({options_.ignore, ToJson(Graph{.links = options_.links})["links"],

@@ -22,6 +22,7 @@ class MergedLineage final : public Lineage {
 
   Impact Assess(const std::string& product, const std::string& feed, const FieldPath& field) const override;
   std::vector<std::string> Owners(const std::string& product) const override;
+  std::vector<std::string> Parents(const std::string& product) const override;
   std::string Basis() const override;
   Impact AssessAsOf(Time found, const std::string& product, const std::string& feed,
                     const FieldPath& field) const override;

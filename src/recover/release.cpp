@@ -227,7 +227,7 @@ std::vector<std::string> Accept(const inspect::Deps& deps, const Acceptance& acc
     if (acceptance.once || ResendCovering(deps.tables, incident)) {
       baseline.Dismiss(findings);
     } else {
-      baseline.Accept(findings);
+      baseline.Accept(findings, acceptance.false_alarm);
     }
     deps.locks.Decide([&] {
       const incident::Accept command{acceptance.reason, acceptance.once, acceptance.false_alarm,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "config/sharing.h"
 #include "contain/apply.h"
+#include "contain/containment.h"
 #include "control/archive_objects.h"
 #include "ingest/batch_names.h"
 #include "log/archive/catalogue.h"
@@ -130,6 +131,8 @@ void Rewind(const contain::Deps& deps, const config::ProductOptions& product, co
            .actor = by,
            .message = fmt::format("Replaying {} from {} as generation {}", sharer->name, from, generation),
            .detail = control::details::Replay{sharer->name, from, generation}});
+      for (const auto& [feed, start] : starts)
+        contain::ReopenForReader(deps, *sharer, feed, {start.value - 1});
     }
     contain::ApplyToOpen(deps, incident::ReviewHolds());  // It may be behind an open incident again.
   });

@@ -11,6 +11,7 @@
 #include "recover/release.h"
 #include "recover/retirement.h"
 #include "recover/verify.h"
+#include "report/escapes.h"
 #include "report/waiting.h"
 #include "view/new_names.h"
 
@@ -69,7 +70,10 @@ Json HoldOffsets(const config::Options& options, control::Tables& tables,
   return offsets;
 }
 
-Json HoldReport(const config::Options& options, control::Tables& tables, const control::Hold& hold) {
+Json HoldReport(const view::Deps& deps, const control::Hold& hold) {
+  const config::Options& options = deps.options;
+  control::Tables& tables = deps.tables;
+  const Escapes escapes = EscapesOf(deps, hold);
   const config::ProductOptions* product = options.FindProduct(hold.product);
   return Json::Object({{"product", hold.product},
                        {"owner", TextOrNull(product != nullptr ? product->owner : "")},
@@ -79,7 +83,8 @@ Json HoldReport(const config::Options& options, control::Tables& tables, const c
                        {"reason", hold.reason},
                        {"at", BatchNameAt(tables, hold.at)},
                        {"offsets", HoldOffsets(options, tables, product, hold)},
-                       {"escaped", hold.escaped}});
+                       {"escaped", escapes.records},
+                       {"escaped_exact", escapes.exact}});
 }
 
 Json ReplayProgress(control::Tables& tables, const Incident& incident,
@@ -151,7 +156,16 @@ Json IncidentSummary(const config::Options& options, control::Tables& tables, co
                        {"next", TextOrNull(NextCommand(tables, incident))}});
 }
 
-Json IncidentReport(const config::Options& options, control::Tables& tables, const Incident& incident) {
+Json IncidentMetrics(const config::Options& options, control::Tables& tables, const Incident& incident) {
+  const config::FeedOptions* feed = options.FindFeed(incident.feed);
+  if (feed == nullptr || feed->detect.metrics.empty()) return Json::Array();
+  return inspect::LoadBaseline(options, tables, incident.feed)
+      .Distortion(Plain(tables.findings.Of(incident)), incident.began, incident.last_seen);
+}
+
+Json IncidentReport(const view::Deps& deps, const Incident& incident) {
+  const config::Options& options = deps.options;
+  control::Tables& tables = deps.tables;
   Json report = IncidentSummary(options, tables, incident);
   const std::vector<control::StoredFinding> findings = tables.findings.Of(incident);
   Json listed = Json::Array();
@@ -164,19 +178,20 @@ Json IncidentReport(const config::Options& options, control::Tables& tables, con
   }
 
   Json holds = Json::Array();
-  int64_t escaped = 0;
-  for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
-    holds.Push(HoldReport(options, tables, hold));
-    escaped = std::max(escaped, hold.escaped);
-  }
+  for (const control::Hold& hold : tables.incidents.Holds(incident.id)) holds.Push(HoldReport(deps, hold));
   report.Set("holds", std::move(holds));
+  const Json escapes = EscapesByProduct(deps, incident);
+  int64_t escaped = 0;
+  bool exact = true;
+  for (const Json& product : escapes.items()) {
+    escaped = std::max(escaped, product["records"].AsInt());
+    exact &= product["exact"].AsBool();
+  }
   report.Set("escaped", escaped);
+  report.Set("escaped_exact", exact);
+  report.Set("escapes", escapes);
 
-  const config::FeedOptions* feed = options.FindFeed(incident.feed);
-  const bool has_metrics = feed != nullptr && !feed->detect.metrics.empty();
-  report.Set("metrics", has_metrics ? inspect::LoadBaseline(options, tables, incident.feed)
-                                          .Distortion(Plain(findings), incident.began, incident.last_seen)
-                                    : Json::Array());
+  report.Set("metrics", IncidentMetrics(options, tables, incident));
   const std::optional<control::ShadowRun> approvable = recover::ApprovableRun(tables, incident);
   const std::vector<control::ShadowRun> runs = tables.evidence.ShadowRuns(incident);
   report.Set("shadow",
@@ -246,7 +261,7 @@ Json ProductReport(const view::Deps& deps, const config::ProductOptions& product
   }
   const std::vector<control::Hold> holds = tables.incidents.EnforcedHolds(product.name);
   Json held_by = Json::Array();
-  for (const control::Hold& hold : holds) held_by.Push(HoldReport(deps.options, deps.tables, hold));
+  for (const control::Hold& hold : holds) held_by.Push(HoldReport(deps, hold));
   return Json::Object(
       {{"name", product.name},
        {"gate", holds.empty() ? "open" : "held"},

@@ -15,8 +15,9 @@ std::string ResendCommand(control::Tables& tables, const control::Incident& inci
 
 Json IncidentSummary(const config::Options& options, control::Tables& tables,
                      const control::Incident& incident);  // One line of a list.
-Json IncidentReport(const config::Options& options, control::Tables& tables,
-                    const control::Incident& incident);
+Json IncidentReport(const view::Deps& deps, const control::Incident& incident);
+Json IncidentMetrics(const config::Options& options, control::Tables& tables,
+                     const control::Incident& incident);
 // [{field, products, rules, metrics}]: what used each field that the incident found gone or dark.
 Json GoneFields(const view::Deps& deps, const control::Incident& incident);
 Json ProductReport(const view::Deps& deps, const config::ProductOptions& product);

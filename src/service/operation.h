@@ -17,6 +17,7 @@ enum class Role { kIngest, kRead, kOperate, kApprove, kLocal };
 struct Caller {
   std::string name;  // For the audit trail.
   bool may_run_programs = false;
+  bool may_clear_holds = true;  // Those for unknown lineage, by the lineage that it posts.
 };
 
 struct Parameter {

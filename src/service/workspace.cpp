@@ -21,8 +21,11 @@ lineage::Options LineageOptionsOf(const Config& config) {
 std::unique_ptr<store::Database> OpenControlState(const Config& config, const Surroundings& surroundings) {
   const config::StateFolder& folder = config.options.state;
   RequireFolderFitsStore(config, *surroundings.files);
-  if (config.postgres) return store::OpenPostgres(*config.postgres);
-  return store::OpenSqlite({folder.database(), surroundings.sqlite_vfs});
+  std::unique_ptr<store::Database> database =
+      config.postgres ? store::OpenPostgres(*config.postgres)
+                      : store::OpenSqlite({folder.database(), surroundings.sqlite_vfs});
+  upkeep::NoteLostControlState(*surroundings.files, folder, *database, *surroundings.clock);
+  return database;
 }
 
 const KeyRegistration kLineageKey(KeyRegistration::Level::kTop, "lineage",
@@ -33,7 +36,8 @@ const KeyRegistration kLineageKey(KeyRegistration::Level::kTop, "lineage",
 outbound::OutsideGates::ByProduct OutsideGatesOf(const Config& config) {
   outbound::OutsideGates::ByProduct gates;
   for (const config::ProductOptions& product : config.options.products) {
-    gates[product.name] = outbound::ParseOutsideGates(product.setting["gates"], config.folder);
+    gates[product.name] =
+        outbound::ParseOutsideGates(product.setting["gates"], config.folder, product.sink.has_value());
   }
   return gates;
 }
@@ -57,6 +61,7 @@ void RequireFolderFitsStore(const Config& config, FileSystem& files) {
 std::shared_ptr<FileLock> Workspace::TryLock(const Config& config, const Surroundings& surroundings) {
   const config::StateFolder& folder = config.options.state;
   MakeDirectories(*surroundings.files, folder.root);
+  surroundings.files->MakePrivate(folder.root);
   return surroundings.files->TryLock(folder.lock());
 }
 

@@ -1,5 +1,8 @@
 #include "net/s3/bucket.h"
 
+#include <algorithm>
+
+#include "base/files.h"
 #include "base/hash.h"
 #include "sinks/file_form.h"
 
@@ -26,7 +29,9 @@ class BucketSink final : public deliver::Sink {
   explicit BucketSink(const Setting& sink)
       : bucket_(net::ParseS3Location(sink, {"format", "spreadsheet"})), form_(sink) {}
 
-  config::SinkTraits traits() const override { return {.exclusive_place = bucket_.location().url()}; }
+  config::SinkTraits traits() const override {
+    return {.as_they_came = !form_.converts(), .exclusive_place = bucket_.location().url()};
+  }
 
   deliver::Receipt Write(const deliver::OutgoingBatch& outgoing, FileSystem& /*files*/) override {
     ObjectMeasure measure;
@@ -34,6 +39,7 @@ class BucketSink final : public deliver::Sink {
     const net::S3Object object{.key = outgoing.batch.feed + "/" + form_.NameOf(outgoing),
                                .bytes = measure.bytes,
                                .sha256 = measure.digest.Finish()};
+    if (outgoing.may_be_there && HasTheSame(outgoing.batch.feed, object)) return {records};
     if (!IsThere(object)) {
       bucket_.Put(object, [&](ByteSink& out) {
         if (measure.kept.size() == measure.bytes) {
@@ -63,7 +69,22 @@ class BucketSink final : public deliver::Sink {
     }
   }
 
+  // Under another id. Those ids were given out before a restore, so one listing serves for good.
+  bool HasTheSame(const std::string& feed, const net::S3Object& object) {
+    try {
+      if (!listed_) listed_ = bucket_.List();
+    } catch (const net::S3Refusal&) {
+      listed_.emplace();
+    }
+    return std::ranges::any_of(*listed_, [&](const net::S3Object& other) {
+      return DirectoryName(other.key) == feed &&
+             FileForm::NameTheSameBatch(BaseName(object.key), BaseName(other.key)) &&
+             IsThere({.key = other.key, .sha256 = object.sha256});
+    });
+  }
+
   net::S3Bucket bucket_;
+  std::optional<std::vector<net::S3Object>> listed_;
   FileForm form_;
 };
 

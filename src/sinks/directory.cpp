@@ -49,6 +49,14 @@ void RequireDigest(FileSystem& files, const std::string& path, const std::string
     Fail(ErrorCode::kIo, "{} does not read back as it should; check the disks, then restart Weir", path);
 }
 
+bool HasTheSame(FileSystem& files, const std::string& folder, const std::string& name,
+                const std::string& staged) {
+  return std::ranges::any_of(files.List(folder), [&](const std::string& other) {
+    return FileForm::NameTheSameBatch(name, other) &&
+           Sha256Hex(*OpenSource(files, JoinPath(folder, other))) == Sha256Hex(*OpenSource(files, staged));
+  });
+}
+
 // How many of the first batches may share a file, going by the catalogue. Zero if too few.
 size_t PiecesTogether(std::span<const deliver::OutgoingBatch> outgoing_batches) {
   size_t pieces = 0;
@@ -68,7 +76,9 @@ class DirectorySink final : public deliver::Sink {
     directory_ = AbsolutePath(sink.Require("directory").AsPath());
   }
 
-  config::SinkTraits traits() const override { return {.exclusive_place = directory_}; }
+  config::SinkTraits traits() const override {
+    return {.as_they_came = !form_.converts(), .exclusive_place = directory_};
+  }
 
   // Tries the nearest folder that exists, so that a mistyped path is not created.
   std::optional<std::string> Check(const std::vector<std::string>& /*feeds*/,
@@ -96,6 +106,10 @@ class DirectorySink final : public deliver::Sink {
     if (outgoing.verify) {
       file.Flush();  // It is read back while the disk is still writing.
       RequireDigest(files, staged, hashed ? written.Finish() : outgoing.view.sha256);
+    }
+    if (outgoing.may_be_there) {
+      file.Flush();
+      if (HasTheSame(files, folder, form_.NameOf(outgoing), staged)) return {records};
     }
     file.Close();
     return {records, control::StagedFile{staged, JoinPath(folder, form_.NameOf(outgoing))}};

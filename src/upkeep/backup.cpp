@@ -5,8 +5,10 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "control/tables.h"
 #include "log/embedded/segment_log.h"
+#include "upkeep/later_acts.h"
 #include "upkeep/mend.h"
 
 namespace weir::upkeep {
@@ -21,18 +23,8 @@ constexpr std::string_view kBackupList = "backups.json";
 constexpr int64_t kSequencesSkippedPerSecond = 10'000;
 constexpr int64_t kMostSequencesSkipped = 10'000'000'000;
 
-Json ReadVersioned(FileSystem& files, const std::string& path) {
-  Json json = Json::Parse(ReadFile(files, path));
-  if (json["version"].IntOr(0) != kBackupVersion) {
-    Fail(ErrorCode::kCorrupt, "{} has format {}, and this Weir reads format {}; upgrade Weir", path,
-         json["version"].Dump(), kBackupVersion);
-  }
-  return json;
-}
-
 void RememberBackups(FileSystem& files, const config::StateFolder& state, const Json& backups) {
-  WriteFile(files, JoinPath(state.root, kBackupList),
-            Json::Object({{"version", kBackupVersion}, {"backups", backups}}).Pretty());
+  WriteVersioned(files, JoinPath(state.root, kBackupList), Json::Object({{"backups", backups}}));
 }
 
 // Skips what a running writer removes meanwhile, which is only ever scratch.
@@ -92,6 +84,7 @@ void BuildFolder(FileSystem& files, const std::string& path,
       fmt::format("{}{}.partial-{}", path, exists ? "/" : "", ToHex(RandomBytes(4)))};
   MakeDirectories(files, partial.root);
   try {
+    files.MakePrivate(exists ? path : partial.root);
     fill(partial);
     files.SyncDirectory(partial.root);
     if (!exists) files.Rename(partial.root, path);
@@ -118,6 +111,21 @@ bool IsMissingOrEmpty(FileSystem& files, const std::string& path) {
 }
 
 }  // namespace
+
+Json ReadVersioned(FileSystem& files, const std::string& path) {
+  Json json = Json::Parse(ReadFile(files, path));
+  if (json["version"].IntOr(0) != kBackupVersion) {
+    Fail(ErrorCode::kCorrupt, "{} has format {}, and this Weir reads format {}; upgrade Weir", path,
+         json["version"].Dump(), kBackupVersion);
+  }
+  return json;
+}
+
+void WriteVersioned(FileSystem& files, const std::string& path, const Json& members) {
+  Json json = Json::Object({{"version", kBackupVersion}});
+  for (const auto& [key, value] : members.members()) json.Set(key, value);
+  WriteFile(files, path, json.Pretty());
+}
 
 std::unique_ptr<FileLock> TryMaintenanceLock(FileSystem& files, const config::StateFolder& folder) {
   return files.TryLock(JoinPath(folder.root, "maintenance.lock"));
@@ -158,18 +166,17 @@ Json BackUp(const config::StateFolder& state, const std::string& target, Time no
     }
     files.Open(copy.database(), FileSystem::Mode::kUpdate)->Sync();
     summary.Set("at", FormatTime(now));
-    const Json manifest = Json::Object({{"version", kBackupVersion},
-                                        {"at", FormatTime(now)},
+    const Json manifest = Json::Object({{"at", FormatTime(now)},
                                         {"control_sha256", Sha256Hex(*OpenSource(files, copy.database()))},
                                         {"backups", backups}});
-    WriteFile(files, JoinPath(copy.root, kBackupManifest), manifest.Pretty());
+    WriteVersioned(files, JoinPath(copy.root, kBackupManifest), manifest);
   });
   RememberBackups(files, state, backups);
   summary.Set("path", target);
   return summary;
 }
 
-Json Restore(const std::string& backup, const config::StateFolder& state, Time now) {
+Json Restore(const std::string& backup, const config::StateFolder& state, Time now, bool with_erased) {
   FileSystem& files = SystemFiles();
   const config::StateFolder source{backup};
   if (!files.Stat(JoinPath(backup, kBackupManifest))) {
@@ -183,6 +190,14 @@ Json Restore(const std::string& backup, const config::StateFolder& state, Time n
   }
   if (Sha256Hex(*OpenSource(files, source.database())) != manifest["control_sha256"].text()) {
     Fail(ErrorCode::kCorrupt, "{} has changed since the backup was taken", source.database());
+  }
+  const LaterActs later = ActsAfter(files, backup);
+  if (!later.erasures.empty() && !with_erased) {
+    Fail(ErrorCode::kRefused,
+         "{} has records that were erased since: {}. Use a later backup, or add --with-erased and erase them "
+         "again "
+         "before anything is delivered",
+         backup, Join(later.erasures, "; "));
   }
 
   Json summary;
@@ -203,8 +218,16 @@ Json Restore(const std::string& backup, const config::StateFolder& state, Time n
     tables.events.Add({.at = now,
                        .type = control::EventType::kRestored,
                        .message = fmt::format("Restored from the backup of {}", manifest["at"].text())});
-    RememberBackups(files, copy, manifest["backups"]);
+    for (const std::string& name : later.revoked_tokens) {
+      if (tables.tokens.Revoke(name, now))
+        tables.Record({.type = control::EventType::kTokenRevoked,
+                       .message = fmt::format("Revoked the token {} again", name)});
+    }
+    Json backups = manifest["backups"];
+    backups.items().back().Set("path", backup);  // It may have been moved.
+    RememberBackups(files, copy, backups);
   });
+  summary.Set("erased_since", later.erasures);
   summary.Set("at", manifest["at"]);
   summary.Set("path", state.root);
   return summary;

@@ -15,8 +15,13 @@ std::unique_ptr<FileLock> TakeMaintenanceLock(FileSystem& files,
 // feed's lock, so it delays none. Returns {path, at, batches, bytes}.
 Json BackUp(const config::StateFolder& state, const std::string& target, Time now);
 
-// Checks a backup and makes it the state folder, which must be missing or empty. Returns as BackUp does.
-Json Restore(const std::string& backup, const config::StateFolder& state, Time now);
+// Checks a backup and makes it the state folder, which must be missing or empty. Returns as BackUp does,
+// with `erased_since`. Without `with_erased` it refuses a backup from before an erasure.
+Json Restore(const std::string& backup, const config::StateFolder& state, Time now, bool with_erased = false);
+
+// For the JSON files of backups, which carry the backup format's version.
+Json ReadVersioned(FileSystem& files, const std::string& path);
+void WriteVersioned(FileSystem& files, const std::string& path, const Json& members);
 
 // [{path, at}] for each backup that was taken of this state folder, or that it was restored from.
 Json KnownBackups(FileSystem& files, const config::StateFolder& state);

@@ -10,4 +10,9 @@ namespace weir::upkeep {
 // delivers nothing.
 void StartUp(const Deps& deps, cluster::StartReason reason);
 
+// Call it before anything else uses the database. If that is empty beside a log, it notes the loss for
+// StartUp, which then holds every product.
+void NoteLostControlState(FileSystem& files, const config::StateFolder& folder, store::Database& database,
+                          const Clock& clock);
+
 }  // namespace weir::upkeep

@@ -21,6 +21,8 @@ std::vector<FieldPath> SensitivePaths(const config::Options& options, control::T
                                       const std::string& feed) {
   std::vector<FieldPath> paths = options.Feed(feed).detect.sensitive;
   if (paths.empty()) return paths;
+  for (const control::StoredFinding& stored : tables.findings.HoldingSensitiveValues(feed))
+    paths.push_back(stored.finding.to ? *stored.finding.to : stored.finding.field.value());
   for (const control::StoredFinding& stored : tables.findings.OfKind(feed, detect::Kind::kFieldRenamed, {})) {
     const detect::Finding& rename = stored.finding;
     if (std::any_of(paths.begin(), paths.end(),

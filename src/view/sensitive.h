@@ -5,7 +5,7 @@
 
 namespace weir::view {
 
-// The feed's sensitive fields, and whatever they have been renamed to.
+// The feed's sensitive fields, whatever they have been renamed to, and the fields that have had their values.
 std::vector<FieldPath> SensitivePaths(const config::Options& options, control::Tables& tables,
                                       const std::string& feed);
 

@@ -168,6 +168,18 @@ def test_a_crash_after_the_write_does_not_write_again(weir, s3, bucket, relay):
     assert [method for method, _ in relay.seen].count("PUT") == 2
 
 
+def test_a_file_that_is_sent_again_after_a_restore_is_there_once(weir, s3, s3_server, bucket):
+    configure(weir, s3_server.endpoint, sink=f"{{s3: 's3://{bucket}/out'}}")
+    shop.ingest(weir, 1)
+    weir.run("backup", "saved")
+    shop.ingest(weir, 2)
+    (weir.folder / ".weir").rename(weir.folder / "lost")
+    weir.run("restore", "saved")
+    for day in (2, 3):
+        shop.ingest(weir, day)
+    assert list(objects(s3, bucket, "out/orders/").values()) == [lines(shop.orders(day)) for day in (1, 2, 3)]
+
+
 def test_a_held_products_bucket_gets_only_repaired_records_in_order(weir, s3, s3_server, bucket):
     configure(weir, s3_server.endpoint, sink=f"{{s3: 's3://{bucket}/out', format: csv}}")
     shop.break_feed(weir)

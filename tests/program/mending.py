@@ -8,7 +8,7 @@ import time
 from decimal import Decimal
 
 CONFIG = """
-feeds: {f: {hold_back: {records: 200, time: 1ms}}}
+feeds: {f: {hold_back: {records: 200, time: 1ms, suspects: 1s}}}
 products: {p: {inputs: {f: "*"}, sink: {directory: out/p, format: jsonl}}}
 """
 
@@ -80,7 +80,7 @@ class Feed:
         self.weir.run("check", status=None)
         while not self.weir.held() and self.weir.products()["p"]["backlog"]:
             assert time.monotonic() < deadline
-            time.sleep(0.02)
+            self.weir.run("check", status=None)
 
     def incident(self):
         return next(one["id"] for one in self.weir.json("status")["incidents"] if one["state"] != "resolved")

@@ -14,7 +14,7 @@ void PrintAcknowledged(const Json& incident, const Session& session) {
 // Records go to stdout and all else to stderr, so that the output can be piped into a loader.
 void PrintPage(const Json& page, const Session& session) {
   for (const Json& batch : page["batches"].items()) {
-    for (const Json& record : batch["records"].items()) PrintVerbatim(record.Dump() + "\n");
+    for (const Json& record : batch["records"].items()) PrintDocument(record.Dump() + "\n");
   }
   const std::string& product = page["product"].text();
   if (page["ack"].is_null())

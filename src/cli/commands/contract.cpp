@@ -52,7 +52,7 @@ int RunContractExport(const Invocation& call) {
   const Json result = Session(call).Call("contract.export", arguments);
   const std::string text = call.json() ? result["document"].Pretty() + "\n" : result["text"].text();
   if (call.arguments["output"].is_null()) {
-    PrintVerbatim(text);
+    PrintDocument(text);
   } else {
     WriteFile(SystemFiles(), call.arguments["output"].text(), text);
     PrintNote("Wrote " + call.arguments["output"].text());

@@ -139,7 +139,7 @@ class ImpactDiagram {
 int RunImpact(const Invocation& invocation) {
   const Json impact = Session(invocation).Call("impact");
   PrintResult(invocation, impact, [&] {
-    if (invocation.format == "mermaid") return PrintVerbatim(ImpactDiagram().Draw(impact));
+    if (invocation.format == "mermaid") return PrintDocument(ImpactDiagram().Draw(impact));
     PrintImpact(impact);
   });
   return kExitFine;

@@ -25,6 +25,25 @@ void PrintIncidentList(const Json& result, const Session& session) {
   if (!first_open.empty()) PrintNext("weir incident show " + first_open, session);
 }
 
+void PrintEscapes(const Json& products, const Session& session, std::string_view indent = {}) {
+  for (const Json& product : products.items()) {
+    Say("{}{} got {}{}.{}", indent, product["product"].text(), product["exact"].AsBool() ? "" : "at most ",
+        Count(product["records"].AsInt(), "changed record"),
+        product["next"].is_null()
+            ? ""
+            : " To deliver them again, corrected: " + session.Command(product["next"].text()));
+  }
+}
+
+void PrintEscaped(const Json& result, const Session& session) {
+  for (const Json& record : result["records"].items())
+    Say("{}  {}:{}", record["product"].text(), record["batch"].text(), record["line"].text());
+  PrintEscapes(result["products"], session);
+  if (result["products"].items().empty()) Say("No product that uses what changed got a changed record.");
+  if (!result["complete"].AsBool())
+    Say("Not all are listed: there are more than --limit, or a batch has left the log.");
+}
+
 void PrintHoldsOf(const Json& incident) {
   PrintHeading("Products");
   for (const Json& hold : incident["holds"].items()) {
@@ -34,8 +53,6 @@ void PrintHoldsOf(const Json& incident) {
         hold["reason"].text());
     for (const Json::Member& feed : hold["offsets"].members())
       Say("    its hold point in {} is at {}", feed.key, OffsetsInWords(feed.value));
-    if (hold["escaped"].AsInt() > 0)
-      Say("    {} reached it before the hold", Count(hold["escaped"].AsInt(), "changed record"));
   }
   Say("  Running: {}", Names(incident["running"]));
 }
@@ -53,7 +70,7 @@ void PrintIncident(const Json& incident, const Session& session) {
       ReplaceAll(incident["state"].text(), "_", " "), incident["summary"].text());
   if (!incident["began"].is_null()) {
     Say("It began in {} and was last seen in {}{}.", incident["began"].text(), incident["last_seen"].text(),
-        incident["change_ended"].AsBool() ? "; the feed is back to normal" : "");
+        incident["change_ended"].AsBool() ? "; the change has ended" : "");
   }
   std::vector<std::string> first_bad;
   for (const auto& [partition, offset] : incident["first_bad"].members())
@@ -62,6 +79,9 @@ void PrintIncident(const Json& incident, const Session& session) {
   if (!incident["findings"].items().empty()) PrintHeading("Findings");
   for (const Json& finding : incident["findings"].items()) PrintFinding(finding, "  ");
   PrintHoldsOf(incident);
+  if (!incident["escapes"].items().empty())
+    PrintHeading(fmt::format("Got out (`{}` lists them)", session.Command("weir incident escaped " + id)));
+  PrintEscapes(incident["escapes"], session, "  ");
   if (const Json& groups = incident["consumer_groups"]; !groups.is_null()) {
     PrintHeading(groups["at"].is_null() ? "Consumer groups"
                                         : fmt::format("Consumer groups at {} (`{}` looks again)",
@@ -114,6 +134,7 @@ void PrintReleased(const Json& result, const Session& session) {
         session.Command(
             fmt::format("weir replay {} --from {}", product.text(), ShellQuote(result["began"].text()))));
   }
+  PrintEscapes(result["escapes"], session);
   if (state == "contained") return PrintIncidentLines(result, session);
   for (const Json& other : result["other_incidents"].items()) PrintIncidentLines(other, session);
   PrintNext(result["next"], session);
@@ -158,6 +179,13 @@ const CommandRegistration kIncidentSamplesCommand({
     .help = "Show records from before and after the change",
     .arguments = {kIncidentArgument, {"--limit", "How many of each", Argument::Type::kInteger}},
     .run = CallAndPrint("incident.samples", PrintSamples),
+});
+
+const CommandRegistration kIncidentEscapedCommand({
+    .words = "incident escaped",
+    .help = "List the changed records that products got",
+    .arguments = {kIncidentArgument, {"--limit", "How many at most", Argument::Type::kInteger}},
+    .run = CallAndPrint("incident.escaped", PrintEscaped),
 });
 
 const CommandRegistration kIncidentContainCommand({

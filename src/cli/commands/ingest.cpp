@@ -84,15 +84,21 @@ int RunLearn(const Invocation& invocation) {
         Count(result["records"].AsInt(), "record"), Count(result["batches"].AsInt(), "batch", "batches"));
     if (result["skipped"].AsInt() > 0)
       Say("Skipped {} that it had learned before.", Count(result["skipped"].AsInt(), "file"));
-    if (!result["findings"].items().empty()) Say("The history itself changes; the baseline is how it ends:");
+    if (!result["findings"].items().empty()) Say("The history itself changes:");
     for (const Json& finding : result["findings"].items()) PrintFinding(finding, "  ");
+    for (const Json& finding : result["not_adopted"].items()) {
+      Say("Not taken for normal, since only the history's end has it, from {}: {}.", finding["batch"].text(),
+          finding["message"].text());
+    }
+    if (!result["not_adopted"].items().empty())
+      Say("If the feed goes on like that, its next batch is held, and `weir accept` makes it the normal.");
     if (!result["learning"].items().empty()) Say("Still learning: {}.", Names(result["learning"]));
     PrintProposedRules(result["proposed_rules"]);
     PrintNext(result["topic"].is_null() ? fmt::format("weir ingest {} NEW_FILE", result["feed"].text())
                                         : "weir serve",
               session);
   });
-  return kExitFine;
+  return result["not_adopted"].items().empty() ? kExitFine : kExitNo;
 }
 
 void PrintChecked(const Json& result, const Session& session) {

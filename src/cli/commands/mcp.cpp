@@ -18,7 +18,7 @@ int RunMcp(const Invocation& invocation) {
     return Session(invocation).Call(operation, arguments);
   });
   mcp::ServeLines(tools, *StandardInput(), [](std::string_view reply) {
-    PrintVerbatim(reply);
+    PrintDocument(reply);
     std::fflush(stdout);
   });
   return kExitFine;

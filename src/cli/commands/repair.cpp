@@ -1,4 +1,6 @@
 #include "repair/repair.h"
+
+#include <algorithm>
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
@@ -135,7 +137,8 @@ void PrintRepairChange(const Json& result, const Session& session) {
 void PrintReplayed(const Json& result, const Session& session) {
   Say("Delivered {} to {} again, as generation {}.", Count(result["replayed"].AsInt(), "record"),
       result["name"].text(), result["generation"].text());
-  if (result["gate"].text() == "held") Say("It stopped at an open incident, and is held.");
+  if (result["gate"].text() == "held")
+    Say("It stopped before records that are known to be bad, and is held.");
   PrintNext(result["next"], session);
 }
 
@@ -190,8 +193,14 @@ const CommandRegistration kReplayCommand({
     .words = "replay",
     .help = "Deliver history to a product again, repaired, under a new generation",
     .arguments = {{"PRODUCT", "The product", Argument::Type::kText, true},
-                  {"--from", "`start`, a batch's name or an RFC 3339 time", Argument::Type::kText, true}},
-    .run = CallAndPrint("replay", PrintReplayed, ReportTrouble),
+                  {"--from", "`start`, a batch's name or an RFC 3339 time", Argument::Type::kText, true},
+                  {"--append", "Go ahead although the sink only adds rows, as a table without `key` does",
+                   Argument::Type::kFlag}},
+    .run = CallAndPrint("replay", PrintReplayed,
+                        [](const Json& result) {
+                          return std::max<int>(ReportTrouble(result),
+                                               result["gate"].text() == "held" ? kExitNo : kExitFine);
+                        }),
 });
 
 }  // namespace

@@ -151,9 +151,9 @@ int RunScan(const Invocation& invocation) {
   if (invocation.json()) {
     PrintJson(scan);
   } else if (invocation.format == "junit") {
-    PrintVerbatim(JunitReport(scan, fail_on.value_or(detect::Severity::kBreaking)));
+    PrintDocument(JunitReport(scan, fail_on.value_or(detect::Severity::kBreaking)));
   } else if (invocation.format == "github") {
-    PrintVerbatim(GithubReport(scan));
+    PrintDocument(GithubReport(scan));
   } else {
     PrintScan(scan);
   }

@@ -73,8 +73,13 @@ const CommandRegistration kTokenRevokeCommand({
     .words = "token revoke",
     .help = "Revoke a token, at once",
     .arguments = {{"NAME", "The token's name", Argument::Type::kText, true}},
-    .run = CallAndPrint("token.revoke", [](const Json& result,
-                                           const Session&) { Say("Revoked {}.", result["revoked"].text()); }),
+    .run = CallAndPrint("token.revoke",
+                        [](const Json& result, const Session&) {
+                          Say("Revoked {}.", result["revoked"].text());
+                          for (const Json& backup : result["unreached_backups"].items())
+                            Say("The backup {} is out of reach. If you restore it, revoke the token again.",
+                                backup.text());
+                        }),
 });
 
 }  // namespace

@@ -97,9 +97,13 @@ void PrintStatus(const Json& status, const Session& session) {
 }
 
 void PrintGate(const Json& gate, const Session& session) {
-  if (gate["open"].AsBool()) return Say("{} is open.", gate["name"].text());
-  Say("{} {}: {}.", gate["name"].text(), gate["gate"].text() == "held" ? "is held" : "should not run",
-      Join(gate["reasons"].AsStrings(), "; "));
+  if (gate["open"].AsBool()) {
+    Say("{} is open.", gate["name"].text());
+  } else {
+    Say("{} {}: {}.", gate["name"].text(), gate["gate"].text() == "held" ? "is held" : "should not run",
+        Join(gate["reasons"].AsStrings(), "; "));
+  }
+  for (const Json& note : gate["notes"].items()) Say("Note: {}.", note.text());
   PrintNext(gate["next"], session);
 }
 
@@ -131,7 +135,7 @@ int RunAside(const Invocation& invocation) {
     for (const Json& one : result["records"].items()) {
       const std::string record = one["record"].is_null() ? one["raw"].text() : one["record"].Dump();
       if (export_records) {
-        PrintVerbatim((one["record"].is_null() ? one.Dump() : record) + "\n");
+        PrintDocument((one["record"].is_null() ? one.Dump() : record) + "\n");
         continue;
       }
       Say("{}  {}:{}  {}", one["stream"].text(), one["batch"].text(), one["line"].text(),

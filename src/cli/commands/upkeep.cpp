@@ -41,13 +41,15 @@ int RunBackup(const Invocation& invocation) {
 }
 
 int RunRestore(const Invocation& invocation) {
-  const Json result =
-      upkeep::Restore(AbsolutePath(invocation.arguments["folder"].text()),
-                      service::SelfContainedState(ConfigOnThisMachine(invocation)), SystemClock().Now());
+  const Json result = upkeep::Restore(AbsolutePath(invocation.arguments["folder"].text()),
+                                      service::SelfContainedState(ConfigOnThisMachine(invocation)),
+                                      SystemClock().Now(), invocation.arguments["with_erased"].BoolOr(false));
   PrintResult(invocation, result, [&] {
     Say("Restored {} as of {}, with {}.", result["path"].text(), result["at"].text(),
         Count(result["batches"].AsInt(), "batch", "batches"));
-    Say("Send again what landed after that, and repeat any erasure or token revocation made since.");
+    for (const Json& erasure : result["erased_since"].items()) Say("Erase again: {}.", erasure.text());
+    Say("Send again what landed after that. If this backup has been elsewhere, repeat the erasures and token "
+        "revocations of that time.");
     Say("Next: {}", Session(invocation).Command("weir status"));
   });
   return kExitFine;
@@ -90,7 +92,9 @@ const CommandRegistration kBackupCommand({
 const CommandRegistration kRestoreCommand({
     .words = "restore",
     .help = "Check a backup and make it the state folder, which must be missing or empty",
-    .arguments = {{"FOLDER", "The backup", Argument::Type::kText, true}},
+    .arguments = {{"FOLDER", "The backup", Argument::Type::kText, true},
+                  {"--with-erased", "Go ahead although it has records that were erased since",
+                   Argument::Type::kFlag}},
     .run = RunRestore,
 });
 

@@ -21,10 +21,10 @@ int FinishGate(const Invocation& call, std::string_view suite, const Json& resul
                const std::function<void()>& print_text) {
   const std::optional<detect::Severity> fail_on = FailOn(call);
   if (call.format == "junit") {
-    PrintVerbatim(JunitReport(Json::Object({{"findings", findings}}),
+    PrintDocument(JunitReport(Json::Object({{"findings", findings}}),
                               fail_on.value_or(detect::Severity::kBreaking), suite));
   } else if (call.format == "github") {
-    PrintVerbatim(GithubReport(Json::Object({{"findings", findings}})));
+    PrintDocument(GithubReport(Json::Object({{"findings", findings}})));
   } else {
     PrintResult(call, result, print_text);
   }

@@ -55,6 +55,13 @@ CREATE TABLE splits (
   product TEXT, feed TEXT NOT NULL, sequence BIGINT, record BIGINT NOT NULL, incident BIGINT NOT NULL,
   episode BIGINT NOT NULL, head_delivered INTEGER NOT NULL, PRIMARY KEY (product, sequence));
 )sql",
+      R"sql(
+CREATE TABLE waits (product TEXT NOT NULL, feed TEXT NOT NULL, at BIGINT NOT NULL, reason TEXT NOT NULL);
+CREATE TABLE hold_ends (
+  incident BIGINT, episode BIGINT, product TEXT, generation BIGINT NOT NULL, sequence BIGINT NOT NULL,
+  lanes TEXT NOT NULL, PRIMARY KEY (incident, episode, product));
+ALTER TABLE holds DROP COLUMN escaped;
+)sql",
   };
   store::Migrate(database, "control", steps);
 }

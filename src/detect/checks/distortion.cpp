@@ -177,7 +177,9 @@ MetricEstimate EstimateMetric(expr::Aggregate& metric, const std::vector<Finding
   if (causes.only(1) && causes.scaled.size() == 1) {
     const auto [field, factor] = causes.scaled[0];
     if (const std::optional<double> expected = ExpectFromFactor(metric, field, factor, affected)) {
-      return {observed, expected, fmt::format("with {} in its old unit", metric.fields()[field].str())};
+      return {observed, expected,
+              fmt::format("against its value with {} converted back to the old unit",
+                          metric.fields()[field].str())};
     }
   }
   if (before.records == 0) return {.observed = observed, .basis = "there is no history before the change"};

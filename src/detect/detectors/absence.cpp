@@ -63,7 +63,7 @@ MaybeFinding DetectAbsence(const FieldCase& c) {
 
   const bool batch = c.context.extent == Extent::kBatch;
   if (whole && (batch || absent >= 5)) {
-    const double chance = ChanceOfRun(c.all.slots, absent);
+    const double chance = ChanceOfRun(c.all.slots + c.history.filled_before, absent);
     if (chance < (c.history.latecomer || !batch ? 1e-4 : 0.06)) return RemovedField(c, Severity::kBreaking);
     if (batch && !c.history.latecomer && chance < 0.3) return RemovedField(c, Severity::kWarning);
   }
@@ -94,8 +94,8 @@ const FieldDetectorRegistration kAbsenceDetector(FieldGroup::kPresence, 10, Dete
 }  // namespace
 
 bool IsRequired(const FieldHistory& history) {
-  return history.all.absent() == 0 &&
-         history.all.slots >= (history.latecomer ? kRecordsForLatecomer : kRecordsToBeRequired);
+  return history.all.absent() == 0 && history.all.slots + history.filled_before >=
+                                          (history.latecomer ? kRecordsForLatecomer : kRecordsToBeRequired);
 }
 
 }  // namespace weir::detect

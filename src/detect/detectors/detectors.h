@@ -99,6 +99,10 @@ std::optional<SizeRange> NarrowRange(const profile::FieldProfile& all);
 // Whether so many records have all had the field that one without it is a fault.
 bool IsRequired(const FieldHistory& history);
 
+// Whether most values are gone from a field that never lacked one. The world makes a few first empties; only
+// a producer makes so many.
+bool IsMostlyDark(const FieldHistory& history, Rate missing);
+
 // Whether every batch has had about the same count of something, as a total row or one special account
 // gives. Then a batch with none is no chance, however small the count.
 bool ComesInEveryBatch(const FieldCase& c, uint64_t (FieldSummary::*count)() const);

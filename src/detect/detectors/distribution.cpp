@@ -80,7 +80,10 @@ MaybeFinding DetectDistribution(const FieldCase& c) {
     if (forecast.Beyond(now.quantiles[i]) <
         std::max((calm ? 0.3 : 0.6) * width, i == 2 && !calm ? 2 * swing : swing))
       continue;
-    return Worded(c.Found(Kind::kDistributionChanged, Severity::kWarning, 0),
+    Finding finding = c.Found(Kind::kDistributionChanged, Severity::kWarning, 0);
+    if (forecast.center > 0 && now.quantiles[i] > 0)
+      finding.detail.ratio = now.quantiles[i] / forecast.center;
+    return Worded(std::move(finding),
                   fmt::format("the {} of {} went from about {} to {}", kNames[i], c.name(),
                               AsFigure(forecast.center), AsFigure(now.quantiles[i])),
                   fmt::format("{} of {} to {}", kNames[i], AsFigure(forecast.low), AsFigure(forecast.high)),

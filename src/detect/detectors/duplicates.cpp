@@ -48,8 +48,10 @@ MaybeFinding DetectRepeats(const BatchCase& c) {
     return std::nullopt;
   const std::string what =
       same ? "all of the records are" : fmt::format("about {} of the records are", AsPercent(now.repeated));
+  // A whole file once more, in a feed whose rows do not repeat, would be counted twice.
+  const bool sure = same && usual < 0.05 && c.past.recent.size() >= 2 && now.records >= 5;
   return Worded({.kind = Kind::kDuplicates,
-                 .severity = Severity::kWarning,
+                 .severity = BreakingIf(sure),
                  .subject = "earlier",
                  .detail = {.share = now.repeated, .repeats = earlier->name}},
                 fmt::format("{} the same as in {}", what, earlier->name), "new records",

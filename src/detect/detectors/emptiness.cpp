@@ -39,11 +39,14 @@ Finding EmptiedField(const FieldCase& c, Severity severity, double usually_missi
   const std::string now = some_left
                               ? fmt::format("has a value{}", InPart(c.now.filled(), c.now.slots, "record"))
                               : "has no values";
-  return Worded(
-      c.Found(Kind::kWentEmpty, severity, c.context.extent == Extent::kBatch ? 0 : c.now.missing_tail.line),
-      fmt::format("{} went empty: it {} while rows keep coming, and had one in {}", c.name(), now, usual),
-      "a value in " + usual,
-      some_left ? "a value in " + AsPercent(Ratio(c.now.filled(), c.now.slots)) : "no values");
+  Finding finding =
+      c.Found(Kind::kWentEmpty, severity, c.context.extent == Extent::kBatch ? 0 : c.now.missing_tail.line);
+  if (usually_missing != 0) finding.detail.expected_rate = usually_missing;
+  return Worded(std::move(finding),
+                fmt::format("{} went empty: it {} while rows keep coming, and usually has one in {}",
+                            c.name(), now, usual),
+                "a value in " + usual,
+                some_left ? "a value in " + AsPercent(Ratio(c.now.filled(), c.now.slots)) : "no values");
 }
 
 MaybeFinding DetectEmptiness(const FieldCase& c) {
@@ -63,7 +66,8 @@ MaybeFinding DetectEmptiness(const FieldCase& c) {
   if (c.all.missing() == 0 || (band.total > 0 && band.usual == 0)) {
     const bool daily =
         c.context.at.dated && c.context.extent == Extent::kBatch && c.usual().size() >= kDaysToBeDaily;
-    const double chance = ChanceOfRun(c.all.filled(), in_tail ? c.now.missing_tail.count : c.now.missing());
+    const double chance = ChanceOfRun(c.all.filled() + c.history.filled_before,
+                                      in_tail ? c.now.missing_tail.count : c.now.missing());
     const bool batch = c.context.extent == Extent::kBatch && c.now.slots > 1;
     if (!daily && chance > (batch ? 0.06 : 1e-8)) return std::nullopt;
     return EmptiedField(c, BreakingIf(daily || chance <= 0.005), 0);
@@ -92,7 +96,7 @@ MaybeFinding DetectNullRate(const FieldCase& c) {
     Finding finding = c.Found(Kind::kNullRateChanged, Severity::kWarning, line, now.share());
     finding.detail.expected_rate = usual;
     finding.detail.observed_rate = now.share();
-    const std::string before = usual == 0 ? "it never was before" : "usually in " + AsPercent(usual);
+    const std::string before = usual == 0 ? "usually in none" : "usually in " + AsPercent(usual);
     return Worded(
         std::move(finding),
         fmt::format("{} is without a value in {} of {} ({}); {}", c.name(), c.now.missing(),
@@ -105,7 +109,11 @@ MaybeFinding DetectNullRate(const FieldCase& c) {
     const bool always = c.all.slots >= (batch ? kValuesToBeAlwaysFilled : kStreamValuesToBeAlwaysFilled) &&
                         c.all.slots >= 10 * c.now.slots;
     const RateBand never = BandOf({RateOf(0, c.all.slots)});
-    if (always || never.Surprise(now) >= c.context.bar + 1) return found(0, c.now.FirstMissingLine());
+    if (always || never.Surprise(now) >= c.context.bar + 1) {
+      Finding finding = found(0, c.now.FirstMissingLine());
+      finding.severity = BreakingIf(IsMostlyDark(c.history, now));
+      return finding;
+    }
   }
   if (!c.learned() || (c.now.filled() == 0 && HasDaysOff(c))) return std::nullopt;
   const RateBand band = c.Band(MissingRate);
@@ -122,4 +130,10 @@ const FieldDetectorRegistration kEmptinessDetector(FieldGroup::kPresence, 20, De
 const FieldDetectorRegistration kNullRateDetector(FieldGroup::kPresence, 40, DetectNullRate);
 
 }  // namespace
+
+bool IsMostlyDark(const FieldHistory& history, Rate missing) {
+  return history.all.missing() == 0 && history.all.slots + history.filled_before >= kValuesToBeAlwaysFilled &&
+         history.recent.size() >= kBatchesToLearn && missing.share() >= 0.6 && missing.hits >= 12;
+}
+
 }  // namespace weir::detect

@@ -24,9 +24,9 @@ std::vector<std::string> ColumnsAlsoIn(std::vector<std::string> columns, std::ve
 }
 
 std::string DelimiterFromWords(const std::string& words) {
-  if (words == "comma") return ",";
-  if (words == "semicolon") return ";";
-  return words == "tab" ? "\t" : words.substr(1, 1);
+  if (words.starts_with("comma")) return ",";
+  if (words.starts_with("semicolon")) return ";";
+  return words.starts_with("tab") ? "\t" : words.substr(1, 1);
 }
 
 // The sides as settings, for a repair.
@@ -75,6 +75,8 @@ MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now) {
     const std::string& was = before[side.key].text();
     if (was.empty() || was == side.value.text() || PassesFor(now, was)) continue;
     finding.severity = std::max(finding.severity, SeverityOfSide(side.key, was, side.value.text()));
+    finding.detail.breaks_loaders |=
+        side.key == "format" && !(was.starts_with("json") && side.value.text().starts_with("json"));
     changes.push_back(fmt::format("{} from {} to {}", side.key, was, side.value.text()));
     expected.push_back(fmt::format("{} {}", side.key, was));
     observed.push_back(fmt::format("{} {}", side.key, side.value.text()));
@@ -86,6 +88,7 @@ MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now) {
         std::mismatch(old_order.begin(), old_order.end(), new_order.begin(), new_order.end());
     if (was != old_order.end() && is != new_order.end()) {
       finding.severity = std::max(finding.severity, Severity::kWarning);
+      finding.detail.breaks_loaders = true;
       changes.push_back(fmt::format("the order of the columns ({} now comes before {})", *is, *was));
       expected.push_back(fmt::format("{} before {}", *was, *is));
       observed.push_back(fmt::format("{} before {}", *is, *was));

@@ -183,6 +183,34 @@ void UnitShift::Add(const profile::Magnitude& magnitude) {
   changed.count += magnitude.occurrences.count;
 }
 
+std::vector<UnitOdds> OddsOfOtherUnit(const profile::FieldProfile& past, const profile::FieldProfile& now,
+                                      bool larger) {
+  const MagnitudeModel model(past.magnitudes);
+  std::vector<UnitOdds> all;
+  for (const profile::Magnitude& one : now.magnitudes) {
+    UnitOdds& best = all.emplace_back();
+    for (const int size : {2, 3, 6}) {
+      const int power = larger ? size : -size;
+      const double odds = model.Chance(one.decade - power, one.digits) / model.Chance(one.decade, one.digits);
+      if (odds > best.odds)
+        best = {power, model.Seen(one.decade - power, one.digits) == 0 ? std::min(odds, 1.0) : odds};
+    }
+  }
+  return all;
+}
+
+bool HasRareNumber(const profile::FieldProfile& past, const profile::FieldProfile& now) {
+  auto known = past.magnitudes.begin();
+  for (const profile::Magnitude& one : now.magnitudes) {
+    const auto key = std::pair(one.decade, one.digits);
+    while (known != past.magnitudes.end() && std::pair(known->decade, known->digits) < key) ++known;
+    if (known == past.magnitudes.end() || std::pair(known->decade, known->digits) != key ||
+        known->occurrences.count * 2000 < past.numbers())
+      return true;
+  }
+  return false;
+}
+
 std::optional<UnitShift> ShiftOfAll(const FieldCase& c) {
   if (c.context.extent == Extent::kPiece && c.now.numbers() < 20) return std::nullopt;
   std::vector<const FieldSummary*> past = c.usual();

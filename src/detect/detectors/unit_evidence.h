@@ -21,4 +21,15 @@ std::optional<UnitShift> ShiftOfAll(const FieldCase& c);
 // Some values are far likelier as old ones times a power of ten than as they stand.
 std::optional<UnitShift> ShiftOfSome(const FieldCase& c);
 
+// How much likelier a kind of number is in another unit than in the field's own.
+struct UnitOdds {
+  int power = 0;
+  double odds = 0;
+};
+// For each of `now`'s magnitudes, under the likeliest larger power of ten, or smaller one.
+std::vector<UnitOdds> OddsOfOtherUnit(const profile::FieldProfile& past, const profile::FieldProfile& now,
+                                      bool larger);
+// Whether `now` has a kind of number that `past` hardly ever had. It is quick, and mostly false.
+bool HasRareNumber(const profile::FieldProfile& past, const profile::FieldProfile& now);
+
 }  // namespace weir::detect

@@ -15,7 +15,7 @@ Finding ZeroedField(const FieldCase& c, Severity severity, bool were_empty, doub
   finding.detail.had_zeros = c.all.zeros.count != 0;
   const std::string where =
       share == 1 ? " in every record" : InPart(c.now.zeros.count, c.now.numbers(), "value");
-  const std::string before = usual == 0 ? "it never was before" : "usually in " + AsPercent(usual);
+  const std::string before = usual == 0 ? "usually in none" : "usually in " + AsPercent(usual);
   std::string message =
       were_empty ? fmt::format("{} has zeros where it used to be empty: it is 0{} and no longer empty",
                                c.name(), where)

@@ -36,8 +36,6 @@ std::vector<std::string> ReadersOf(const config::Options& options, const std::st
 // Without their `detail`, which may hold sample values.
 Json FindingsForAlert(const std::vector<detect::Finding>& findings);
 
-// Those that an incident's events name as held, or with `observed` as spared by observe mode.
-std::vector<std::string> ProductsEverHeld(const std::vector<control::Event>& events, bool observed = false);
 // The events since the incident last opened.
 std::vector<control::Event> EventsOfEpisode(control::Tables& tables, IncidentId incident);
 

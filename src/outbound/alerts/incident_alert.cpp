@@ -8,6 +8,8 @@
 #include "contain/situation.h"
 #include "incident/decide.h"
 #include "outbound/alerts/alerts.h"
+#include "outbound/outside_wording.h"
+#include "report/escapes.h"
 #include "report/reports.h"
 
 namespace weir::outbound {
@@ -26,8 +28,7 @@ void AddDistortion(const config::Options& options, control::Tables& tables, cons
                    Message& message) {
   Message::Section section{"Metrics"};
   try {
-    const Json& metrics =
-        message.data.Set("metrics", report::IncidentReport(options, tables, incident)["metrics"]);
+    const Json& metrics = message.data.Set("metrics", report::IncidentMetrics(options, tables, incident));
     for (const Json& metric : metrics.items()) {
       const double percent = metric["distortion_percent"].DoubleOr(0);
       if (std::abs(percent) < 0.05) continue;
@@ -40,6 +41,16 @@ void AddDistortion(const config::Options& options, control::Tables& tables, cons
   if (!section.lines.empty()) message.sections.insert(message.sections.end() - 1, std::move(section));
 }
 
+void AddEscapes(const view::Deps& deps, const control::Incident& incident, Message& message) {
+  Message::Section section{"Got out"};
+  for (const Json& product : message.data.Set("escapes", report::EscapesByProduct(deps, incident)).items()) {
+    const report::Escapes escapes{product["records"].AsInt(), product["exact"].AsBool()};
+    section.lines.push_back(fmt::format("{} has {}", product["product"].text(), escapes.InWords()));
+    if (!product["next"].is_null()) section.lines.back() += "; to correct them: " + product["next"].text();
+  }
+  if (!section.lines.empty()) message.sections.insert(message.sections.end() - 1, std::move(section));
+}
+
 // Puts one incident into words.
 class IncidentStory {
  public:
@@ -47,7 +58,7 @@ class IncidentStory {
       : deps_(deps),
         incident_(incident),
         events_(EventsOfEpisode(deps.tables, incident.id)),
-        findings_(control::Plain(deps.tables.findings.Of(incident))),
+        findings_(FindingsForOutside(deps.tables, incident)),
         products_(contain::WhoIsHeld(deps.options, deps.tables, incident)),
         acknowledged_(LastOfType(events_, EventType::kAcknowledged)),
         groups_(LastOfType(events_, EventType::kConsumerGroups)),
@@ -139,7 +150,7 @@ class IncidentStory {
     if (event == "reopened") state = "reopened, " + state;
     if (event == "acknowledged") state = fmt::format("acknowledged by {}, {}", acknowledged_->actor, state);
     if (event == "change_ended")
-      state = "back to normal, " + state + " until the changed batches are settled";
+      state = "the change has ended, " + state + " until the changed batches are settled";
     if (event == "awaiting_approval") state += ", a tested fix awaits approval";
     return fmt::format("{}, incident {} ({}): {}", incident_.feed, incident_.name(), state,
                        incident::Summarize(findings_));
@@ -169,7 +180,6 @@ class IncidentStory {
     for (const control::Hold& hold : deps_.tables.incidents.Holds(incident_.id)) {
       if (hold.enforced != enforced) continue;
       lines.push_back(fmt::format("{}, because {}", hold.product, hold.reason));
-      if (hold.escaped > 0) lines.back() += fmt::format(" ({} got out first)", Count(hold.escaped, "record"));
     }
     return lines;
   }
@@ -242,12 +252,10 @@ class IncidentStory {
 
 Alert IncidentAlert(const view::Deps& deps, const control::Incident& incident, const std::string& url) {
   Alert alert = IncidentStory(deps, incident).Tell(url);
-  const config::FeedOptions* feed = deps.options.FindFeed(incident.feed);
-  if (IsOpen(incident.state) && feed != nullptr && !feed->detect.metrics.empty()) {
-    alert.complete = [&deps, incident](Message& message) {
-      AddDistortion(deps.options, deps.tables, incident, message);
-    };
-  }
+  alert.complete = [&deps, incident](Message& message) {
+    AddEscapes(deps, incident, message);
+    if (IsOpen(incident.state)) AddDistortion(deps.options, deps.tables, incident, message);
+  };
   return alert;
 }
 
@@ -259,26 +267,10 @@ std::vector<control::Event> EventsOfEpisode(control::Tables& tables, IncidentId 
   return events;
 }
 
-std::vector<std::string> ProductsEverHeld(const std::vector<control::Event>& events, bool observed) {
-  std::set<std::string> products;
-  const auto add = [&](const std::vector<std::string>& names) {
-    products.insert(names.begin(), names.end());
-  };
-  for (const control::Event& event : events) {
-    if (const auto* announced = event.As<control::details::WhoIsHeld>())
-      add(observed ? announced->would_hold : announced->held);
-    if (const auto* later = event.As<control::details::HoldsChanged>();
-        later != nullptr && event.type == EventType::kHeld && !observed)
-      add(later->products);
-  }
-  return {products.begin(), products.end()};
-}
-
 Json FindingsForAlert(const std::vector<detect::Finding>& findings) {
   constexpr size_t kMostFindings = 100;
   Json list = Json::Array();
-  for (size_t i = 0; i < findings.size() && i < kMostFindings; ++i)
-    list.Push(ToJson(findings[i])).Erase("detail");
+  for (size_t i = 0; i < findings.size() && i < kMostFindings; ++i) list.Push(ToJson(findings[i]));
   return list;
 }
 

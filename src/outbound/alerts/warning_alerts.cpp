@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "deliver/fallback_options.h"
+#include "detect/privacy.h"
 #include "incident/decide.h"
 #include "outbound/alerts/alerts.h"
 
@@ -34,9 +35,9 @@ Alert WarningAlert(const view::Deps& deps, const std::vector<control::Event>& wa
   std::vector<std::string> keys;
   std::vector<detect::Finding> findings;
   for (const control::Event& warning : warnings) {
-    lines.push_back(warning.message);
-    if (const auto* about = warning.As<control::details::Warning>())
-      keys.push_back(findings.emplace_back(about->finding).Key());
+    const auto* about = warning.As<control::details::Warning>();
+    if (about != nullptr) keys.push_back(findings.emplace_back(detect::ForOutside(about->finding)).Key());
+    lines.push_back(about != nullptr ? findings.back().message : warning.message);
   }
   std::vector<std::string> running = ReadersOf(deps.options, first.feed);
   const std::vector<std::string> owners = OwnersOf(deps.options, deps.lineage, first.feed, running);
@@ -123,11 +124,12 @@ std::vector<Alert> TroubleAlerts(const view::Deps& deps, int64_t sink_failures) 
   for (const config::FeedOptions& feed : deps.options.feeds) {
     const std::string reason = deps.tables.feeds.Get(feed.name).stalled;
     if (reason.empty()) continue;
-    Message& message = alerts
-                           .emplace_back(Trouble(
-                               "feed " + feed.name, "feed_stalled", feed.name + " cannot be inspected",
-                               reason, "Its batches wait in the log, and so do the products that read it."))
-                           .message;
+    Message& message =
+        alerts
+            .emplace_back(Trouble("feed " + feed.name, "feed_stalled", feed.name + " cannot be inspected",
+                                  detect::StallForOutside(reason),
+                                  "Its batches wait in the log, and so do the products that read it."))
+            .message;
     message.feed = feed.name;
     message.owners = OwnersOf(deps.options, deps.lineage, feed.name, ReadersOf(deps.options, feed.name));
   }

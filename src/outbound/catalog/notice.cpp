@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "lineage/datahub/urn.h"
+#include "outbound/outside_wording.h"
 
 namespace weir::outbound {
 namespace {
@@ -67,8 +68,12 @@ std::string LiteralSection(std::string_view heading, std::vector<std::string> li
 }
 
 std::string LineOfEvent(const control::Event& event) {
+  std::string message = event.actor.empty() ? detect::WithShapes(event.message) : event.message;
+  // An opening's message repeats a finding, with its values.
+  if (const auto* products = event.As<control::details::WhoIsHeld>())
+    message = products->held.empty() ? "Nothing is held" : "Holding " + ListInWords(products->held);
   std::string line = fmt::format("{} {}{}: {}", FormatTime(event.at), Name(event.type),
-                                 event.actor.empty() ? "" : " by " + event.actor, event.message);
+                                 event.actor.empty() ? "" : " by " + event.actor, message);
   const Json detail = control::ToJson(event.detail);
   for (const char* key : {"sha256", "backlog", "budget", "replayed"}) {
     if (!detail[key].text().empty()) line += fmt::format(" [{} {}]", key, detail[key].text());
@@ -111,9 +116,9 @@ CatalogNotice NoticeOf(const control::Incident& incident, const std::vector<std:
   }
   std::pair<int, const char*> type{5, "OPERATIONAL"};
   std::vector<std::string> findings;
-  for (const control::StoredFinding& stored : tables.findings.Of(incident)) {
-    if (const auto own = CatalogTypeOf(stored.finding); own.first < type.first) type = own;
-    findings.push_back(stored.finding.message);
+  for (const detect::Finding& finding : FindingsForOutside(tables, incident)) {
+    if (const auto own = CatalogTypeOf(finding); own.first < type.first) type = own;
+    findings.push_back(finding.message);
   }
   std::vector<std::string> trail;
   for (const control::Event& event : tables.events.Of(incident.id)) {

@@ -33,12 +33,14 @@ OutsideGateOptions::Action ParseGateAction(const Setting& gate, const char* key,
   return action;
 }
 
-OutsideGateOptions ParseOutsideGate(const Setting& setting) {
+OutsideGateOptions ParseOutsideGate(const Setting& setting, bool has_sink) {
   const auto allow = [&](std::vector<std::string> keys) {
-    keys.insert(keys.end(), {"headers", "token", "user", "password", "ca_file", "timeout", "every"});
+    keys.insert(keys.end(),
+                {"headers", "token", "user", "password", "ca_file", "timeout", "every", "gets_repairs"});
     setting.AllowKeys(keys);
   };
   OutsideGateOptions gate;
+  gate.gets_repairs = setting["gets_repairs"] ? setting["gets_repairs"].AsBool() : has_sink;
   if (setting["timeout"]) gate.timeout = net::ParseInterval(setting["timeout"]);
   if (setting["every"]) gate.every = AsDuration(setting["every"]);
   if (setting.key() == "custom") {
@@ -73,12 +75,13 @@ std::string OutsideGateOptions::Id() const {
          name;
 }
 
-std::vector<OutsideGateOptions> ParseOutsideGates(const Setting& gates, const std::string& directory) {
+std::vector<OutsideGateOptions> ParseOutsideGates(const Setting& gates, const std::string& directory,
+                                                  bool has_sink) {
   std::vector<OutsideGateOptions> parsed;
   for (const Setting& item : gates.Items()) {
     item.AllowKeys({"kafka_connect", "airflow", "custom"});
     if (item.Entries().size() != 1) item.Refuse("needs exactly one of kafka_connect, airflow and custom");
-    parsed.push_back(ParseOutsideGate(item.Entries().front()));
+    parsed.push_back(ParseOutsideGate(item.Entries().front(), has_sink));
     parsed.back().directory = directory;
   }
   return parsed;

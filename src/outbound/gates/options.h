@@ -29,11 +29,13 @@ struct OutsideGateOptions {
   std::string directory;  // Where commands run.
   Duration timeout = std::chrono::seconds(10);
   Duration every = std::chrono::seconds(30);  // How often a settled gate is read back.
+  bool gets_repairs = false;  // It reads what Weir delivers, and not the producer's own records.
 
   std::string Id() const;  // "airflow:daily_sales"
 };
 
 // From a product's `gates:` list. `directory` is that of the configuration file.
-std::vector<OutsideGateOptions> ParseOutsideGates(const Setting& gates, const std::string& directory);
+std::vector<OutsideGateOptions> ParseOutsideGates(const Setting& gates, const std::string& directory,
+                                                  bool has_sink);
 
 }  // namespace weir::outbound

@@ -1,5 +1,6 @@
 #include "outbound/gates/outside_gates.h"
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -18,6 +19,11 @@ constexpr Duration kConnectorLook(100);
 
 std::string KeyOfGate(const OutsideGateOptions& gate) {
   return gate.server.url.empty() ? gate.Id() : gate.Id() + "@" + net::HostOf(gate.server.url);
+}
+
+bool HasHeldAny(const std::vector<control::Event>& events, const std::vector<std::string>& products) {
+  const std::vector<std::string> held = control::ProductsEverHeld(events);
+  return std::ranges::find_first_of(held, products) != held.end();
 }
 
 }  // namespace
@@ -55,6 +61,7 @@ void OutsideGates::Reconcile(bool all) {
     Record record = tables_.outside_gates.Get(key);
     const auto hold = HoldOn(gate);
     const std::string desired = hold ? "paused" : "running";
+    if (!hold && record.ours && !gate.options.gets_repairs) HandOverIfRepaired(key, gate, record);
     if (desired != record.desired) {
       record.desired = desired;
       record.confirmed = false;
@@ -70,6 +77,26 @@ void OutsideGates::Reconcile(bool all) {
     if (attempt.asked) AwaitEffect(attempt);
     tables_.database.Transaction(
         [&] { Conclude(attempt.key, attempt.gate, attempt.before, attempt.record); });
+  }
+}
+
+// A repair or a resend reaches only what Weir delivers. So it is for a person to resume this consumer.
+void OutsideGates::HandOverIfRepaired(const std::string& key, const Gate& gate, Record& record) {
+  // Each incident that held it beside the last one counts too.
+  const Time since = tables_.incidents.Get(record.incident).opened_at;
+  for (const control::Incident& incident : tables_.incidents.Latest(INT64_MAX)) {
+    if (!IsApproved(incident.resolution) || incident.resolved_at.value_or(since) < since ||
+        !HasHeldAny(tables_.events.Of(incident.id), gate.products))
+      continue;
+    record.ours = false;
+    return tables_.database.Transaction([&] {
+      Tell(gate, record, control::EventType::kWarning,
+           fmt::format("stays paused: it reads the producer's own records, which the {} of incident {} does "
+                       "not reach. "
+                       "Fix or rewind it, then resume it yourself",
+                       Name(incident.resolution), incident.name()));
+      tables_.outside_gates.Save(key, record);
+    });
   }
 }
 

@@ -30,6 +30,7 @@ class OutsideGates {
   struct Attempt;
 
   std::optional<control::Hold> HoldOn(const Gate& gate);
+  void HandOverIfRepaired(const std::string& key, const Gate& gate, Record& record);
   void Observe(const Gate& gate, Record& record);
   void Ask(Attempt& attempt);
   void AwaitEffect(Attempt& attempt);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "deliver/backlog.h"
 #include "recover/shadow/shadow_backlog.h"
+#include "view/kept_fields.h"
 #include "view/product_chains.h"
 
 namespace weir::recover {
@@ -36,7 +37,7 @@ std::vector<control::PromisedBatch> ShadowBacklog::PromisedBatch() const {
   std::vector<control::PromisedBatch> promised;
   for (const control::Hold& hold : holds_) {
     const config::ProductOptions* product = deps_.options.FindProduct(hold.product);
-    if (!hold.enforced || product == nullptr) continue;
+    if (!hold.enforced || product == nullptr || !product->sink) continue;
     const control::Product position = deps_.tables.products.Get(hold.product);
     view::ProductChains chains(deps_, *product);
     if (candidate_.repair)
@@ -48,6 +49,7 @@ std::vector<control::PromisedBatch> ShadowBacklog::PromisedBatch() const {
       const std::optional<control::SplitBatch> split = deps_.tables.splits.Find(hold.product, batch.from);
       const view::View view = deps_.views.Get(batch, chains.For(batch), view::Part::Held(split));
       if (!fitted.as_approved) view::RequireAsInspected(batch, view);
+      if (!split) view::RequireFieldsKept(deps_.views, *product, batch, chains.For(batch), view);
       const bool uncounted = batch.role == Batch::Role::kOffered && !view.rewritten;
       const int64_t records = uncounted ? CountReadable(view) : view.records;
       promised.push_back({hold.product, batch.feed, batch.sequence, batch.through, records, view.sha256});

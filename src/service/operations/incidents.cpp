@@ -7,6 +7,7 @@
 #include "recover/shadow/resends.h"
 #include "recover/shadow/shadow.h"
 #include "recover/verify.h"
+#include "report/escapes.h"
 #include "report/reports.h"
 #include "report/samples.h"
 #include "service/outcome.h"
@@ -31,7 +32,7 @@ Json ListIncidents(const Call& call) {
 
 Json ShowIncident(const Call& call) {
   const control::Incident incident = IncidentOf(call);
-  Json report = report::IncidentReport(call.workspace.options(), call.workspace.tables(), incident);
+  Json report = report::IncidentReport(call.workspace.for_view(), incident);
   report.Set("consumer_groups", GroupsInIncident(call.workspace, incident));
   return report;
 }
@@ -95,8 +96,9 @@ Json FinishRelease(const Call& call, IncidentId id) {
   const deliver::Deliveries deliveries = recover::DeliverPromised(workspace.for_deliver(), id);
   recover::VerifyReplays(workspace.for_contain());
   Json outcome = Json::Object({{"replayed", recover::Replayed(workspace.tables(), id)}});
-  outcome.Set("approval", report::IncidentReport(workspace.options(), workspace.tables(),
-                                                 workspace.tables().incidents.Get(id))["approval"]);
+  const Json report = report::IncidentReport(workspace.for_view(), workspace.tables().incidents.Get(id));
+  outcome.Set("approval", report["approval"]);
+  outcome.Set("escapes", report["escapes"]);
   AddDeliveries(outcome, deliveries);
   // A backfill may have answered other incidents too. Each still needs its own approval.
   for (const control::Incident& other :
@@ -169,6 +171,17 @@ const OperationRegistration kIncidentOperations{
          [](const Call& call) {
            return report::IncidentSamples(call.workspace.for_view(), IncidentOf(call),
                                           std::min<int64_t>(call.arguments["limit"].IntOr(3), 100));
+         }},
+    {.name = "incident.escaped",
+     .summary = "The changed records that products got",
+     .role = Role::kRead,
+     .route = "GET /v1/incidents/{id}/escaped",
+     .parameters = {kIncidentParameter,
+                    {"limit", "How many to list; 100000 by default", Parameter::Type::kInteger}},
+     .run =
+         [](const Call& call) {
+           return report::EscapedRecords(call.workspace.for_view(), IncidentOf(call),
+                                         call.arguments["limit"].IntOr(100'000));
          }},
     {.name = "incident.contain",
      .summary = "Open an incident by hand, holding the users of a field from now on",

@@ -161,6 +161,7 @@ Json LearnHistory(const Call& call) {
        {"records", learned.records},
        {"skipped", learned.skipped},
        {"findings", FindingsJson(learned.findings)},
+       {"not_adopted", FindingsJson(learned.not_adopted)},
        {"proposed_rules", ProposeRules(workspace.files(), history, workspace.options().Feed(feed))},
        {"topic",
         workspace.options().Feed(feed).topic ? Json(workspace.options().Feed(feed).topic->topic) : Json()},

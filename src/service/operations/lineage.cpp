@@ -5,6 +5,7 @@
 #include "service/task.h"
 #include "service/topics/watching.h"
 #include "service/workspace.h"
+#include "view/input_doubt.h"
 #include "view/new_names.h"
 
 namespace weir::service {
@@ -39,6 +40,13 @@ Json ShowImpact(const Call& call) {
     std::erase(owners, owner);
     if (!owner.empty()) owners.insert(owners.begin(), owner);
     product.Set("owners", owners);
+    const auto doubt =
+        view::DoubtAboutInputs(workspace.for_view(), options.Product(product["name"].text()), feed);
+    if (doubt && product["verdict"].text() == "unaffected") {
+      product.Set("verdict", "unknown");
+      product.Set("doubt", "unbound");
+      product.Set("reason", *doubt);
+    }
     const std::optional<detect::Finding> renamed = view::UnderNewNames(
         workspace.for_view(), options.Product(product["name"].text()), feed, {.field = field});
     if (!renamed || product["verdict"].text() == "affected") continue;
@@ -107,12 +115,21 @@ Json ReadLineageBody(const Call& call) {
   return Json::Parse(text);
 }
 
+// In one transaction, so that no review of the holds sees the lineage before it is doubted.
+void TakeLineage(const Call& call, const std::function<void()>& record) {
+  call.workspace.locks().Decide([&] {
+    record();
+    if (!call.caller.may_clear_holds)
+      contain::ApplyToOpen(call.workspace.for_contain(), incident::DoubtLineage(), call.caller.name);
+  });
+}
+
 Json RecordLineageBatch(const Call& call) {
   const Json batch = ReadLineageBody(call);
   if (!batch.is_array()) Fail(ErrorCode::kInvalid, "a batch is a JSON array of events");
   const size_t received = batch.items().size();
   std::vector<Json> failed;
-  call.workspace.database().Transaction([&] {
+  TakeLineage(call, [&] {
     for (size_t index = 0; index < received; ++index) {
       try {
         call.workspace.lineage().Record(batch.At(index));
@@ -146,8 +163,8 @@ const OperationRegistration kLineageOperations{
            return AfterLineageChange(call.workspace, [&] { call.workspace.lineage().Refresh(true); });
          }},
     {.name = "lineage.confirm",
-     .summary = "Let edited bindings and field lists decide the holds for unknown lineage that began before "
-                "the edit",
+     .summary = "Let edited bindings, field lists and posted events decide the holds for unknown lineage "
+                "that began before them",
      .role = Role::kApprove,
      .route = "POST /v1/lineage/confirm",
      .run = ConfirmLineage},
@@ -163,7 +180,8 @@ const OperationRegistration kLineageOperations{
      .route = "POST /api/v1/lineage",
      .run =
          [](const Call& call) {
-           call.workspace.lineage().Record(ReadLineageBody(call));
+           const Json event = ReadLineageBody(call);
+           TakeLineage(call, [&] { call.workspace.lineage().Record(event); });
            return Json::Object({{"status", "success"}});
          },
      .takes_body = true},

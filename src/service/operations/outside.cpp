@@ -78,7 +78,7 @@ const ProbeRegistration kOutsideProbes(ListOutsideProbes);
 
 const KeyRegistration kOutsideGatesKey(KeyRegistration::Level::kProduct, "gates",
                                        [](const Setting& gates, const Config& config) {
-                                         outbound::ParseOutsideGates(gates, config.folder);
+                                         outbound::ParseOutsideGates(gates, config.folder, false);
                                        });
 
 const OperationRegistration kOutsideOperations{

@@ -109,6 +109,13 @@ Json RollBackRepair(const Call& call) {
 Json ReplayProduct(const Call& call) {
   Workspace& workspace = call.workspace;
   const config::ProductOptions& product = workspace.options().Product(call.Text("product"));
+  if (product.sink && product.sink->only_adds && !call.arguments["append"].BoolOr(false)) {
+    Fail(ErrorCode::kRefused,
+         "the sink of {} has no `key`, so a replay would add its rows a second time. Give it a `key`, or "
+         "delete "
+         "those rows and add --append",
+         product.name);
+  }
   recover::Rewind(workspace.for_contain(), product, call.Text("from"), call.caller.name);
   const deliver::Deliveries deliveries = deliver::DeliverEach(workspace.for_deliver(), {product.name});
   recover::VerifyReplays(workspace.for_contain());
@@ -170,7 +177,8 @@ const OperationRegistration kRepairOperations{
      .role = Role::kApprove,
      .route = "POST /v1/products/{product}/replay",
      .parameters = {{"product", "The product", Parameter::Type::kText, true},
-                    {"from", "`start`, a batch's name or an RFC 3339 time", Parameter::Type::kText, true}},
+                    {"from", "`start`, a batch's name or an RFC 3339 time", Parameter::Type::kText, true},
+                    {"append", "Go ahead although the sink only adds rows", Parameter::Type::kBool}},
      .run = ReplayProduct},
 };
 

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "report/aside.h"
+#include "report/gate.h"
 #include "report/reports.h"
 #include "service/outcome.h"
 #include "service/serve/cluster_report.h"
@@ -14,21 +15,6 @@ namespace {
 const Parameter kLimitParameter{"limit", "How many at most", Parameter::Type::kInteger};
 const Parameter kFeedParameter{"feed", "The feed", Parameter::Type::kText, true};
 
-// Why a job should not trust this input now; empty if it may.
-std::string InputDoubt(const Clock& clock, control::Tables& tables, const std::string& feed,
-                       const std::optional<Duration>& fresh) {
-  const control::Feed stored = tables.feeds.Get(feed);
-  if (!stored.stalled.empty()) return stored.stalled;
-  for (const control::Batch& batch : tables.batches.Uninspected(feed, 1)) {
-    if (!batch.stream) return fmt::format("{} has landed in {} and is not inspected yet", batch.name, feed);
-  }
-  if (!fresh) return "";
-  if (!stored.inspected_at) return fmt::format("no batch of {} has been inspected", feed);
-  const Duration age = clock.Now() - *stored.inspected_at;
-  return age > *fresh ? fmt::format("the last batch of {} was inspected {} ago", feed, FormatDuration(age))
-                      : "";
-}
-
 Json Gate(const Call& call) {
   Workspace& workspace = call.workspace;
   const config::ProductOptions& product = workspace.options().Product(call.Text("product"));
@@ -36,20 +22,7 @@ Json Gate(const Call& call) {
   if (!fresh && !call.arguments["fresh"].is_null()) {
     Fail(ErrorCode::kInvalid, "--fresh takes a duration such as 6h or 1d, not '{}'", call.Text("fresh"));
   }
-  Json report = report::ProductReport(workspace.for_view(), product);
-  std::vector<std::string> reasons;
-  for (const Json& hold : report["holds"].items()) {
-    reasons.push_back(
-        fmt::format("incident {} holds it because {}", hold["incident"].text(), hold["reason"].text()));
-  }
-  for (const auto& [feed, use] : product.inputs) {
-    if (std::string doubt = InputDoubt(workspace.clock(), workspace.tables(), feed, fresh); !doubt.empty())
-      reasons.push_back(std::move(doubt));
-  }
-  if (!reasons.empty() && report["next"].is_null()) report.Set("next", "weir check");
-  report.Set("open", reasons.empty());
-  report.Set("reasons", reasons);
-  return report;
+  return report::GateReport(workspace.for_view(), product, workspace.clock().Now(), fresh);
 }
 
 Json Status(const Call& call) {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "service/workspace.h"
+#include "upkeep/later_acts.h"
 
 namespace weir::service {
 namespace {
@@ -37,7 +38,9 @@ Json RevokeToken(const Call& call) {
                                     .actor = call.caller.name,
                                     .message = "Revoked the token " + call.Text("name")});
   });
-  return Json::Object({{"revoked", call.Text("name")}});
+  const std::vector<std::string> unreached = upkeep::NoteInBackups(
+      call.workspace.files(), call.workspace.options().state, {.revoked_tokens = {call.Text("name")}});
+  return Json::Object({{"revoked", call.Text("name")}, {"unreached_backups", unreached}});
 }
 
 Json ListTokens(const Call& call) {

@@ -77,8 +77,13 @@ export type Hold = {
   at: string | null;
   /** By feed, for those that come from Kafka. */
   offsets: Record<string, Offsets>;
+  /** Changed records that it has. Unless `escaped_exact`, it has at most so many. */
   escaped: Integer;
+  escaped_exact: boolean;
 };
+
+/** The changed records that one product got, and the command that corrects them. */
+export type Escapes = { product: string; records: Integer; exact: boolean; next: string | null };
 
 export type Gate = "open" | "held";
 
@@ -210,13 +215,14 @@ export type Metric = {
 
 export type IncidentReport = Incident & {
   findings: StoredFinding[]; last_seen: string | null; first_bad?: Offsets; holds: Hold[]; escaped: Integer;
+  escaped_exact: boolean; escapes: Escapes[];
   metrics: Metric[]; shadow: Shadow | null; approval: Approval | null; audit: Event[];
   consumer_groups: Rewinds | null;
 };
 
 export type Release = Incident & Deliveries & { other_incidents: Incident[] };
 
-export type Replay = Release & { replayed: Integer; approval: Approval | null };
+export type Replay = Release & { replayed: Integer; approval: Approval | null; escapes: Escapes[] };
 
 export type Draft = {
   incident: string; feed: string; text: string; sha256: string; steps: Integer; unrepaired: string[];
@@ -317,7 +323,7 @@ export type Inspection = Deliveries & {
 // By the operation's name.
 export type Replies = {
   status: Status;
-  gate: Product & { open: boolean; reasons: string[] };
+  gate: Product & { open: boolean; reasons: string[]; notes: string[] };
   findings: { findings: StoredFinding[] };
   audit: { events: Event[] };
 
@@ -331,7 +337,7 @@ export type Replies = {
   };
   check: Inspection & { now: Time };
   learn: {
-    feed: string; batches: Integer; records: Integer; skipped: Integer; findings: Finding[];
+    feed: string; batches: Integer; records: Integer; skipped: Integer; findings: Finding[]; not_adopted: Finding[];
     proposed_rules: { name: string; sql: string; support: Integer; yaml: string }[];
     topic: string | null; learning: string[] | null;
   };
@@ -364,6 +370,9 @@ export type Replies = {
   "incident.list": { incidents: Incident[] };
   "incident.show": IncidentReport;
   "incident.samples": { before: Sample[]; after: Sample[]; repaired: Sample[] };
+  "incident.escaped": {
+    products: Escapes[]; records: { product: string; batch: string; line: Integer }[]; complete: boolean;
+  };
   "incident.contain": Incident;
   "incident.request_approval": Incident;
   "incident.ack": Incident & { repeated: boolean };
@@ -413,7 +422,7 @@ export type Replies = {
 
   "token.create": Token & { token: string };
   "token.list": { tokens: Token[] };
-  "token.revoke": { revoked: string };
+  "token.revoke": { revoked: string; unreached_backups: string[] };
   whoami: Caller;
   doctor: {
     healthy: boolean; checks: { subject: string; result: "ok" | "unchecked" | "failed"; message: string }[];

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdio>
 
+#include "base/text.h"
 #include "time/time.h"
 
 namespace weir::service {
@@ -16,7 +17,7 @@ void LogEvent(LogLevel level, std::string_view event, std::string_view message, 
   for (const Json::Member& field : fields.members()) {
     if (!field.value.is_null() && field.value != Json("")) line.Set(field.key, field.value);
   }
-  std::fputs((line.Dump() + "\n").c_str(), stderr);
+  std::fputs((EscapeControls(line.Dump()) + "\n").c_str(), stderr);
 }
 
 }  // namespace weir::service

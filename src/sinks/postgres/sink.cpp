@@ -1,5 +1,7 @@
 #include <map>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "deliver/record_stream.h"
@@ -55,6 +57,11 @@ class PostgresSink final : public deliver::Sink {
     if (sink["timeout"]) timeout_ = net::ParseInterval(sink["timeout"]);
   }
 
+  config::SinkTraits traits() const override {
+    return {.only_adds =
+                std::ranges::any_of(tables_, [](const auto& table) { return table.second.key.empty(); })};
+  }
+
   deliver::Receipt Write(const deliver::OutgoingBatch& outgoing, FileSystem& /*files*/) override {
     // Taken out, so that a failure closes it and with it the transaction.
     std::unique_ptr<store::PostgresConnection> connection = std::move(connection_);
@@ -102,7 +109,17 @@ class PostgresSink final : public deliver::Sink {
   int64_t Load(store::PostgresConnection& connection, const deliver::OutgoingBatch& outgoing) {
     PostgresTable table(connection, TableFor(outgoing.batch.feed));
     const std::string checkpoints = EnsureCheckpointTable(connection, table.schema());
-    const std::string id = deliver::DeliveryId(outgoing);
+    table.RequireColumnsFor(outgoing.fields);
+    std::string id = deliver::DeliveryId(outgoing);
+    if (outgoing.may_be_there) {
+      // Ids end in the generation, twelve digits of the sequence, and twelve of the batch's digest.
+      for (const auto& earlier : connection.Query(
+               fmt::format("SELECT delivery FROM {} WHERE feed = $1 AND batch = $2 AND right(delivery, 12) = "
+                           "right($3, 12) AND left(delivery, -25) = left($3, -25)",
+                           checkpoints),
+               {outgoing.batch.feed, outgoing.batch.name, id}))
+        id = earlier[0];
+    }
     const auto claimed = connection.Query(
         fmt::format("INSERT INTO {} VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING 1",
                     checkpoints),

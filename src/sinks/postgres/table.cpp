@@ -65,6 +65,21 @@ PostgresTable::Column& PostgresTable::Named(const std::string& name) {
   Fail(ErrorCode::kNotFound, "table {} has no column '{}' that can be written", name_, name);
 }
 
+void PostgresTable::RequireColumnsFor(std::span<const FieldPath> fields) const {
+  for (const FieldPath& field : fields) {
+    const std::string& key = field.steps().at(0).key;
+    const auto takes_it = [&](const Column& column) {
+      return column.field ? column.field->Overlaps(field) : column.name == key || column.name == ToLower(key);
+    };
+    if (std::ranges::any_of(columns_, takes_it)) continue;
+    Fail(ErrorCode::kInvalid,
+         "the product reads `{}`, and {} has no column for it. Add one, map the field under `columns`, or "
+         "take it "
+         "off the product's inputs",
+         field.str(), name_);
+  }
+}
+
 const Json* PostgresTable::ValueFor(const Column& column, const Json& record) {
   if (column.field) {
     const Json* value = &record;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ class PostgresTable {
 
   const std::string& schema() const { return schema_; }  // Quoted.
 
+  // Throws if one of these fields would reach no column.
+  void RequireColumnsFor(std::span<const FieldPath> fields) const;
   // Within the caller's transaction. Of records with one key, the last wins. Returns how many there were.
   int64_t Load(const std::function<bool(Json&)>& next_record);
   // Has the server check rights and the key's index, and changes nothing.

@@ -10,6 +10,7 @@
 #include "upkeep/erase/archived.h"
 #include "upkeep/erase/journal.h"
 #include "upkeep/erase/scrub.h"
+#include "upkeep/later_acts.h"
 
 namespace weir::upkeep {
 namespace {
@@ -121,6 +122,9 @@ Json Erase(const Deps& deps, const Erasure& erasure) {
 
   int64_t unreadable_dropped = 0;
   if (search.records > 0) {
+    NoteInBackups(deps.files, deps.options.state,
+                  {.erasures = {fmt::format("{} of {} at {}, by {}", Count(search.records, "record"), feed,
+                                            receipt["at"].text(), erasure.by)}});
     // The trail and the quotes go first: once the records are gone, a second run could not find either.
     deps.tables.database.Transaction([&] {
       contain::VoidPassesAndPromises(deps, feed);

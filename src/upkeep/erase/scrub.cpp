@@ -56,15 +56,20 @@ Json ScrubbedJson(Json json, const ErasedValues& values) {
 
 bool ScrubQuotes(control::Tables& tables, inspect::Baselines& baselines, const std::string& feed,
                  const ErasureSearch& search) {
-  const auto quotes = [&](std::string_view text) { return ScrubbedText(text, search.values) != text; };
+  ErasedValues values = search.values;
+  for (const std::string& value : search.values) {
+    const std::string quoted = Json(value).Dump();  // As findings quote it.
+    values.insert(quoted.substr(1, quoted.size() - 2));
+  }
+  const auto quotes = [&](std::string_view text) { return ScrubbedText(text, values) != text; };
   baselines.Lend(feed, [&](detect::Baseline& baseline) {
     baseline.EraseValues(quotes);
     tables.database.Transaction([&] {
       baselines.Save(feed, baseline);
       tables.evidence.DropShadowSamples(
           feed);  // They are whole records, so they go whether or not they match.
-      tables.erasure.RewriteQuotes([&](std::string_view text) { return ScrubbedText(text, search.values); },
-                                   [&](Json json) { return ScrubbedJson(std::move(json), search.values); });
+      tables.erasure.RewriteQuotes([&](std::string_view text) { return ScrubbedText(text, values); },
+                                   [&](Json json) { return ScrubbedJson(std::move(json), values); });
     });
   });
   const detect::SavedBaseline stored = tables.feeds.Baseline(feed);

@@ -12,7 +12,7 @@ PRODUCTS = """
 url: https://weir.example.com/
 feeds: {orders: {severity: [{kind: stale, severity: info}]}}
 products:
-  by_category: {owner: ana@example.com, inputs: {orders: [category, amount]}}
+  by_category: {owner: ana@example.com, inputs: {orders: [category, amount]}, sink: {directory: out}}
   revenue: {owner: finn@example.com, inputs: {orders: [amount]}}
 """
 KEY = "0123456789abcdef0123456789abcdef"

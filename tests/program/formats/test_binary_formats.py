@@ -407,3 +407,16 @@ def test_records_that_the_expected_schema_cannot_hold_wait_rather_than_vanish(we
     batch = peer("write_container", wider, [record | {"note": "gift"} for record in orders(41, 40)])
     weir.run("ingest", "orders", weir.write("2.avro", bytes.fromhex(batch)), status=None)
     assert weir.products()["loader"]["backlog"] == 40
+
+
+def test_a_listed_field_that_the_expected_schema_lacks_is_not_dropped(weir, peer):
+    configure(weir)
+    ingest(weir, "1.avro", peer("write_container", OLD, orders(1, 40)))
+    wider = avro("Order", **COMMON, category=avro("Category", code="string"), tax="double")
+    taxed = [record | {"tax": 0.19} for record in moved(orders(41, 40))]
+    ingest(weir, "2.avro", peer("write_container", wider, taxed), status=1)
+    recover(weir)
+    configure(weir, fields="[category_code, tax]")
+    refused = weir.run("replay", "loader", "--from", "2.avro", status=2)
+    assert "loader reads `tax`" in refused.stderr
+    assert len(delivered_batches(weir)) == 2

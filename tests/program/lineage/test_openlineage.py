@@ -2,13 +2,14 @@
 
 import json
 import subprocess
+from datetime import UTC, datetime
 from pathlib import Path
 
 import jsonschema
 import yaml
 from harness import python_env, shared
 from peers import eventually
-from serving import Server
+from serving import Server, make_token
 
 from lineage import shop
 
@@ -51,3 +52,27 @@ def test_a_batch_keeps_its_good_events_and_names_the_bad(weir):
     assert (reply["status"], reply["summary"]["successful"]) == ("partial_success", 1)
     assert reply["failed_events"][0]["index"] == 1
     weir.run("lineage", "forget", "job:{namespace}/{name}".format(**event["job"]))
+
+
+def test_lineage_from_a_token_that_may_only_ingest_clears_no_hold_by_itself(weir):
+    shop.configure(weir, BINDINGS | {"products": {"revenue": "snowflake://shop/revenue"}})
+    shop.break_feed(weir)
+    source = {"namespace": "kafka://broker:9092", "name": "orders"}
+    facet = {"_producer": "https://example.com", "_schemaURL": "https://example.com"}
+    used = {"total": {"inputFields": [source | {"field": "amount"}]}}
+    output = {"namespace": "snowflake://shop", "name": "revenue"}
+    event = {
+        "eventType": "COMPLETE",
+        "eventTime": datetime.now(UTC).isoformat(),
+        "run": {"runId": "0176a8c2-fe01-7439-87e6-56a1a1b4029f"},
+        "job": {"namespace": "etl", "name": "revenue"},
+        "inputs": [source | {"facets": {"schema": facet | {"fields": [{"name": c} for c in shop.COLUMNS]}}}],
+        "outputs": [output | {"facets": {"columnLineage": facet | {"fields": used, "dataset": []}}}],
+    }
+    token = make_token(weir, "producer", "ingest")
+    with Server(weir) as server:
+        server.call("POST", "/api/v1/lineage", event, token=token)
+    assert shop.verdicts(weir)["revenue"] == "unaffected"
+    assert "revenue" in weir.json("lineage", "refresh")["held"]
+    assert "would clear revenue" in shop.incident_text(weir, "1")
+    assert weir.json("lineage", "confirm")["cleared"] == ["revenue"]

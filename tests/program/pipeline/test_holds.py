@@ -128,7 +128,7 @@ def test_a_person_can_contain_by_hand(shop, weir):
 def test_gate_can_require_a_recent_inspection(shop, weir):
     weir.run("gate", "revenue", "--fresh", "1d")
     weir.run("gate", "revenue", "--fresh", "1ms", status=1)
-    assert "no batch of customers" in weir.run("gate", "category_sales", "--fresh", "1d", status=1).stdout
+    assert "customers has never sent" in weir.run("gate", "category_sales", "--fresh", "1d", status=1).stdout
     assert "did you mean 'revenue'" in weir.run("gate", "revenu", status=2).stderr
 
 

@@ -1,8 +1,10 @@
 import base64
 import collections
 import re
+import socket
 import ssl
 import subprocess
+from urllib.parse import urlsplit
 
 import pytest
 import served_shop as shop
@@ -122,7 +124,22 @@ def test_a_page_on_another_origin_can_do_nothing(weir):
                 reply = server.request(method, path, headers=headers)
                 assert reply.status == 403, (headers, path)
                 assert not [name for name in reply.headers if name.lower().startswith("access-control")]
-        server.call("GET", "/v1/status", headers={"Host": "weir.test", "Origin": "https://weir.test"})
+        own = {"Host": "weir.test", "Origin": "https://weir.test"}
+        server.call("GET", "/v1/status", headers=own, token=make_token(weir, "ana", "read"))
+
+
+def test_a_proxy_on_this_machine_is_not_loopback(weir):
+    shop.configure(weir, "server: {hosts: [weir.test]}")
+    with Server(weir) as server:
+        assert server.request("GET", "/v1/status").status == 200
+        for name in ("Forwarded", "Via", "X-Real-IP", "X-Forwarded-For", "X-Forwarded-Proto", "Host"):
+            reply = server.request("GET", "/v1/status", headers={name: "weir.test"})
+            assert reply.status == 401 and "through a proxy" in reply.message, name
+        address = urlsplit(server.url)
+        with socket.create_connection((address.hostname, address.port)) as as_nginx_does:
+            as_nginx_does.sendall(f"GET /v1/status HTTP/1.0\r\nHost: {address.netloc}\r\n\r\n".encode())
+            assert b" 401 " in as_nginx_does.makefile("rb").readline()
+        assert server.request("GET", "/healthz", headers={"Via": "balancer"}).status == 200
 
 
 def test_a_program_step_is_refused_over_the_api_unless_allowed(weir):

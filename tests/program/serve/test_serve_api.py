@@ -124,7 +124,7 @@ def test_every_operation_that_promises_keys_keeps_the_promise(weir):
         call("gate", product="nothing", status=404)
         for name in ("feed.show", "feed.aside"):
             call(name, feed="orders")
-        for name in ("incident.show", "incident.samples"):
+        for name in ("incident.show", "incident.samples", "incident.escaped"):
             call(name, id="1")
         shadow = call("repair.test", id="1", text=call("repair.draft", id="1")["text"])
         call("incident.request_approval", id="1")

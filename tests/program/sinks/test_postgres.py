@@ -136,3 +136,28 @@ def test_psql_brings_new_late_and_changed_rows_once(weir, postgres):
     [finding] = weir.json("check", status=None)["findings"]
     assert finding["kind"] == "source_failed"
     assert 'relation "payments" does not exist' in finding["message"]
+
+
+def test_a_table_without_a_key_gets_no_row_twice_from_a_replay_or_a_restore(weir, postgres):
+    postgres.sql("create table keyless (id int)")
+    configure(weir, postgres, "table: keyless")
+    ingest(weir, 11)
+    weir.run("backup", "saved")
+    ingest(weir, 12)
+    shutil.rmtree(weir.folder / ".weir")
+    weir.run("restore", "saved")
+    ingest(weir, 12)
+    assert "has no `key`" in weir.run("replay", "copy", "--from", "start", status=1).stderr
+    assert postgres.sql("select count(*) from keyless") == "60"
+    postgres.sql("truncate keyless")
+    weir.run("replay", "copy", "--from", "start", "--append")
+    assert postgres.sql("select count(*) from keyless") == "60"
+
+
+def test_a_listed_field_that_the_table_lacks_stops_the_product(weir, postgres):
+    postgres.sql("create table narrow (amount int)")
+    configure(weir, postgres, "table: narrow")
+    assert "has no column for it" in ingest(weir, 13, status=2).stderr
+    postgres.sql("alter table narrow add id int")
+    weir.run("check")
+    assert postgres.sql("select count(id) from narrow") == "30"

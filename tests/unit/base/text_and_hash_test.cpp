@@ -7,6 +7,9 @@ namespace weir {
 namespace {
 
 TEST(Text, KeepsFeedTextHarmless) {
+  EXPECT_EQ(Printable("a\xc2\x9b"
+                      "b\xe2\x80\xa8"),
+            "a\\u009bb\\u2028");
   EXPECT_EQ(Printable("é\x1b[2J\n\xff"), "é\\x1b[2J\\n\\xff");
   EXPECT_EQ(ShellQuote("it's $(x)"), "'it'\\''s $(x)'");
   EXPECT_EQ(Shorten("ééééé", 8), "éé...");

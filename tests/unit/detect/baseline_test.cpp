@@ -189,12 +189,17 @@ TEST(Baseline, TheSameRowsAreCopiesOnlyUnderAnotherName) {
   EXPECT_THAT(HeadlinesOf(feed.Send(text).findings), ElementsAre("warning duplicates"));
 }
 
-TEST(Baseline, FinishLearningTakesTheLatestBatchForNormal) {
-  TestFeed feed;
-  for (int i = 0; i < 10; ++i) feed.Send(feed.Orders(50, i < 8 ? TestFeed::Edit() : ToMilliseconds), true);
-  feed.baseline.FinishLearning();
-  const Inspection next = feed.Send(feed.Orders(50, ToMilliseconds));
-  EXPECT_EQ(next.findings.size() + next.ongoing.size(), 0);
+TEST(Baseline, FinishLearningAdoptsABreakOnlyIfItHasLasted) {
+  for (const size_t broken : {2, 3}) {
+    TestFeed feed;
+    for (size_t i = 10; i > 0; --i)
+      feed.Send(feed.Orders(50, i > broken ? TestFeed::Edit() : ToMilliseconds), true);
+    const Headlines expected = broken == 2 ? Headlines{"breaking unit_changed ts"} : Headlines{};
+    EXPECT_EQ(HeadlinesOf(feed.baseline.FinishLearning()), expected);
+    const Inspection next = feed.Send(feed.Orders(50, ToMilliseconds));
+    EXPECT_EQ(HeadlinesOf(next.findings), expected);
+    EXPECT_THAT(next.ongoing, IsEmpty());
+  }
 }
 
 TEST(Baseline, ForgottenFieldsAreNotMissed) {

@@ -1,5 +1,7 @@
 #include <charconv>
 
+#include <cmath>
+
 #include "base/text.h"
 #include "detect/cadence.h"
 #include "unit/detect/test_feed.h"
@@ -105,6 +107,45 @@ TEST(Stream, AUnitThatSmallPiecesOnlySuggestComesToHoldFromItsStart) {
   }
   ASSERT_EQ(HeadlinesOf(found), Headlines{"breaking unit_changed weight"});
   EXPECT_EQ(found[0].sequence.value, start);
+}
+
+TEST(Stream, AFlippedSignHoldsFromItsStartAlsoWhereRefundsAreKnown) {
+  for (const unsigned refunds : {0, 2}) {
+    std::mt19937 random(refunds);
+    const auto with_sign = [&](int sign) {
+      return [&, sign](Json& order) {
+        order.Set("weight", order["weight"].AsInt() * sign * (random() % 100 < refunds ? -1 : 1));
+      };
+    };
+    TestFeed feed = SteadyStream(1, with_sign(1));
+    feed.reload = true;
+    const int64_t start = feed.last.sequence.value + 1;
+    const std::vector<Finding> found = FirstFindings(feed, 1, with_sign(-1));
+    ASSERT_EQ(HeadlinesOf(found), Headlines{"breaking unit_changed weight"});
+    EXPECT_EQ(found[0].sequence.value, start);
+  }
+}
+
+TEST(Stream, HeavyTailsCountersAndRefundsComingOneByOneHoldNothing) {
+  for (unsigned seed = 0; seed < 4; ++seed) {
+    TestFeed feed({}, seed);
+    feed.stream = true;
+    feed.reload = false;
+    int64_t counter = 0;
+    const auto ordinary = [&](Json& order) {
+      const double draw = (feed.random() % 100000 + 1) / 100000.0;
+      order.Set("amount", Json::Number(fmt::format(
+                              "{:.2f}", (feed.random() % 50 == 0 ? -3 : 3) / std::pow(draw, 0.7))));
+      order.Set("weight", ++counter);
+    };
+    int waits = 0;
+    for (int piece = 0; piece < 5000; ++piece) {
+      for (const Finding& finding : feed.Send(feed.Orders(1, ordinary)).findings)
+        ASSERT_NE(finding.severity, Severity::kBreaking) << finding.message;
+      waits += feed.baseline.Suspected().empty() ? 0 : 1;
+    }
+    EXPECT_LT(waits, 50) << seed;
+  }
 }
 
 TEST(Stream, AYoungOneOnlyWarnsOfAnAbsentKey) {
@@ -234,6 +275,7 @@ TEST(Stream, TenMillionSteadyRecordsHoldNothingAndWarnAtMostOnce) {
   SteadyReader reader;
   std::vector<Finding> loud;
   size_t early_size = 0;
+  int pieces_that_wait = 0;
   for (int64_t piece = 1; piece <= 100000; ++piece) {
     reader.StartPiece(100);
     const BatchRef batch{
@@ -242,8 +284,11 @@ TEST(Stream, TenMillionSteadyRecordsHoldNothingAndWarnAtMostOnce) {
       ASSERT_NE(finding.severity, Severity::kBreaking) << finding.message;
       if (finding.severity == Severity::kWarning) loud.push_back(std::move(finding));
     }
+    pieces_that_wait += baseline.Suspected().empty() ? 0 : 1;
     if (piece == 20000) early_size = StoredBytes(baseline).size();
   }
+  RecordProperty("pieces_that_wait", pieces_that_wait);
+  EXPECT_LT(pieces_that_wait, 100);
   EXPECT_LE(loud.size(), 1) << loud[1].message;
   EXPECT_LT(StoredBytes(baseline).size(), early_size * 3 / 2);
 }

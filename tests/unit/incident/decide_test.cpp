@@ -70,6 +70,7 @@ class Dice {
                                            EndFinding(),
                                            ReviewHolds(),
                                            ConfirmLineage(),
+                                           DoubtLineage(),
                                            RecordShadow{{.kind = Resolution::kRepair, .passed = !OneIn(4)}},
                                            VoidPass(),
                                            Approve{approval, OneIn(4) ? "" : HoldsDigest(situation.holds)},
@@ -108,6 +109,10 @@ void CheckHolds(const Situation& before, const Command& command, const Decision&
   EXPECT_EQ(decision.released, released);
   EXPECT_TRUE(IsOpen(after.incident.state) || after.holds.empty());
 
+  if (std::holds_alternative<DoubtLineage>(command)) {
+    EXPECT_EQ(HoldsDigest(after.holds), HoldsDigest(before.holds));
+    return;
+  }
   if (!PlacesHolds(before.incident, command) || std::holds_alternative<ConfirmLineage>(command)) return;
   for (const Product& product : before.products) {
     const ProductImpact& impact = product.impact;
@@ -165,7 +170,7 @@ TEST(Decide, KeepsThePromisesWhateverHappensInWhateverOrder) {
       }
     }
   }
-  EXPECT_EQ(told.size(), 13U);  // Every event that a decision can cause.
+  EXPECT_EQ(told.size(), 14U);  // Every event that a decision can cause.
 }
 
 TEST(Decide, StopsAProductThatHasPassedTheChangeWhereItIs) {

@@ -1,13 +1,18 @@
 // One incident from first batch to replay. Each of its I/O calls is made to fail in turn; then Weir
-// recovers, the step that was not acknowledged is tried again, and the sinks are checked.
+// recovers, the step that was not acknowledged is tried again, and the sinks are checked, with what Weir says
+// of them.
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "deliver/plan.h"
 #include "inspect/inspection.h"
 #include "machine.h"
+#include "report/escapes.h"
+#include "report/gate.h"
+#include "report/reports.h"
 
 namespace weir::simulation {
 namespace {
@@ -49,9 +54,10 @@ std::vector<std::string> PromisedBatch(const std::string& product, size_t steps)
   for (size_t i = 0; i < steps; ++i) {
     const Step& step = kStory[i];
     if (step.kind != Step::Kind::kLand || (step.feed == "customers" && product != "joined")) continue;
-    if (product != "totals" && step.day >= kDayOfChange && steps <= kApprovalStep) break;
-    // `totals` was never held, so it got the changed batch before there was a repair.
-    const bool repaired = product != "totals" || i > kApprovalStep;
+    const bool held = product == "sales" || product == "joined";
+    if (held && step.day >= kDayOfChange && steps <= kApprovalStep) break;
+    // The others got the changed batch before there was a repair.
+    const bool repaired = held || i > kApprovalStep;
     for (int number = 0; number < kRecordsPerBatch; ++number)
       promised.push_back(MakeRecord(step.feed, step.day, number, repaired).Dump());
   }
@@ -60,7 +66,7 @@ std::vector<std::string> PromisedBatch(const std::string& product, size_t steps)
 
 // With `complete`, each sink must hold exactly what is promised. Otherwise it may lack some of that.
 void CheckSinks(const SimulatedDisk& disk, size_t steps, bool complete) {
-  for (const std::string product : {"sales", "joined", "totals"}) {
+  for (const std::string product : {"sales", "joined", "totals", "trial"}) {
     std::vector<std::string> received;
     for (const Json& record : Received(disk, product)) received.push_back(record.Dump());
     std::vector<std::string> promised = PromisedBatch(product, steps);
@@ -69,6 +75,53 @@ void CheckSinks(const SimulatedDisk& disk, size_t steps, bool complete) {
                     [&](const std::string& record) { return std::ranges::count(received, record) == 0; });
     ASSERT_EQ(received, promised) << product;
   }
+}
+
+// An open gate must mean that the sink has all that has landed, as the product expects it. With `settled`,
+// nothing is on its way, so the reverse holds too. Observe mode shuts no gate.
+void CheckGates(Machine& machine, bool settled) {
+  service::Workspace& workspace = machine.workspace();
+  for (const config::ProductOptions& product : workspace.options().products) {
+    bool every_input_has_sent = true;
+    std::multiset<std::string> landed;
+    for (const auto& [feed, use] : product.inputs) {
+      const std::vector<control::Batch> batches = workspace.tables().batches.After(feed, {});
+      every_input_has_sent &= !batches.empty();
+      for (const control::Batch& batch : batches) {
+        for (int number = 0; number < kRecordsPerBatch; ++number)
+          landed.insert(MakeRecord(feed, std::stoi(batch.name.substr(8)), number, true)["id"].text());
+      }
+    }
+    std::multiset<std::string> received;
+    for (const Json& record : Received(machine.disk(), product.name)) received.insert(record["id"].text());
+    const Json gate = report::GateReport(workspace.for_view(), product, machine.clock.Now(), {});
+    const bool may_run = every_input_has_sent && received == landed;
+    if (settled || gate["open"].AsBool()) {
+      EXPECT_EQ(gate["open"].AsBool(), may_run) << gate.Dump();
+    }
+  }
+}
+
+// `escaped` must list just the changed records in the sinks of the products that use the field.
+void CheckEscaped(Machine& machine) {
+  std::vector<std::string> truth;
+  for (const std::string product : {"joined", "sales", "trial"}) {
+    for (const Json& record : Received(machine.disk(), product)) {
+      if (!record["category"].is_null()) truth.push_back(product + " " + record["id"].text());
+    }
+  }
+  std::vector<std::string> listed;
+  for (const control::Incident& incident : machine.workspace().tables().incidents.Latest(10)) {
+    const Json escaped = report::EscapedRecords(machine.workspace().for_view(), incident, 100);
+    for (const Json& one : escaped["records"].items()) {
+      const Json record = MakeRecord("orders", std::stoi(one["batch"].text().substr(8)),
+                                     static_cast<int>(one["line"].AsInt()) - 1, false);
+      listed.push_back(one["product"].text() + " " + record["id"].text());
+    }
+    EXPECT_EQ(report::IncidentReport(machine.workspace().for_view(), incident)["escaped"].AsInt(),
+              std::ssize(truth));
+  }
+  EXPECT_EQ(listed, truth);
 }
 
 enum class Aftermath { kCarryOn, kKill, kPowerCut, kTornPowerCut };
@@ -83,7 +136,7 @@ void PrintTo(const Trouble& trouble, std::ostream* out) { *out << trouble.name; 
 
 // Runs the story from step `first` with one call of that step failing. False if it makes fewer calls.
 bool RunWithTrouble(const SimulatedDisk& start, size_t first, const Trouble& trouble, int call) {
-  Machine machine(start.Clone());
+  Machine machine(start.Clone(), /*with_trial=*/true);
   if (first > 0) machine.workspace();
   machine.disk().Plan(trouble.fault, call);
   size_t next = first;
@@ -104,6 +157,7 @@ bool RunWithTrouble(const SimulatedDisk& start, size_t first, const Trouble& tro
 
   // As far as the next delivery. What was acknowledged is never repeated, so if it is lost that shows.
   try {
+    CheckGates(machine, false);
     for (; next == first || kStory[next - 1].kind != Step::Kind::kAdvance; ++next)
       Perform(machine, kStory[next]);
     machine.CutPower(0);
@@ -115,6 +169,8 @@ bool RunWithTrouble(const SimulatedDisk& start, size_t first, const Trouble& tro
     }
     machine.Advance();
     CheckSinks(machine.disk(), next, true);
+    CheckGates(machine, true);
+    CheckEscaped(machine);
   } catch (const Error& error) {
     ADD_FAILURE() << "Weir did not recover: " << error.what();
   }
@@ -150,7 +206,7 @@ TEST_P(Incident, NothingAcknowledgedIsLostDoubledOrReordered) {
     for (int call = 1; RunWithTrouble(*start, step, GetParam(), call); ++call, ++runs) {
       if (HasFailure()) return;
     }
-    Machine machine(std::move(start));
+    Machine machine(std::move(start), /*with_trial=*/true);
     Perform(machine, kStory[step]);
     machine.Kill();
     start = machine.disk().Clone();

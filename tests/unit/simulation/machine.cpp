@@ -19,6 +19,8 @@ products:
   joined: {inputs: {orders: [category_code], customers: [region]}, sink: {directory: /out/joined, format: jsonl, join: true}}
   totals: {inputs: {orders: [amount]}, sink: {directory: /out/totals}}
 )";
+constexpr const char* kTrial =
+    "  trial: {inputs: {orders: [category_code]}, mode: observe, sink: {directory: /out/trial}}\n";
 constexpr const char* kRepair = "steps:\n  - move: {from: category.code, to: category_code}\n";
 constexpr IncidentId kIncident{1};
 
@@ -33,7 +35,9 @@ void RequireDelivered(const deliver::Deliveries& deliveries) {
 service::Workspace& Machine::workspace() {
   if (workspace_) return *workspace_;
   service::Config config{
-      .path = "/weir.yaml", .folder = "/", .root = Setting::Parse(kConfiguration, "/weir.yaml")};
+      .path = "/weir.yaml",
+      .folder = "/",
+      .root = Setting::Parse(std::string(kConfiguration) + (with_trial_ ? kTrial : ""), "/weir.yaml")};
   config.options = config::ParseOptions(config.root, config.folder, deliver::DescribeSink);
   const service::Surroundings surroundings{
       disk_.get(), &clock, sqlite_.name(), {.segment_bytes = 800, .frame_bytes = 160}};
@@ -69,7 +73,10 @@ void Machine::Ingest(const std::string& feed, int day) {
 
 void Machine::Advance() {
   inspect::InspectPending(workspace().for_inspect());
-  RequireDelivered(deliver::DeliverEach(workspace().for_deliver(), {"sales", "joined", "totals"}));
+  std::vector<std::string> products;
+  for (const config::ProductOptions& product : workspace().options().products)
+    products.push_back(product.name);
+  RequireDelivered(deliver::DeliverEach(workspace().for_deliver(), products));
   recover::VerifyReplays(workspace().for_contain());
 }
 

@@ -10,14 +10,16 @@ namespace weir::simulation {
 using testing::SimulatedDisk;
 using Fault = SimulatedDisk::Fault;
 
-// The real Weir on a simulated disk, with three products:
+// The real Weir on a simulated disk, with these products:
 //   sales   uses orders.category_code
 //   joined  uses that too, and customers
 //   totals  uses only orders.amount
+//   trial   uses orders.category_code in observe mode, so it gets the change; only `with_trial`
 class Machine {
  public:
-  explicit Machine(std::unique_ptr<SimulatedDisk> initial = std::make_unique<SimulatedDisk>())
-      : disk_(std::move(initial)), sqlite_(*disk_) {}
+  explicit Machine(std::unique_ptr<SimulatedDisk> initial = std::make_unique<SimulatedDisk>(),
+                   bool with_trial = false)
+      : with_trial_(with_trial), disk_(std::move(initial)), sqlite_(*disk_) {}
 
   service::Workspace& workspace();  // Starts Weir if it is not running.
   void Kill();
@@ -35,6 +37,7 @@ class Machine {
  private:
   void Stop();
 
+  bool with_trial_;
   std::unique_ptr<SimulatedDisk> disk_;
   testing::SimulatedSqlite sqlite_;
   std::unique_ptr<service::Workspace> workspace_;

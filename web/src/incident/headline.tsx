@@ -43,7 +43,7 @@ export function Headline({
   lead?: StoredFinding;
   open: boolean;
 }) {
-  const { held, would_hold, running, escaped } = incident;
+  const { held, would_hold, running, escaped, escaped_exact } = incident;
   const observing = held.length === 0 && would_hold.length > 0;
   return (
     <header class="page-head">
@@ -70,7 +70,9 @@ export function Headline({
               <Fact label="Running">{count(running.length, "product")}</Fact>
             </>
           )}
-          {escaped > 0 && <Fact label="Got out before the hold">{count(escaped, "record")}</Fact>}
+          {escaped > 0 && (
+            <Fact label="Got out">{`${escaped_exact ? "" : "at most "}${count(escaped, "record")}`}</Fact>
+          )}
           <Fact label="Began in">{incident.began}</Fact>
           <Fact label={incident.episode > 1 ? "Reopened; first opened" : "Opened"}>
             <Ago time={incident.opened_at} />

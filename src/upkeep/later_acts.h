@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "config/state_folder.h"
+
+// What was done after a backup and must outlive a restore of it. It is noted in each backup's folder, since
+// the state folder is gone by the time of a restore.
+namespace weir::upkeep {
+
+struct LaterActs {
+  std::vector<std::string> revoked_tokens;  // Names.
+  std::vector<std::string> erasures;        // In words.
+};
+
+// Adds to each known backup. Returns the paths of those that it could not write to.
+std::vector<std::string> NoteInBackups(FileSystem& files, const config::StateFolder& state,
+                                       const LaterActs& acts);
+
+LaterActs ActsAfter(FileSystem& files, const std::string& backup);
+
+}  // namespace weir::upkeep

@@ -1,0 +1,8 @@
+import pytest
+from peers import Receiver
+
+
+@pytest.fixture
+def hook():
+    with Receiver() as receiver:
+        yield receiver

@@ -1,0 +1,156 @@
+"""Private by default: the state, alerts, sensitive values, restores and terminals."""
+
+import json
+import os
+import random
+import re
+import shutil
+
+import pytest
+from serving import Server, make_token
+from till import Till, changed, sales
+
+
+def mode(path):
+    return path.stat().st_mode & 0o7777
+
+
+def test_state_and_backups_are_closed_to_other_accounts(weir):
+    usual = os.umask(0o022)
+    try:
+        Till(weir, {"p": "*"}).send()
+        (weir.folder / "mounted").mkdir()
+        for name in ("saved", "mounted"):
+            weir.run("backup", name)
+    finally:
+        os.umask(usual)
+    state = weir.folder / ".weir"
+    assert [mode(weir.folder / name) for name in (".weir", "saved", "mounted", "out")] == [0o700] * 3 + [
+        0o755
+    ]
+    for before, after in [(0o755, 0o700), (0o2775, 0o2770)]:
+        state.chmod(before)
+        weir.run("status")
+        assert mode(state) == after
+    state.chmod(0o1777)
+    assert "other accounts can read" in weir.run("status", status=2).stderr
+    shutil.rmtree(state)
+    weir.run("restore", "saved")
+    assert mode(state) == 0o700
+
+
+def staff(day):
+    rng = random.Random(day)
+    born = lambda: f"19{rng.randrange(50, 99)}-{rng.randrange(1, 13):02}-{rng.randrange(13, 29)}"  # noqa: E731
+    return [row | {"born": born(), "salary": rng.randrange(41_000, 97_000)} for row in sales(day)]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"email": lambda row: row["email"].upper()},
+        {"email": 'o"neil7777@example.com'},
+        {"amount": lambda row: row["email"]},
+        {"born": lambda row: "/".join(reversed(row["born"].split("-")))},
+        {"salary": lambda row: row["salary"] * 100},
+        {"salary": lambda row: round(row["salary"] * 1.7)},
+        {"salary": lambda row: f"{row['salary']:,}"},
+        {"salary": 54_321},
+    ],
+)
+def test_an_alert_describes_values_by_their_shape(weir, hook, change):
+    till = Till(weir, {"p": "*"}, rows=staff, alerts=[{"webhook": hook.url + "/"}])
+    assert till.send(**change)["findings"]
+    [alert] = hook.bodies("/")
+    said = json.dumps(
+        [alert["title"], [(f["message"], f["expected"], f["observed"]) for f in alert["findings"]]]
+    )
+    assert alert["findings"][0]["message"] in alert["text"]
+    assert not re.search(r"example|buyer|neil|19[5-9]\d|(?!99,?999)\d\d,?\d\d\d", said, re.I), said
+
+
+def test_an_alert_quotes_common_categories(weir, hook):
+    till = Till(weir, {"p": "*"}, alerts=[{"webhook": hook.url + "/"}])
+    till.send(channel=lambda row: {"till": "Till"}.get(row["channel"], row["channel"]))
+    assert '"till" is now "Till"' in hook.bodies("/")[0]["title"]
+
+
+def moved(row):
+    return {"contact" if key == "email" else key: value for key, value in row.items()}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: changed(rows, amount=lambda row: row["email"]),
+        lambda rows: changed(rows[:1], amount="buyer700001@example.com") + rows[1:],
+        lambda rows: changed(rows, email=lambda row: row["channel"], channel=lambda row: row["email"]),
+        lambda rows: changed(rows, copy=lambda row: {"to": row["email"]}, amount=None),
+        lambda rows: [moved(row) for row in rows],
+    ],
+)
+def test_sensitive_follows_the_values(weir, change):
+    till = Till(weir, {"p": "*"}, {"sensitive": ["email"]})
+    shown = [till.send(change(sales(12)), status=1)]
+    for command in ("status", "audit", "findings", "incident show 1", "incident samples 1", "repair draft 1"):
+        shown.append(weir.json(*command.split()))
+    weir.run("accept", "1", "--reason", "so it is now")
+    for day in range(13, 20):
+        shown.append(till.send(change(sales(day))))
+    shown.append(till.send(change(changed(sales(20), email="buyer1@example.com"))))
+    shown.append(weir.json("feed", "show", "f"))
+    assert [one for one in shown if "@example" in json.dumps(one)] == []
+
+
+def test_a_restore_brings_back_no_revoked_token(weir):
+    Till(weir, {"p": "*"}).send()
+    tokens = {name: make_token(weir, name, "read") for name in ("stays", "leaked")}
+    weir.run("backup", "saved")
+    weir.run("backup", "shipped")
+    shutil.rmtree(weir.folder / "shipped")
+    assert weir.json("token", "revoke", "leaked")["unreached_backups"] == [str(weir.folder / "shipped")]
+    shutil.rmtree(weir.folder / ".weir")
+    weir.run("restore", "saved")
+    with Server(weir) as server:
+        answers = {name: server.request("GET", "/v1/status", token=t).status for name, t in tokens.items()}
+    assert answers == {"stays": 200, "leaked": 401}
+
+
+def test_a_restore_asks_before_it_brings_back_erased_records(weir):
+    Till(weir, {"p": "*"}).send()
+    weir.run("backup", "before")
+    weir.run("erase", "f", "--where", "id = 12007")
+    weir.run("backup", "after")
+    shutil.rmtree(weir.folder / ".weir")
+    assert "erased since: 1 record of f" in weir.run("restore", "before", status=1).stderr
+    assert "Erase again: 1 record of f" in weir.run("restore", "before", "--with-erased").stdout
+    shutil.rmtree(weir.folder / ".weir")
+    assert weir.json("restore", "after")["erased_since"] == []
+
+
+def test_no_control_character_from_a_feed_reaches_the_terminal(weir):
+    text = "a\u009b2J\u202eb"
+    till = Till(weir, {"p": {"inputs": {"f": "*"}, "sink": {"pull": True}}}, days=0)
+    till.send(note=text)
+    name = till.write(
+        1,
+        [
+            {text if k == "channel" else k: v for k, v in row.items()}
+            for row in changed(sales(1), note=text, amount=text)
+        ],
+    )
+    commands = [
+        ["ingest", "f", name],
+        ["scan", "2026-01-05.jsonl", name],
+        ["pull", "p"],
+        ["feed", "show", "f"],
+    ]
+    commands += [[*words.split(), "1"] for words in ("incident show", "incident samples", "repair draft")]
+    for command in commands:
+        for form in ("text", "json") + ("junit", "github") * (command[0] == "scan"):
+            done = weir.run(*command, "--format", form, status=None)
+            assert done.returncode < 2 and not re.search("[\u009b\u202e]", done.stdout + done.stderr), (
+                command,
+                form,
+            )
+    assert weir.json("incident", "samples", "1")["after"][0]["record"]["amount"] == text
