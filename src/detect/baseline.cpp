@@ -68,6 +68,12 @@ struct Baseline::State {
 
   std::optional<Duration> Every() const { return options.every ? options.every : cadence.Usual(); }
 
+  // Long enough for the next few records to come.
+  Duration Patience() const {
+    return options.patience.value_or(std::clamp<Duration>(
+        10 * Every().value_or(Duration::zero()), std::chrono::seconds(30), std::chrono::minutes(30)));
+  }
+
   void Transfer(profile::Serializer& serializer) {
     std::string saved_checks;
     if (!serializer.reading()) {
@@ -250,9 +256,16 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
                         .unreadable = now.unreadable};
 
   const Duration period = std::max<Duration>(options.every.value_or(Duration::zero()), std::chrono::hours(1));
-  Detection detection =
-      piece ? stream.Judge(tracker, now, measurement.last_line, task, period) : JudgeFile(now, task);
-  JudgeAsWhole(measurement, tolerated, task, detection);
+  Detection detection{.raw = &now};
+  if (MaybeFinding lost = DetectLostHeader(tracker.memory.fields, tracker.memory.layout, now.layout)) {
+    now = {};
+    now.layout.empty = true;
+    detection.found = {std::move(*lost)};
+  } else {
+    detection =
+        piece ? stream.Judge(tracker, now, measurement.last_line, task, period) : JudgeFile(now, task);
+    JudgeAsWhole(measurement, tolerated, task, detection);
+  }
   for (const Finding& known : batch.known) AddKnown(known, detection.found);
   std::vector<Sighting> sightings;
   std::vector<Finding> found;
@@ -371,11 +384,16 @@ std::vector<Finding> Baseline::FinishLearning() {
   for (const TrackedChange& change : state_->tracker.changes) {
     // What the configuration asks for is not waived by history that breaks it.
     if (change.ended || NeverArrived(change.first) || change.first.kind == Kind::kRuleViolated) continue;
-    (change.breaking() && change.sightings <= kBatchesInDoubt ? in_doubt : normal).push_back(change.first);
+    // A break that has not lasted may be a fault, unless it is most of the history.
+    const bool young = change.sightings <= kBatchesInDoubt;
+    const bool doubted =
+        young || (change.breaking() && change.sightings * 2 <= state_->tracker.memory.batches);
+    (doubted ? in_doubt : normal).push_back(change.first);
   }
   Accept(normal);
   Dismiss(in_doubt);
   state_->tracker.changes.clear();
+  std::erase_if(in_doubt, [](const Finding& one) { return one.severity != Severity::kBreaking; });
   return in_doubt;
 }
 
@@ -384,7 +402,7 @@ std::optional<Finding> Baseline::Overdue(Time now) const {
 }
 
 std::vector<Finding> Baseline::CheckClock(Time now) {
-  std::vector<TrackedChange> due = state_->stream.suspects.Expire(now - state_->options.patience);
+  std::vector<TrackedChange> due = state_->stream.suspects.Expire(now - state_->Patience());
   if (const std::optional<Finding> late = Overdue(now))
     due.push_back({.first = *late, .latest = *late, .began = now});
   std::vector<TrackedChange>& changes = state_->tracker.changes;

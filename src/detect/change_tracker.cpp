@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "detect/origin.h"
 #include "profile/serializer.h"
 
 namespace weir::detect {
@@ -11,11 +12,6 @@ namespace {
 constexpr uint64_t kQuietStreamRecords = 500;
 constexpr size_t kMostEndedChanges = 64;
 constexpr uint64_t kBatchesToUndoRename = 14;
-
-bool IsAboutEmptiness(const Finding& finding) {
-  return finding.kind == Kind::kWentEmpty || finding.kind == Kind::kStale ||
-         finding.kind == Kind::kNullRateChanged;
-}
 
 // Whether `finding` is the open change in another guise, as a removal is in a piece of one record.
 bool IsGuiseOf(const Finding& finding, const TrackedChange& change, Extent extent) {
@@ -26,27 +22,6 @@ bool IsGuiseOf(const Finding& finding, const TrackedChange& change, Extent exten
   if (!IsAboutPresence(finding) || !IsAboutPresence(open)) return false;
   if (IsAboutEmptiness(finding)) return IsAboutEmptiness(open) || finding.kind != Kind::kWentEmpty;
   return !IsAboutEmptiness(open) && (extent != Extent::kBatch || finding.kind == Kind::kShapeChanged);
-}
-
-// A warning that has become certain began where it was first suspected. In a stream, empties are dated better
-// by their own run than by a stray one before it.
-bool IsSameChange(const Finding& warning, const Finding& certain, const InspectionTask& task) {
-  return warning.kind == certain.kind ||
-         (!task.batch.stream && IsAboutEmptiness(warning) && IsAboutEmptiness(certain));
-}
-
-// Whether a warning of another kind has had the same values all along, and only too few to name the change.
-bool Foretold(const TrackedChange& warning, const Finding& certain, const Detection& detection) {
-  constexpr double kAlike = 0.3;
-  if (warning.ended || warning.breaking() || warning.from_check || warning.quiet != 0 ||
-      certain.severity != Severity::kBreaking || !certain.field || warning.latest.field != certain.field ||
-      IsAboutPresence(warning.latest) ||
-      (certain.kind != Kind::kUnitChanged && certain.kind != Kind::kWentZero))
-    return false;
-  const auto candidate = warning.candidate.find(*certain.field);
-  const profile::FieldProfile* now = detection.view().Find(*certain.field);
-  return candidate != warning.candidate.end() && now != nullptr &&
-         Unlikeness(candidate->second, *now) < kAlike;
 }
 
 // How many records could have shown the change.
@@ -104,15 +79,15 @@ Finding EndOf(const TrackedChange& change, const BatchRef& batch, bool field_has
   end.line = 0;
   end.observed = "no sign of the change in " + Count(static_cast<int64_t>(change.quiet), "record");
   const std::string name = end.field ? change.latest.field->str() : "the feed";
+  const std::string start = change.first.batch.empty() ? "the change" : change.first.batch;
   if (NeverArrived(end)) {
     end.message = name + " has arrived, or is no longer named in the configuration";
   } else if (field_has_another) {
-    end.message = fmt::format("the change of {} that began in {} has ended, but not its other one", name,
-                              change.first.batch);
+    end.message = fmt::format("one change of {} has ended, and it still has another", name);
   } else if (end.kind == Kind::kStale && !end.field) {
     end.message = "the feed has started again";
   } else {
-    end.message = fmt::format("{} is as it was before {}", name, change.first.batch);
+    end.message = fmt::format("{} is as it was before {}", name, start);
   }
   return end;
 }
@@ -187,14 +162,8 @@ void ChangeTracker::Report(Sighting sighting, const Detection& detection, const 
     if (finding.kind == Kind::kUnreadable) ongoing = std::move(finding);
     return;
   }
-  for (const TrackedChange& earlier : changes) {
-    const bool foretold = &earlier == change ? IsSameChange(earlier.first, finding, task)
-                                             : Foretold(earlier, finding, detection);
-    if (foretold && earlier.first.sequence && earlier.first.sequence < finding.sequence) {
-      std::tie(finding.batch, finding.sequence, finding.line) =
-          std::tie(earlier.first.batch, earlier.first.sequence, earlier.first.line);
-    }
-  }
+  // What is read again lies behind batches that the history has from later on.
+  if (task.scope == nullptr) TraceBack(finding, *this, detection);
   if (change == nullptr) {
     std::erase_if(changes,
                   [&](const TrackedChange& old) { return old.ended && old.first.Key() == finding.Key(); });

@@ -24,6 +24,11 @@ std::optional<Changed> ValueHasChange(const Json& value, const Finding& finding)
   }
   if (finding.kind == Kind::kUnitChanged) {
     if (!number || *number == 0) return Changed::kNo;
+    if (const double before = detail.expected_rate.value_or(0.5);
+        finding.subject == "sign" && std::fabs(before - 0.5) > 0.45) {
+      if ((*number < 0) != (before < 0.5)) return Changed::kNo;
+      return before == 0 || before == 1 ? Changed::kYes : Changed::kPerhaps;
+    }
     if (detail.threshold)
       return ChangedIf((std::fabs(*number) > *detail.threshold) == (detail.changed == ThresholdSide::kAbove));
   }

@@ -24,8 +24,7 @@ struct Options {
   std::vector<NamedSql> rules;
   std::vector<FieldPath> sensitive;
   double tolerate = 0;
-  Duration patience =
-      std::chrono::seconds(30);  // The longest that a stream's suspect records wait for evidence.
+  std::optional<Duration> patience;  // The longest that a stream's suspect records wait for evidence.
   SeverityOverrides severity;
   schema::Declared declared;
 

@@ -42,6 +42,20 @@ bool CouldBeTextOf(const profile::FieldProfile& field, std::string_view text) {
   return true;
 }
 
+// Whether texts may have the secret's within them: they have all the symbols that it always has, and one is
+// new to them.
+bool MayContain(const profile::FieldProfile& secret, const profile::FieldProfile* own,
+                const profile::FieldProfile& now) {
+  const uint64_t texts = secret.count(profile::kText);
+  bool telling = false;
+  for (size_t i = profile::kHasSpace; texts != 0 && i < profile::kStartsUpper; ++i) {
+    if (secret.traits[i].count != texts) continue;
+    if (now.traits[i].count == 0) return false;
+    telling |= own != nullptr ? own->traits[i].count == 0 : i == profile::kHasAt;
+  }
+  return telling;
+}
+
 bool SharesMostValues(const profile::FieldProfile& one, const profile::FieldProfile& other) {
   std::set<uint32_t> hashes;
   for (const profile::Sample& sample : other.sample) hashes.insert(sample.hash);
@@ -54,6 +68,10 @@ bool SharesMostValues(const profile::FieldProfile& one, const profile::FieldProf
 bool HasValuesOf(const FieldHistory& secret, const profile::FieldProfile* secret_now, const FieldHistory* own,
                  const profile::FieldProfile& now) {
   if (now.scalars() == 0 || secret.all.scalars() == 0) return false;
+  // What comes as the secret goes may be it, in any dress.
+  if ((own == nullptr && secret_now == nullptr) ||
+      MayContain(secret.all, own != nullptr ? &own->all : nullptr, now))
+    return true;
   if (secret_now != nullptr && SharesMostValues(now, *secret_now) && (own == nullptr || now.Distinct() > 10))
     return true;
   if (Unlikeness(secret, now) < 0.15 && (own == nullptr || Unlikeness(*own, now) > 0.5)) return true;

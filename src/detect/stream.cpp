@@ -29,7 +29,7 @@ void AddUnlessFieldHasOne(std::vector<Finding>& found, Finding finding) {
 // values learns later, so that they do not come to look ordinary.
 bool Stream::Full(const Memory& memory) const {
   return window_.records >=
-         (suspects.empty() ? 1 : 2) * std::clamp<uint64_t>(memory.records / 2, 1, kWindowRecords);
+         (suspects.AnyIsStrong() ? 2 : 1) * std::clamp<uint64_t>(memory.records / 2, 1, kWindowRecords);
 }
 
 Detection Stream::Judge(const ChangeTracker& tracker, const profile::Profile& piece, uint64_t last_line,

@@ -18,8 +18,9 @@ constexpr double kOddsOfHit = 20;
 constexpr double kEvidenceToWait = 4.6;  // A hundred to one.
 constexpr double kMostEvidence = 15;     // So that ordinary values soon clear it.
 constexpr uint64_t kLongestRun = 200;    // In values. By then the other detectors have had enough.
-constexpr uint64_t kStreakToJudge = 5;
-constexpr uint64_t kStreakToJudgeKnown = 30;  // Refunds, say, come several in a row.
+constexpr double kRare = 0.005;
+constexpr uint64_t kHitsToJudge = 5;
+constexpr uint64_t kHitsToJudgeKnown = 30;  // Refunds, say, come several in a row.
 
 uint64_t SizedValues(const profile::FieldProfile& field) { return field.numbers() - field.zeros.count; }
 
@@ -30,44 +31,66 @@ double StepOutside(const profile::Magnitude& one, const profile::FieldProfile& p
   return std::max(one.low / high, low / one.high);
 }
 
-// Then people have been told of it.
+// An id may jump anywhere.
+bool IsCounter(const profile::FieldProfile& past) {
+  size_t rises = 0;
+  for (size_t i = 1; i < past.sample.size(); ++i)
+    rises += past.sample[i].number > past.sample[i - 1].number ? 1 : 0;
+  return past.decimals.high == 0 && rises * 10 >= past.sample.size() * 8;
+}
+
+// Then people have been told of it, and no record waits.
 bool HasOpenChange(const ChangeTracker& tracker, const FieldPath& path, bool of_presence) {
   return std::ranges::any_of(tracker.changes, [&](const TrackedChange& change) {
     const Kind kind = change.latest.kind;
     const bool alike =
         of_presence ? IsAboutPresence(change.latest) : kind == Kind::kUnitChanged || kind == Kind::kWentZero;
-    return change.Freezes(path) && (change.breaking() || alike);
+    return change.Freezes(path) && alike;
+  });
+}
+
+bool IsHeld(const ChangeTracker& tracker, const FieldPath& path) {
+  return std::ranges::any_of(tracker.changes, [&](const TrackedChange& change) {
+    return change.breaking() && change.Freezes(path);
   });
 }
 
 }  // namespace
 
-std::optional<Suspects::Run> Suspects::Begin(const profile::FieldProfile& past,
-                                             const profile::FieldProfile& now) {
-  if (past.filled() < kValuesToSuspect) return {};
-  const auto counted = [](Sign sign, uint64_t before, uint64_t of) {
-    return Run{.sign = sign,
-               .rarity = (static_cast<double>(before) + 0.5) / (static_cast<double>(of) + 1),
-               .novel = before == 0,
-               .glaring = before == 0 && (sign == kNegative || sign == kPositive)};
-  };
-  if (now.missing() != 0 && past.missing() == 0) return counted(kEmpty, 0, past.slots);
-  const uint64_t sized = SizedValues(past);
-  if (sized < kValuesToSuspect) return {};
-  if (now.zeros.count != 0 && past.zeros.count == 0) return counted(kZero, 0, sized);
-  const uint64_t positives = sized - past.negatives.count;
-  if (now.negatives.count != 0 && past.negatives.count * 20 < sized)
-    return counted(kNegative, past.negatives.count, sized);
-  if (SizedValues(now) > now.negatives.count && positives * 20 < sized)
-    return counted(kPositive, positives, sized);
-  if (!HasRareNumber(past, now)) return {};
+std::optional<Suspects::Run> Suspects::BeginUnit(const profile::FieldProfile& past,
+                                                 const profile::FieldProfile& now) {
+  if (SizedValues(past) < kValuesToSuspect || !HasRareNumber(past, now) || IsCounter(past)) return {};
   for (const Sign sign : {kLarger, kSmaller}) {
     const std::vector<UnitOdds> odds = OddsOfOtherUnit(past, now, sign == kLarger);
     const auto best = std::ranges::max_element(odds, {}, &UnitOdds::odds);
     const double step = StepOutside(now.magnitudes[best - odds.begin()], past);
-    // A small step past the edge is a counter that has reached a round number.
+    // A small step past the edge is growth that has reached a round number.
     if (best->odds >= kOddsToSuspect && (step <= 1 || step > 2))
       return Run{.sign = sign, .novel = true, .glaring = step > 2};
+  }
+  return {};
+}
+
+std::optional<Suspects::Run> Suspects::BeginCounted(const profile::FieldProfile& past,
+                                                    const profile::FieldProfile& now) {
+  const uint64_t sized = SizedValues(past);
+  const struct {
+    Sign sign;
+    uint64_t now;
+    uint64_t before;
+    uint64_t of;
+    double rarest;  // Beyond this share the rate trackers follow it. None of them knows signs.
+  } kinds[] = {
+      {kEmpty, now.missing(), past.missing(), past.slots, kRare},
+      {kZero, now.zeros.count, past.zeros.count, past.numbers(), kRare},
+      {kNegative, now.negatives.count, past.negatives.count, sized, 0.125},
+      {kPositive, SizedValues(now) - now.negatives.count, sized - past.negatives.count, sized, 0.125}};
+  for (const auto& kind : kinds) {
+    if (kind.now == 0 || kind.of < kValuesToSuspect || Ratio(kind.before, kind.of) >= kind.rarest) continue;
+    return Run{.sign = kind.sign,
+               .rarity = (static_cast<double>(kind.before) + 0.5) / (static_cast<double>(kind.of) + 1),
+               .novel = kind.before == 0,
+               .glaring = kind.before == 0 && (kind.sign == kNegative || kind.sign == kPositive)};
   }
   return {};
 }
@@ -111,19 +134,23 @@ void Suspects::Follow(const ChangeTracker& tracker, const profile::Profile& piec
     if (known == tracker.memory.fields.end()) continue;
     const FieldHistory& history = known->second;
     auto at = runs_.find(path);
-    const bool begins = at == runs_.end();
+    // A field has one run, and one that keeps nothing back gives way to a unit.
+    std::optional<Run> fresh =
+        at == runs_.end() || at->second.rarity > kRare ? BeginUnit(history.all, now) : std::nullopt;
+    if (!fresh && at == runs_.end()) fresh = BeginCounted(history.all, now);
+    const bool begins = fresh.has_value();
     if (begins) {
-      std::optional<Run> run = Begin(history.all, now);
-      if (!run || HasOpenChange(tracker, path, run->sign == kEmpty)) continue;
-      at = runs_.emplace(path, std::move(*run)).first;
+      if (IsHeld(tracker, path)) continue;
+      fresh->told = HasOpenChange(tracker, path, fresh->sign == kEmpty);
+      at = runs_.insert_or_assign(path, std::move(*fresh)).first;
     }
+    if (at == runs_.end()) continue;
     Run& run = at->second;
     const Weight weight = Weigh(run, history.all, now);
     uint64_t ordinary = weight.ordinary;
     if (begins) {
       run.sequence = task.batch.sequence;
       run.batch = task.batch.name;
-      run.since = task.batch.arrived;
       const bool by_line = !path.repeats() && lines.second - lines.first >= piece.records &&
                            weight.hits.line > lines.first && weight.hits.line <= lines.second;
       // What came before the first hit says nothing against it.
@@ -136,17 +163,23 @@ void Suspects::Follow(const ChangeTracker& tracker, const profile::Profile& piec
     run.values += weight.hits.count + ordinary;
     run.hits += weight.hits.count;
     run.streak = ordinary == 0 ? run.streak + weight.hits.count : 0;
+    if (!run.since && weight.hits.count != 0) run.since = task.batch.arrived;
     if (weight.power != 0) run.power = weight.power;
     if (run.evidence <= 0 || run.values > kLongestRun) {
       runs_.erase(at);
       continue;
     }
-    if (weight.ordinary != 0) {
+    run.lately = {run.lately.hits + static_cast<double>(weight.hits.count),
+                  run.lately.total + static_cast<double>(weight.hits.count + weight.ordinary)};
+    if (weight.ordinary != 0 && run.lately.share() < 0.85) {
+      run.lately = {};
       run.alone = {};
       continue;
     }
     run.alone.Merge(now);
-    if (run.streak < (run.novel ? kStreakToJudge : kStreakToJudgeKnown)) continue;
+    if (run.lately.hits <
+        (run.novel && !run.told ? kHitsToJudge : (run.rarity < kRare ? 4 * kHitsToJudge : kHitsToJudgeKnown)))
+      continue;
     const Kind kind = run.AsFinding(path).kind;
     for (Finding& finding : JudgeField(FieldCase(path, history, run.alone, task.context))) {
       if (finding.kind == kind && finding.severity == Severity::kBreaking)
@@ -163,7 +196,7 @@ void Suspects::Conclude(std::vector<Finding>& found) {
         finding.field && finding.severity == Severity::kBreaking ? runs_.find(*finding.field) : runs_.end();
     if (at == runs_.end()) continue;
     const Run& run = at->second;
-    if (!finding.sequence || (run.waits() && run.sequence < finding.sequence))
+    if (!finding.sequence || (run.evidence >= kEvidenceToWait && run.sequence < finding.sequence))
       std::tie(finding.batch, finding.sequence, finding.line) = std::tie(run.batch, run.sequence, run.line);
     concluded.push_back(at->first);
   }
@@ -172,25 +205,31 @@ void Suspects::Conclude(std::vector<Finding>& found) {
 
 std::vector<TrackedChange> Suspects::Expire(Time time) {
   std::vector<TrackedChange> changes;
-  std::erase_if(runs_, [&](const auto& entry) {
-    const auto& [path, run] = entry;
-    if (run.since > time) return false;
-    if (!run.waits() || !(run.streak >= 2 || (run.glaring && (run.streak == 1 || run.hits >= 2))))
-      return true;
-    const Finding finding = run.AsFinding(path);
-    changes.push_back({.first = finding,
-                       .latest = finding,
-                       .series = kWindowSeries,
-                       .first_size = run.values,
-                       .began = run.since});
-    if (run.alone.slots != 0) changes.back().candidate[path].LearnCounts(run.alone);
-    return true;
-  });
+  for (auto& [path, run] : runs_) {
+    if (!run.since || *run.since > time) continue;
+    if (run.IsProvedBySilence()) {
+      const Finding finding = run.AsFinding(path);
+      changes.push_back({.first = finding,
+                         .latest = finding,
+                         .series = kWindowSeries,
+                         .first_size = run.values,
+                         .began = *run.since});
+      if (run.alone.slots != 0) changes.back().candidate[path].LearnCounts(run.alone);
+    }
+    run.since.reset();
+  }
+  for (const TrackedChange& change : changes) runs_.erase(change.first.field.value());
   return changes;
 }
 
 void Suspects::Forget(const FieldPath& path) {
   std::erase_if(runs_, [&](const auto& entry) { return path.Covers(entry.first); });
+}
+
+bool Suspects::AnyIsStrong() const {
+  return std::ranges::any_of(runs_, [](const auto& entry) {
+    return !entry.second.told && entry.second.evidence >= kEvidenceToWait;
+  });
 }
 
 std::vector<Finding> Suspects::Waiting() const {
@@ -201,7 +240,14 @@ std::vector<Finding> Suspects::Waiting() const {
   return findings;
 }
 
-bool Suspects::Run::waits() const { return novel && evidence >= kEvidenceToWait; }
+bool Suspects::Run::waits() const { return since && !told && rarity < kRare && evidence >= kEvidenceToWait; }
+
+// The world makes a few empties or zeros in a row, and more of what it has made before.
+bool Suspects::Run::IsProvedBySilence() const {
+  const uint64_t enough =
+      !novel ? 2 * kHitsToJudge : (sign == kEmpty || sign == kZero ? 3 : (glaring ? 1 : 2));
+  return waits() && (streak >= enough || (glaring && hits >= 3));
+}
 
 Finding Suspects::Run::AsFinding(const FieldPath& path) const {
   Finding finding{
@@ -221,6 +267,7 @@ Finding Suspects::Run::AsFinding(const FieldPath& path) const {
   } else if (sign == kNegative || sign == kPositive) {
     finding.subject = "sign";
     finding.detail.factor = -1;
+    if (novel) finding.detail.expected_rate = sign == kNegative ? 0 : 1;
     what = sign == kNegative ? "negative" : "positive";
   }
   const std::string part =
@@ -245,6 +292,9 @@ void Suspects::Run::Transfer(profile::Serializer& serializer) {
   serializer(12, batch);
   serializer(13, line);
   serializer(14, since);
+  serializer(15, told);
+  serializer(16, lately.hits);
+  serializer(17, lately.total);
 }
 
 void Suspects::Transfer(profile::Serializer& serializer) { serializer(1, runs_); }

@@ -16,11 +16,12 @@ class Suspects {
               std::pair<uint64_t, uint64_t> lines, const InspectionTask& task, std::vector<Finding>& found);
   // Ends the runs whose fields have a breaking finding, and dates each finding to its run's start.
   void Conclude(std::vector<Finding>& found);
-  // Ends the runs that began before `time`. Returns a breaking change for each that nothing spoke against.
+  // Ends the waits that began before `time`. Returns a breaking change for each run that is enough by itself;
+  // the others go on.
   std::vector<TrackedChange> Expire(Time time);
   void Forget(const FieldPath& path);
 
-  bool empty() const { return runs_.empty(); }
+  bool AnyIsStrong() const;
   std::vector<Finding> Waiting() const;  // What each would be, for those whose records must not leave yet.
 
   void Transfer(profile::Serializer& serializer);
@@ -32,18 +33,21 @@ class Suspects {
     uint8_t sign = kLarger;
     int32_t power = 0;
     double rarity = 0;     // The share that such values had when it began. For a unit, the magnitudes tell.
-    bool novel = false;    // The field had never had one. Only then do records wait.
+    bool novel = false;    // The field had never had one.
     bool glaring = false;  // One is enough to hold if nothing follows.
+    bool told = false;     // A warning of it was open already.
     double evidence = 0;   // In nats, that half the values have changed.
     uint64_t values = 0;
     uint64_t hits = 0;
-    uint64_t streak = 0;          // The hits since the last ordinary value,
-    profile::FieldProfile alone;  // and the pieces since the last that had one.
+    uint64_t streak = 0;  // The hits since the last ordinary value.
+    Rate lately;          // The hits among the latest pieces, for as long as they are nearly all hits,
+    profile::FieldProfile alone;  // and those pieces.
     Sequence sequence;
     std::string batch;
     uint64_t line = 0;
-    Time since;
+    std::optional<Time> since;  // Of the first hit that has not waited its time.
 
+    bool IsProvedBySilence() const;
     bool waits() const;
     Finding AsFinding(const FieldPath& path) const;
     void Transfer(profile::Serializer& serializer);
@@ -57,7 +61,8 @@ class Suspects {
     int power = 0;
   };
 
-  static std::optional<Run> Begin(const profile::FieldProfile& past, const profile::FieldProfile& now);
+  static std::optional<Run> BeginUnit(const profile::FieldProfile& past, const profile::FieldProfile& now);
+  static std::optional<Run> BeginCounted(const profile::FieldProfile& past, const profile::FieldProfile& now);
   static Weight Weigh(const Run& run, const profile::FieldProfile& past, const profile::FieldProfile& now);
 
   std::map<FieldPath, Run> runs_;

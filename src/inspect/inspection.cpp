@@ -44,6 +44,17 @@ std::optional<MeasuredBatch> TakeIfCurrent(ReadAhead* ahead, const detect::Basel
   return measured;
 }
 
+// For the findings that detect::TraceBack has given only a place.
+void NameFirstBatches(control::Tables& tables, const Batch& batch, detect::Inspection& inspection) {
+  for (detect::Finding& finding : inspection.findings) {
+    if (!finding.batch.empty() || !finding.sequence) continue;
+    const std::vector<Batch> first =
+        tables.batches.After(batch.feed, {finding.sequence.value - 1}, batch.through, 1);
+    finding.batch = (first.empty() ? batch : first.front()).name;
+    finding.sequence = (first.empty() ? batch : first.front()).from;
+  }
+}
+
 BatchResult InspectBatch(const Deps& deps, detect::Baseline& baseline, const Batch& batch,
                          std::optional<MeasuredBatch> measured, view::ReadingNotes& notes,
                          RepairChecks& checks, std::vector<FeedPoint>& points) {
@@ -57,6 +68,7 @@ BatchResult InspectBatch(const Deps& deps, detect::Baseline& baseline, const Bat
   detect::Inspection inspection =
       batch.recheck ? baseline.Reinspect(ref, std::move(measured->measurement), *batch.recheck)
                     : baseline.Inspect(ref, std::move(measured->measurement));
+  NameFirstBatches(deps.tables, batch, inspection);
   view::ExcuseNewNames(deps.tables, deps.views, batch, inspection);
   inspection.unreadable = std::max(inspection.unreadable, ref.unreadable_count);
   if (const auto profile = std::exchange(inspection.profile, nullptr); profile && !batch.recheck)

@@ -3,13 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "contain/containment.h"
 #include "inspect/baselines.h"
+#include "report/escapes.h"
 #include "report/reports.h"
 
 namespace weir::report {
 namespace {
+
+constexpr int64_t kIncidentsToRecall = 20;
 
 struct Obstacle {
   std::string reason;
@@ -89,6 +93,16 @@ void AddNotes(const view::Deps& deps, const config::ProductOptions& product, con
           "it has no sink, so it has {} as repair {} leaves it only if it reads another product's", feed,
           approved.id));
   }
+  for (const control::Incident& incident : tables.incidents.Latest(kIncidentsToRecall)) {
+    if (incident.feed != feed || !IsApproved(incident.resolution)) continue;
+    const Json escapes = EscapesByProduct(deps, incident);
+    for (const Json& one : escapes.items()) {
+      if (one["product"].text() != product.name || one["next"].is_null()) continue;
+      notes.push_back(fmt::format("it still has {} from incident {}; to correct them: {}",
+                                  Escapes{one["records"].AsInt(), one["exact"].AsBool()}.InWords(),
+                                  incident.name(), one["next"].text()));
+    }
+  }
   for (const control::Incident& incident : tables.incidents.Open(feed)) {
     for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
       if (hold.product == product.name && !hold.enforced)
@@ -103,16 +117,23 @@ void AddNotes(const view::Deps& deps, const config::ProductOptions& product, con
 Json GateReport(const view::Deps& deps, const config::ProductOptions& product, Time now,
                 std::optional<Duration> fresh) {
   std::vector<Obstacle> obstacles = ObstaclesOf(deps.tables, product);
-  for (const std::string& name : deps.lineage.Parents(product.name)) {
-    for (const Obstacle& obstacle : ObstaclesOf(deps.tables, deps.options.Product(name)))
-      obstacles.push_back({fmt::format("it is built from {0}, which is stopped ({1})", name, obstacle.reason),
-                           obstacle.next});
-  }
   std::vector<std::string> notes;
+  std::set<std::string> feeds;
   for (const auto& [feed, use] : product.inputs) {
-    if (std::string doubt = InputDoubt(deps.tables, feed, now, fresh); !doubt.empty())
-      obstacles.push_back({std::move(doubt), "weir check"});
+    feeds.insert(feed);
     AddNotes(deps, product, feed, now, notes);
+  }
+  for (const std::string& name : deps.lineage.Parents(product.name)) {
+    const config::ProductOptions& parent = deps.options.Product(name);
+    for (const Obstacle& obstacle : ObstaclesOf(deps.tables, parent))
+      obstacles.push_back(
+          {fmt::format("it is built from {}, which is stopped ({})", name, obstacle.reason), obstacle.next});
+    for (const auto& [feed, use] : parent.inputs) feeds.insert(feed);
+  }
+  for (const std::string& feed : feeds) {
+    if (std::string doubt = InputDoubt(deps.tables, feed, now, product.Reads(feed) ? fresh : std::nullopt);
+        !doubt.empty())
+      obstacles.push_back({std::move(doubt), "weir check"});
   }
   Json report = ProductReport(deps, product);
   Json reasons = Json::Array();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "detect/detectors/detectors.h"
 #include "view/sensitive.h"
 
 namespace weir::report {
@@ -58,7 +59,12 @@ std::vector<FieldPath> SensitiveBeforeRepairs(const view::Deps& deps, const std:
 
 Json IncidentSamples(const view::Deps& deps, const control::Incident& incident, int64_t limit) {
   control::Batches& batches = deps.tables.batches;
-  const std::vector<FieldPath> sensitive = SensitiveBeforeRepairs(deps, incident.feed);
+  std::vector<FieldPath> sensitive = SensitiveBeforeRepairs(deps, incident.feed);
+  // Without a header nothing says which column is the sensitive one.
+  for (const detect::Finding& finding : Plain(deps.tables.findings.Of(incident))) {
+    if (!sensitive.empty() && !finding.field && finding.subject == detect::kLostHeader)
+      sensitive = {FieldPath()};
+  }
   Json before = Json::Array();
   Json after = Json::Array();
   Json repaired = Json::Array();

@@ -75,6 +75,7 @@ using MaybeFinding = std::optional<Finding>;
 MaybeFinding DetectUnit(const FieldCase& c);  // A rename may come with a new unit.
 bool IsDressedNumber(std::string_view text);  // "1,200", "$4.50", "12 %" and the like.
 bool IsAboutPresence(const Finding& finding);
+bool IsAboutEmptiness(const Finding& finding);
 Json::Type JsonTypeOf(profile::Class of);
 inline std::string_view TypeName(profile::Class of) { return Name(JsonTypeOf(of)); }
 LetterCase CaseOf(const profile::FieldProfile& field);
@@ -130,6 +131,10 @@ std::vector<Finding> DetectAdditions(const FieldHistories& known, const profile:
 // `found` are the findings on each case's values, or nothing.
 std::vector<Finding> DetectSwaps(const std::vector<FieldCase>& cases, const std::vector<Finding>& found);
 
+inline constexpr std::string_view kLostHeader = "header";  // Its finding's subject.
+// Then the batch's field names are one record's values, and must be neither shown nor learned.
+MaybeFinding DetectLostHeader(const FieldHistories& known, const KnownLayout& past,
+                              const record::Layout& now);
 MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now);
 // The pieces of a stream may differ in layout, as long as their values keep their types.
 MaybeFinding DetectLostTypes(const FieldHistories& known, const profile::Profile& now);

@@ -57,6 +57,11 @@ bool IsClock(const profile::FieldProfile& all) {
          profile::EpochExponent(all.magnitudes.front().low);
 }
 
+bool IsAboutEmptiness(const Finding& finding) {
+  return finding.kind == Kind::kWentEmpty || finding.kind == Kind::kStale ||
+         finding.kind == Kind::kNullRateChanged;
+}
+
 bool IsAboutPresence(const Finding& finding) {
   return finding.kind == Kind::kFieldRemoved || finding.kind == Kind::kWentEmpty ||
          finding.kind == Kind::kStale || finding.kind == Kind::kNullRateChanged ||

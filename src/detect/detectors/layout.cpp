@@ -23,6 +23,14 @@ std::vector<std::string> ColumnsAlsoIn(std::vector<std::string> columns, std::ve
   return columns;
 }
 
+// Whether the text is plainly one of the field's values, and no name for it.
+bool IsValueOf(const profile::FieldProfile& field, const std::string& text) {
+  if (field.MainClass() == profile::kTime || field.numbers() * 2 > field.scalars())
+    return IsDressedNumber(text) || (!field.times.empty() && ParseTime(text));
+  return std::ranges::count(field.values, text, &profile::Value::text) != 0 ||
+         (field.traits[profile::kHasAt].count != 0 && text.find('@') != std::string::npos);
+}
+
 std::string DelimiterFromWords(const std::string& words) {
   if (words.starts_with("comma")) return ",";
   if (words.starts_with("semicolon")) return ";";
@@ -61,6 +69,27 @@ MaybeFinding DetectLostTypes(const FieldHistories& known, const profile::Profile
       {.kind = Kind::kLayoutChanged, .severity = Severity::kBreaking, .subject = "format csv"},
       fmt::format("the stream switched to CSV, so {} and every other value is now text", typed->first.str()),
       "values with types", "format csv");
+}
+
+MaybeFinding DetectLostHeader(const FieldHistories& known, const KnownLayout& past,
+                              const record::Layout& now) {
+  if (now.columns.empty() || now.columns.size() != past.columns.size() || now.columns[0] == past.columns[0] ||
+      !ColumnsAlsoIn(now.columns, past.columns).empty())
+    return std::nullopt;
+  size_t values = 0;
+  for (size_t i = 0; i < now.columns.size(); ++i) {
+    const auto field = known.find(FieldPath().Key(past.columns[i]));
+    values += field != known.end() && IsValueOf(field->second.all, now.columns[i]) &&
+                      !IsValueOf(field->second.all, past.columns[i])
+                  ? 1
+                  : 0;
+  }
+  if (values == 0) return std::nullopt;
+  return Worded({.kind = Kind::kLayoutChanged,
+                 .severity = Severity::kBreaking,
+                 .subject = std::string(kLostHeader),
+                 .line = 1},
+                "the header row is missing: the first row holds values", "a header row", "values");
 }
 
 MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now) {

@@ -50,7 +50,7 @@ Finding ChangedUnit(const FieldCase& c, const UnitShift& shift) {
   if (std::isfinite(factor)) finding.detail.factor = factor;
   if (c.all.decimals.fixed()) finding.detail.decimals = c.all.decimals.low;
   if (const std::optional<double> threshold = Threshold(c, shift)) {
-    finding.detail.threshold = *threshold;
+    finding.detail.threshold = threshold;
     finding.detail.changed = shift.power > 0 ? ThresholdSide::kAbove : ThresholdSide::kBelow;
   }
   const std::string part = InPart(shift.changed.count, sized, "value");
@@ -72,6 +72,18 @@ Finding ChangedUnit(const FieldCase& c, const UnitShift& shift) {
                 fmt::format("sizes of {} to {}", AsFigure(c.all.magnitudes.front().low),
                             AsFigure(c.all.magnitudes.back().high)),
                 fmt::format("sizes of {} to {}", AsFigure(shift.low), AsFigure(shift.high)));
+}
+
+Finding ChangedSign(const FieldCase& c, Severity severity, double before, double now) {
+  Finding finding = c.Found(Kind::kUnitChanged, severity, 0);
+  finding.subject = "sign";
+  finding.detail.factor = -1;
+  finding.detail.expected_rate = before;
+  finding.detail.observed_rate = now;
+  return Worded(std::move(finding),
+                fmt::format("{} has its sign flipped: {} of its values are negative, and {} were", c.name(),
+                            AsPercent(now), AsPercent(before)),
+                AsPercent(before) + " negative", AsPercent(now) + " negative");
 }
 
 MaybeFinding FlippedSign(const FieldCase& c) {
@@ -97,13 +109,26 @@ MaybeFinding FlippedSign(const FieldCase& c) {
     if (Predict(levels).Beyond(c.summary().level) > 0.15 + 3 * luck) return std::nullopt;
     same_sizes = std::fabs(c.summary().level - last.level) <= 0.15 + 4 * luck;
   }
-  Finding finding = c.Found(Kind::kUnitChanged, BreakingIf(same_sizes && band.swing < 0.1), 0);
-  finding.subject = "sign";
-  finding.detail.factor = -1;
-  return Worded(std::move(finding),
-                fmt::format("{} has its sign flipped: {} of its values are negative, and {} were", c.name(),
-                            AsPercent(now), AsPercent(before)),
-                AsPercent(before) + " negative", AsPercent(now) + " negative");
+  return ChangedSign(c, BreakingIf(same_sizes && band.swing < 0.1), before, now);
+}
+
+// Many negatives of the usual sizes, where there were next to none, may be the first producers to flip. They
+// are not learned.
+MaybeFinding PartlyFlippedSign(const FieldCase& c) {
+  const double share = Ratio(c.now.negatives.count, c.now.numbers() - c.now.zeros.count);
+  const double before = Ratio(c.all.negatives.count, c.all.numbers());
+  if (before >= 0.005 || c.now.negatives.count < 10 || share < std::max(0.04, 20 * before) || !c.learned() ||
+      ChanceOfRun(c.all.numbers(), std::min<double>(c.now.negatives.count, c.Witnesses())) > 1e-12)
+    return std::nullopt;
+  // A field that comes near zero may cross it.
+  const FieldSummary& last = *c.usual().back();
+  const double deepest = -Quantile(c.now.SortedNumbers(), 0);
+  if (deepest < last.quantiles[2] || std::fabs(c.summary().level - last.level) > 0.15) return std::nullopt;
+  Finding finding = ChangedSign(c, Severity::kWarning, before, share);
+  finding.detail.share = share;
+  finding.message = fmt::format("{} of the values of {} are negative, at its usual sizes; {} were",
+                                AsPercent(share), c.name(), AsPercent(before));
+  return finding;
 }
 
 const FieldDetectorRegistration kUnitDetector(FieldGroup::kValues, 60, DetectUnit);
@@ -140,7 +165,8 @@ MaybeFinding DetectUnit(const FieldCase& c) {
     if (some && (!shift || some->sure)) shift = some;
   }
   if (shift) return ChangedUnit(c, *shift);
-  return FlippedSign(c);
+  const MaybeFinding flipped = FlippedSign(c);
+  return flipped ? flipped : PartlyFlippedSign(c);
 }
 
 }  // namespace weir::detect

@@ -135,7 +135,9 @@ Json Check(const Call& call) {
     result.Find("warnings")->Push(warning);
   std::vector<std::string> feeds;
   for (const config::FeedOptions& feed : workspace.options().feeds) {
+    const bool waited = workspace.tables().waits.AnyOn(feed.name);
     inspect::CheckClock(workspace.for_inspect(), feed.name, *now);
+    if (waited) AdvanceInto(result, workspace);
     feeds.push_back(feed.name);
   }
   result.Set("findings", FindingsSince(workspace.tables(), "", last_finding));

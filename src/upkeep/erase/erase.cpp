@@ -41,6 +41,12 @@ void ListDeliveredCopies(const config::Options& options, control::Tables& tables
   }
 }
 
+void NoteErasureInBackups(const Deps& deps, const Erasure& erasure, const Json& receipt) {
+  const std::string what = fmt::format("{} of {} at {}, by {}", Count(receipt["records"].AsInt(), "record"),
+                                       erasure.feed, receipt["at"].text(), erasure.by);
+  NoteInBackups(deps.files, deps.options.state, {.erasures = {what}});
+}
+
 Json UnreachedCopies(FileSystem& files, const config::Options& options, control::Tables& tables,
                      const std::string& feed, const ErasureSearch& search) {
   Json copies = Json::Array();
@@ -122,9 +128,7 @@ Json Erase(const Deps& deps, const Erasure& erasure) {
 
   int64_t unreadable_dropped = 0;
   if (search.records > 0) {
-    NoteInBackups(deps.files, deps.options.state,
-                  {.erasures = {fmt::format("{} of {} at {}, by {}", Count(search.records, "record"), feed,
-                                            receipt["at"].text(), erasure.by)}});
+    NoteErasureInBackups(deps, erasure, receipt);
     // The trail and the quotes go first: once the records are gone, a second run could not find either.
     deps.tables.database.Transaction([&] {
       contain::VoidPassesAndPromises(deps, feed);

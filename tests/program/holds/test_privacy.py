@@ -87,6 +87,8 @@ def moved(row):
         lambda rows: changed(rows, email=lambda row: row["channel"], channel=lambda row: row["email"]),
         lambda rows: changed(rows, copy=lambda row: {"to": row["email"]}, amount=None),
         lambda rows: [moved(row) for row in rows],
+        lambda rows: changed(rows, channel=lambda row: "to " + row["email"]),
+        lambda rows: [moved(row) for row in changed(rows, email=lambda row: json.dumps({"a": row["email"]}))],
     ],
 )
 def test_sensitive_follows_the_values(weir, change):
@@ -154,3 +156,22 @@ def test_no_control_character_from_a_feed_reaches_the_terminal(weir):
                 form,
             )
     assert weir.json("incident", "samples", "1")["after"][0]["record"]["amount"] == text
+
+
+def test_a_file_without_its_header_shows_no_record_as_field_names(weir, hook):
+    till = Till(
+        weir, {"p": ["amount"]}, {"sensitive": ["email"]}, days=0, alerts=[{"webhook": hook.url + "/"}]
+    )
+    for _ in range(3):
+        till.send(ending="csv")
+    whole = (weir.folder / till.write(3, sales(3), "csv")).read_bytes()
+    shown = [weir.json("ingest", "f", weir.write("headless.csv", whole.split(b"\n", 1)[1]), status=1)]
+    assert [one["message"] for one in shown[0]["findings"]] == [
+        "the header row is missing: the first row holds values"
+    ]
+    for command in ("incident show 1", "incident samples 1", "repair draft 1", "feed show f", "audit"):
+        shown.append(weir.json(*command.split()))
+    assert "@example" not in json.dumps([shown, hook.bodies("/")])
+    shadow = weir.json("ingest", "f", "2026-01-08.csv", "--replaces", "headless.csv", status=None)["shadow"]
+    weir.run("approve", "1", "--sha256", shadow["sha256"], "--budget", shadow["backlog"])
+    assert len(till.got("p")) == 800

@@ -26,6 +26,11 @@ def test_a_gate_is_shut_below_a_held_parent(weir):
     weir.run("accept", "1", "--reason", "cents from now on")
     weir.run("gate", "report")
 
+    till.config["feeds"]["silent"] = {}
+    till.config["products"]["staged"]["inputs"]["silent"] = "*"
+    till.save()
+    assert weir.json("gate", "report", status=1)["reasons"] == ["silent has never sent a batch"]
+
 
 def test_a_gate_is_shut_before_the_first_batch_and_while_its_sink_fails(weir):
     till = Till(weir, {"p": ["amount"]})
@@ -94,6 +99,7 @@ def test_only_changed_records_count_as_escaped_and_approval_says_how_to_correct_
     listed = weir.json("incident", "escaped", "1")
     assert [one["line"] for one in listed["records"]] == list(range(4, 200, 25)) and listed["complete"]
     assert not weir.json("incident", "escaped", "1", "--limit", 3)["complete"]
+    assert command in weir.json("gate", "p")["notes"][-1]
     weir.run(*command.split()[1:])
     assert till.got("p")[-400:] == timed(12) + timed(13)
     assert weir.json("incident", "show", "1")["escapes"][0]["next"] is None
@@ -138,3 +144,25 @@ def test_a_backlog_counts_no_delivery_to_a_product_without_a_sink(weir):
         "resolved",
     )
     assert "it has no sink" in weir.json("gate", "job")["notes"][-1]
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv"])
+@pytest.mark.parametrize(
+    ("odd", "shares"),
+    [
+        (lambda row: None, [30, 30]),
+        (lambda row: 0, [3, 5, 20, 30]),
+        (lambda row: -row["amount"], [3, 10, 30]),
+    ],
+)
+def test_a_change_that_grew_is_counted_from_its_first_batch(weir, odd, shares, ending):
+    till = Till(weir, {"p": ["amount"]}, days=0)
+    for _ in range(12):
+        till.send(ending=ending, status=0)
+    for share in [*shares, 100]:
+        held = till.send(
+            ending=ending, amount=lambda row, n=share: odd(row) if row["id"] % 100 < n else row["amount"]
+        )["held"]
+    incident = weir.json("incident", "show", "1")
+    assert (held, incident["began"], incident["escaped"]) == (["p"], f"2026-01-17.{ending}", 2 * sum(shares))
+    assert sum(float(row["amount"] or 0) <= 0 for row in till.got("p")) == incident["escaped"]

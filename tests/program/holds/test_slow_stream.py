@@ -16,12 +16,15 @@ CHANGES = {
 
 
 @pytest.fixture
-def stream(weir):
+def stream(weir, request):
     feed = {"hold_back": {"records": 0, "suspects": "1h"}}
     till = Till(weir, {"p": ["amount"], "other": ["channel"]}, feed, days=0)
     with Server(weir) as server:
         for day in range(15):
-            server.push("f", sales(day))
+            rows = sales(day)
+            if day == 3 and hasattr(request, "param"):
+                rows[:2] = changed(rows[:2], amount=CHANGES[request.param])
+            server.push("f", rows)
 
         def push(rows):
             for row in rows:
@@ -57,7 +60,7 @@ def test_one_odd_record_leaves_once_ordinary_ones_follow(weir, stream, change):
 
 
 @pytest.mark.parametrize(
-    ("change", "count", "held"), [("cents", 1, ["p"]), ("empty", 2, ["p"]), ("empty", 1, [])]
+    ("change", "count", "held"), [("cents", 1, ["p"]), ("empty", 3, ["p"]), ("empty", 2, [])]
 )
 def test_a_wait_that_nothing_answers_ends(weir, stream, change, count, held):
     rows = changed(sales(20, count), amount=CHANGES[change])
@@ -68,3 +71,17 @@ def test_a_wait_that_nothing_answers_ends(weir, stream, change, count, held):
         assert len(weir.delivered("p", "f")) == 3000
         weir.run("accept", "1", "--false-alarm", "--reason", "it was genuine")
     eventually(lambda: weir.delivered("p", "f")[3000:] == rows)
+
+
+@pytest.mark.parametrize(("stream", "change"), [("sign", "sign"), ("empty", "empty")], indirect=["stream"])
+def test_a_few_such_values_in_the_past_do_not_end_the_wait(weir, stream, change):
+    assert stream(changed(sales(20, 25), amount=CHANGES[change])) == []
+    assert weir.held() == ["p"]
+
+
+def test_empties_that_outwait_each_other_add_up_and_are_counted(weir, stream):
+    for row in changed(sales(20, 3), amount=None):
+        stream([row])
+        check_later(weir)
+    assert weir.held() == ["p"]
+    assert weir.json("incident", "show", "1")["escaped"] == len(weir.delivered("p", "f")[3000:]) == 2

@@ -19,7 +19,7 @@ SENT = [event(n) for n in range(440)]
 
 
 def stream(weir, change, sink=None, **product):
-    """Sends requests of 20 records, changed from SOUND on. Returns the name of the one that has both kinds."""
+    """Sends requests of 20 records, changed from SOUND on. Returns the name of the one with both kinds."""
     products = {
         "all": {"inputs": {"events": ["ts", "kind", "amount"]}, "sink": sink or {"directory": "out/all"}}
         | product,

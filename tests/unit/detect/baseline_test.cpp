@@ -190,11 +190,11 @@ TEST(Baseline, TheSameRowsAreCopiesOnlyUnderAnotherName) {
 }
 
 TEST(Baseline, FinishLearningAdoptsABreakOnlyIfItHasLasted) {
-  for (const size_t broken : {2, 3}) {
+  for (const size_t broken : {2, 4, 7}) {
     TestFeed feed;
     for (size_t i = 10; i > 0; --i)
       feed.Send(feed.Orders(50, i > broken ? TestFeed::Edit() : ToMilliseconds), true);
-    const Headlines expected = broken == 2 ? Headlines{"breaking unit_changed ts"} : Headlines{};
+    const Headlines expected = broken < 7 ? Headlines{"breaking unit_changed ts"} : Headlines{};
     EXPECT_EQ(HeadlinesOf(feed.baseline.FinishLearning()), expected);
     const Inspection next = feed.Send(feed.Orders(50, ToMilliseconds));
     EXPECT_EQ(HeadlinesOf(next.findings), expected);
