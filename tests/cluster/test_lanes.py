@@ -249,8 +249,11 @@ def test_a_partition_that_fails_leaves_the_other_workers_going(tmp_path, kafka, 
         shop.await_backlog("category_trends", 13)
         report = shop.shadow()
         assert report["backlog"] == 13
+        # Approved first, or a retry could deliver the large message before the approval counts it.
+        shop.weir.run("approve", "1", "--sha256", report["sha256"], "--budget", 13, "--no-replay")
         kafka.set_topic_settings(small, {"max.message.bytes": 100000})
-        assert json.loads(shop.approve(report).stdout)["replayed"] == 13
+        eventually(lambda: shop.weir.json("resume", "1", status=None)["state"] == "resolved")
+        assert shop.weir.json("resume", "1")["replayed"] == 13
         assert shop.got("category_trends") == shop.orders
         eventually(lambda: shop.products()["category_trends"]["sink_error"] is None)
 
