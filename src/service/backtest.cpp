@@ -29,14 +29,18 @@ class Backtester {
     // Without a date in its name, the best guess at a past file's arrival is when it was written.
     const std::optional<FileInfo> info = file.path == "-" ? std::nullopt : files.Stat(file.path);
     const Time arrived = file.date.value_or(info ? info->modified : SystemClock().Now());
+    names_.push_back(file.name);
     const detect::BatchRef batch{
-        .sequence = {++batches_}, .name = file.name, .date = file.date, .arrived = arrived};
+        .sequence = {std::ssize(names_)}, .name = file.name, .date = file.date, .arrived = arrived};
     const auto reader = record::ReadBatchFile(files, file, feed_.read);
-    const detect::Inspection inspection = baseline_.Learn(batch, baseline_.Measure(*reader));
+    detect::Inspection inspection = baseline_.Learn(batch, baseline_.Measure(*reader));
     records_ += inspection.records;
 
     std::vector<detect::Finding> grave;
-    for (const detect::Finding& finding : inspection.findings) {
+    for (detect::Finding& finding : inspection.findings) {
+      // A change that was traced back has only the place of its first batch.
+      if (finding.batch.empty() && finding.sequence)
+        finding.batch = names_.at(static_cast<size_t>(finding.sequence.value - 1));
       findings_.Push(ToJson(finding));
       const contain::Response response = triage_.ResponseTo(finding);
       if (response == contain::Response::kIncident) grave.push_back(finding);
@@ -51,7 +55,7 @@ class Backtester {
       products.Push(Json::Object({{"name", product->name}, {"holds", holds_.count(product->name)}}));
     }
     return Json::Object({{"feed", feed_.name},
-                         {"batches", batches_},
+                         {"batches", std::ssize(names_)},
                          {"records", records_},
                          {"findings", findings_},
                          {"incidents", incidents_},
@@ -84,7 +88,7 @@ class Backtester {
   contain::Triage triage_;
   detect::Baseline baseline_;
 
-  int64_t batches_ = 0;
+  std::vector<std::string> names_;  // Of the batches so far, in order.
   uint64_t records_ = 0;
   Json findings_ = Json::Array();
   Json incidents_ = Json::Array();

@@ -166,3 +166,15 @@ def test_a_change_that_grew_is_counted_from_its_first_batch(weir, odd, shares, e
     incident = weir.json("incident", "show", "1")
     assert (held, incident["began"], incident["escaped"]) == (["p"], f"2026-01-17.{ending}", 2 * sum(shares))
     assert sum(float(row["amount"] or 0) <= 0 for row in till.got("p")) == incident["escaped"]
+
+
+def test_a_backtest_names_the_batch_where_a_creeping_change_began(weir):
+    till = Till(weir, {"p": ["amount"]}, days=0)
+    files = [
+        till.write(
+            day, [row | {"amount": 0} if n % 100 < percent else row for n, row in enumerate(sales(day))]
+        )
+        for day, percent in enumerate([0] * 12 + [3, 5, 20, 30, 100])
+    ]
+    findings = weir.json("backtest", "f", *files)["findings"]
+    assert {finding["batch"] for finding in findings} == {"2026-01-17.jsonl"}
