@@ -3,7 +3,9 @@
 It knows nothing of Weir: its inputs are the producers' own notes and the records that arrived.
 """
 
+import copy
 import json
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +29,8 @@ class Request:
     sequence: int | None = None  # The place in the landing order that the reply promised.
     lane: str = ""  # On Kafka, its partition. Order holds only within a lane.
     offsets: list[int] | None = None  # On Kafka, where its records are. Those of two requests may alternate.
-    resent: bool = False  # It landed anew after a restore, so products may also have it from before.
+    # If it landed anew after a restore: the push that was lost. A product has it from one or the other.
+    lost: "Request | None" = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,18 @@ class _Order:
         self.highest_offset = -1
         self.last: tuple[Request, int] | None = None
 
+    def landing_of(self, request: Request) -> Request:
+        """Of a request that landed twice: the first landing, for as long as that keeps the order."""
+        lost = request.lost
+        return (
+            lost
+            if lost and copy.copy(self).admits(lost, sys.maxsize) and not self._is_in(request)
+            else request
+        )
+
+    def _is_in(self, request: Request) -> bool:
+        return self.last is not None and self.last[0] is request
+
     def admits(self, request: Request, position: int) -> bool:
         if request.offsets:
             before, self.highest_offset = (
@@ -103,32 +118,15 @@ class _Order:
         return not overtaken
 
 
-def _without_superseded(got: Iterable[Record], resent: set[str]) -> Iterable[Record]:
-    """Leaves out the first copy of each resent record that came more than once."""
-    if not resent:
-        return got
-    records = list(got)
-    copies = Counter(record.get("id") for record in records)
-    superseded = {name for name in resent if copies[name] > 1}
-    kept = []
-    for record in records:
-        if record.get("id") in superseded:
-            superseded.remove(record["id"])
-        else:
-            kept.append(record)
-    return kept
-
-
 def check(requests: Sequence[Request], products: Sequence[Product]) -> Verdict:
     verdict = Verdict(Counter(request.outcome for request in requests))
     verdict.acknowledged = sum(len(request.sent) for request in requests if request.outcome == "success")
     origins = {r["id"]: (request, n) for request in requests for n, r in enumerate(request.sent)}
-    resent = {name for name, (request, _) in origins.items() if request.resent}
     seen: dict[str, set[str]] = {}
     for product in products:
         ids = seen[product.name] = set()
         orders: defaultdict[str, _Order] = defaultdict(_Order)
-        for record in _without_superseded(product.got, resent):
+        for record in product.got:
             verdict.received += 1
             origin = origins.get(record.get("id"))
             if origin is None or origin[0].feed not in product.uses:
@@ -142,7 +140,8 @@ def check(requests: Sequence[Request], products: Sequence[Product]) -> Verdict:
             ids.add(sent["id"])
             if request.outcome == "failure":
                 verdict.fault(product.name, "failed-yet-visible", sent["id"])
-            if not orders[request.lane].admits(request, position):
+            order = orders[request.lane]
+            if not order.admits(order.landing_of(request), position):
                 verdict.fault(product.name, "reordered", sent["id"])
             meant = (request.meant or request.sent)[position]
             if not _is_sound(record, sent, meant, product.uses[request.feed]):

@@ -66,12 +66,12 @@ def restore(stage: Stage) -> None:
 
     # Producers cannot know what the backup has, so they send everything again under the same keys.
     for place, request in enumerate(load.requests):
-        again = dataclasses.replace(request, began=time.monotonic(), resent=True)
+        again = dataclasses.replace(request, began=time.monotonic(), lost=request)
         if request.outcome != "failure" and load.send(again):
             safe = request.outcome == "success" and request.ended < began
             expect(not safe, "the backup to have all that was acknowledged before it", request.sent[0]["id"])
             load.requests[place] = again
-    resent = sum(request.resent for request in load.requests)
+    resent = sum(request.lost is not None for request in load.requests)
     expect(resent, "the restore to have lost something")
     stage.note(
         f"of {len(load.requests)} requests sent again, the {resent} that the backup lacked landed anew"

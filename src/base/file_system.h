@@ -33,6 +33,7 @@ struct FileInfo {
   bool is_directory = false;
   uint64_t size = 0;
   std::chrono::sys_time<std::chrono::milliseconds> modified;
+  uint64_t identity = 0;  // Differs in a copy, and once the file or its rights have changed.
 };
 
 struct DiskSpace {

@@ -104,9 +104,11 @@ class PosixFileSystem final : public FileSystem {
       if (errno == ENOENT || errno == ENOTDIR) return {};
       FailWithErrno("examine", path);
     }
-    return FileInfo{S_ISDIR(status.st_mode), static_cast<uint64_t>(status.st_size),
-                    std::chrono::sys_seconds(std::chrono::seconds(status.st_mtim.tv_sec)) +
-                        std::chrono::milliseconds(status.st_mtim.tv_nsec / 1'000'000)};
+    return FileInfo{
+        S_ISDIR(status.st_mode), static_cast<uint64_t>(status.st_size),
+        std::chrono::sys_seconds(std::chrono::seconds(status.st_mtim.tv_sec)) +
+            std::chrono::milliseconds(status.st_mtim.tv_nsec / 1'000'000),
+        (status.st_ino << 32) ^ (status.st_ctim.tv_sec * 1'000'000'000ULL + status.st_ctim.tv_nsec)};
   }
 
   std::vector<std::string> List(const std::string& directory) override {

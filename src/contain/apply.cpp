@@ -40,8 +40,8 @@ incident::Decision DecideAndStore(const Deps& deps, const control::Incident& bef
   for (const control::Hold& hold : decision.holds.lifted) {
     tables.incidents.RemoveHold(hold);
     if (IsOpen(decision.incident.state)) continue;
-    const control::Product position = tables.products.Get(hold.product);
-    tables.hold_ends.Add(before, {hold.product, position.generation, position.On(before.feed)});
+    tables.hold_ends.Add(
+        {decision.incident, hold.product, tables.products.Get(hold.product).On(before.feed)});
   }
   for (const control::Hold& hold : decision.holds.saved) tables.incidents.SaveHold(hold);
   for (const control::Event& event : decision.events) tables.events.Add(event);

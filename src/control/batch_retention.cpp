@@ -10,6 +10,7 @@ namespace {
 // Reports and decisions look these batches up.
 constexpr std::string_view kReferredBatches =
     "SELECT coalesce(began, 0) FROM incidents UNION SELECT coalesce(last_seen, 0) FROM incidents "
+    "UNION SELECT began FROM hold_ends UNION SELECT last_seen FROM hold_ends "
     "UNION SELECT at FROM holds UNION SELECT covers_from FROM repairs "
     "UNION SELECT coalesce(covers_through, 0) FROM repairs UNION SELECT sequence FROM checkpoints "
     "UNION SELECT place_from FROM batches WHERE feed = ? AND role > 0 "

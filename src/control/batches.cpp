@@ -46,7 +46,8 @@ Batch BatchFromRow(const store::Row& row) {
           .time = row[16].time(),
           .records = row[17].integer(),
           .unreadable = row[18].integer(),
-          .landed_sha256 = row[19].text()};
+          .landed_sha256 = row[19].text(),
+          .tag = row[26].text()};
 }
 
 }  // namespace
@@ -56,7 +57,7 @@ std::vector<Batch> Batches::Select(std::string_view condition, store::Parameters
       "SELECT sequence, feed, name, sha256, bytes, arrived, stream, idempotency_key, segment, start, "
       "expired, role, "
       "place_from, place_through, inspected, recheck, time, records, unreadable, landed_sha256, "
-      "part, first_offset, end_offset, messages, in_topic, archived FROM batches WHERE {}",
+      "part, first_offset, end_offset, messages, in_topic, archived, tag FROM batches WHERE {}",
       condition);
   std::vector<Batch> batches;
   for (const store::Row& row : database_.Query(sql, parameters)) batches.push_back(BatchFromRow(row));
@@ -68,13 +69,28 @@ void Batches::Add(const Batch& batch, std::optional<log::Location> end) {
   database_.Execute(
       "INSERT INTO batches (sequence, feed, name, sha256, bytes, arrived, stream, idempotency_key, segment, "
       "start, "
-      "role, place_from, place_through, time, part, first_offset, end_offset, messages, in_topic) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {batch.sequence, batch.feed, batch.name, batch.sha256, batch.bytes, batch.arrived, batch.stream,
-       batch.idempotency_key.empty() ? store::Value() : batch.idempotency_key, batch.location.segment,
-       batch.location.offset, static_cast<int>(batch.role), batch.from, batch.through, batch.time,
-       batch.offsets ? store::Value(offsets.partition) : store::Value(), offsets.first, offsets.end,
-       offsets.messages, batch.in_topic});
+      "role, place_from, place_through, time, part, first_offset, end_offset, messages, in_topic, tag) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {batch.sequence,
+       batch.feed,
+       batch.name,
+       batch.sha256,
+       batch.bytes,
+       batch.arrived,
+       batch.stream,
+       batch.idempotency_key.empty() ? store::Value() : batch.idempotency_key,
+       batch.location.segment,
+       batch.location.offset,
+       static_cast<int>(batch.role),
+       batch.from,
+       batch.through,
+       batch.time,
+       batch.offsets ? store::Value(offsets.partition) : store::Value(),
+       offsets.first,
+       offsets.end,
+       offsets.messages,
+       batch.in_topic,
+       batch.tag});
   if (!end) return;
   database_.Execute("UPDATE log_end SET sequence = ?, segment = ?, position = ?, last_sequence = ?",
                     {batch.sequence, end->segment, end->offset, batch.sequence});

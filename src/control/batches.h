@@ -40,6 +40,9 @@ struct Batch {
   int64_t records = 0;  // That products get: repaired, and without those set aside.
   int64_t unreadable = 0;
   std::string landed_sha256;  // Set when erasure has changed its bytes since.
+  // A digest of its bytes and its producer's name or key for it, so the same if it lands again after a
+  // restore. Empty without a name or key, for a resend, and if an earlier release landed it.
+  std::string tag;
 
   bool readable() const { return !expired || archived; }
 };

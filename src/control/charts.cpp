@@ -9,6 +9,11 @@ void Charts::Save(const std::string& feed, Span span, int64_t position, const St
       {feed, static_cast<int>(span), position, point.first, point.last, point.day, store::Blob{point.bytes}});
 }
 
+void Charts::SetBytes(const std::string& feed, Span span, int64_t position, const std::string& bytes) {
+  database_.Execute("UPDATE chronicle SET tally = ? WHERE feed = ? AND span = ? AND position = ?",
+                    {store::Blob{bytes}, feed, static_cast<int>(span), position});
+}
+
 void Charts::KeepLatest(const std::string& feed, Span span, int64_t count) {
   const store::Value newest_to_go = database_.QueryValue(
       "SELECT position FROM chronicle WHERE feed = ? AND span = ? ORDER BY position DESC LIMIT 1 OFFSET ?",
@@ -31,12 +36,17 @@ std::optional<int64_t> Charts::Latest(const std::string& feed, Span span) {
 }
 
 std::optional<int64_t> Charts::Holding(const std::string& feed, Span span, Sequence batch) {
-  return database_
-      .QueryValue(
-          "SELECT max(position) FROM chronicle WHERE feed = ? AND span = ? AND first_batch "
-          "<= ? AND last_batch >= ?",
-          {feed, static_cast<int>(span), batch, batch})
-      .IntegerIfAny();
+  const std::set<int64_t> positions = AllHolding(feed, span, batch);
+  return positions.empty() ? std::nullopt : std::optional(*positions.rbegin());
+}
+
+std::set<int64_t> Charts::AllHolding(const std::string& feed, Span span, Sequence batch) {
+  std::set<int64_t> positions;
+  for (const store::Row& row : database_.Query("SELECT position FROM chronicle WHERE feed = ? AND span = ? "
+                                               "AND first_batch <= ? AND last_batch >= ?",
+                                               {feed, static_cast<int>(span), batch, batch}))
+    positions.insert(row[0].integer());
+  return positions;
 }
 
 std::vector<int64_t> Charts::Positions(const std::string& feed, Span span, int64_t first, int64_t last) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,11 +26,13 @@ class Charts {
   enum class Span { kBatch, kDay };
 
   void Save(const std::string& feed, Span span, int64_t position, const StoredPoint& point);
+  void SetBytes(const std::string& feed, Span span, int64_t position, const std::string& bytes);
   void KeepLatest(const std::string& feed, Span span, int64_t count);
   void Clear(const std::string& feed);
 
   std::optional<int64_t> Latest(const std::string& feed, Span span);  // Where the last batch went.
   std::optional<int64_t> Holding(const std::string& feed, Span span, Sequence batch);
+  std::set<int64_t> AllHolding(const std::string& feed, Span span, Sequence batch);  // Days may overlap.
   std::vector<int64_t> Positions(const std::string& feed, Span span, int64_t first,
                                  int64_t last);  // In order.
   std::optional<std::string> Bytes(const std::string& feed, Span span, int64_t position);

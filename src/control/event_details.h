@@ -111,6 +111,16 @@ struct Settlement {
   }
 };
 
+struct Dismissal {
+  std::vector<std::string> products;
+  std::string reason;
+
+  void Members(auto& member) {
+    member("products", products);
+    member("reason", reason);
+  }
+};
+
 struct RepairEnd {
   std::string sha256;
   Sequence through;
@@ -191,7 +201,7 @@ struct Reply {
 using EventDetail =
     std::variant<std::monostate, details::WhoIsHeld, details::NobodyIsHeld, details::HoldsChanged,
                  details::Warning, details::Candidate, details::Approval, details::Settlement,
-                 details::RepairEnd, details::Rollback, details::Replay, details::SinkOf,
+                 details::Dismissal, details::RepairEnd, details::Rollback, details::Replay, details::SinkOf,
                  details::OutsideGate, details::Expiry, details::Disk, details::Reply>;
 
 }  // namespace weir::control

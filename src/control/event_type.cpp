@@ -52,6 +52,7 @@ constexpr auto kEventKinds = std::to_array<EventKind>({
     {EventType::kApproved, "approved", ReadDetail<details::Approval>},
     {EventType::kAccepted, "accepted", ReadDetail<details::Settlement>},
     {EventType::kResolved, "resolved", ReadDetail<details::Settlement>},
+    {EventType::kDismissed, "dismissed", ReadDetail<details::Dismissal>},
     {EventType::kConsumerGroups, "consumer_groups"},
     {EventType::kWarning, "warning", ReadWarning},
     {EventType::kWarningEnded, "warning_ended", ReadDetail<details::Warning>},

@@ -24,6 +24,7 @@ enum class EventType {
   kApproved,
   kAccepted,
   kResolved,
+  kDismissed,
   kConsumerGroups,
   kWarning,
   kWarningEnded,

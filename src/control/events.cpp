@@ -42,6 +42,14 @@ std::optional<Event> Events::LatestOf(EventType one, EventType other) {
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
+std::optional<Time> Events::RestoredAt() {
+  if (restored_millis_ < 0) {
+    const std::optional<Event> restored = LatestOf(EventType::kRestored, EventType::kRestored);
+    restored_millis_ = restored ? ToMillis(restored->at) : 0;
+  }
+  return restored_millis_ == 0 ? std::nullopt : std::optional(FromMillis(restored_millis_));
+}
+
 std::vector<std::string> ProductsEverHeld(const std::vector<Event>& events, bool observed) {
   std::set<std::string> products;
   const auto add = [&](const std::vector<std::string>& names) {

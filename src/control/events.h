@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -36,11 +37,15 @@ class Events {
   int64_t LastId();
   // The latest of either type that is about no incident.
   std::optional<Event> LatestOf(EventType one, EventType other);
+  // When the state was last restored from a backup. It is looked up once, since that is never while it is
+  // open.
+  std::optional<Time> RestoredAt();
 
  private:
   std::vector<Event> Select(std::string_view condition, store::Parameters parameters);
 
   store::Database& database_;
+  std::atomic<int64_t> restored_millis_ = -1;  // Zero if never.
 };
 
 // Those that the events say were held; with `observed`, those that observe mode let through.

@@ -19,17 +19,19 @@ void Repairs::Store(const repair::Repair& repair) {
   repair::Programs files = repair.programs();
   files[repair.sha256()] = repair.text();
   for (const auto& [sha256, bytes] : files) {
-    database_.Execute("INSERT INTO files VALUES (?, ?) ON CONFLICT DO NOTHING", {sha256, store::Blob{bytes}});
+    database_.Execute("INSERT INTO files (sha256, bytes) VALUES (?, ?) ON CONFLICT DO NOTHING",
+                      {sha256, store::Blob{bytes}});
   }
 }
 
 std::string Repairs::FileBytes(const std::string& sha256) {
-  std::string bytes = database_.QueryValue("SELECT bytes FROM files WHERE sha256 = ?", {sha256}).text();
-  if (Sha256Hex(bytes) != sha256) {
+  const std::vector<store::Row> found =
+      database_.Query("SELECT bytes, coalesce(kept_sha256, sha256) FROM files WHERE sha256 = ?", {sha256});
+  if (found.empty() || Sha256Hex(found[0][0].text()) != found[0][1].text()) {
     Fail(ErrorCode::kCorrupt,
          "the stored copy of {} is missing or altered; restore the state folder from a backup", sha256);
   }
-  return bytes;
+  return found[0][0].text();
 }
 
 repair::Repair Repairs::Load(const std::string& sha256) {
@@ -41,8 +43,26 @@ repair::Repair Repairs::Load(const std::string& sha256) {
       FileBytes(sha256), "repair " + sha256.substr(0, 12),
       [&](const std::string&, const std::string& program) { return FileBytes(program); });
   const std::scoped_lock lock(mutex_);
-  parsed_.emplace(sha256, repair);
-  return repair;
+  return parsed_.emplace(sha256, std::move(repair)).first->second;
+}
+
+bool Repairs::IsFrom(const repair::Repair& repair, const ApprovedRepair& approved) {
+  return repair.approved_sha256() == Load(approved.sha256).sha256();
+}
+
+std::vector<std::string> Repairs::StoredFor(const std::string& feed) {
+  std::vector<std::string> digests;
+  for (const store::Row& row : database_.Query(
+           "SELECT sha256 FROM files WHERE sha256 IN (SELECT sha256 FROM trials WHERE incident IN (SELECT id "
+           "FROM incidents WHERE feed = ?) UNION SELECT sha256 FROM repairs WHERE feed = ?) ORDER BY sha256",
+           {feed, feed}))
+    digests.push_back(row[0].text());
+  return digests;
+}
+
+void Repairs::Replace(const std::string& sha256, const std::string& text) {
+  database_.Execute("UPDATE files SET bytes = ?, kept_sha256 = ? WHERE sha256 = ?",
+                    {store::Blob{text}, Sha256Hex(text), sha256});
 }
 
 void Repairs::Add(ApprovedRepair approved) {

@@ -52,8 +52,15 @@ class Repairs {
   explicit Repairs(store::Database& database) : database_(database) {}
 
   void Store(const repair::Repair& repair);
-  repair::Repair Load(const std::string& sha256);
-  std::string FileBytes(const std::string& sha256);  // Checked against the digest.
+  repair::Repair Load(const std::string& sha256);    // After Replace, with the digest of what is kept.
+  std::string FileBytes(const std::string& sha256);  // Checked against its digest.
+  // Whether `repair` is the approved one, or a variant of it.
+  bool IsFrom(const repair::Repair& repair, const ApprovedRepair& approved);
+
+  std::vector<std::string> StoredFor(
+      const std::string& feed);  // The digests of all that went through shadow.
+  // For erasure. The file stays known by `sha256`, so `text` must have the same steps.
+  void Replace(const std::string& sha256, const std::string& text);
 
   void Add(ApprovedRepair approved);  // In a transaction. It gives it its id.
   void Save(const ApprovedRepair& approved);

@@ -209,10 +209,12 @@ std::vector<OutgoingBatch> NextDegraded(const Deps& deps, const config::ProductO
     for (control::Batch& batch : Backlog(deps.tables, product, position, until, limit)) {
       chains.push_back(fitted.For(batch));
       const view::Part held = PartKeptFrom(deps.tables, product.name, batch);
+      const bool may_be_there = MayBeThere(deps.tables, batch);
       outgoing_batches.push_back({.product = FallbackName(product.name),
                                   .generation = position.generation,
                                   .batch = std::move(batch),
-                                  .part = held});
+                                  .part = held,
+                                  .may_be_there = may_be_there});
     }
   });
   for (size_t i = 0; i < outgoing_batches.size(); ++i) {

@@ -133,10 +133,6 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Output& output, const Checkpoi
   view::ProductChains chains(deps, product);
   view::ReadingNotes notes(deps.tables);
   const std::vector<control::SplitBatch> splits = deps.tables.splits.From(product.name, batches.front().from);
-  const std::optional<control::Event> restored =
-      std::ranges::all_of(batches, &Batch::stream)
-          ? std::nullopt
-          : deps.tables.events.LatestOf(control::EventType::kRestored, control::EventType::kRestored);
   for (const Batch& batch : batches) {
     OutgoingBatch outgoing{.product = product.name,
                            .generation = position.generation,
@@ -144,9 +140,7 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Output& output, const Checkpoi
                            .part = NextPart(splits, batch),
                            .verify = batch.through <= promised,
                            .fields = product.inputs.at(batch.feed).fields,
-                           .may_be_there = restored && !batch.stream &&
-                                           batch.role == Batch::Role::kOrdinary &&
-                                           batch.arrived >= restored->at};
+                           .may_be_there = MayBeThere(deps.tables, batch)};
     try {
       const view::Chain chain = chains.For(batch);
       outgoing.view = deps.views.Get(batch, chain, notes, outgoing.part);

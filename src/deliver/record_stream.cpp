@@ -6,7 +6,7 @@
 namespace weir::deliver {
 
 std::string DeliveryId(const OutgoingBatch& outgoing) {
-  return fmt::format("{}-{}-{}", net::PercentEncode(outgoing.product), outgoing.id(),
+  return fmt::format("{}-{}-{}", net::PercentEncode(outgoing.product), outgoing.lasting_id(),
                      outgoing.batch.sha256.substr(0, 12));
 }
 

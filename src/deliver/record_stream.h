@@ -7,8 +7,8 @@
 
 namespace weir::deliver {
 
-// The same on every attempt. Unlike OutgoingBatch::id, it is not used again for other bytes when the state
-// folder is restored or begun anew.
+// The same on every attempt, and for a file or keyed request that is sent again after a restore. Unlike
+// OutgoingBatch::id, it is not used again for other bytes when the state folder is restored or begun anew.
 std::string DeliveryId(const OutgoingBatch& outgoing);
 
 // A view's records, one at a time.

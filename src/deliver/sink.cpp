@@ -12,11 +12,20 @@ auto& SinkKinds() {
   return kinds;
 }
 
+std::string_view EndingOfPart(view::Part part) { return part.whole() ? "" : (part.head() ? ".1" : ".2"); }
+
 }  // namespace
 
 std::string OutgoingBatch::id() const {
-  return fmt::format("{:04}-{:012}{}", generation, batch.from.value,
-                     part.whole() ? "" : (part.head() ? ".1" : ".2"));
+  return fmt::format("{:04}-{:012}{}", generation, batch.from.value, EndingOfPart(part));
+}
+
+std::string OutgoingBatch::lasting_id() const {
+  return batch.tag.empty() ? id() : fmt::format("{:04}-{}{}", generation, batch.tag, EndingOfPart(part));
+}
+
+bool MayBeThere(control::Tables& tables, const control::Batch& batch) {
+  return !batch.tag.empty() && batch.arrived >= tables.events.RestoredAt().value_or(Time::max());
 }
 
 SinkRegistration::SinkRegistration(std::string kind,

@@ -27,13 +27,17 @@ struct OutgoingBatch {
   bool verify = false;  // It is part of an approved replay: a sink that can read back what it wrote does so.
   std::string writer;   // Where there are several workers, the one that has it.
   std::span<const FieldPath> fields;  // That the product lists for this feed.
-  // A file that landed after a restore. The sink may have it from before, under another id of this
-  // generation.
-  bool may_be_there = false;
+  bool may_be_there = false;          // See MayBeThere.
 
   // The same on every attempt. One product's ids sort in delivery order.
   std::string id() const;
+  // The same with the batch's tag, if it has one, for its place in the log: a restore does not change it.
+  std::string lasting_id() const;
 };
+
+// Whether the batch landed after a restore and may have landed before it too. A sink may then have it under
+// another `id` of this generation.
+bool MayBeThere(control::Tables& tables, const control::Batch& batch);
 
 struct Receipt {
   int64_t records = 0;

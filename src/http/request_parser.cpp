@@ -17,7 +17,7 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
     body_limit(std::numeric_limits<uint64_t>::max());  // The handler knows what this caller may send.
   }
 
-  bool persistent() const { return version_ >= 11 && keep_alive(); }
+  bool persistent() const { return !request_.http_1_0 && keep_alive(); }
 
  private:
   using Text = beast::string_view;
@@ -27,7 +27,6 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
                        Code& /*code*/) override {
     request_.method = method;
     request_.target = target;
-    version_ = version;
     request_.http_1_0 = version < 11;
   }
   void on_field_impl(beast::http::field /*field*/, Text name, Text value, Code& /*code*/) override {
@@ -54,7 +53,6 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
 
   Request& request_;
   std::string& body_;
-  int version_ = 0;
   bool head_seen_ = false;
 };
 

@@ -15,6 +15,14 @@ namespace {
 
 using control::Batch;
 
+std::string TagOfEntry(const log::Entry& entry) {
+  constexpr size_t kTagDigits = 20;
+  const Json& header = entry.header;
+  const Json& known_as = header[header["stream"].BoolOr(false) ? "key" : "name"];
+  if (known_as.is_null() || !header["replaces"].is_null()) return "";
+  return Sha256Hex(Json::Array({header["feed"], known_as, entry.sha256}).Dump()).substr(0, kTagDigits);
+}
+
 // The log's header holds all that the catalogue needs, so the catalogue can catch up after a crash.
 Batch BatchOfEntry(const log::Entry& entry) {
   const Json& header = entry.header;
@@ -42,7 +50,8 @@ Batch BatchOfEntry(const log::Entry& entry) {
           .role = replaces.is_null() ? Batch::Role::kOrdinary : Batch::Role::kOffered,
           .from = {replaces.At(0).IntOr(entry.sequence.value)},
           .through = {replaces.At(1).IntOr(entry.sequence.value)},
-          .time = arrived};
+          .time = arrived,
+          .tag = TagOfEntry(entry)};
 }
 
 Json HeaderOf(const Arrival& arrival, Time now, const std::optional<Range>& replaces) {

@@ -131,8 +131,10 @@ void Rewind(const contain::Deps& deps, const config::ProductOptions& product, co
            .actor = by,
            .message = fmt::format("Replaying {} from {} as generation {}", sharer->name, from, generation),
            .detail = control::details::Replay{sharer->name, from, generation}});
-      for (const auto& [feed, start] : starts)
+      for (const auto& [feed, start] : starts) {
+        if (sharer->sink) tables.hold_ends.NoteReplay(sharer->name, feed, start);
         contain::ReopenForReader(deps, *sharer, feed, {start.value - 1});
+      }
     }
     contain::ApplyToOpen(deps, incident::ReviewHolds());  // It may be behind an open incident again.
   });

@@ -97,7 +97,7 @@ std::optional<detect::Baseline> BaselineWithout(const view::Deps& deps,
     if (open.whole_batch || std::ranges::any_of(open.fields, in_scope)) return {};
   }
   view::Chain others = deps.views.ChainFor(last.front());
-  std::erase_if(others, [&](const repair::Repair& one) { return one.approved_sha256() == approved.sha256; });
+  std::erase_if(others, [&](const repair::Repair& one) { return deps.tables.repairs.IsFrom(one, approved); });
   const view::View view = deps.views.Get(last.front(), others);
   detect::Baseline baseline = inspect::LoadBaseline(deps.options, deps.tables, approved.feed);
   std::vector<detect::Finding> findings =

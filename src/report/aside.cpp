@@ -75,7 +75,12 @@ Json AsideRecords(const view::Deps& deps, const std::string& feed, const std::st
                                                {"line", row.line},
                                                {"reason", row.reason},
                                                {"delivered_to", spared->WhoGets(row.index)}}));
-      if (row.aside != view::kUnreadableStream) {
+      if (row.aside == view::kStrayStream && !sensitive.empty()) {
+        // A stray is out of shape, so a sensitive value may be in any of its fields.
+        Json& record = shown.Set("record", row.value);
+        for (Json::Member& member : record.members())
+          member.value = view::Masked(member.value, {FieldPath()});
+      } else if (row.aside != view::kUnreadableStream) {
         shown.Set("record", view::Masked(row.value, sensitive));
       } else if (sensitive.empty()) {  // Nothing says where in unreadable text a sensitive value is.
         shown.Set("raw", Shorten(row.raw, kRawBytesShown));

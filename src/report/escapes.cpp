@@ -62,8 +62,8 @@ class EscapeSearch {
     view::Chain chain = deps_.views.ChainFor(batch);
     for (const control::ApprovedRepair& approved : deps_.tables.repairs.Of(batch.feed)) {
       if (approved.approved_at < incident_.opened_at) continue;
-      std::erase_if(
-          chain, [&](const repair::Repair& repair) { return repair.approved_sha256() == approved.sha256; });
+      std::erase_if(chain,
+                    [&](const repair::Repair& one) { return deps_.tables.repairs.IsFrom(one, approved); });
     }
     return chain;
   }
@@ -74,6 +74,7 @@ class EscapeSearch {
     std::vector<uint64_t> lines;
     bool exact = true;
     try {
+      const std::shared_lock reading = deps_.views.PutOffErasure(batch.feed);
       const std::unique_ptr<repair::Rows> rows = deps_.views.Rows(batch, ChainThen(batch));
       for (repair::Row row; rows->Next(row);) {
         detect::Changed changed = detect::Changed::kNo;
@@ -102,35 +103,52 @@ class EscapeSearch {
 
 // Where each product stands that the incident holds or would hold, or stood when that ended.
 std::vector<HoldEnd> Reached(control::Tables& tables, const Incident& incident) {
-  std::vector<HoldEnd> reached = tables.hold_ends.Of(incident);
-  for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
-    const control::Product position = tables.products.Get(hold.product);
-    reached.push_back({hold.product, position.generation, position.On(incident.feed)});
-  }
+  std::vector<HoldEnd> reached = tables.hold_ends.Of(incident.id);
+  std::erase_if(reached, [&](const HoldEnd& end) { return end.incident.episode != incident.episode; });
+  for (const control::Hold& hold : tables.incidents.Holds(incident.id))
+    reached.push_back({incident, hold.product, tables.products.Get(hold.product).On(incident.feed)});
   return reached;
 }
 
-void AddProduct(const view::Deps& deps, const Incident& incident, const HoldEnd& end, Escapes escapes,
-                Json& products) {
+void AddProduct(const view::Deps& deps, const HoldEnd& end, Escapes escapes, Json& products) {
   if (escapes.records == 0) return;
-  const config::ProductOptions* product = deps.options.FindProduct(end.product);
-  const std::vector<Batch> first =
-      deps.tables.batches.After(incident.feed, {incident.began.value - 1}, control::kEndOfLog, 1);
-  const bool correctable = IsApproved(incident.resolution) && product != nullptr && product->sink &&
-                           !first.empty() &&
-                           deps.tables.products.Get(end.product).generation == end.generation;
-  products.Push(Json::Object(
-      {{"product", end.product},
-       {"records", escapes.records},
-       {"exact", escapes.exact},
-       {"next", correctable ? Json(fmt::format("weir replay {} --from {}", ShellQuote(end.product),
-                                               ShellQuote(first.front().name)))
-                            : Json()}}));
+  const std::string next = CorrectingCommand(deps, end);
+  products.Push(Json::Object({{"product", end.product},
+                              {"records", escapes.records},
+                              {"exact", escapes.exact},
+                              {"next", next.empty() ? Json() : Json(next)}}));
 }
 
 }  // namespace
 
+Escapes Escapes::From(const Json& product) { return {product["records"].AsInt(), product["exact"].AsBool()}; }
+
 std::string Escapes::InWords() const { return (exact ? "" : "at most ") + Count(records, "changed record"); }
+
+bool NeedsCorrection(control::Tables& tables, const HoldEnd& end) {
+  const Incident& incident = end.incident;
+  if (IsApproved(incident.resolution)) return true;
+  if (incident.episode == 1 || !IsAccepted(incident.resolution)) return false;
+  return std::ranges::any_of(tables.repairs.Of(incident.feed), [&](const control::ApprovedRepair& approved) {
+    return approved.rolled_back && approved.incident == incident.id && approved.from >= incident.began &&
+           approved.approved_at <= incident.opened_at;
+  });
+}
+
+std::string CorrectingCommand(const view::Deps& deps, const HoldEnd& end) {
+  const config::ProductOptions* product = deps.options.FindProduct(end.product);
+  if (product == nullptr || !product->sink || end.replayed || end.dismissed ||
+      !NeedsCorrection(deps.tables, end))
+    return "";
+  const std::vector<Batch> first =
+      deps.tables.batches.After(end.incident.feed, {end.incident.began.value - 1}, control::kEndOfLog, 1);
+  if (first.empty()) return "";
+  return fmt::format("weir replay {} --from {}", ShellQuote(end.product), ShellQuote(first.front().name));
+}
+
+Escapes EscapesOf(const view::Deps& deps, const HoldEnd& end) {
+  return EscapeSearch(deps, end.incident, kBytesToGlanceAt).Within(end.checkpoint);
+}
 
 Escapes EscapesOf(const view::Deps& deps, const control::Hold& hold) {
   const Incident incident = deps.tables.incidents.Get(hold.incident);
@@ -142,7 +160,7 @@ Json EscapesByProduct(const view::Deps& deps, const Incident& incident) {
   Json products = Json::Array();
   EscapeSearch search(deps, incident, kBytesToGlanceAt);
   for (const HoldEnd& end : Reached(deps.tables, incident))
-    AddProduct(deps, incident, end, search.Within(end.checkpoint), products);
+    AddProduct(deps, end, search.Within(end.checkpoint), products);
   return products;
 }
 
@@ -157,7 +175,7 @@ Json EscapedRecords(const view::Deps& deps, const Incident& incident, int64_t li
         records.Push(Json::Object({{"product", end.product}, {"batch", batch.name}, {"line", line}}));
     });
     total += escapes.records;
-    AddProduct(deps, incident, end, escapes, products);
+    AddProduct(deps, end, escapes, products);
   }
   const bool complete = total == std::ssize(records.items());
   return Json::Object(

@@ -7,18 +7,28 @@
 
 #include "contain/containment.h"
 #include "inspect/baselines.h"
-#include "report/escapes.h"
 #include "report/reports.h"
+#include "report/uncorrected.h"
 
 namespace weir::report {
 namespace {
-
-constexpr int64_t kIncidentsToRecall = 20;
 
 struct Obstacle {
   std::string reason;
   std::string next;
 };
+
+// In observe mode, or for a product that had all of the change before it was found to be affected.
+std::vector<std::pair<control::Incident, control::Hold>> UnenforcedHolds(
+    control::Tables& tables, const config::ProductOptions& product, const std::string& feed) {
+  std::vector<std::pair<control::Incident, control::Hold>> holds;
+  for (const control::Incident& incident : tables.incidents.Open(feed)) {
+    for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
+      if (hold.product == product.name && !hold.enforced) holds.emplace_back(incident, hold);
+    }
+  }
+  return holds;
+}
 
 // Empty if the sink has all that it should. A stream always has pieces on their way, so those don't count.
 std::string Undelivered(control::Tables& tables, const config::ProductOptions& product,
@@ -38,7 +48,7 @@ std::string Undelivered(control::Tables& tables, const config::ProductOptions& p
 }
 
 // What keeps the product's own data from it.
-std::vector<Obstacle> ObstaclesOf(control::Tables& tables, const config::ProductOptions& product) {
+std::vector<Obstacle> StopsOf(control::Tables& tables, const config::ProductOptions& product) {
   std::vector<Obstacle> obstacles;
   for (const control::Hold& hold : tables.incidents.EnforcedHolds(product.name)) {
     obstacles.push_back({fmt::format("incident {} holds it because {}", hold.incident.value, hold.reason),
@@ -55,6 +65,22 @@ std::vector<Obstacle> ObstaclesOf(control::Tables& tables, const config::Product
   } else if (!product.sink->pulled && obstacles.empty()) {
     if (std::string lacking = Undelivered(tables, product, position); !lacking.empty())
       obstacles.push_back({lacking + " has yet to reach it", "weir check"});
+  }
+  return obstacles;
+}
+
+// Those, and what is known to be bad in the data that it has.
+std::vector<Obstacle> ObstaclesOf(const view::Deps& deps, const config::ProductOptions& product) {
+  std::vector<Obstacle> obstacles = StopsOf(deps.tables, product);
+  for (Uncorrected& one : UncorrectedOf(deps, product))
+    obstacles.push_back({std::move(one.reason), std::move(one.next)});
+  for (const auto& [feed, use] : product.inputs) {
+    if (product.Observes(deps.options.Feed(feed))) continue;
+    for (const auto& [incident, hold] : UnenforcedHolds(deps.tables, product, feed)) {
+      obstacles.push_back(
+          {fmt::format("it got the changed records of incident {}, and {}", incident.name(), hold.reason),
+           NextCommand(deps.tables, incident)});
+    }
   }
   return obstacles;
 }
@@ -85,38 +111,17 @@ void AddNotes(const view::Deps& deps, const config::ProductOptions& product, con
   if (late) notes.push_back(fmt::format("{} is overdue: {}", feed, late->message));
   for (const std::string& problem : contain::SourceProblems(tables, feed))
     notes.push_back(fmt::format("{}: {}", feed, problem));
-  for (const control::ApprovedRepair& approved :
-       product.sink ? std::vector<control::ApprovedRepair>() : tables.repairs.Of(feed)) {
-    if (approved.status() == "active" &&
-        std::ranges::count(ProductsEverHeld(tables.events.Of(approved.incident)), product.name) != 0)
-      notes.push_back(fmt::format(
-          "it has no sink, so it has {} as repair {} leaves it only if it reads another product's", feed,
-          approved.id));
-  }
-  for (const control::Incident& incident : tables.incidents.Latest(kIncidentsToRecall)) {
-    if (incident.feed != feed || !IsApproved(incident.resolution)) continue;
-    const Json escapes = EscapesByProduct(deps, incident);
-    for (const Json& one : escapes.items()) {
-      if (one["product"].text() != product.name || one["next"].is_null()) continue;
-      notes.push_back(fmt::format("it still has {} from incident {}; to correct them: {}",
-                                  Escapes{one["records"].AsInt(), one["exact"].AsBool()}.InWords(),
-                                  incident.name(), one["next"].text()));
-    }
-  }
-  for (const control::Incident& incident : tables.incidents.Open(feed)) {
-    for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
-      if (hold.product == product.name && !hold.enforced)
-        notes.push_back(
-            fmt::format("incident {} concerns it and does not hold it: {}", incident.name(), hold.reason));
-    }
-  }
+  if (!product.Observes(deps.options.Feed(feed))) return;
+  for (const auto& [incident, hold] : UnenforcedHolds(tables, product, feed))
+    notes.push_back(
+        fmt::format("incident {} concerns it and does not hold it: {}", incident.name(), hold.reason));
 }
 
 }  // namespace
 
 Json GateReport(const view::Deps& deps, const config::ProductOptions& product, Time now,
                 std::optional<Duration> fresh) {
-  std::vector<Obstacle> obstacles = ObstaclesOf(deps.tables, product);
+  std::vector<Obstacle> obstacles = ObstaclesOf(deps, product);
   std::vector<std::string> notes;
   std::set<std::string> feeds;
   for (const auto& [feed, use] : product.inputs) {
@@ -125,7 +130,7 @@ Json GateReport(const view::Deps& deps, const config::ProductOptions& product, T
   }
   for (const std::string& name : deps.lineage.Parents(product.name)) {
     const config::ProductOptions& parent = deps.options.Product(name);
-    for (const Obstacle& obstacle : ObstaclesOf(deps.tables, parent))
+    for (const Obstacle& obstacle : ObstaclesOf(deps, parent))
       obstacles.push_back(
           {fmt::format("it is built from {}, which is stopped ({})", name, obstacle.reason), obstacle.next});
     for (const auto& [feed, use] : parent.inputs) feeds.insert(feed);

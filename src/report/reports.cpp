@@ -70,10 +70,9 @@ Json HoldOffsets(const config::Options& options, control::Tables& tables,
   return offsets;
 }
 
-Json HoldReport(const view::Deps& deps, const control::Hold& hold) {
+Json HoldReport(const view::Deps& deps, const control::Hold& hold, Escapes escapes) {
   const config::Options& options = deps.options;
   control::Tables& tables = deps.tables;
-  const Escapes escapes = EscapesOf(deps, hold);
   const config::ProductOptions* product = options.FindProduct(hold.product);
   return Json::Object({{"product", hold.product},
                        {"owner", TextOrNull(product != nullptr ? product->owner : "")},
@@ -87,8 +86,10 @@ Json HoldReport(const view::Deps& deps, const control::Hold& hold) {
                        {"escaped_exact", escapes.exact}});
 }
 
-Json ReplayProgress(control::Tables& tables, const Incident& incident,
-                    const std::vector<control::Event>& trail) {
+}  // namespace
+
+Json ApprovalReport(control::Tables& tables, const Incident& incident) {
+  const std::vector<control::Event> trail = tables.events.Of(incident.id);
   const auto approved = std::find_if(trail.rbegin(), trail.rend(), [](const control::Event& event) {
     return event.type == control::EventType::kApproved;
   });
@@ -99,8 +100,6 @@ Json ReplayProgress(control::Tables& tables, const Incident& incident,
   progress.Set("replayed", recover::Replayed(tables, incident.id));
   return progress;
 }
-
-}  // namespace
 
 std::string ResendCommand(control::Tables& tables, const Incident& incident) {
   const std::vector<Batch> first =
@@ -177,16 +176,18 @@ Json IncidentReport(const view::Deps& deps, const Incident& incident) {
     for (const auto& [partition, offset] : first_bad) offsets.Set(std::to_string(partition), offset);
   }
 
-  Json holds = Json::Array();
-  for (const control::Hold& hold : tables.incidents.Holds(incident.id)) holds.Push(HoldReport(deps, hold));
-  report.Set("holds", std::move(holds));
   const Json escapes = EscapesByProduct(deps, incident);
+  std::map<std::string, Escapes> by_product;
   int64_t escaped = 0;
   bool exact = true;
   for (const Json& product : escapes.items()) {
-    escaped = std::max(escaped, product["records"].AsInt());
-    exact &= product["exact"].AsBool();
+    const Escapes own = by_product[product["product"].text()] = Escapes::From(product);
+    escaped = std::max(escaped, own.records);
+    exact &= own.exact;
   }
+  Json& holds = report.Set("holds", Json::Array());
+  for (const control::Hold& hold : tables.incidents.Holds(incident.id))
+    holds.Push(HoldReport(deps, hold, by_product[hold.product]));
   report.Set("escaped", escaped);
   report.Set("escaped_exact", exact);
   report.Set("escapes", escapes);
@@ -196,10 +197,9 @@ Json IncidentReport(const view::Deps& deps, const Incident& incident) {
   const std::vector<control::ShadowRun> runs = tables.evidence.ShadowRuns(incident);
   report.Set("shadow",
              approvable ? ToJson(approvable->result) : (runs.empty() ? Json() : ToJson(runs.front().result)));
-  const std::vector<control::Event> trail = tables.events.Of(incident.id);
-  report.Set("approval", ReplayProgress(tables, incident, trail));
+  report.Set("approval", ApprovalReport(tables, incident));
   Json& audit = report.Set("audit", Json::Array());
-  for (const control::Event& event : trail) audit.Push(ToJson(event));
+  for (const control::Event& event : tables.events.Of(incident.id)) audit.Push(ToJson(event));
   return report;
 }
 
@@ -261,7 +261,7 @@ Json ProductReport(const view::Deps& deps, const config::ProductOptions& product
   }
   const std::vector<control::Hold> holds = tables.incidents.EnforcedHolds(product.name);
   Json held_by = Json::Array();
-  for (const control::Hold& hold : holds) held_by.Push(HoldReport(deps, hold));
+  for (const control::Hold& hold : holds) held_by.Push(HoldReport(deps, hold, EscapesOf(deps, hold)));
   return Json::Object(
       {{"name", product.name},
        {"gate", holds.empty() ? "open" : "held"},

@@ -16,6 +16,8 @@ std::string ResendCommand(control::Tables& tables, const control::Incident& inci
 Json IncidentSummary(const config::Options& options, control::Tables& tables,
                      const control::Incident& incident);  // One line of a list.
 Json IncidentReport(const view::Deps& deps, const control::Incident& incident);
+// Who approved what, and how much has been replayed. Null unless it was approved.
+Json ApprovalReport(control::Tables& tables, const control::Incident& incident);
 Json IncidentMetrics(const config::Options& options, control::Tables& tables,
                      const control::Incident& incident);
 // [{field, products, rules, metrics}]: what used each field that the incident found gone or dark.

@@ -1,9 +1,8 @@
 #include "net/s3/bucket.h"
 
-#include <algorithm>
-
 #include "base/files.h"
 #include "base/hash.h"
+#include "sinks/earlier_copies.h"
 #include "sinks/file_form.h"
 
 namespace weir::sinks {
@@ -36,10 +35,13 @@ class BucketSink final : public deliver::Sink {
   deliver::Receipt Write(const deliver::OutgoingBatch& outgoing, FileSystem& /*files*/) override {
     ObjectMeasure measure;
     const int64_t records = form_.Write(outgoing.view, measure);
-    const net::S3Object object{.key = outgoing.batch.feed + "/" + form_.NameOf(outgoing),
-                               .bytes = measure.bytes,
-                               .sha256 = measure.digest.Finish()};
-    if (outgoing.may_be_there && HasTheSame(outgoing.batch.feed, object)) return {records};
+    const std::string& feed = outgoing.batch.feed;
+    const EarlierCopies::Names names = earlier_.NamesOf(form_, outgoing, [&] { return NamesIn(feed); });
+    const net::S3Object object{
+        .key = JoinPath(feed, names.own), .bytes = measure.bytes, .sha256 = measure.digest.Finish()};
+    for (const std::string& other : names.alike) {
+      if (IsThere({.key = JoinPath(feed, other), .sha256 = object.sha256})) return {records};
+    }
     if (!IsThere(object)) {
       bucket_.Put(object, [&](ByteSink& out) {
         if (measure.kept.size() == measure.bytes) {
@@ -69,22 +71,20 @@ class BucketSink final : public deliver::Sink {
     }
   }
 
-  // Under another id. Those ids were given out before a restore, so one listing serves for good.
-  bool HasTheSame(const std::string& feed, const net::S3Object& object) {
+  std::vector<std::string> NamesIn(const std::string& feed) {
+    std::vector<std::string> names;
     try {
-      if (!listed_) listed_ = bucket_.List();
+      for (const net::S3Object& object : bucket_.List()) {
+        if (DirectoryName(object.key) == feed) names.push_back(BaseName(object.key));
+      }
     } catch (const net::S3Refusal&) {
-      listed_.emplace();
+      return {};  // These keys may not list.
     }
-    return std::ranges::any_of(*listed_, [&](const net::S3Object& other) {
-      return DirectoryName(other.key) == feed &&
-             FileForm::NameTheSameBatch(BaseName(object.key), BaseName(other.key)) &&
-             IsThere({.key = other.key, .sha256 = object.sha256});
-    });
+    return names;
   }
 
   net::S3Bucket bucket_;
-  std::optional<std::vector<net::S3Object>> listed_;
+  EarlierCopies earlier_;
   FileForm form_;
 };
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "sinks/earlier_copies.h"
 #include "sinks/file_form.h"
 
 namespace weir::sinks {
@@ -49,12 +50,8 @@ void RequireDigest(FileSystem& files, const std::string& path, const std::string
     Fail(ErrorCode::kIo, "{} does not read back as it should; check the disks, then restart Weir", path);
 }
 
-bool HasTheSame(FileSystem& files, const std::string& folder, const std::string& name,
-                const std::string& staged) {
-  return std::ranges::any_of(files.List(folder), [&](const std::string& other) {
-    return FileForm::NameTheSameBatch(name, other) &&
-           Sha256Hex(*OpenSource(files, JoinPath(folder, other))) == Sha256Hex(*OpenSource(files, staged));
-  });
+bool HasSameBytes(FileSystem& files, const std::string& path, const std::string& staged) {
+  return files.Stat(path) && Sha256Hex(*OpenSource(files, path)) == Sha256Hex(*OpenSource(files, staged));
 }
 
 // How many of the first batches may share a file, going by the catalogue. Zero if too few.
@@ -107,12 +104,13 @@ class DirectorySink final : public deliver::Sink {
       file.Flush();  // It is read back while the disk is still writing.
       RequireDigest(files, staged, hashed ? written.Finish() : outgoing.view.sha256);
     }
-    if (outgoing.may_be_there) {
+    const EarlierCopies::Names names = earlier_.NamesOf(form_, outgoing, [&] { return files.List(folder); });
+    for (const std::string& other : names.alike) {
       file.Flush();
-      if (HasTheSame(files, folder, form_.NameOf(outgoing), staged)) return {records};
+      if (HasSameBytes(files, JoinPath(folder, other), staged)) return {records};
     }
     file.Close();
-    return {records, control::StagedFile{staged, JoinPath(folder, form_.NameOf(outgoing))}};
+    return {records, control::StagedFile{staged, JoinPath(folder, names.own)}};
   }
 
   std::vector<deliver::Receipt> WriteFirst(std::span<const deliver::OutgoingBatch> outgoing_batches,
@@ -173,6 +171,7 @@ class DirectorySink final : public deliver::Sink {
   }
 
   FileForm form_;
+  EarlierCopies earlier_;
   std::string directory_;
   // Off by default: which pieces share a file depends on timing, so a restore can repeat them under other
   // names.

@@ -110,6 +110,47 @@ bool IsMissingOrEmpty(FileSystem& files, const std::string& path) {
   return std::ranges::all_of(files.List(path), [](const std::string& name) { return name == "lost+found"; });
 }
 
+// The folder that has had every note for this backup: the one where it was taken, if it is still there.
+std::optional<std::string> FindOriginal(FileSystem& files, const Json& manifest) {
+  const std::string& path = manifest["backups"].items().back()["path"].text();
+  try {
+    if (ReadVersioned(files, JoinPath(path, kBackupManifest)) == manifest && IsOriginal(files, path))
+      return path;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): out of reach is as good as gone.
+  }
+  return {};
+}
+
+void RefuseErasedRecords(const std::string& backup, const Json& manifest, const LaterActs& later,
+                         bool knows_all) {
+  if (!later.erasures.empty()) {
+    Fail(ErrorCode::kRefused,
+         "{} has records that were erased since: {}. Use a later backup, or add --with-erased and erase them "
+         "again before anything is delivered",
+         backup, Join(later.erasures, "; "));
+  }
+  if (knows_all) return;
+  Fail(ErrorCode::kRefused,
+       "{} is a copy, has been moved, or is from an earlier release, so it cannot tell what was erased or "
+       "revoked after {}. Add --with-erased, and repeat any such erasure before anything is delivered. Its "
+       "tokens are revoked unless you also add --with-tokens",
+       backup, manifest["at"].text());
+}
+
+// Returns their names.
+std::vector<std::string> RevokeTokens(control::Tables& tables, const LaterActs& later, bool all, Time now) {
+  std::vector<std::string> revoked;
+  for (const control::Token& token : tables.tokens.List()) {
+    const bool known = std::ranges::count(later.revoked_tokens, token.name) != 0;
+    if ((!known && !all) || !tables.tokens.Revoke(token.name, now)) continue;
+    revoked.push_back(token.name);
+    tables.Record({.type = control::EventType::kTokenRevoked,
+                   .message = fmt::format("Revoked the token {}{}", token.name,
+                                          known ? " again" : ", since the backup cannot tell if it was")});
+  }
+  return revoked;
+}
+
 }  // namespace
 
 Json ReadVersioned(FileSystem& files, const std::string& path) {
@@ -172,11 +213,12 @@ Json BackUp(const config::StateFolder& state, const std::string& target, Time no
     WriteVersioned(files, JoinPath(copy.root, kBackupManifest), manifest);
   });
   RememberBackups(files, state, backups);
+  BeginNotes(files, target);
   summary.Set("path", target);
   return summary;
 }
 
-Json Restore(const std::string& backup, const config::StateFolder& state, Time now, bool with_erased) {
+Json Restore(const std::string& backup, const config::StateFolder& state, Time now, RestoreConsent consent) {
   FileSystem& files = SystemFiles();
   const config::StateFolder source{backup};
   if (!files.Stat(JoinPath(backup, kBackupManifest))) {
@@ -191,14 +233,9 @@ Json Restore(const std::string& backup, const config::StateFolder& state, Time n
   if (Sha256Hex(*OpenSource(files, source.database())) != manifest["control_sha256"].text()) {
     Fail(ErrorCode::kCorrupt, "{} has changed since the backup was taken", source.database());
   }
-  const LaterActs later = ActsAfter(files, backup);
-  if (!later.erasures.empty() && !with_erased) {
-    Fail(ErrorCode::kRefused,
-         "{} has records that were erased since: {}. Use a later backup, or add --with-erased and erase them "
-         "again "
-         "before anything is delivered",
-         backup, Join(later.erasures, "; "));
-  }
+  const std::optional<std::string> original = FindOriginal(files, manifest);
+  const LaterActs later = ActsAfter(files, original.value_or(backup));
+  if (!consent.erased) RefuseErasedRecords(backup, manifest, later, original.has_value());
 
   Json summary;
   BuildFolder(files, state.root, [&](const config::StateFolder& copy) {
@@ -218,15 +255,13 @@ Json Restore(const std::string& backup, const config::StateFolder& state, Time n
     tables.events.Add({.at = now,
                        .type = control::EventType::kRestored,
                        .message = fmt::format("Restored from the backup of {}", manifest["at"].text())});
-    for (const std::string& name : later.revoked_tokens) {
-      if (tables.tokens.Revoke(name, now))
-        tables.Record({.type = control::EventType::kTokenRevoked,
-                       .message = fmt::format("Revoked the token {} again", name)});
-    }
+    summary.Set("revoked_tokens", RevokeTokens(tables, later, !original && !consent.tokens, now));
     Json backups = manifest["backups"];
-    backups.items().back().Set("path", backup);  // It may have been moved.
+    if (!original) backups.items().pop_back();
+    if (original != backup) backups.Push(Json::Object({{"path", backup}, {"at", manifest["at"]}}));
     RememberBackups(files, copy, backups);
   });
+  summary.Set("knows_later_acts", original.has_value());
   summary.Set("erased_since", later.erasures);
   summary.Set("at", manifest["at"]);
   summary.Set("path", state.root);

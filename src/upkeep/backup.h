@@ -15,9 +15,15 @@ std::unique_ptr<FileLock> TakeMaintenanceLock(FileSystem& files,
 // feed's lock, so it delays none. Returns {path, at, batches, bytes}.
 Json BackUp(const config::StateFolder& state, const std::string& target, Time now);
 
+// What a person lets a restore bring back.
+struct RestoreConsent {
+  bool erased = false;  // Without it, a backup that has or may have erased records is refused.
+  bool tokens = false;  // Without it, a backup that cannot tell which were revoked since loses them all.
+};
+
 // Checks a backup and makes it the state folder, which must be missing or empty. Returns as BackUp does,
-// with `erased_since`. Without `with_erased` it refuses a backup from before an erasure.
-Json Restore(const std::string& backup, const config::StateFolder& state, Time now, bool with_erased = false);
+// with `erased_since`, `revoked_tokens` and `knows_later_acts`.
+Json Restore(const std::string& backup, const config::StateFolder& state, Time now, RestoreConsent consent);
 
 // For the JSON files of backups, which carry the backup format's version.
 Json ReadVersioned(FileSystem& files, const std::string& path);

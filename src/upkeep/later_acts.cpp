@@ -10,6 +10,15 @@ namespace {
 
 constexpr std::string_view kLaterActsFile = "later.json";
 
+Json NotesOf(FileSystem& files, const std::string& backup) {
+  const std::string path = JoinPath(backup, kLaterActsFile);
+  return files.Stat(path) ? ReadVersioned(files, path) : Json::Object();
+}
+
+std::string IdentityOfBackup(FileSystem& files, const std::string& backup) {
+  return std::to_string(files.Stat(config::StateFolder{backup}.database()).value_or(FileInfo()).identity);
+}
+
 }  // namespace
 
 std::vector<std::string> NoteInBackups(FileSystem& files, const config::StateFolder& state,
@@ -26,7 +35,9 @@ std::vector<std::string> NoteInBackups(FileSystem& files, const config::StateFol
                                 acts.revoked_tokens.end());
       all.erasures.insert(all.erasures.end(), acts.erasures.begin(), acts.erasures.end());
       WriteVersioned(files, JoinPath(path, kLaterActsFile),
-                     Json::Object({{"revoked_tokens", all.revoked_tokens}, {"erasures", all.erasures}}));
+                     Json::Object({{"original", NotesOf(files, path)["original"]},
+                                   {"revoked_tokens", all.revoked_tokens},
+                                   {"erasures", all.erasures}}));
     } catch (const Error&) {
       unreached.push_back(path);
     }
@@ -34,11 +45,18 @@ std::vector<std::string> NoteInBackups(FileSystem& files, const config::StateFol
   return unreached;
 }
 
+void BeginNotes(FileSystem& files, const std::string& backup) {
+  WriteVersioned(files, JoinPath(backup, kLaterActsFile),
+                 Json::Object({{"original", IdentityOfBackup(files, backup)}}));
+}
+
 LaterActs ActsAfter(FileSystem& files, const std::string& backup) {
-  const std::string path = JoinPath(backup, kLaterActsFile);
-  if (!files.Stat(path)) return {};
-  const Json acts = ReadVersioned(files, path);
-  return {acts["revoked_tokens"].AsStrings(), acts["erasures"].AsStrings()};
+  const Json notes = NotesOf(files, backup);
+  return {notes["revoked_tokens"].AsStrings(), notes["erasures"].AsStrings()};
+}
+
+bool IsOriginal(FileSystem& files, const std::string& backup) {
+  return NotesOf(files, backup)["original"].text() == IdentityOfBackup(files, backup);
 }
 
 }  // namespace weir::upkeep

@@ -19,6 +19,11 @@ struct LaterActs {
 std::vector<std::string> NoteInBackups(FileSystem& files, const config::StateFolder& state,
                                        const LaterActs& acts);
 
-LaterActs ActsAfter(FileSystem& files, const std::string& backup);
+// Starts the notes of a new backup, and ties them to its files, so that a copy cannot pass for it.
+void BeginNotes(FileSystem& files, const std::string& backup);
+
+LaterActs ActsAfter(FileSystem& files, const std::string& backup);  // As far as that folder knows.
+// Whether the folder is the backup that Weir made, which has had every note since, and not a copy of it.
+bool IsOriginal(FileSystem& files, const std::string& backup);
 
 }  // namespace weir::upkeep

@@ -31,7 +31,7 @@ std::vector<repair::Link> LinksWith(control::Tables& tables, Views& views,
   std::vector<repair::Link> links;
   auto next = chain.begin();
   for (const control::ApprovedRepair& approved : repairs) {
-    if (approved.Covers(place) && next != chain.end() && next->approved_sha256() == approved.sha256) {
+    if (approved.Covers(place) && next != chain.end() && tables.repairs.IsFrom(*next, approved)) {
       links.push_back({*next++, views.changes.Of(approved)});
     } else if (NamesReach(approved, place)) {
       links.push_back(LinkOf(tables, views, approved, false));

@@ -137,7 +137,7 @@ record::Layout Views::LayoutAfter(const control::Batch& batch, const Chain& chai
 
   Json usual = tables_.feeds.UsualSchema(batch.feed);
   for (const control::ApprovedRepair& approved : tables_.repairs.Of(batch.feed)) {
-    if (approved.sha256 == chain.back().approved_sha256() && approved.Covers(batch.from))
+    if (approved.Covers(batch.from) && tables_.repairs.IsFrom(chain.back(), approved))
       usual = approved.usual_schema;
   }
   return record::UnderExpectedSchema(std::move(layout), options_.Feed(batch.feed).read, usual);

@@ -89,9 +89,11 @@ def test_an_upstream_change_may_reach_only_products_that_do_not_use_the_field(fi
     assert faults([changed], changed.sent) == expected
 
 
-def test_what_was_resent_after_a_restore_may_come_twice_and_no_more():
-    kept, resent = request(1), request(2, resent=True)
-    assert faults([kept, resent], sent(kept, resent), sent(kept, resent, resent)) == set()
-    assert faults([kept, resent], sent(kept, resent, resent, resent)) == {"duplicated"}
+def test_what_was_resent_after_a_restore_comes_once_in_the_place_of_either_landing():
+    kept, lost, between = request(1), request(2), request(3)
+    resent = request(4, sent=lost.sent, lost=lost)
+    assert faults([kept, between, resent], sent(kept, resent, between), sent(kept, between, resent)) == set()
+    assert faults([kept, resent], sent(resent, kept)) == {"reordered"}
+    assert faults([kept, resent], sent(kept, resent, resent)) == {"duplicated"}
     assert faults([kept, resent], sent(kept, kept, resent)) == {"duplicated"}
     assert faults([kept, resent], sent(kept)) == {"lost"}

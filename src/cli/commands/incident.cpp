@@ -2,6 +2,8 @@
 #include "cli/output.h"
 #include "cli/sentences.h"
 #include "cli/topics.h"
+#include "report/escapes.h"
+#include "report/uncorrected.h"
 
 namespace weir::cli {
 namespace {
@@ -27,12 +29,18 @@ void PrintIncidentList(const Json& result, const Session& session) {
 
 void PrintEscapes(const Json& products, const Session& session, std::string_view indent = {}) {
   for (const Json& product : products.items()) {
-    Say("{}{} got {}{}.{}", indent, product["product"].text(), product["exact"].AsBool() ? "" : "at most ",
-        Count(product["records"].AsInt(), "changed record"),
+    Say("{}{} got {}.{}", indent, product["product"].text(), report::Escapes::From(product).InWords(),
         product["next"].is_null()
             ? ""
             : " To deliver them again, corrected: " + session.Command(product["next"].text()));
   }
+}
+
+void PrintUncorrected(const Json& incident, const Session& session, std::string_view indent = {}) {
+  if (incident["uncorrected"].items().empty()) return;
+  Say("{}`weir gate` says no for {}, which may have uncorrected records. Once they are corrected by other "
+      "means than a replay, or if they do not matter: {}",
+      indent, Names(incident["uncorrected"]), session.Command(report::DismissCommand(incident["id"].text())));
 }
 
 void PrintEscaped(const Json& result, const Session& session) {
@@ -82,6 +90,7 @@ void PrintIncident(const Json& incident, const Session& session) {
   if (!incident["escapes"].items().empty())
     PrintHeading(fmt::format("Got out (`{}` lists them)", session.Command("weir incident escaped " + id)));
   PrintEscapes(incident["escapes"], session, "  ");
+  PrintUncorrected(incident, session, "  ");
   if (const Json& groups = incident["consumer_groups"]; !groups.is_null()) {
     PrintHeading(groups["at"].is_null() ? "Consumer groups"
                                         : fmt::format("Consumer groups at {} (`{}` looks again)",
@@ -135,6 +144,7 @@ void PrintReleased(const Json& result, const Session& session) {
             fmt::format("weir replay {} --from {}", product.text(), ShellQuote(result["began"].text()))));
   }
   PrintEscapes(result["escapes"], session);
+  PrintUncorrected(result, session);
   if (state == "contained") return PrintIncidentLines(result, session);
   for (const Json& other : result["other_incidents"].items()) PrintIncidentLines(other, session);
   PrintNext(result["next"], session);
@@ -144,6 +154,7 @@ void PrintAccepted(const Json& result, const Session& session) {
   Say("Incident {} is {}: accepted {}. Released: {}.", result["id"].text(), result["state"].text(),
       result["resolution"].text() == "accepted" ? "as the new normal" : "once", Names(result["released"]));
   PrintDelivered(result);
+  PrintUncorrected(result, session);
   for (const Json& rule : result["broken_rules"].items()) {
     Say("The rule {} still stands. If it no longer holds, change it in the configuration.", rule.text());
   }
@@ -155,6 +166,10 @@ void PrintAccepted(const Json& result, const Session& session) {
         gone["metrics"].items().empty() ? "" : " (each is marked with a break here)");
   }
   for (const Json& other : result["other_incidents"].items()) PrintIncidentLines(other, session);
+}
+
+void PrintDismissed(const Json& result, const Session&) {
+  Say("Incident {} no longer shuts the gate of {}.", result["id"].text(), Names(result["dismissed"]));
 }
 
 const Argument kIncidentArgument{"ID", "The incident", Argument::Type::kText, true};
@@ -186,6 +201,15 @@ const CommandRegistration kIncidentEscapedCommand({
     .help = "List the changed records that products got",
     .arguments = {kIncidentArgument, {"--limit", "How many at most", Argument::Type::kInteger}},
     .run = CallAndPrint("incident.escaped", PrintEscaped),
+});
+
+const CommandRegistration kIncidentDismissCommand({
+    .words = "incident dismiss",
+    .help = "Say that the changed records which products got are corrected, or do not matter",
+    .arguments = {kIncidentArgument,
+                  {"PRODUCT", "Only this product; without it, all whose gates are shut for that"},
+                  {"--reason", "Why, for the audit trail", Argument::Type::kText, true}},
+    .run = CallAndPrint("incident.dismiss", PrintDismissed),
 });
 
 const CommandRegistration kIncidentContainCommand({

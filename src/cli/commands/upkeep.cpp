@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/sentences.h"
 #include "cli/session.h"
 #include "service/mend.h"
 #include "service/state_upkeep.h"
@@ -41,15 +42,19 @@ int RunBackup(const Invocation& invocation) {
 }
 
 int RunRestore(const Invocation& invocation) {
-  const Json result = upkeep::Restore(AbsolutePath(invocation.arguments["folder"].text()),
-                                      service::SelfContainedState(ConfigOnThisMachine(invocation)),
-                                      SystemClock().Now(), invocation.arguments["with_erased"].BoolOr(false));
+  const Json result =
+      upkeep::Restore(AbsolutePath(invocation.arguments["folder"].text()),
+                      service::SelfContainedState(ConfigOnThisMachine(invocation)), SystemClock().Now(),
+                      {.erased = invocation.arguments["with_erased"].BoolOr(false),
+                       .tokens = invocation.arguments["with_tokens"].BoolOr(false)});
   PrintResult(invocation, result, [&] {
     Say("Restored {} as of {}, with {}.", result["path"].text(), result["at"].text(),
         Count(result["batches"].AsInt(), "batch", "batches"));
     for (const Json& erasure : result["erased_since"].items()) Say("Erase again: {}.", erasure.text());
-    Say("Send again what landed after that. If this backup has been elsewhere, repeat the erasures and token "
-        "revocations of that time.");
+    if (!result["knows_later_acts"].AsBool()) Say("Repeat any erasure that was made after that.");
+    if (!result["revoked_tokens"].items().empty())
+      Say("Revoked tokens: {}.", Names(result["revoked_tokens"]));
+    Say("Send again what landed after that, under the same names and keys.");
     Say("Next: {}", Session(invocation).Command("weir status"));
   });
   return kExitFine;
@@ -93,7 +98,9 @@ const CommandRegistration kRestoreCommand({
     .words = "restore",
     .help = "Check a backup and make it the state folder, which must be missing or empty",
     .arguments = {{"FOLDER", "The backup", Argument::Type::kText, true},
-                  {"--with-erased", "Go ahead although it has records that were erased since",
+                  {"--with-erased", "Go ahead although it has, or may have, records that were erased since",
+                   Argument::Type::kFlag},
+                  {"--with-tokens", "Keep the tokens of a copy, which cannot tell which were revoked since",
                    Argument::Type::kFlag}},
     .run = RunRestore,
 });

@@ -62,6 +62,22 @@ CREATE TABLE hold_ends (
   lanes TEXT NOT NULL, PRIMARY KEY (incident, episode, product));
 ALTER TABLE holds DROP COLUMN escaped;
 )sql",
+      R"sql(
+ALTER TABLE hold_ends ADD COLUMN began BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE hold_ends ADD COLUMN last_seen BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE hold_ends ADD COLUMN opened_at BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE hold_ends ADD COLUMN resolution TEXT NOT NULL DEFAULT '';
+ALTER TABLE hold_ends ADD COLUMN replayed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE hold_ends ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE hold_ends DROP COLUMN generation;
+UPDATE hold_ends SET (began, last_seen, opened_at, resolution) = (
+  SELECT coalesce(began, 0), coalesce(last_seen, 0), opened_at, coalesce(resolution, '') FROM incidents
+  WHERE id = hold_ends.incident)
+WHERE episode = (SELECT episode FROM incidents WHERE id = hold_ends.incident);
+CREATE INDEX hold_ends_by_product ON hold_ends (product);
+ALTER TABLE batches ADD COLUMN tag TEXT;
+ALTER TABLE files ADD COLUMN kept_sha256 TEXT;
+)sql",
   };
   store::Migrate(database, "control", steps);
 }

@@ -71,8 +71,16 @@ std::vector<std::string> Alerter::Run(Time now, bool once, const std::atomic<boo
 
 // Under no lock, so that a long inspection or shadow run delays no alert.
 void Alerter::Reconcile(Time now) {
+  News news;
+  deps_.tables.database.Transaction([&] { news = ReadNews(); });
+  for (Alert& alert : news.alerts) {
+    if (alert.complete && notifier_.WouldTell(options_.destinations, alert, now))
+      alert.complete(alert.message);
+  }
   deps_.tables.database.Transaction([&] {
-    FollowEvents(now);
+    for (const control::Event& event : news.other_events) FollowStorage(event, now);
+    for (const Alert& alert : news.alerts) notifier_.Tell(options_.destinations, alert, now);
+    if (news.last_event) deps_.tables.alert_threads.SetLastEventSeen(*news.last_event);
     for (Message& told : notifier_.OpenThreads("warning-")) {
       notifier_.Tell(options_.destinations, WarningFollowUp(deps_.tables, std::move(told), now), now);
     }
@@ -83,7 +91,8 @@ void Alerter::Reconcile(Time now) {
   });
 }
 
-void Alerter::FollowEvents(Time now) {
+Alerter::News Alerter::ReadNews() {
+  News news;
   control::Tables& tables = deps_.tables;
   std::set<IncidentId> incidents;
   for (const control::Incident& incident : tables.incidents.Unresolved()) incidents.insert(incident.id);
@@ -94,21 +103,23 @@ void Alerter::FollowEvents(Time now) {
     std::map<std::pair<std::string, std::string>, std::vector<control::Event>> by_batch;
     for (const control::Event& event : events) {
       if (event.incident) incidents.insert(event.incident);
-      FollowStorage(event, now);
-      if (event.type != control::EventType::kWarning) continue;
+      if (event.type != control::EventType::kWarning) {
+        if (!event.incident) news.other_events.push_back(event);
+        continue;
+      }
       const auto* warning = event.As<control::details::Warning>();
       const std::string batch = warning != nullptr ? warning->finding.batch : "";
       by_batch[{event.feed, batch.empty() ? std::to_string(event.id) : batch}].push_back(event);
     }
     for (const auto& [batch, group] : by_batch) warnings.push_back(WarningAlert(deps_, group, url_));
     cursor = events.back().id;
-    tables.alert_threads.SetLastEventSeen(cursor);
+    news.last_event = cursor;
   }
 
-  for (const IncidentId id : incidents) {
-    notifier_.Tell(options_.destinations, IncidentAlert(deps_, tables.incidents.Get(id), url_), now);
-  }
-  for (const Alert& warning : warnings) notifier_.Tell(options_.destinations, warning, now);
+  for (const IncidentId id : incidents)
+    news.alerts.push_back(IncidentAlert(deps_, tables.incidents.Get(id), url_));
+  std::ranges::move(warnings, std::back_inserter(news.alerts));
+  return news;
 }
 
 void Alerter::FollowStorage(const control::Event& event, Time now) {

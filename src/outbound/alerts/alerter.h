@@ -21,8 +21,15 @@ class Alerter {
   std::vector<std::string> Run(Time now, bool once, const std::atomic<bool>* cancel = nullptr);
 
  private:
+  // What the audit trail has gained, and every unresolved incident.
+  struct News {
+    std::vector<Alert> alerts;
+    std::vector<control::Event> other_events;
+    std::optional<int64_t> last_event;
+  };
+
   void Reconcile(Time now);
-  void FollowEvents(Time now);
+  News ReadNews();
   void FollowStorage(const control::Event& event, Time now);
   void TellTroubles(Time now);
   void QueueDigests(Time now);

@@ -11,6 +11,7 @@
 #include "outbound/outside_wording.h"
 #include "report/escapes.h"
 #include "report/reports.h"
+#include "report/uncorrected.h"
 
 namespace weir::outbound {
 namespace {
@@ -44,9 +45,13 @@ void AddDistortion(const config::Options& options, control::Tables& tables, cons
 void AddEscapes(const view::Deps& deps, const control::Incident& incident, Message& message) {
   Message::Section section{"Got out"};
   for (const Json& product : message.data.Set("escapes", report::EscapesByProduct(deps, incident)).items()) {
-    const report::Escapes escapes{product["records"].AsInt(), product["exact"].AsBool()};
-    section.lines.push_back(fmt::format("{} has {}", product["product"].text(), escapes.InWords()));
+    section.lines.push_back(
+        fmt::format("{} has {}", product["product"].text(), report::Escapes::From(product).InWords()));
     if (!product["next"].is_null()) section.lines.back() += "; to correct them: " + product["next"].text();
+  }
+  if (const std::vector<std::string> shut = report::UncorrectedProducts(deps, incident); !shut.empty()) {
+    section.lines.push_back(fmt::format("weir gate says no for {} until a replay or: {}", ListInWords(shut),
+                                        report::DismissCommand(incident.name())));
   }
   if (!section.lines.empty()) message.sections.insert(message.sections.end() - 1, std::move(section));
 }

@@ -28,8 +28,15 @@ Notifier::Notifier(control::Tables& tables, Outbox& outbox) : tables_(tables), o
 void Notifier::Tell(const std::vector<Destination>& destinations, const Alert& alert, Time now) {
   const Message& message = alert.message;
   tables_.database.Transaction([&] {
-    for (const Destination& destination : destinations) TellOne(destination, alert, now);
-    if (message.status == Message::Status::kResolved) {
+    const bool ends = message.status == Message::Status::kResolved;
+    for (const Destination& destination : destinations) {
+      const std::optional<Due> due = DueTo(destination, alert, now);
+      if (!due) continue;
+      outbox_.Add(destination.name, due->message, due->is_first);
+      tables_.alert_threads.SetTold(destination.name, message.thread, destination.Fingerprint(),
+                                    {alert.revision, !ends, now});
+    }
+    if (ends) {
       tables_.alert_threads.Close(message.thread);
       // Only an incident can reopen.
       if (message.incident.empty()) tables_.alert_threads.ForgetTold(message.thread);
@@ -39,20 +46,24 @@ void Notifier::Tell(const std::vector<Destination>& destinations, const Alert& a
   });
 }
 
-void Notifier::TellOne(const Destination& destination, const Alert& alert, Time now) {
+bool Notifier::WouldTell(const std::vector<Destination>& destinations, const Alert& alert, Time now) {
+  return std::ranges::any_of(destinations,
+                             [&](const Destination& one) { return DueTo(one, alert, now).has_value(); });
+}
+
+std::optional<Notifier::Due> Notifier::DueTo(const Destination& destination, const Alert& alert, Time now) {
   Message message = alert.message;
   const bool ends = message.status == Message::Status::kResolved;
-  const std::string fingerprint = destination.Fingerprint();
   const std::optional<control::Told> told =
-      tables_.alert_threads.LastTold(destination.name, message.thread, fingerprint);
+      tables_.alert_threads.LastTold(destination.name, message.thread, destination.Fingerprint());
   const bool open = told && told->open;
   // An incident may come and go between two looks, and is then still worth a word.
-  if (!open && (!Routes(destination, message) || (ends && message.incident.empty()))) return;
-  if (alert.quiet && !(open && KeepsAlertsOpen(destination.channel))) return;
+  if (!open && (!Routes(destination, message) || (ends && message.incident.empty()))) return {};
+  if (alert.quiet && !(open && KeepsAlertsOpen(destination.channel))) return {};
 
   if (told && told->revision == alert.revision && open != ends) {
-    if (!IsTimeToRepeat(destination, alert, told->at, now)) return;
-    if (outbox_.HasWaiting(destination.name, message.thread)) return;
+    if (!IsTimeToRepeat(destination, alert, told->at, now)) return {};
+    if (outbox_.HasWaiting(destination.name, message.thread)) return {};
     if (destination.channel != Channel::kAlertmanager) {
       message.event = "reminder";
       message.title =
@@ -65,9 +76,7 @@ void Notifier::TellOne(const Destination& destination, const Alert& alert, Time 
     message.event = "updated";
     message.title = "Update. " + message.title;
   }
-  if (alert.complete) alert.complete(message);
-  outbox_.Add(destination.name, message, !told);
-  tables_.alert_threads.SetTold(destination.name, message.thread, fingerprint, {alert.revision, !ends, now});
+  return Due{std::move(message), !told};
 }
 
 std::vector<Message> Notifier::OpenThreads(const std::string& prefix) const {

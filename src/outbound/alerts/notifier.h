@@ -15,7 +15,8 @@ struct Alert {
   std::string revision;       // They are told again when this changes.
   bool needs_person = false;  // It is repeated until that stops being so.
   bool quiet = false;         // Only for receivers that keep an alert open until they hear of its end.
-  std::function<void(Message&)> complete;  // Adds what is too costly to work out unless it is sent.
+  // Adds what is too costly to work out unless it is sent. It reads batches, so it runs in no transaction.
+  std::function<void(Message&)> complete;
 };
 
 // Remembers what each destination was last told about each thread, and queues the difference.
@@ -27,6 +28,8 @@ class Notifier {
   // heard of a thread hears the rest of it, even if routing would no longer choose it.
   void Tell(const std::vector<Destination>& destinations, const Alert& alert, Time now);
 
+  bool WouldTell(const std::vector<Destination>& destinations, const Alert& alert, Time now);
+
   // The last message of each open thread whose name starts with `prefix`.
   std::vector<Message> OpenThreads(const std::string& prefix) const;
 
@@ -37,7 +40,12 @@ class Notifier {
                             const Zone& zone = {});
 
  private:
-  void TellOne(const Destination& destination, const Alert& alert, Time now);
+  struct Due {
+    Message message;
+    bool is_first = false;
+  };
+
+  std::optional<Due> DueTo(const Destination& destination, const Alert& alert, Time now);
 
   control::Tables& tables_;
   Outbox& outbox_;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "contain/containment.h"
+#include "recover/dismissal.h"
 #include "recover/release.h"
 #include "recover/shadow/resends.h"
 #include "recover/shadow/shadow.h"
@@ -10,6 +11,7 @@
 #include "report/escapes.h"
 #include "report/reports.h"
 #include "report/samples.h"
+#include "report/uncorrected.h"
 #include "service/outcome.h"
 #include "service/topics/watching.h"
 #include "service/workspace.h"
@@ -33,6 +35,7 @@ Json ListIncidents(const Call& call) {
 Json ShowIncident(const Call& call) {
   const control::Incident incident = IncidentOf(call);
   Json report = report::IncidentReport(call.workspace.for_view(), incident);
+  report.Set("uncorrected", report::UncorrectedProducts(call.workspace.for_view(), incident));
   report.Set("consumer_groups", GroupsInIncident(call.workspace, incident));
   return report;
 }
@@ -82,6 +85,7 @@ Json Settled(const Call& call, IncidentId id, Json outcome) {
   const control::Incident incident = workspace.tables().incidents.Get(id);
   Json result = report::IncidentSummary(workspace.options(), workspace.tables(), incident);
   for (Json::Member& member : outcome.members()) result.Set(member.key, std::move(member.value));
+  result.Set("uncorrected", report::UncorrectedProducts(workspace.for_view(), incident));
   Json& others = result.Set("other_incidents", Json::Array());
   for (const control::Incident& other : workspace.tables().incidents.Unresolved()) {
     const Json summary = report::IncidentSummary(workspace.options(), workspace.tables(), other);
@@ -96,13 +100,12 @@ Json FinishRelease(const Call& call, IncidentId id) {
   const deliver::Deliveries deliveries = recover::DeliverPromised(workspace.for_deliver(), id);
   recover::VerifyReplays(workspace.for_contain());
   Json outcome = Json::Object({{"replayed", recover::Replayed(workspace.tables(), id)}});
-  const Json report = report::IncidentReport(workspace.for_view(), workspace.tables().incidents.Get(id));
-  outcome.Set("approval", report["approval"]);
-  outcome.Set("escapes", report["escapes"]);
+  const control::Incident incident = workspace.tables().incidents.Get(id);
+  outcome.Set("approval", report::ApprovalReport(workspace.tables(), incident));
+  outcome.Set("escapes", report::EscapesByProduct(workspace.for_view(), incident));
   AddDeliveries(outcome, deliveries);
   // A backfill may have answered other incidents too. Each still needs its own approval.
-  for (const control::Incident& other :
-       workspace.tables().incidents.Open(workspace.tables().incidents.Get(id).feed)) {
+  for (const control::Incident& other : workspace.tables().incidents.Open(incident.feed)) {
     const std::optional<control::Batch> resend = recover::ResendCovering(workspace.tables(), other);
     if (resend && other.state == control::State::kContained)
       recover::Shadow(workspace.for_inspect(), other.id, {.sha256 = resend->sha256}, "");
@@ -146,6 +149,25 @@ Json AcceptIncident(const Call& call) {
   }
   result.Set("gone", acceptance.once ? Json::Array() : report::GoneFields(workspace.for_view(), incident));
   return result;
+}
+
+Json DismissUncorrected(const Call& call) {
+  Workspace& workspace = call.workspace;
+  const control::Incident incident = IncidentOf(call);
+  std::vector<std::string> products = report::UncorrectedProducts(workspace.for_view(), incident);
+  const bool for_all = call.arguments["product"].is_null();
+  if (!for_all) {
+    const std::string& named = workspace.options().Product(call.Text("product")).name;
+    std::erase_if(products, [&](const std::string& product) { return product != named; });
+  }
+  if (products.empty()) {
+    Fail(ErrorCode::kRefused,
+         "incident {0} has left {1} nothing to dismiss; a hold ends only by `weir approve` or `weir accept`. "
+         "Next: weir incident show {0}",
+         incident.name(), for_all ? "its products" : call.Text("product"));
+  }
+  recover::Dismiss(workspace.for_contain(), incident, {products, call.Text("reason")}, call.caller.name);
+  return Json::Object({{"id", incident.name()}, {"dismissed", products}});
 }
 
 const OperationRegistration kIncidentOperations{
@@ -197,6 +219,14 @@ const OperationRegistration kIncidentOperations{
      .route = "POST /v1/incidents/{id}/request-approval",
      .parameters = {kIncidentParameter, {"note", "For the approver"}},
      .run = AskForApproval},
+    {.name = "incident.dismiss",
+     .summary = "Say that the changed records which products got are corrected, or do not matter",
+     .role = Role::kApprove,
+     .route = "POST /v1/incidents/{id}/dismiss",
+     .parameters = {kIncidentParameter,
+                    {"product", "Only this product; without it, all whose gates are shut for that"},
+                    {"reason", "Why", Parameter::Type::kText, true}},
+     .run = DismissUncorrected},
     {.name = "approve",
      .summary = "Promote what passed shadow, replay the backlog, verify it and resolve",
      .role = Role::kApprove,

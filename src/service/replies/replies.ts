@@ -216,11 +216,13 @@ export type Metric = {
 export type IncidentReport = Incident & {
   findings: StoredFinding[]; last_seen: string | null; first_bad?: Offsets; holds: Hold[]; escaped: Integer;
   escaped_exact: boolean; escapes: Escapes[];
+  /** The products whose gates stay shut until a replay or a dismissal. */
+  uncorrected: string[];
   metrics: Metric[]; shadow: Shadow | null; approval: Approval | null; audit: Event[];
   consumer_groups: Rewinds | null;
 };
 
-export type Release = Incident & Deliveries & { other_incidents: Incident[] };
+export type Release = Incident & Deliveries & { uncorrected: string[]; other_incidents: Incident[] };
 
 export type Replay = Release & { replayed: Integer; approval: Approval | null; escapes: Escapes[] };
 
@@ -373,6 +375,7 @@ export type Replies = {
   "incident.escaped": {
     products: Escapes[]; records: { product: string; batch: string; line: Integer }[]; complete: boolean;
   };
+  "incident.dismiss": { id: string; dismissed: string[] };
   "incident.contain": Incident;
   "incident.request_approval": Incident;
   "incident.ack": Incident & { repeated: boolean };

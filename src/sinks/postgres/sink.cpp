@@ -110,16 +110,7 @@ class PostgresSink final : public deliver::Sink {
     PostgresTable table(connection, TableFor(outgoing.batch.feed));
     const std::string checkpoints = EnsureCheckpointTable(connection, table.schema());
     table.RequireColumnsFor(outgoing.fields);
-    std::string id = deliver::DeliveryId(outgoing);
-    if (outgoing.may_be_there) {
-      // Ids end in the generation, twelve digits of the sequence, and twelve of the batch's digest.
-      for (const auto& earlier : connection.Query(
-               fmt::format("SELECT delivery FROM {} WHERE feed = $1 AND batch = $2 AND right(delivery, 12) = "
-                           "right($3, 12) AND left(delivery, -25) = left($3, -25)",
-                           checkpoints),
-               {outgoing.batch.feed, outgoing.batch.name, id}))
-        id = earlier[0];
-    }
+    const std::string id = deliver::DeliveryId(outgoing);
     const auto claimed = connection.Query(
         fmt::format("INSERT INTO {} VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING 1",
                     checkpoints),

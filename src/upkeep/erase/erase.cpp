@@ -135,7 +135,15 @@ Json Erase(const Deps& deps, const Erasure& erasure) {
       archive.MarkObjects(search);
       RecordErasure(deps.tables, erasure, receipt, false);
     });
-    if (!ScrubQuotes(deps.tables, deps.baselines, feed, search)) {
+    const QuotesLeft left = ScrubQuotes(deps.tables, deps.baselines, feed, search);
+    for (const std::string& sha256 : left.in_repairs) {
+      receipt.Find("unreached")
+          ->Push(Unreached(
+              "repair", sha256,
+              fmt::format("the repair file {:.12}, which cannot do without the values that it quotes",
+                          sha256)));
+    }
+    if (left.in_baseline) {
       receipt.Find("unreached")
           ->Push(Unreached(
               "baseline", feed,

@@ -14,7 +14,7 @@ struct Erasure {
 };
 
 // Removes the matching records from the log, and what quotes them from the control state. Returns the
-// receipt; docs/erasure.md lists its keys. If it is interrupted, running it again finishes it.
+// receipt; docs/service.md lists its keys. If it is interrupted, running it again finishes it.
 Json Erase(const Deps& deps, const Erasure& erasure);
 
 }  // namespace weir::upkeep

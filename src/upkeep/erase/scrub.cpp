@@ -4,6 +4,9 @@
 #include <cctype>
 
 #include "base/error.h"
+#include "inspect/charts/point.h"
+#include "profile/serializer.h"
+#include "upkeep/erase/repair_files.h"
 
 namespace weir::upkeep {
 namespace {
@@ -52,29 +55,53 @@ Json ScrubbedJson(Json json, const ErasedValues& values) {
   return json;
 }
 
+// The median of a few values is as good as one of them.
+void DropMediansOfFew(control::Charts& charts, const std::string& feed, const ErasureSearch& search) {
+  constexpr uint64_t kFewValues = 20;
+  for (const control::Charts::Span span : {control::Charts::Span::kBatch, control::Charts::Span::kDay}) {
+    std::set<int64_t> positions;
+    for (const BatchMatches& matches : search.matches)
+      positions.merge(charts.AllHolding(feed, span, matches.batch.from));
+    for (const int64_t position : positions) {
+      inspect::FeedPoint point;
+      profile::Serializer::Read(charts.Bytes(feed, span, position).value(), point);
+      for (inspect::FieldPoint& field : point.fields) {
+        if (field.numbers >= kFewValues) continue;
+        field.numbers = 0;
+        field.median = 0;
+      }
+      charts.SetBytes(feed, span, position, profile::Serializer::Write(point));
+    }
+  }
+}
+
 }  // namespace
 
-bool ScrubQuotes(control::Tables& tables, inspect::Baselines& baselines, const std::string& feed,
-                 const ErasureSearch& search) {
+QuotesLeft ScrubQuotes(control::Tables& tables, inspect::Baselines& baselines, const std::string& feed,
+                       const ErasureSearch& search) {
   ErasedValues values = search.values;
   for (const std::string& value : search.values) {
     const std::string quoted = Json(value).Dump();  // As findings quote it.
     values.insert(quoted.substr(1, quoted.size() - 2));
   }
   const auto quotes = [&](std::string_view text) { return ScrubbedText(text, values) != text; };
+  QuotesLeft left;
   baselines.Lend(feed, [&](detect::Baseline& baseline) {
     baseline.EraseValues(quotes);
     tables.database.Transaction([&] {
       baselines.Save(feed, baseline);
       tables.evidence.DropShadowSamples(
           feed);  // They are whole records, so they go whether or not they match.
+      left.in_repairs = TrimRepairFiles(tables.repairs, feed, quotes);
+      DropMediansOfFew(tables.charts, feed, search);
       tables.erasure.RewriteQuotes([&](std::string_view text) { return ScrubbedText(text, values); },
                                    [&](Json json) { return ScrubbedJson(std::move(json), values); });
     });
   });
   const detect::SavedBaseline stored = tables.feeds.Baseline(feed);
-  return !quotes(stored.feed_wide) &&
-         std::ranges::none_of(stored.fields, quotes, &detect::SavedBaseline::Field::bytes);
+  left.in_baseline = quotes(stored.feed_wide) ||
+                     std::ranges::any_of(stored.fields, quotes, &detect::SavedBaseline::Field::bytes);
+  return left;
 }
 
 }  // namespace weir::upkeep

@@ -4,9 +4,14 @@
 
 namespace weir::upkeep {
 
-// Takes the erased values out of what the control state quotes: shadow samples, findings, the audit
-// trail, alerts and the feed's baseline. Returns whether the baseline is known to be free of them.
-bool ScrubQuotes(control::Tables& tables, inspect::Baselines& baselines, const std::string& feed,
-                 const ErasureSearch& search);
+struct QuotesLeft {
+  bool in_baseline = false;
+  std::vector<std::string> in_repairs;  // Digests.
+};
+
+// Takes the erased values out of what the control state quotes: shadow samples, repair files, findings, the
+// audit trail, alerts, charts and the feed's baseline.
+QuotesLeft ScrubQuotes(control::Tables& tables, inspect::Baselines& baselines, const std::string& feed,
+                       const ErasureSearch& search);
 
 }  // namespace weir::upkeep

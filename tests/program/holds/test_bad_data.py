@@ -140,20 +140,6 @@ def test_a_lost_control_state_holds_every_product(weir, hook, lose):
     assert (len(till.got("p")), len(till.got("other"))) == (200, 200)
 
 
-def test_a_file_that_is_sent_again_after_a_restore_arrives_once(weir):
-    till = Till(weir, {"p": ["amount"]})
-    till.send()
-    weir.run("backup", "saved")
-    till.send()
-    shutil.rmtree(weir.folder / ".weir")
-    weir.run("restore", "saved")
-    till.day = 13
-    till.send()
-    till.send()
-    assert till.got("p") == sales(12) + sales(13) + sales(14)
-    assert not list((weir.folder / "out/p").glob(".*"))
-
-
 @pytest.mark.parametrize(
     ("settings", "release", "ends"),
     [({}, "repair", "paused"), ({}, "accept", "running"), ({"gets_repairs": True}, "repair", "running")],

@@ -1,4 +1,4 @@
-"""Private by default: the state, alerts, sensitive values, restores and terminals."""
+"""Private by default: the state, alerts, sensitive values and terminals."""
 
 import json
 import os
@@ -7,8 +7,7 @@ import re
 import shutil
 
 import pytest
-from serving import Server, make_token
-from till import Till, changed, sales
+from till import Till, cents, changed, sales
 
 
 def mode(path):
@@ -104,32 +103,6 @@ def test_sensitive_follows_the_values(weir, change):
     assert [one for one in shown if "@example" in json.dumps(one)] == []
 
 
-def test_a_restore_brings_back_no_revoked_token(weir):
-    Till(weir, {"p": "*"}).send()
-    tokens = {name: make_token(weir, name, "read") for name in ("stays", "leaked")}
-    weir.run("backup", "saved")
-    weir.run("backup", "shipped")
-    shutil.rmtree(weir.folder / "shipped")
-    assert weir.json("token", "revoke", "leaked")["unreached_backups"] == [str(weir.folder / "shipped")]
-    shutil.rmtree(weir.folder / ".weir")
-    weir.run("restore", "saved")
-    with Server(weir) as server:
-        answers = {name: server.request("GET", "/v1/status", token=t).status for name, t in tokens.items()}
-    assert answers == {"stays": 200, "leaked": 401}
-
-
-def test_a_restore_asks_before_it_brings_back_erased_records(weir):
-    Till(weir, {"p": "*"}).send()
-    weir.run("backup", "before")
-    weir.run("erase", "f", "--where", "id = 12007")
-    weir.run("backup", "after")
-    shutil.rmtree(weir.folder / ".weir")
-    assert "erased since: 1 record of f" in weir.run("restore", "before", status=1).stderr
-    assert "Erase again: 1 record of f" in weir.run("restore", "before", "--with-erased").stdout
-    shutil.rmtree(weir.folder / ".weir")
-    assert weir.json("restore", "after")["erased_since"] == []
-
-
 def test_no_control_character_from_a_feed_reaches_the_terminal(weir):
     text = "a\u009b2J\u202eb"
     till = Till(weir, {"p": {"inputs": {"f": "*"}, "sink": {"pull": True}}}, days=0)
@@ -175,3 +148,50 @@ def test_a_file_without_its_header_shows_no_record_as_field_names(weir, hook):
     shadow = weir.json("ingest", "f", "2026-01-08.csv", "--replaces", "headless.csv", status=None)["shadow"]
     weir.run("approve", "1", "--sha256", shadow["sha256"], "--budget", shadow["backlog"])
     assert len(till.got("p")) == 800
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda row: row | {"amount": row["email"]},
+        lambda row: row | {"amount": row["email"], "email": row["amount"]},
+        moved,
+    ],
+)
+def test_a_stray_shows_no_sensitive_value_wherever_it_has_it(weir, change):
+    till = Till(weir, {"p": "*"}, {"sensitive": ["email"], "tolerate": "1%"})
+    rows = sales(12)
+    shown = [till.send([change(rows[0]), *rows[1:]], status=0), weir.json("aside", "f")]
+    assert [(one["stream"], one["line"]) for one in shown[1]["records"]] == [("strays", 1)]
+    shown.append(weir.run("aside", "f", "--records").stdout)
+    rows = changed(sales(13), amount=cents)
+    shown.append(till.send([change(sales(13)[0]), *rows[1:]], status=1))
+    for command in ("findings", "audit", "feed show f", "incident samples 1", "repair draft 1"):
+        shown.append(weir.json(*command.split()))
+    assert [one for one in shown if "@example" in json.dumps(one)] == []
+
+
+@pytest.mark.parametrize("sensitive", [[], ["salary"]])
+@pytest.mark.parametrize(
+    "later",
+    [
+        lambda row: row["salary"],
+        lambda row: row["salary"] * (100 if row["id"] % 2 else 1),
+        lambda row: row["salary"] * 100 + 37,
+        lambda row: row["salary"] * 100_000,
+    ],
+)
+def test_the_end_of_a_repair_is_told_without_a_salary(weir, hook, later, sensitive):
+    till = Till(weir, {"p": "*"}, {"sensitive": sensitive}, rows=staff, alerts=[{"webhook": hook.url + "/"}])
+    till.send(salary=lambda row: row["salary"] * 100, status=1)
+    till.mend()
+    told = len(hook.bodies("/"))
+    findings = till.send(salary=later)["findings"]
+    alerts = hook.bodies("/")[told:]
+    assert alerts and "repair 1" in json.dumps(findings)
+    said = [alert["title"] for alert in alerts]
+    findings = findings * len(sensitive) + [one for alert in alerts for one in alert["findings"]]
+    said += [(one["message"], one["expected"], one["observed"]) for one in findings]
+    if sensitive:
+        said += [weir.json("repair", "list")["repairs"][0]["ended_because"]]
+    assert not re.search(r"\b(?!10+\b)\d+\d,?\d\d\d|\de\+", json.dumps(said)), said

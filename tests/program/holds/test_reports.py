@@ -99,7 +99,7 @@ def test_only_changed_records_count_as_escaped_and_approval_says_how_to_correct_
     listed = weir.json("incident", "escaped", "1")
     assert [one["line"] for one in listed["records"]] == list(range(4, 200, 25)) and listed["complete"]
     assert not weir.json("incident", "escaped", "1", "--limit", 3)["complete"]
-    assert command in weir.json("gate", "p")["notes"][-1]
+    assert weir.json("gate", "p", status=1)["next"] == command
     weir.run(*command.split()[1:])
     assert till.got("p")[-400:] == timed(12) + timed(13)
     assert weir.json("incident", "show", "1")["escapes"][0]["next"] is None
@@ -143,7 +143,7 @@ def test_a_backlog_counts_no_delivery_to_a_product_without_a_sink(weir):
         200,
         "resolved",
     )
-    assert "it has no sink" in weir.json("gate", "job")["notes"][-1]
+    assert approved["uncorrected"] == ["job"]
 
 
 @pytest.mark.parametrize("ending", ["jsonl", "csv"])

@@ -1,6 +1,7 @@
 """What Weir leaves in the stand-in for DataHub."""
 
 import contextlib
+import json
 import sqlite3
 
 import pytest
@@ -119,3 +120,17 @@ def test_compatibility_mode_never_overwrites_what_people_wrote(weir, hub):
     for text in ("Orders, from the shop.", "Ask Olga first.", "Raj agrees", "Resolved and verified"):
         assert text in feed.edited
     assert not hub.incidents and not any(asset.tags for asset in hub.assets.values())
+
+
+@pytest.mark.parametrize("level", ["full", "status", "none"])
+def test_the_catalog_gets_shapes_in_place_of_values(weir, hub, level):
+    hub.level = level
+    shop.ingest(weir, 1)
+    shop.ingest(weir, 2)
+    shop.ingest(weir, 3, [row | {"amount": "mara7@example.com"} for row in shop.orders(3)], status=1)
+    assert "mara7@example.com" in shop.incident_text(weir, "1")
+    weir.write("fix.yaml", "steps: [cast: {field: amount, to: number}]")
+    weir.run("repair", "test", "1", "fix.yaml", status=1)
+    written = json.dumps([hub.incidents, hub.history, hub.assets[ORDERS].edited])
+    assert "[like aaaa9@aaaaaaa.aaa]" in written and "shadow_failed" in written
+    assert "mara" not in written

@@ -27,7 +27,7 @@ def state(weir, release):
 
 def restore(weir):
     shutil.rmtree(weir.folder / ".weir")
-    weir.run("restore", "backup")
+    weir.run("restore", "backup", "--with-erased", "--with-tokens")
 
 
 def stored(weir, statement):

@@ -5,6 +5,7 @@ import shutil
 import pytest
 import served_shop as shop
 from serving import Server, lines
+from till import Till, cents, sales
 
 WHERE = "email = 'mara@example.com'"
 PEOPLE = """
@@ -150,3 +151,49 @@ def test_a_value_that_the_baseline_learned_goes_too(weir):
     assert "mara@" in json.dumps(weir.json("feed", "show", "people")["baseline"])
     weir.run("erase", "people", "--where", WHERE)
     assert not traces(weir)
+
+
+def test_stored_repairs_lose_their_examples_and_go_on_working(weir):
+    def renamed(day):
+        return [{"contact" if key == "email" else key: v for key, v in row.items()} for row in sales(day)]
+
+    till = Till(weir, {"p": ["email"], "moved": ["contact"]})
+    till.send(renamed(12), status=1)
+    email = sales(12)[0]["email"]
+    failing = f"steps: [drop: {{field: contact}}]  # As {email} asked."
+    weir.run("repair", "test", "1", weir.write("failing.yaml", failing), status=1)
+    digest = till.mend()["approval"]["sha256"]
+    assert email in weir.json("repair", "show", "1")["text"]
+
+    receipt = weir.json("erase", "f", "--where", f"email = '{email}'")
+    assert "repair" not in [copy["kind"] for copy in receipt["unreached"]]
+    assert not traces(weir, email)
+    shown = weir.json("repair", "show", "1")
+    assert shown["sha256"] == digest and "examples:" not in shown["text"]
+    assert shown["needed_by"] == ["p"]
+    till.send(renamed(13), status=0)
+    assert (till.got("p")[-200:], till.got("moved")[-200:]) == (sales(13), renamed(13))
+
+
+def test_the_receipt_names_a_repair_whose_step_quotes_an_erased_value(weir):
+    till = Till(weir, {"p": ["amount"]})
+    till.send(amount=cents, status=1)
+    email = sales(12)[0]["email"]
+    text = f"steps:\n  - scale: {{field: amount, by: 0.01}}\n    when: email <> '{email}'\n"
+    digest = weir.json("repair", "test", "1", weir.write("fix.yaml", text), status=None)["sha256"]
+    receipt = weir.json("erase", "f", "--where", f"email = '{email}'")
+    assert [copy["name"] for copy in receipt["unreached"] if copy["kind"] == "repair"] == [digest]
+
+
+def test_a_chart_keeps_no_median_of_a_few_erased_records(weir):
+    def medians(by):
+        history = server.call("GET", f"/v1/feeds/f/history?field=amount&by={by}")
+        return history["measures"]["median"]["values"]
+
+    till = Till(weir, {"p": ["amount"]}, days=0)
+    till.send(amount=lambda row: 10 + row["id"] % 3)
+    till.send([sales(1)[0] | {"amount": 12}])
+    with Server(weir) as server:
+        assert medians("batch") == medians("day") == [11, 12]
+        weir.run("erase", "f", "--where", "id in (0, 1000)")
+        assert medians("batch") == medians("day") == [11, None]

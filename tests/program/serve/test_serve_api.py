@@ -139,6 +139,7 @@ def test_every_operation_that_promises_keys_keeps_the_promise(weir):
         call("repair.retire", repair=repair)
         call("repair.rollback", repair=repair, reason="wrong")
         call("accept", id="1", reason="fine", once=True)
+        assert call("incident.dismiss", id="1", reason="reloaded")["dismissed"]
         call("incident.contain", feed="customers", reason="a doubt")
         call("push", lines([shop.customer(1)]), feed="customers", idempotency_key="k")
         call_those_outside_incidents(call)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "contain/deps.h"
+
+namespace weir::recover {
+
+// Records a person's word that what these products got in the incident is corrected, or does not matter.
+// It lifts no hold.
+void Dismiss(const contain::Deps& deps, const control::Incident& incident,
+             const control::details::Dismissal& dismissal, const std::string& by);
+
+}  // namespace weir::recover
