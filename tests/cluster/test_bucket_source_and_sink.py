@@ -10,7 +10,8 @@ import boto3
 import shop
 from buckets import connection, keys, objects, refusal
 from harness import PROGRAM
-from serving import lines
+from peers import eventually
+from serving import Server, lines
 
 AWKWARD = ["a b+c.jsonl", "100%25 &=?#.jsonl", "größe ~*'(<x>).jsonl", "deep//er/x.jsonl"]
 
@@ -177,6 +178,25 @@ def test_a_file_that_is_sent_again_after_a_restore_is_there_once(weir, s3, s3_se
     weir.run("restore", "saved")
     for day in (2, 3):
         shop.ingest(weir, day)
+    assert list(objects(s3, bucket, "out/orders/").values()) == [lines(shop.orders(day)) for day in (1, 2, 3)]
+
+
+def test_a_request_that_is_sent_again_after_a_restore_is_there_once(weir, s3, s3_server, bucket):
+    def push(*days):
+        with Server(weir) as server:
+            for day in days:
+                server.push("orders", shop.orders(day), f"day-{day}")
+            eventually(
+                lambda: len(keys(s3, bucket)) >= max(days) and weir.products()["sales"]["backlog"] == 0
+            )
+
+    configure(weir, s3_server.endpoint, sink=f"{{s3: 's3://{bucket}/out'}}")
+    push(1)
+    weir.run("backup", "saved")
+    push(2)
+    (weir.folder / ".weir").rename(weir.folder / "lost")
+    weir.run("restore", "saved")
+    push(1, 2, 3)
     assert list(objects(s3, bucket, "out/orders/").values()) == [lines(shop.orders(day)) for day in (1, 2, 3)]
 
 

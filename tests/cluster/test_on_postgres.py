@@ -16,6 +16,9 @@ PROGRAM_TESTS = [
     "pipeline/test_replay.py",
     "pipeline/test_split_batches.py",
     "pipeline/test_feeds_apart.py",
+    "holds/test_uncorrected.py",
+    "serve/test_erase.py::test_stored_repairs_lose_their_examples_and_go_on_working",
+    "serve/test_erase.py::test_a_chart_keeps_no_median_of_a_few_erased_records",
 ]
 
 

@@ -1,9 +1,9 @@
 """A till's daily sales as the feed `f`, and products that list their fields."""
 
 import datetime
-import json
 import random
 
+import yaml
 from mending import as_text
 
 
@@ -42,7 +42,7 @@ class Till:
             weir.run("learn", "f", *(self.write(day, rows(day)) for day in range(days)))
 
     def save(self):
-        self.weir.write("weir.yaml", json.dumps(self.config))
+        self.weir.write("weir.yaml", yaml.safe_dump(self.config, sort_keys=False))
 
     def write(self, day, rows, ending="jsonl"):
         name = f"{datetime.date(2026, 1, 5) + datetime.timedelta(day)}.{ending}"
