@@ -2,9 +2,12 @@
 
 import json
 import struct
+import subprocess
 
 import pytest
+from commit_relay import CommitRelay
 from formats.stand_in import Registry
+from harness import PROGRAM
 from peers import eventually
 from reference import MOVE_BACK, moved
 from serving import Server
@@ -242,6 +245,26 @@ def test_files_and_requests_go_through_the_topic(weir, kafka, log):
             "categories"
         ]
     assert kafka.records(feed.topic) == sent
+
+
+@both_stores
+@pytest.mark.parametrize("trapped", ["request", "answer"])
+def test_a_file_is_in_the_topic_once_after_a_crash_at_its_commit(weir, kafka, trapped):
+    feed = TopicFeed(weir, kafka)
+    direct = feed.config["kafka"]
+    first, second = feed.orders(30), feed.orders(30)
+    with CommitRelay(kafka.server.port) as relay:
+        feed.config["kafka"] = direct | {"brokers": relay.brokers}
+        feed.save()
+        relay.trap(trapped)
+        command = [PROGRAM, "ingest", "orders", weir.write("a.jsonl", first)]
+        with subprocess.Popen(command, cwd=weir.folder) as ingest:
+            relay.await_commit()
+            ingest.kill()
+        relay.release(forward=False)
+        weir.run("ingest", "orders", weir.write("b.jsonl", second))
+        assert weir.json("ingest", "orders", "a.jsonl")["repeated"] == (trapped == "answer")
+    assert kafka.records(feed.topic) == (first + second if trapped == "answer" else second + first)
 
 
 def test_erasure_takes_whole_messages_out_of_the_copy(weir, kafka):

@@ -125,6 +125,8 @@ void KafkaProducer::SendPositions(const std::string& group, const std::string& t
       client.get(), PartitionList(topic, positions).get(), member, client.timeout_ms());
   rd_kafka_consumer_group_metadata_destroy(member);
   KafkaOwned<rd_kafka_error_t> owned(error);
+  // The transaction fails a moment before the message that caused it is reported.
+  if (owned && rd_kafka_error_code(owned.get()) == RD_KAFKA_RESP_ERR__STATE) Flush();
   rd_kafka_poll(client.get(), 0);
   state_->CheckDeliveries();  // It says more than that the transaction has failed.
   client.Check("commit the offsets of " + group, owned.release());

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "config/topic_options.h"
 #include "ingest/batch_names.h"
+#include "net/kafka/admin.h"
 #include "net/kafka/producer.h"
 #include "record/values.h"
 
@@ -28,11 +29,18 @@ int64_t CountOrRefuse(record::Reader& reader, const config::FeedOptions& feed, c
   return records;
 }
 
+// Each transaction commits what it carries to this group, as the metadata of an offset.
+std::string IngestGroupOf(const config::FeedOptions& feed) {
+  return fmt::format("{}.ingest.{}", feed.topic->connection.prefix, feed.name);
+}
+
 }  // namespace
 
 struct TopicProducer::Outlet {
   std::mutex mutex;
+  std::unique_ptr<net::KafkaAdmin> admin;
   std::unique_ptr<net::KafkaProducer> producer;
+  bool settled = false;  // The control state knows of this producer's last transaction, and all before.
 };
 
 TopicProducer::TopicProducer(FileSystem& files, const config::Options& options, control::Tables& tables)
@@ -42,25 +50,21 @@ TopicProducer::TopicProducer(FileSystem& files, const config::Options& options, 
 
 TopicProducer::~TopicProducer() = default;
 
-void TopicProducer::Produce(const config::FeedOptions& feed, record::Reader& reader) {
+void TopicProducer::WithOutlet(const config::FeedOptions& feed, const std::function<void(Outlet&)>& work) {
   const config::TopicOptions& topic = *feed.topic;
   Outlet& outlet = *outlets_.at(feed.name);
   const std::scoped_lock lock(outlet.mutex);
   try {
     if (!outlet.producer) {
-      net::KafkaAdmin(topic.connection).Partitions(topic.topic);  // A producer might create it.
+      outlet.settled = false;
+      outlet.admin = std::make_unique<net::KafkaAdmin>(topic.connection);
+      outlet.admin->Partitions(topic.topic);  // A producer might create it.
       // The same after a restart, so that what a crash left open is aborted at once.
       const uint64_t worker = Hash64(config::ThisHost() + options_.state.root);
       outlet.producer = std::make_unique<net::KafkaProducer>(
-          topic.connection, fmt::format("{}.ingest.{}.{:016x}", topic.connection.prefix, feed.name, worker));
+          topic.connection, fmt::format("{}.{:016x}", IngestGroupOf(feed), worker));
     }
-    std::string json;
-    for (record::Record record; reader.Next(record);) {
-      const bool typed = reader.layout().typed();
-      if (!typed) json = reader.Current().Dump();
-      outlet.producer->Send(topic.topic, {.partition = 0, .value = typed ? record.raw : json});
-    }
-    outlet.producer->Commit();
+    work(outlet);
   } catch (const Error& error) {
     try {
       if (outlet.producer) outlet.producer->Abort();
@@ -69,6 +73,36 @@ void TopicProducer::Produce(const config::FeedOptions& feed, record::Reader& rea
     outlet.producer.reset();
     Fail(ErrorCode::kUnavailable, "{}", error.what());
   }
+}
+
+// Weir may have stopped, or lost the answer, between Kafka's commit and its own.
+void TopicProducer::TakeInLastCommit(const config::FeedOptions& feed) {
+  WithOutlet(feed, [&](Outlet& outlet) {
+    if (outlet.settled && !tables_.database.shared()) return;
+    const std::string last = outlet.admin->Committed(IngestGroupOf(feed), feed.topic->topic, {0})[0].metadata;
+    const Json sent = last.starts_with("{\"weir\":") ? Json::Parse(last) : Json();
+    if (!sent.is_null() && !tables_.topics.Produced(feed.name, sent["known_as"].text()))
+      tables_.topics.AddProduced(feed.name, sent["known_as"].text(), sent["sha256"].text());
+    outlet.settled = true;
+  });
+}
+
+void TopicProducer::Produce(const config::FeedOptions& feed, record::Reader& reader,
+                            const std::string& known_as, const std::string& sha256) {
+  const std::string& topic = feed.topic->topic;
+  WithOutlet(feed, [&](Outlet& outlet) {
+    std::string json;
+    for (record::Record record; reader.Next(record);) {
+      const bool typed = reader.layout().typed();
+      if (!typed) json = reader.Current().Dump();
+      outlet.producer->Send(topic, {.partition = 0, .value = typed ? record.raw : json});
+    }
+    if (known_as.empty()) return outlet.producer->Commit();
+    const Json sent = Json::Object({{"weir", 1}, {"known_as", known_as}, {"sha256", sha256}});
+    outlet.producer->SendPositions(IngestGroupOf(feed), topic, {{0, {.metadata = sent.Dump()}}});
+    outlet.producer->Commit();
+    tables_.topics.AddProduced(feed.name, known_as, sha256);
+  });
 }
 
 Produced TopicProducer::Send(const ingest::Arrival& arrival) {
@@ -91,7 +125,11 @@ Produced TopicProducer::Send(const ingest::Arrival& arrival) {
   std::unique_lock<store::Lock> alone;
   if (!known_as.empty()) {
     alone = std::unique_lock(tables_.database.NamedLock("produce " + feed.name));
-    const std::optional<std::string> before = tables_.topics.Produced(feed.name, known_as);
+    std::optional<std::string> before = tables_.topics.Produced(feed.name, known_as);
+    if (!before) {
+      TakeInLastCommit(feed);
+      before = tables_.topics.Produced(feed.name, known_as);
+    }
     produced.repeated = before == produced.sha256;
     if (produced.repeated) return produced;
     if (before && keyed)
@@ -109,8 +147,11 @@ Produced TopicProducer::Send(const ingest::Arrival& arrival) {
   read.pushed = arrival.stream;
   const auto open = [&] { return record::OpenReader(spool->Open(), arrival.name + arrival.extension, read); };
   produced.records = CountOrRefuse(*open(), feed, produced.name);
-  if (produced.records > 0) Produce(feed, *open());
-  if (!known_as.empty()) tables_.topics.AddProduced(feed.name, known_as, produced.sha256);
+  if (produced.records > 0) {
+    Produce(feed, *open(), known_as, produced.sha256);
+  } else if (!known_as.empty()) {
+    tables_.topics.AddProduced(feed.name, known_as, produced.sha256);
+  }
   return produced;
 }
 

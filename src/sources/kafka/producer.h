@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 
@@ -28,7 +29,11 @@ class TopicProducer {
  private:
   struct Outlet;
 
-  void Produce(const config::FeedOptions& feed, record::Reader& reader);
+  // After an error the transaction is aborted, and the next call starts with a new producer.
+  void WithOutlet(const config::FeedOptions& feed, const std::function<void(Outlet&)>& work);
+  void TakeInLastCommit(const config::FeedOptions& feed);
+  void Produce(const config::FeedOptions& feed, record::Reader& reader, const std::string& known_as,
+               const std::string& sha256);
 
   FileSystem& files_;
   const config::Options& options_;
