@@ -34,9 +34,9 @@ void ReadOperator(const Setting& entry, QualityRule& rule) {
     const std::vector<Setting> ends = entry.Items();
     if (ends.size() != 2 || ends[0].AsDouble() > ends[1].AsDouble())
       entry.Refuse("must be two numbers, the smaller first");
-    rule.low = {ends[0].AsDouble()};
-    rule.high = {ends[1].AsDouble()};
-    add(fmt::format("{}between {} and {}", negated ? "not " : "", shown(ends[0]), shown(ends[1])));
+    rule.low = {ends[0].AsDouble(), true};
+    rule.high = {ends[1].AsDouble(), true};
+    add(fmt::format("{}strictly between {} and {}", negated ? "not " : "", shown(ends[0]), shown(ends[1])));
   } else if (key == "mustBe" || key == "mustNotBe") {
     rule.low = rule.high = NumberBound{entry.AsDouble()};
     add((negated ? "not " : "") + shown(entry));

@@ -4,6 +4,7 @@
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/reflection.h>
 
 #include <algorithm>
 #include <set>
@@ -50,6 +51,38 @@ void CheckNesting(std::string_view text, const std::string& name) {
   }
 }
 
+// They say nothing of the bytes, and Kafka Connect writes some without importing their definitions.
+void DropCustomOptions(pb::Message& message) {
+  const pb::Reflection& reflection = *message.GetReflection();
+  std::vector<const pb::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const pb::FieldDescriptor* field : fields) {
+    if (field->message_type() == pb::UninterpretedOption::descriptor()) {
+      std::vector<pb::UninterpretedOption> kept;
+      for (const auto& option : reflection.GetRepeatedFieldRef<pb::UninterpretedOption>(message, field)) {
+        if (option.name_size() > 0 && !option.name(0).is_extension()) kept.push_back(option);
+      }
+      reflection.GetMutableRepeatedFieldRef<pb::UninterpretedOption>(&message, field).CopyFrom(kept);
+    } else if (field->message_type() != nullptr && field->is_repeated()) {
+      for (int i = 0; i < reflection.FieldSize(message, field); ++i)
+        DropCustomOptions(*reflection.MutableRepeatedMessage(&message, field, i));
+    } else if (field->message_type() != nullptr) {
+      DropCustomOptions(*reflection.MutableMessage(&message, field));
+    }
+  }
+}
+
+// The parser marks the entries that it makes for `map<>` fields. In one that the text declares, the mark is
+// still an option to interpret.
+void AddImpliedEntries(const pb::RepeatedPtrField<pb::DescriptorProto>& messages, const std::string& scope,
+                       std::set<std::string>& names) {
+  for (const pb::DescriptorProto& message : messages) {
+    const std::string name = scope.empty() ? message.name() : scope + "." + message.name();
+    if (message.options().map_entry()) names.insert(name);
+    AddImpliedEntries(message.nested_type(), name, names);
+  }
+}
+
 pb::FileDescriptorProto ParseProtoText(std::string_view text, const std::string& name) {
   const pb::LogSilencer silence;
   CheckNesting(text, name);
@@ -66,6 +99,7 @@ pb::FileDescriptorProto ParseProtoText(std::string_view text, const std::string&
     RefuseProto(name, error.text);
   }
   file.set_name(name);
+  DropCustomOptions(file);
   return file;
 }
 
@@ -86,6 +120,8 @@ class ProtoLinker {
     set_.Clear();
     return Build(ParseProtoText(text, kMainFile));
   }
+
+  const std::set<std::string>& implied_entries() const { return implied_entries_; }
 
  private:
   pb::FileDescriptorProto Find(const std::string& path) const {
@@ -110,6 +146,7 @@ class ProtoLinker {
       if (pool_.FindFileByName(path) == nullptr) Build(Find(path));
     }
     building_.erase(file.name());
+    AddImpliedEntries(file.message_type(), file.package(), implied_entries_);
     FirstError error;
     const pb::FileDescriptor* built = pool_.BuildFileCollectingErrors(file, &error);
     if (built == nullptr) RefuseProto(file.name(), error.text);
@@ -120,14 +157,18 @@ class ProtoLinker {
   pb::FileDescriptorSet set_;
   pb::DescriptorPool pool_;
   std::set<std::string> building_;
+  std::set<std::string> implied_entries_;
 };
 
 // Copies every message that the main file declares or uses.
 class ProtoCopier {
  public:
-  explicit ProtoCopier(ProtoSchema::Content& content) : content_(content) {}
+  ProtoCopier(ProtoSchema::Content& content, const std::set<std::string>& implied_entries)
+      : content_(content), implied_entries_(implied_entries) {}
 
   void Copy(const pb::FileDescriptor& file) {
+    if (file.message_type_count() == 0 && file.public_dependency_count() == 1)
+      return Copy(*file.public_dependency(0));  // A wrapper, as registries serve them.
     content_.package = file.package();
     for (int i = 0; i < file.message_type_count(); ++i)
       content_.top_level.push_back(Want(*file.message_type(i)));
@@ -185,11 +226,13 @@ class ProtoCopier {
     }
     for (int i = 0; i < descriptor.nested_type_count(); ++i) {
       const pb::Descriptor& nested = *descriptor.nested_type(i);
-      if (!nested.options().map_entry()) message.nested.push_back(Want(nested));
+      // Confluent's message indexes count the messages that the text has.
+      if (!implied_entries_.contains(nested.full_name())) message.nested.push_back(Want(nested));
     }
   }
 
   ProtoSchema::Content& content_;
+  const std::set<std::string>& implied_entries_;
   std::vector<const pb::Descriptor*> wanted_;
 };
 
@@ -198,7 +241,7 @@ class ProtoCopier {
 ProtoSchema ProtoSchema::Parse(std::string_view text, const std::vector<Reference>& references) {
   ProtoLinker linker(references);
   auto content = std::make_shared<Content>();
-  ProtoCopier(*content).Copy(linker.Link(text));
+  ProtoCopier(*content, linker.implied_entries()).Copy(linker.Link(text));
   return ProtoSchema(std::move(content));
 }
 

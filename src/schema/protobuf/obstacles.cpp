@@ -124,7 +124,7 @@ class ProtoExplainer {
 };
 
 void AddDeclared(const std::vector<const ProtoMessage*>& level, std::vector<const ProtoMessage*>& all) {
-  all.insert(all.end(), level.begin(), level.end());
+  std::ranges::remove_copy_if(level, std::back_inserter(all), &ProtoMessage::map_entry);
   for (const ProtoMessage* message : level) AddDeclared(message->nested, all);
 }
 

@@ -420,3 +420,43 @@ def test_a_listed_field_that_the_expected_schema_lacks_is_not_dropped(weir, peer
     refused = weir.run("replay", "loader", "--from", "2.avro", status=2)
     assert "loader reads `tax`" in refused.stderr
     assert len(delivered_batches(weir)) == 2
+
+
+def deliver_protobuf(weir, registry, text, indexes, references=()):
+    """Lands a message whose field 1 is 5, framed as Confluent's Java serializer does."""
+    schema = registry.add("orders-value", 'syntax = "proto3";' + text, "PROTOBUF", references)
+    configure(weir, "{format: confluent, framing: none}", registry, fields="[id]")
+    framed = bytes(2 * number for number in [len(indexes), *indexes])
+    ingest(weir, "1", f"00{schema['id']:08x}{framed.hex()}0805")
+    return weir.delivered("lines", "orders")
+
+
+@pytest.mark.parametrize(
+    ("labels", "index"),
+    [
+        ("map<string, string> labels = 1;", 0),
+        (
+            """repeated LabelsEntry labels = 1;
+            message LabelsEntry { option map_entry = true; string key = 1; string value = 2; }""",
+            1,
+        ),
+    ],
+)
+def test_message_indexes_count_a_map_entry_only_if_it_is_spelt_out(weir, registry, labels, index):
+    text = f"""package shop; message Event {{ {labels}
+        message Created {{ int32 id = 1; }} message Refunded {{ int32 refund_cents = 1; }} }}"""
+    assert deliver_protobuf(weir, registry, text, [0, index]) == [{"id": 5}]
+
+
+@pytest.mark.parametrize("imports", ["", 'import "confluent/meta.proto";'])
+def test_custom_options_need_no_definition(weir, registry, imports):
+    text = f"""{imports} option (confluent.file_meta).doc = "x";
+        message Order {{ int32 id = 1 [(confluent.field_meta) = {{
+          params: [{{key: "connect.type", value: "int16"}}], rules: [{{name: "a", expr: "b"}}]}}]; }}"""
+    assert deliver_protobuf(weir, registry, text, [0]) == [{"id": 5}]
+
+
+def test_a_schema_that_only_imports_another_publicly_stands_for_it(weir, registry):
+    registry.add("order.proto", 'syntax = "proto3"; message Order { int32 id = 1; }', "PROTOBUF")
+    references = [{"name": "order.proto", "subject": "order.proto", "version": 1}]
+    assert deliver_protobuf(weir, registry, 'import public "order.proto";', [0], references) == [{"id": 5}]

@@ -98,8 +98,8 @@ TEST(ContractTest, ComparesAsEachOperatorSays) {
                                                        {"mustBeGreaterOrEqualTo: 1", "-123"},
                                                        {"mustBeLessThan: 1", "0---"},
                                                        {"mustBeLessOrEqualTo: 1", "01--"},
-                                                       {"mustBeBetween: [1, 2]", "-12-"},
-                                                       {"mustNotBeBetween: [1, 2]", "0--3"}};
+                                                       {"mustBeBetween: [0, 3]", "-12-"},
+                                                       {"mustNotBeBetween: [0, 3]", "0--3"}};
   for (const auto& [comparison, allowed] : cases) {
     const QualityRule rule = WithProperty("quality: [{metric: nullValues, " + comparison + "}]").rules.at(0);
     for (int measure = 0; measure < 4; ++measure)
