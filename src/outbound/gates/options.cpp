@@ -61,7 +61,14 @@ OutsideGateOptions ParseOutsideGate(const Setting& setting, bool has_sink) {
     gate.name = setting.Require("dag").AsString();
     if (setting["api"]) gate.airflow_api = setting["api"].AsChoice({"v1", "v2"});
   }
-  gate.server = ParseGateEndpoint(setting.Require("url"), setting, gate.timeout);
+  if (gate.kind == OutsideGateOptions::Kind::kAirflow && gate.airflow_api == "v2" && setting["user"] &&
+      !setting["token"]) {
+    gate.login =
+        std::make_shared<AirflowLogin>(setting["user"].AsString(), setting.Require("password").AsString());
+    gate.server = net::ParseEndpoint(setting.Require("url"), setting, gate.timeout);
+  } else {
+    gate.server = ParseGateEndpoint(setting.Require("url"), setting, gate.timeout);
+  }
   while (gate.server.url.ends_with('/')) gate.server.url.pop_back();
   return gate;
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/setting.h"
 #include "net/endpoint.h"
+#include "outbound/gates/airflow_login.h"
 
 namespace weir::outbound {
 
@@ -23,6 +25,7 @@ struct OutsideGateOptions {
   std::string name;      // The connector, the DAG, or a custom gate's own name.
   net::Endpoint server;  // Kafka Connect's or Airflow's.
   std::string airflow_api = "v2";
+  std::shared_ptr<AirflowLogin> login;  // For Airflow 3, unless there is a `token`.
   Action pause;
   Action resume;
   Action observe;

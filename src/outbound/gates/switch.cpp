@@ -10,13 +10,13 @@ namespace {
 using GateKind = OutsideGateOptions::Kind;
 
 std::string CallConsumer(const net::Endpoint& endpoint, const std::string& method, const std::string& path,
-                         const Json& body = {}) {
+                         const Json& body = {}, AirflowLogin* login = nullptr) {
   net::HttpRequest request =
       endpoint.Request(method, {{"Content-Type", "application/json"}, {"Accept", "application/json, */*"}});
   request.url += path;
   request.max_response_bytes = 4 << 20;
   if (!body.is_null()) request.body = body.Dump();
-  net::HttpResponse response = net::Send(request);
+  net::HttpResponse response = login != nullptr ? login->Send(endpoint, request) : net::Send(request);
   if (!response.ok()) throw Error(ErrorCode::kUnavailable, net::DescribeRefusal(request.url, response));
   return std::move(response.body);
 }
@@ -85,7 +85,8 @@ ConsumerState ObserveConsumer(const OutsideGateOptions& gate) {
     return StateOfConnector(Json::Parse(CallConsumer(gate.server, "GET", ConnectorPath(gate) + "/status")));
   }
   if (gate.kind == GateKind::kAirflow) {
-    return StateOfFlag(Json::Parse(CallConsumer(gate.server, "GET", DagPath(gate)))["is_paused"]);
+    return StateOfFlag(
+        Json::Parse(CallConsumer(gate.server, "GET", DagPath(gate), {}, gate.login.get()))["is_paused"]);
   }
   return StateOfAnswer(RunCustomAction(gate, gate.observe));
 }
@@ -95,7 +96,7 @@ void SwitchConsumer(const OutsideGateOptions& gate, bool paused) {
     CallConsumer(gate.server, "PUT", ConnectorPath(gate) + (paused ? "/pause" : "/resume"));
   } else if (gate.kind == GateKind::kAirflow) {
     CallConsumer(gate.server, "PATCH", DagPath(gate) + "?update_mask=is_paused",
-                 Json::Object({{"is_paused", paused}}));
+                 Json::Object({{"is_paused", paused}}), gate.login.get());
   } else {
     RunCustomAction(gate, paused ? gate.pause : gate.resume);
   }

@@ -1,6 +1,8 @@
 """Outside gates, against stand-ins for the REST interfaces of Kafka Connect and Airflow."""
 
 import pytest
+from peers import eventually
+from serving import Server
 
 from lineage import shop
 from lineage.loopback import HANG_UP, JsonServer
@@ -18,6 +20,7 @@ class Consumers(JsonServer):
         self.down = False
         self.writes = 0
         self.alerts = []
+        self.token = "airflow-token"
 
     def answer(self, method, path, headers, body):
         if path == "/alerts":
@@ -25,8 +28,11 @@ class Consumers(JsonServer):
             return 200, {}
         if self.down:
             return 503, None
-        if path.startswith("/api/") and headers.get("Authorization") != "Bearer airflow-token":
+        if path.startswith("/api/") and headers.get("Authorization") != f"Bearer {self.token}":
             return 401, None
+        if (method, path) == ("POST", "/auth/token"):
+            known = body == {"username": "weir", "password": "secret"}
+            return (201, {"access_token": self.token}) if known else (401, None)
         if (method, path) == ("GET", "/connectors/sales%20sink/status"):
             tasks = [{"id": n, "state": state} for n, state in enumerate(self.tasks)]
             return 200, {"connector": {"state": self.connector}, "tasks": tasks}
@@ -126,3 +132,14 @@ def test_a_pause_that_times_out_or_outlives_weir_is_still_undone(weir, afterward
     assert states(weir, "reconcile") == [("paused", "paused")]
     weir.run("accept", weir.json("status")["incidents"][0]["id"], "--reason", "planned")
     assert (weir.folder / "loader").read_text() == "running\n"
+
+
+def test_airflow_3_is_logged_in_to_and_again_when_the_token_has_expired(weir, outside):
+    gate = {"url": outside.url, "dag": "nightly", "user": "weir", "password": "secret"}
+    shop.configure(weir, products={"category_sales": {"gates": [{"airflow": gate}]}})
+    with Server(weir):
+        incident = shop.break_feed(weir)
+        eventually(lambda: states(weir) == [("paused", "paused")])
+        outside.token = "the next day's"
+        weir.run("accept", incident, "--reason", "planned")
+        eventually(lambda: not outside.dag_paused)
