@@ -1,6 +1,7 @@
 #include "lineage/columns.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 
@@ -45,6 +46,38 @@ bool ColumnsOverlap(std::string_view a, std::string_view b) {
   const std::string left = Comparable(a);
   const std::string right = Comparable(b);
   return IsAtOrBelow(left, right) || IsAtOrBelow(right, left);
+}
+
+bool IsCovered(std::string_view column, const std::vector<std::string>& columns) {
+  const std::string inner = Comparable(column);
+  return std::ranges::any_of(columns, [&](const std::string& outer) {
+    return !outer.empty() && IsAtOrBelow(inner, Comparable(outer));
+  });
+}
+
+std::vector<std::string> UntracedColumns(const std::vector<std::string>& fields,
+                                         const std::vector<std::string>& traced) {
+  std::set<std::string> named;
+  for (const std::string& column : traced) named.insert(Comparable(column));
+  std::set<std::string> parents;
+  for (const std::string& field : fields) {
+    const std::string column = Comparable(field);
+    if (const size_t dot = column.rfind('.'); dot != std::string::npos) parents.insert(column.substr(0, dot));
+  }
+  const auto is_traced = [&](const std::string& column) {
+    const auto below = named.lower_bound(column + ".");
+    if (below != named.end() && IsAtOrBelow(*below, column)) return true;
+    for (size_t end = column.size(); end != 0 && end != std::string::npos; end = column.rfind('.', end - 1)) {
+      if (named.contains(column.substr(0, end))) return true;
+    }
+    return false;
+  };
+  std::vector<std::string> untraced;
+  for (const std::string& field : fields) {
+    const std::string column = Comparable(field);
+    if (!column.empty() && !parents.contains(column) && !is_traced(column)) untraced.push_back(field);
+  }
+  return untraced;
 }
 
 bool SchemaLists(const std::vector<std::string>& fields, std::string_view column) {

@@ -21,4 +21,11 @@ bool ColumnsOverlap(std::string_view a, std::string_view b);
 // does not describe.
 bool SchemaLists(const std::vector<std::string>& fields, std::string_view column);
 
+bool IsCovered(std::string_view column, const std::vector<std::string>& columns);  // It is at or below one.
+
+// The innermost fields of a schema that no edge leads to. Catalogs write nothing for a column that they
+// cannot trace.
+std::vector<std::string> UntracedColumns(const std::vector<std::string>& fields,
+                                         const std::vector<std::string>& traced);
+
 }  // namespace weir::lineage

@@ -43,7 +43,7 @@ Graph GraphOfManifest(const Json& manifest) {
   const std::optional<Time> generated = ParseTime(metadata["generated_at"].text());
   Graph graph;
   for (const char* section :
-       {"sources", "nodes", "exposures", "semantic_models", "metrics", "saved_queries"}) {
+       {"sources", "nodes", "functions", "exposures", "semantic_models", "metrics", "saved_queries"}) {
     for (const auto& [id, node] : manifest[section].members()) {
       const std::string& type = node["resource_type"].text();
       if (type == "test" || type == "analysis" || type == "operation" || type == "sql_operation") continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lineage/columns.h"
 #include "lineage/datahub/urn.h"
 
 namespace weir::lineage {
@@ -29,6 +30,7 @@ MergedGraph::MergedGraph(const std::vector<Graph>& graphs, const Options& option
     for (const AssetEdge& link : graph.links) AddLink(link);
   }
   for (const AssetEdge& link : options.links) AddLink(link);
+  DropUnknownOrigins(options.described_columns);
   DropOutlinesOfDescribedLinks();
   for (const auto& [product, assets] : options.products) {
     for (const std::string& id : assets) AppendNew(products_[Canonical(id)], {product});
@@ -69,6 +71,18 @@ void MergedGraph::AddLink(AssetEdge link) {
   if (link.from == link.to && link.job.empty() && link.columns.empty()) return;
   std::vector<AssetEdge>& links = links_[link.from];
   links.push_back(std::move(link));
+}
+
+void MergedGraph::DropUnknownOrigins(const std::map<std::string, std::vector<std::string>>& described) {
+  std::map<std::string, std::vector<std::string>> by_asset;
+  for (const auto& [asset, columns] : described) AppendNew(by_asset[Canonical(asset)], columns);
+  for (auto& [from, links] : links_) {
+    for (AssetEdge& link : links) {
+      std::erase_if(link.columns, [&](const ColumnEdge& edge) {
+        return edge.from.empty() && IsCovered(edge.to, by_asset[link.to]);
+      });
+    }
+  }
 }
 
 // A link that names neither columns nor a job only outlines what a fuller one describes. One that names a

@@ -36,6 +36,7 @@ class MergedGraph {
   void JoinNames(const std::vector<std::string>& names);
   void AddAsset(const std::string& id, const Asset& asset);
   void AddLink(AssetEdge link);
+  void DropUnknownOrigins(const std::map<std::string, std::vector<std::string>>& described);
   void DropOutlinesOfDescribedLinks();
 
   std::map<std::string, std::string> canonical_;

@@ -149,8 +149,9 @@ std::string MergedLineage::Basis() const {
   if (options_.feeds.empty()) return {};
   Json basis = Json::Array({options_.ignore, ToJson(Graph{.links = options_.links})["links"],
                             options_.max_age.count(), options_.max_snapshot_age.count(),
-                            options_.openlineage.require_transformations, options_.datahub.has_value(),
+                            !options_.openlineage.require_transformations, options_.datahub.has_value(),
                             options_.dbt_manifest.empty(), options_.openlineage.files.size()});
+  for (const auto& [asset, columns] : options_.described_columns) basis.Push(Json::Array({asset, columns}));
   for (const auto& names : options_.aliases) basis.Push(names);
   for (const auto& [feed, assets] : options_.feeds) basis.Push(Json::Array({feed, assets}));
   for (const auto& [product, assets] : options_.products) basis.Push(Json::Array({product, assets}));

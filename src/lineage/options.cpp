@@ -62,7 +62,11 @@ Options ParseOptions(const Setting& lineage, const std::vector<std::string>& fee
     lineage["dbt"].AllowKeys({"manifest"});
     options.dbt_manifest = lineage["dbt"].Require("manifest").AsPath();
   }
-  for (const Setting& link : lineage["links"].Items()) options.links.push_back(ParseLink(link));
+  for (const Setting& link : lineage["links"].Items()) {
+    const std::string& asset = options.links.emplace_back(ParseLink(link)).to;
+    for (const Setting& column : link["columns"].Entries())
+      options.described_columns[asset].push_back(column.key());
+  }
 
   options.feeds = ParseBindings(lineage["feeds"], feeds);
   options.products = ParseBindings(lineage["products"], products);

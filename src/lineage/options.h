@@ -13,7 +13,7 @@ namespace weir::lineage {
 
 struct OpenLineageOptions {
   std::vector<std::string> files;  // Files or folders of events, besides those that are posted.
-  bool require_transformations = false;
+  bool require_transformations = true;
 };
 
 using Bindings = std::map<std::string, std::vector<std::string>>;  // Catalog assets, by feed or product.
@@ -24,6 +24,8 @@ struct Options {
   OpenLineageOptions openlineage;
   std::string dbt_manifest;
   std::vector<AssetEdge> links;  // Written by hand.
+  // By asset: the columns that those links describe, also as made from nothing that matters.
+  std::map<std::string, std::vector<std::string>> described_columns;
 
   Bindings feeds;
   Bindings products;

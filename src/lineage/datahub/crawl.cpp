@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "lineage/columns.h"
 #include "lineage/datahub/reader.h"
 #include "lineage/datahub/urn.h"
 
@@ -44,6 +45,7 @@ class Linker {
     for (const auto& [urn, entry] : entries) {
       for (const auto& edge : entry.edges) {
         edges_[{edge.from_asset, edge.to_asset}].push_back({IsJobUrn(urn) ? urn : "", edge.columns});
+        traced_[edge.to_asset].push_back(edge.columns.to);
       }
     }
   }
@@ -103,6 +105,10 @@ class Linker {
         if (job.empty() || edge.job.empty() || edge.job == job) link.columns.push_back(edge.columns);
       }
     }
+    if (target.has_all_edges && !link.columns.empty()) {
+      for (std::string& column : UntracedColumns(target.asset.fields, traced_[consumer.urn]))
+        link.columns.push_back({"", std::move(column)});
+    }
     if (!consumer.manual) {
       link.seen = std::max(consumer.updated, job.empty() ? target.ingested : entries_.at(job).ingested);
     }
@@ -112,6 +118,7 @@ class Linker {
 
   const Entries& entries_;
   std::map<Ends, std::vector<RecordedEdge>> edges_;
+  std::map<std::string, std::vector<std::string>> traced_;  // By asset: the columns that edges lead to.
   std::set<Ends> linked_;
   Graph graph_;
 };

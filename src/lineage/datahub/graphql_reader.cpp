@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "lineage/datahub/graphql.h"
 #include "lineage/datahub/reader.h"
 #include "lineage/datahub/urn.h"
@@ -82,7 +83,8 @@ class GraphQlReader final : public CatalogReader {
     CatalogEntry entry{.exists = data["entityExists"].BoolOr(false),
                        .removed = entity["status"]["removed"].BoolOr(false),
                        .asset = AssetOfEntity(entity),
-                       .ingested = TimeOfMillis(entity["lastIngested"])};
+                       .ingested = TimeOfMillis(entity["lastIngested"]),
+                       .has_all_edges = true};
     for (const Json& field : entity["schemaMetadata"]["fields"].items()) {
       entry.asset.fields.push_back(field["fieldPath"].text());
     }
@@ -100,27 +102,35 @@ class GraphQlReader final : public CatalogReader {
  private:
   Json Ask(const std::string& urn, int64_t start) const {
     const Json variables = Json::Object({{"urn", urn}, {"start", start}, {"count", options_.page_size}});
-    return SendGraphQl(options_, kAssetQuery, variables).Take();
+    GraphQlReply reply = SendGraphQl(options_, kAssetQuery, variables);
+    if (reply.unknown_to_server) {
+      Fail(ErrorCode::kUnavailable, "Weir needs a DataHub newer than 0.14.1, and this one answered: {}",
+           reply.error);
+    }
+    return reply.Take();
   }
 
   void ReadConsumers(const std::string& urn, Json page, CatalogEntry& entry) const {
     const int64_t total = page["total"].IntOr(0);
     int64_t rows = 0;
+    int64_t known = 0;
     while (true) {
-      const size_t before = entry.consumers.size();
+      const int64_t before = known;
       for (const Json& row : page["relationships"].items()) {
         ++rows;
         const std::string& consumer = row["entity"]["urn"].text();
         if (consumer.empty() || consumer.starts_with("urn:li:restricted:")) continue;
+        ++known;
+        if (consumer.starts_with("urn:li:query:")) continue;  // The SQL that made an edge, beside that edge.
         entry.consumers.push_back({consumer, TimeOfMillis(row["updatedOn"]), row["isManual"].BoolOr(false)});
       }
       if (page["filtered"].IntOr(0) > 0) entry.asset.cut = "DataHub left some out";
       if (page["total"].IntOr(0) != total) entry.asset.cut = "the number changed while Weir read them";
-      if (rows >= total || entry.consumers.size() == before || rows > options_.max_assets) break;
+      if (rows >= total || known == before || rows > options_.max_assets) break;
       page = Ask(urn, rows)["entity"]["lineage"];
     }
-    if (std::ssize(entry.consumers) < total) {
-      entry.asset.cut = fmt::format("DataHub counts {} but returned {}", total, entry.consumers.size());
+    if (known < total) {
+      entry.asset.cut = fmt::format("DataHub counts {} but returned {}", total, known);
     }
   }
 

@@ -28,7 +28,8 @@ struct CatalogEntry {
   Asset asset;
   std::optional<Time> ingested;
   std::vector<Consumer> consumers;
-  std::vector<Edge> edges;  // Into the asset, out of it, or through it if it is a job.
+  std::vector<Edge> edges;     // Into the asset, out of it, or through it if it is a job.
+  bool has_all_edges = false;  // That it records, also those from assets that Weir does not read.
 };
 
 // Throws Error(kUnavailable) if DataHub cannot be asked or reports a failure.

@@ -43,6 +43,7 @@ Json ColumnsOf(const Json& facet) {
   }
   add(facet["dataset"], "");
   add(facet["inputs"], "");
+  for (const Json& input : facet["inputs"].items()) explained = explained || input["field"].is_string();
   return Json::Object({{"edges", edges}, {"explained", explained}});
 }
 

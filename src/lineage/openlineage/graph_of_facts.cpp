@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "lineage/columns.h"
 #include "lineage/openlineage/facts.h"
 
 namespace weir::lineage {
@@ -109,6 +110,19 @@ class JobLinks {
   const Options& options_;
 };
 
+void AddUntracedColumns(Graph& graph) {
+  std::map<std::string, std::vector<std::string>> traced;
+  for (const AssetEdge& link : graph.links) {
+    for (const ColumnEdge& edge : link.columns) traced[link.to].push_back(edge.to);
+  }
+  for (AssetEdge& link : graph.links) {
+    const auto output = graph.assets.find(link.to);
+    if (link.columns.empty() || output == graph.assets.end()) continue;
+    for (std::string& column : UntracedColumns(output->second.fields, traced[link.to]))
+      link.columns.push_back({"", std::move(column)});
+  }
+}
+
 }  // namespace
 
 Graph GraphOfFacts(const std::vector<Fact>& facts, const Options& options) {
@@ -127,6 +141,7 @@ Graph GraphOfFacts(const std::vector<Fact>& facts, const Options& options) {
     for (const std::string& owner : subject.Strings(fact::kOwners)) asset.owners.push_back(OwnerNamed(owner));
     JobLinks(id, subject, options).AppendTo(graph.links);
   }
+  AddUntracedColumns(graph);
   return graph;
 }
 

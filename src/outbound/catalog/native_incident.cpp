@@ -1,6 +1,7 @@
 #include "outbound/catalog/native_incident.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/error.h"
@@ -30,6 +31,17 @@ constexpr std::string_view kListIncidents = R"(query Incidents($urn: String!, $s
 constexpr std::string_view kMoveIncident =
     R"(mutation Move($urn: String!, $state: IncidentState!, $message: String) {
   updateIncidentStatus(urn: $urn, input: {state: $state, message: $message}) })";
+
+// DataHub refuses the whole incident for one asset of another type, such as a model.
+std::vector<std::string> ResourcesOf(const CatalogNotice& notice) {
+  constexpr std::array kTypes{"dataset", "dataJob", "dataFlow", "dashboard", "chart"};
+  std::vector<std::string> urns = notice.assets;
+  std::erase_if(urns, [&](const std::string& urn) {
+    return std::ranges::none_of(
+        kTypes, [&](const char* type) { return urn.starts_with(fmt::format("urn:li:{}:", type)); });
+  });
+  return urns;
+}
 
 }  // namespace
 
@@ -63,7 +75,7 @@ std::string NativeIncident::Raise() const {
   Json input =
       Json::Object({{"type", notice_.type}, {"title", notice_.title}, {"description", description_}});
   if (full_) {
-    input.Set("resourceUrns", notice_.assets);
+    input.Set("resourceUrns", ResourcesOf(notice_));
     input.Set("assigneeUrns", notice_.owners);
     input.Set("priority", "HIGH");
     input.Set("startedAt", ToMillis(notice_.started));
@@ -124,7 +136,7 @@ void NativeIncident::Write(const std::string& urn, const Json& current) const {
                                    {"description", description_},
                                    {"status", Status()},
                                    {"priority", current["priority"]},
-                                   {"resourceUrns", notice_.assets},
+                                   {"resourceUrns", ResourcesOf(notice_)},
                                    {"assigneeUrns", std::vector(assignees.begin(), assignees.end())}});
   SendGraphQl(
       datahub_,

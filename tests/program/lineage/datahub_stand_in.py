@@ -22,7 +22,10 @@ KINDS = {
     "dataset": ("Dataset", "DATASET"),
     "dataJob": ("DataJob", "DATA_JOB"),
     "chart": ("Chart", "CHART"),
+    "mlModel": ("MLModel", "MLMODEL"),
+    "query": ("QueryEntity", "QUERY"),
 }
+TAKE_INCIDENTS = {"dataset", "dataJob", "dataFlow", "dashboard", "chart", "schemaField"}
 
 
 def dataset(platform, name):
@@ -60,6 +63,11 @@ def refuse(code, message):
     raise graphql.GraphQLError(message, extensions={"code": code, "classification": "DataFetchingException"})
 
 
+def check_resources(urns):
+    if any(urn.split(":")[2] not in TAKE_INCIDENTS for urn in urns):
+        refuse(400, "The entity type is not a valid destination for /entities/*")
+
+
 @dataclass
 class Asset:
     fields: list = field(default_factory=list)
@@ -68,6 +76,7 @@ class Asset:
     owner: str = ""
     age_days: int = 0
     removed: bool = False
+    from_sql: bool = False
     description: str | None = None  # As ingested.
     edited: str | None = None  # As people wrote it.
     tags: set = field(default_factory=set)
@@ -78,6 +87,7 @@ class DataHub(JsonServer):
         super().__init__()
         schema("full")
         self.level = "full"
+        self.has_ghosts = True  # Not in 0.14.1 and older.
         self.assets = {}
         self.incidents = {}
         self.tags = set()
@@ -110,6 +120,8 @@ class DataHub(JsonServer):
         if (method, path) != ("POST", "/api/graphql"):
             return 404, None
         document, faults = checked(self.level, body["query"])
+        if not self.has_ghosts and "includeGhostEntities" in body["query"]:
+            faults = [graphql.GraphQLError("a field not in 'LineageInput': 'includeGhostEntities'")]
         if faults:
             errors = [
                 {
@@ -200,6 +212,8 @@ class Queries:
     def one_hop(self, urn, given):
         assert given["direction"] == "DOWNSTREAM"
         found = self.consumers(urn)
+        # The query that made an edge is a row of its own.
+        found += [f"urn:li:query:{n}" for n, other in enumerate(found) if self.hub.assets[other].from_sql]
         page = found[: self.hub.row_cap][given["start"] :][: given["count"]]
         rows = [{"type": "DownstreamOf", "degree": 1, "entity": self.describe(other)} for other in page]
         return {"total": len(found), "filtered": 0, "relationships": rows}
@@ -260,6 +274,7 @@ class Mutations:
         resources = [urn for urn in resources if urn.startswith("urn:li:")]
         if not resources or (input["type"] == "CUSTOM" and not input.get("customType")):
             refuse(400, "At least 1 resource urn must be defined, and a custom type for CUSTOM.")
+        check_resources(resources)
         urn = f"urn:li:incident:{uuid.uuid4()}"
         self.hub.incidents[urn] = input | {
             "__typename": "Incident",
@@ -278,6 +293,7 @@ class Mutations:
         incident = self.incident(urn)
         if input.get("resourceUrns") == []:
             refuse(400, "resourceUrns cannot be empty if provided")
+        check_resources(input.get("resourceUrns", []))
         incident.update({key: input[key] for key in ("title", "description", "resourceUrns") if key in input})
         incident.update({key: input.get(key) for key in ("priority", "assigneeUrns")})
         return self.updateIncidentStatus(_, urn, input.get("status", incident["status"]))

@@ -20,10 +20,11 @@ client = OpenLineageClient(
 def run_job(source, table, made_from, filters=()):
     """The inputs go with START and the column lineage with COMPLETE."""
     steering = [columns.Transformation(type="INDIRECT", subtype="FILTER")]
+    direct = [columns.Transformation(type="DIRECT", subtype="IDENTITY")]
     facets = {
         "columnLineage": columns.ColumnLineageDatasetFacet(
             fields={
-                own: columns.Fields([columns.InputField(*source, theirs)])
+                own: columns.Fields([columns.InputField(*source, theirs, direct)])
                 for own, theirs in made_from.items()
             },
             dataset=[columns.InputField(*source, name, steering) for name in filters],

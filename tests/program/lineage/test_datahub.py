@@ -201,3 +201,35 @@ def test_impact_shows_paths_and_owners_as_text_and_mermaid(weir, hub):
     diagram = weir.run("impact", "orders", "category_code", "--format", "mermaid").stdout
     assert diagram.startswith("flowchart LR") and diagram.count("-->") == 3 and "<x>" not in diagram
     assert "orders" in weir.run("impact", "order", "id", status=2).stderr
+
+
+@pytest.mark.parametrize("page_size", [1, 100])
+def test_the_queries_that_made_the_edges_are_no_consumers(weir, hub, page_size):
+    for asset in hub.assets.values():
+        asset.from_sql = True
+    shop.configure(weir, shop.through_datahub(hub, page_size=page_size))
+    assert shop.verdicts(weir) == REFERENCE_VERDICTS
+
+
+def test_a_column_without_an_edge_is_of_unknown_origin_until_a_link_describes_it(weir, hub):
+    customers = dataset("kafka", "customers")
+    stock = hub.assets[TABLES["stock"]]
+    stock.fields.append("region")
+    stock.columns.append((customers, "region", TABLES["stock"], "region"))
+    lineage = shop.through_datahub(hub)
+    shop.configure(weir, lineage)
+    assert shop.verdicts(weir) == REFERENCE_VERDICTS
+
+    stock.fields.append("shelf")
+    weir.run("lineage", "refresh")
+    assert shop.verdicts(weir) == REFERENCE_VERDICTS | {"stock": "incomplete"}
+    for sources, verdict in [([], "unaffected"), (["category_code"], "affected")]:
+        link = {"from": ORDERS, "to": TABLES["stock"], "columns": {"shelf": sources}}
+        shop.configure(weir, lineage | {"links": [link]})
+        assert shop.verdicts(weir)["stock"] == verdict
+
+
+def test_a_server_that_is_too_old_is_called_so(weir, hub):
+    hub.has_ghosts = False
+    shop.configure(weir, shop.through_datahub(hub))
+    assert "newer than 0.14.1" in weir.run("lineage", "refresh", status=1).stdout

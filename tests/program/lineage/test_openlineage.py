@@ -59,7 +59,7 @@ def test_lineage_from_a_token_that_may_only_ingest_clears_no_hold_by_itself(weir
     shop.break_feed(weir)
     source = {"namespace": "kafka://broker:9092", "name": "orders"}
     facet = {"_producer": "https://example.com", "_schemaURL": "https://example.com"}
-    used = {"total": {"inputFields": [source | {"field": "amount"}]}}
+    used = {"total": {"inputFields": [source | {"field": "amount", "transformations": [{"type": "DIRECT"}]}]}}
     output = {"namespace": "snowflake://shop", "name": "revenue"}
     event = {
         "eventType": "COMPLETE",

@@ -1,7 +1,6 @@
 """What Weir leaves in the stand-in for DataHub."""
 
 import contextlib
-import json
 import sqlite3
 
 import pytest
@@ -131,6 +130,19 @@ def test_the_catalog_gets_shapes_in_place_of_values(weir, hub, level):
     assert "mara7@example.com" in shop.incident_text(weir, "1")
     weir.write("fix.yaml", "steps: [cast: {field: amount, to: number}]")
     weir.run("repair", "test", "1", "fix.yaml", status=1)
-    written = json.dumps([hub.incidents, hub.history, hub.assets[ORDERS].edited])
+    written = repr([hub.incidents, hub.history, hub.assets[ORDERS].edited])
     assert "[like aaaa9@aaaaaaa.aaa]" in written and "shadow_failed" in written
     assert "mara" not in written
+
+
+def test_a_held_model_does_not_keep_the_incident_from_the_other_assets(weir, hub):
+    lineage = shop.through_datahub(hub, write_back=True)
+    model = "urn:li:mlModel:(urn:li:dataPlatform:mlflow,churn,PROD)"
+    lineage["products"]["stock"] = hub.add(model, reads={ORDERS: {}})
+    del hub.assets[TABLES["stock"]]
+    shop.configure(weir, lineage)
+    shop.break_feed(weir)
+    assert weir.held() == ["category_sales", "stock"]
+    (written,) = hub.incidents.values()
+    assert written["resourceUrns"] == [ORDERS, TABLES["category_sales"]]
+    assert "stock is held" in written["description"]

@@ -9,8 +9,8 @@ namespace {
 
 const std::string kEventBindings =
     "feeds: {orders: db/orders}\nproducts: {sales: db/sales, stock: 'job:etl/stock'}\n";
-const std::string kFromAmount =
-    R"({"fields": {"revenue": {"inputFields": [{"namespace": "db", "name": "orders", "field": "amount"}]}}})";
+const std::string kFromAmount = R"({"fields": {"revenue": {"inputFields": [
+    {"namespace": "db", "name": "orders", "field": "amount", "transformations": [{"type": "DIRECT"}]}]}}})";
 
 class OpenLineage : public LineageBench {
  protected:
@@ -68,11 +68,30 @@ TEST_F(OpenLineage, ColumnLineageThatIsLostOrDoubtedHolds) {
       "could not work out");
 }
 
-TEST_F(OpenLineage, LineageAgesAndMayBeRequiredToCoverFilters) {
-  lineage_->Record(Event("COMPLETE", "1", true, kFromAmount));
-  Configure(kEventBindings + "openlineage: {require_transformations: true}");
+TEST_F(OpenLineage, LineageThatCannotShowFiltersClearsNobodyUnlessTrusted) {
+  lineage_->Record(Event("COMPLETE", "1", true, R"({"fields": {"revenue": {"inputFields": [
+      {"namespace": "db", "name": "orders", "field": "amount"}]}}})"));
   EXPECT_THAT(Ask("sales", "c.code"), IsInDoubt("incomplete", "filters and joins"));
-  Configure(kEventBindings);
+  Configure(kEventBindings + "openlineage: {require_transformations: false}");
+  EXPECT_THAT(Ask("sales", "c.code"), IsUnaffected());
+}
+
+TEST_F(OpenLineage, AnOutputColumnWithoutAnEdgeIsOfUnknownOrigin) {
+  lineage_->Record(Event("COMPLETE", "1", true, kFromAmount));
+  const auto give_columns = [&](const std::string& columns) {
+    clock_.Advance(std::chrono::seconds(1));
+    lineage_->Record(Json::Parse(R"({"eventTime": ")" + FormatTime(clock_.Now()) + R"(", "dataset": {
+        "namespace": "db", "name": "sales", "facets": {"schema": {"fields": )" +
+                                 columns + "}}}}"));
+  };
+  give_columns(R"([{"name": "REVENUE"}])");
+  EXPECT_THAT(Ask("sales", "c.code"), IsUnaffected());
+  give_columns(R"([{"name": "REVENUE"}, {"name": "code"}])");
+  EXPECT_THAT(Ask("sales", "c.code"), IsInDoubt("incomplete", "where code of"));
+}
+
+TEST_F(OpenLineage, LineageAges) {
+  lineage_->Record(Event("COMPLETE", "1", true, kFromAmount));
   clock_.Advance(std::chrono::days(8));
   EXPECT_THAT(Ask("sales", "c.code"), IsInDoubt("stale", "2026-01-01"));
 }

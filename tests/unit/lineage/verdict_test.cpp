@@ -104,6 +104,23 @@ links: [{from: "dbt:source.s.orders", to: stock_table, columns: {item: sku}},
   EXPECT_THAT(lineage_->Owners("sales"), ElementsAre("@ana", "fin@example.com"));
 }
 
+TEST_F(Verdicts, DbtIsFollowedThroughAFunction) {
+  WriteFile(SystemFiles(), folder_ / "manifest.json", R"({
+    "metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json",
+                 "generated_at": "2026-01-01T00:00:00Z"},
+    "sources": {"source.s.orders": {}},
+    "functions": {"function.s.total": {"depends_on": {"nodes": ["source.s.orders"]}}},
+    "nodes": {"model.s.sales": {"depends_on": {"nodes": ["source.s.orders", "function.s.total"]}}}})");
+  Configure(R"(
+dbt: {manifest: manifest.json}
+feeds: {orders: dbt:source.s.orders}
+products: {sales: dbt:model.s.sales}
+links: [{from: "dbt:source.s.orders", to: "dbt:model.s.sales", columns: {item: sku}},
+        {from: "dbt:source.s.orders", to: "dbt:source.s.orders", columns: {amount: amount}}])");
+  lineage_->Refresh(false);
+  EXPECT_THAT(Ask("sales", "amount"), IsInDoubt("incomplete", "function.s.total"));
+}
+
 TEST_F(Verdicts, MistakesInTheConfigurationAreNamed) {
   EXPECT_THAT([&] { Configure("products: {sale: t}"); },
               ThrowsMessage<Error>(HasSubstr("did you mean 'sales'")));
