@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "net/transfer.h"
 #include "net/url.h"
 
@@ -17,6 +18,31 @@ size_t GiveMailBytes(char* buffer, size_t item_size, size_t items, void* context
 }
 
 size_t IgnoreReply(char* /*data*/, size_t /*item_size*/, size_t size, void* /*context*/) { return size; }
+
+bool IsFinalReply(int64_t reply) { return reply >= 500 && reply != 530; }  // 530 asks for a login.
+
+// libcurl tells of the reply to each recipient only in its trace.
+struct RecipientReplies {
+  static int Follow(CURL* /*handle*/, curl_infotype type, char* data, size_t size, void* context) {
+    auto& replies = *static_cast<RecipientReplies*>(context);
+    const std::string_view line(data, size);
+    constexpr std::string_view kCommand = "RCPT TO:<";
+    if (type == CURLINFO_HEADER_OUT && line.starts_with(kCommand))
+      replies.asked = line.substr(kCommand.size(), line.find('>') - kCommand.size());
+    if (type != CURLINFO_HEADER_IN || replies.asked.empty()) return 0;
+    if (const int64_t reply = ParseInt(line.substr(0, 3)).value_or(0); reply >= 400) {
+      replies.rejected.push_back(
+          {replies.asked, IsFinalReply(reply),
+           fmt::format("{} answered with SMTP code {} for {}", replies.host, reply, replies.asked)});
+    }
+    replies.asked.clear();
+    return 0;
+  }
+
+  std::string host;
+  std::string asked;
+  std::vector<RejectedRecipient> rejected;
+};
 
 void Converse(Transfer& transfer, const SmtpServer& server) {
   transfer.Set(CURLOPT_USE_SSL, static_cast<long>(server.require_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
@@ -34,8 +60,8 @@ void Converse(Transfer& transfer, const SmtpServer& server) {
   if (code == CURLE_LOGIN_DENIED) Fail(ErrorCode::kUnavailable, "{} refused the user name or password", host);
   if (code == CURLE_USE_SSL_FAILED) Fail(ErrorCode::kUnavailable, "{} does not offer TLS (STARTTLS)", host);
   if (reply >= 400) {
-    const bool final = reply >= 500 && reply != 530;  // 530 asks for a login.
-    Fail(final ? ErrorCode::kRefused : ErrorCode::kUnavailable, "{} answered with SMTP code {}", host, reply);
+    Fail(IsFinalReply(reply) ? ErrorCode::kRefused : ErrorCode::kUnavailable, "{} answered with SMTP code {}",
+         host, reply);
   }
   transfer.FailWith(code);
 }
@@ -47,10 +73,12 @@ std::string InAngleBrackets(const std::string& address) {
 
 }  // namespace
 
-void SendMail(const SmtpServer& server, const Mail& mail, const std::atomic<bool>* cancel) {
+std::vector<RejectedRecipient> SendMail(const SmtpServer& server, const Mail& mail,
+                                        const std::atomic<bool>* cancel) {
   std::vector<std::string> recipients(mail.to.size());
   std::transform(mail.to.begin(), mail.to.end(), recipients.begin(), InAngleBrackets);
   std::string_view rest = mail.content;
+  RecipientReplies replies{.host = HostOf(server.url)};
 
   Transfer transfer(server.url, "smtp,smtps", server.ca_file, server.timeout, cancel);
   transfer.Set(CURLOPT_MAIL_FROM, InAngleBrackets(mail.from).c_str());
@@ -59,7 +87,18 @@ void SendMail(const SmtpServer& server, const Mail& mail, const std::atomic<bool
   transfer.Set(CURLOPT_UPLOAD, 1L);
   transfer.Set(CURLOPT_READFUNCTION, GiveMailBytes);
   transfer.Set(CURLOPT_READDATA, &rest);
-  Converse(transfer, server);
+  transfer.Set(CURLOPT_DEBUGFUNCTION, RecipientReplies::Follow);
+  transfer.Set(CURLOPT_DEBUGDATA, &replies);
+  transfer.Set(CURLOPT_VERBOSE, 1L);
+  try {
+    Converse(transfer, server);
+  } catch (const Error& error) {
+    // If all are rejected, the error is only the last one's.
+    const auto passing = std::ranges::find(replies.rejected, false, &RejectedRecipient::final);
+    if (error.code() != ErrorCode::kRefused || passing == replies.rejected.end()) throw;
+    throw Error(ErrorCode::kUnavailable, passing->problem);
+  }
+  return replies.rejected;
 }
 
 void CheckSmtp(const SmtpServer& server) {

@@ -24,9 +24,16 @@ struct Mail {
   std::string content;  // Headers and body, with CRLF line ends.
 };
 
-// Succeeds if the server takes the mail for at least one recipient. Throws Error(kRefused) when it
-// declines for good (5xx), and Error(kUnavailable) for whatever may pass.
-void SendMail(const SmtpServer& server, const Mail& mail, const std::atomic<bool>* cancel = nullptr);
+struct RejectedRecipient {
+  std::string address;
+  bool final = false;  // If not, the server may take it later.
+  std::string problem;
+};
+
+// Succeeds if the server takes the mail for at least one recipient, and returns the others. Throws
+// Error(kRefused) when it declines for good (5xx), and Error(kUnavailable) for whatever may pass.
+std::vector<RejectedRecipient> SendMail(const SmtpServer& server, const Mail& mail,
+                                        const std::atomic<bool>* cancel = nullptr);
 
 // Connects and logs in, and sends nothing. Throws as SendMail does.
 void CheckSmtp(const SmtpServer& server);

@@ -152,10 +152,11 @@ class Alertmanager(Daemon):
 class MailServer(Daemon):
     """aiosmtpd, which keeps what it gets in a Maildir."""
 
-    def __init__(self, folder, *options):
+    def __init__(self, folder, *options, handler="aiosmtpd.handlers.Mailbox"):
         super().__init__()
         self.folder = folder
         self.options = options
+        self.handler = handler
         self.url = f"smtp://127.0.0.1:{self.port}"
         self.program = python_env("peers") / "aiosmtpd"
 
@@ -168,7 +169,7 @@ class MailServer(Daemon):
             listen,
             *self.options,
             "-c",
-            "aiosmtpd.handlers.Mailbox",
+            self.handler,
             self.folder,
         ]
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/text.h"
 
 namespace weir::outbound {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 constexpr Duration kFirstRetry = std::chrono::seconds(1);
 constexpr Duration kLongestRetry = std::chrono::minutes(2);
 constexpr int kMostPerFlush = 200;
+
+std::string NewMessageId() { return "msg_" + ToHex(RandomBytes(12)); }
 
 }  // namespace
 
@@ -27,9 +30,8 @@ Outbox::Outbox(control::Tables& tables, const Clock& clock) : tables_(tables), c
 }
 
 void Outbox::Add(const std::string& destination, const Message& message, bool first) {
-  tables_.alert_outbox.Add(
-      destination, message.thread,
-      {.id = "msg_" + ToHex(RandomBytes(12)), .first = first, .message = ToJson(message)}, clock_.Now());
+  tables_.alert_outbox.Add(destination, message.thread,
+                           {.id = NewMessageId(), .first = first, .message = ToJson(message)}, clock_.Now());
 }
 
 bool Outbox::HasWaiting(const std::string& destination, const std::string& thread) const {
@@ -75,12 +77,17 @@ bool Outbox::SendNext(const Destination& destination, const std::atomic<bool>* c
   const Envelope envelope{.id = next->id,
                           .thread = installation_ + "-" + message.thread,
                           .first = next->first,
-                          .now = clock_.Now()};
+                          .now = clock_.Now(),
+                          .only_to = next->message["only_to"].AsStrings()};
   const SendResult result = SendOnce(destination, message, envelope, cancel);
   const bool stopping = cancel != nullptr && cancel->load();
   const bool try_again = result.outcome == SendResult::Outcome::kTryAgain;
-  if (!(stopping && try_again))
-    tables_.database.Transaction([&] { Record(destination, next->position, result); });
+  if (!(stopping && try_again) || !result.still_to.empty()) {
+    tables_.database.Transaction([&] {
+      Record(destination, next->position, result);
+      if (!result.still_to.empty()) KeepFor(result.still_to, destination, *next);
+    });
+  }
   return !try_again && !stopping;
 }
 
@@ -88,12 +95,23 @@ bool Outbox::SendNext(const Destination& destination, const std::atomic<bool>* c
 SendResult Outbox::SendOnce(const Destination& destination, const Message& message, const Envelope& envelope,
                             const std::atomic<bool>* cancel) {
   std::unique_lock lock(last_sent_mutex_);
-  if (last_sent_[destination.name] == envelope.id) return {};
+  if (const auto& [id, result] = last_sent_[destination.name]; id == envelope.id) return result;
   lock.unlock();
   SendResult result = SendAlert(destination, message, envelope, cancel);
   lock.lock();
-  if (result.outcome == SendResult::Outcome::kSent) last_sent_[destination.name] = envelope.id;
+  if (result.outcome != SendResult::Outcome::kTryAgain || !result.still_to.empty())
+    last_sent_[destination.name] = {envelope.id, result};
   return result;
+}
+
+// In a queue of their own, so that the thread goes on for the others.
+void Outbox::KeepFor(const std::vector<std::string>& recipients, const Destination& destination,
+                     control::QueuedAlert alert) {
+  tables_.alert_outbox.Remove(alert.position);
+  alert.id = NewMessageId();
+  alert.message.Set("only_to", recipients);
+  const std::string queue = fmt::format("{} to {}", alert.message["thread"].text(), Join(recipients, ","));
+  tables_.alert_outbox.Add(destination.name, queue, alert, clock_.Now());
 }
 
 void Outbox::Record(const Destination& destination, int64_t position, const SendResult& result) {

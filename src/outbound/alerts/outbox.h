@@ -51,13 +51,16 @@ class Outbox {
   bool SendNext(const Destination& destination, const std::atomic<bool>* cancel);
   SendResult SendOnce(const Destination& destination, const Message& message, const Envelope& envelope,
                       const std::atomic<bool>* cancel);
+  void KeepFor(const std::vector<std::string>& recipients, const Destination& destination,
+               control::QueuedAlert alert);
   void Record(const Destination& destination, int64_t position, const SendResult& result);
 
   control::Tables& tables_;
   const Clock& clock_;
   std::string installation_;
   std::mutex last_sent_mutex_;
-  std::map<std::string, std::string> last_sent_;  // A message's id, by destination.
+  std::map<std::string, std::pair<std::string, SendResult>>
+      last_sent_;  // With a message's id, by destination.
 };
 
 }  // namespace weir::outbound

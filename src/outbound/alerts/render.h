@@ -14,6 +14,7 @@ struct Envelope {
   std::string thread;  // The message's thread, made unique among installations.
   bool first = true;   // Whether it starts its thread at this destination.
   Time now;
+  std::vector<std::string> only_to;  // Of a mail that its other recipients have already.
 };
 
 // Each keeps within its channel's size limits, and gives feed text no way to become a mention, a

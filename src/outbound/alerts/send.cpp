@@ -24,6 +24,17 @@ Json RenderForHttp(const Destination& destination, const Message& message, const
   return RenderWebhook(message, envelope);
 }
 
+SendResult ResultOfMail(const std::vector<net::RejectedRecipient>& rejected) {
+  if (rejected.empty()) return {};
+  SendResult result;
+  for (const net::RejectedRecipient& one : rejected) {
+    result.problem += (result.problem.empty() ? "" : "; ") + one.problem;
+    if (!one.final) result.still_to.push_back(one.address);
+  }
+  result.outcome = result.still_to.empty() ? SendResult::Outcome::kRefused : SendResult::Outcome::kTryAgain;
+  return result;
+}
+
 bool Intersect(const std::vector<std::string>& a, const std::vector<std::string>& b) {
   return std::find_first_of(a.begin(), a.end(), b.begin(), b.end()) != a.end();
 }
@@ -42,11 +53,11 @@ SendResult SendAlert(const Destination& destination, const Message& message, con
   using Outcome = SendResult::Outcome;
   try {
     if (destination.channel == Channel::kEmail) {
-      const net::Mail mail = RenderEmail(message, envelope, destination);
+      net::Mail mail = RenderEmail(message, envelope, destination);
+      if (!envelope.only_to.empty()) mail.to = envelope.only_to;
       if (mail.to.empty())
         return {Outcome::kRefused, "no owner of the products concerned is an email address"};
-      net::SendMail(destination.smtp, mail, cancel);
-      return {};
+      return ResultOfMail(net::SendMail(destination.smtp, mail, cancel));
     }
     net::HttpRequest request =
         net::WebhookRequest(destination.endpoint, envelope.id,

@@ -10,8 +10,9 @@ namespace weir::outbound {
 struct SendResult {
   enum class Outcome { kSent, kTryAgain, kRefused };
   Outcome outcome = Outcome::kSent;
-  std::string problem;      // Holds no secret.
-  Duration retry_after{0};  // What the receiver asked for.
+  std::string problem;                // Holds no secret.
+  Duration retry_after{0};            // What the receiver asked for.
+  std::vector<std::string> still_to;  // With kTryAgain: only these recipients of a mail have yet to get it.
 };
 
 // Whether the destination's routing lets the message through.

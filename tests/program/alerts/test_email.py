@@ -1,5 +1,8 @@
+import os
 import subprocess
+from pathlib import Path
 
+import pytest
 from peers import MailServer
 
 CONFIG = """
@@ -41,3 +44,24 @@ def test_a_field_name_cannot_write_headers_or_end_the_mail(weir, tmp_path):
         assert (mail["X-RcptTo"], mail["Bcc"]) == ("ops@example.com", None)
         assert "größe" in mail.get_content()
         assert "weir incident ack 1" in mail.get_content()
+
+
+@pytest.mark.parametrize(("code", "later"), [("451", ["ana@example.com"]), ("550", [])])
+def test_a_recipient_who_is_turned_away_is_tried_again_or_reported(weir, tmp_path, code, later):
+    def recipients():
+        return sorted(mail["X-RcptTo"] for mail in server.mails())
+
+    answer = tmp_path / "ana@example.com"
+    answer.write_text(code)
+    with MailServer(tmp_path / "mail", handler="choosy_mailbox.ChoosyMailbox") as server:
+        server.start(env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)})
+        config = CONFIG.format(url=server.url, keys="severity: breaking")
+        weir.write("weir.yaml", config.replace("ops@example.com", "[ana@example.com, ops@example.com]"))
+        said = weir.run("incident", "contain", "orders", "--reason", "a doubt").stderr
+        assert f"SMTP code {code}" in said
+        weir.run("check")
+        assert recipients() == ["ops@example.com"]
+        answer.unlink()
+        for _ in range(2):
+            weir.run("check")
+        assert recipients() == [*later, "ops@example.com"]
