@@ -88,11 +88,17 @@ std::optional<RegistryOptions> ParseRegistryOptions(const Setting& registry) {
   return options;
 }
 
+std::string ContextOf(std::string_view subject) {
+  const size_t end = subject.starts_with(":.") ? subject.find(':', 1) : std::string_view::npos;
+  return end == std::string_view::npos || end == 2 ? "" : std::string(subject.substr(0, end + 1));
+}
+
 Registry::Registry(RegistryOptions options, FileSystem& files, const std::string& cache_folder)
-    : options_(std::move(options)), files_(files) {
+    : options_(std::move(options)), context_(ContextOf(options_.subject)), files_(files) {
   while (options_.url.ends_with('/')) options_.url.pop_back();
-  // An id means something else in another registry.
-  if (!cache_folder.empty()) cache_folder_ = JoinPath(cache_folder, Sha256Hex(options_.url).substr(0, 16));
+  // An id means something else in another registry or context.
+  if (!cache_folder.empty())
+    cache_folder_ = JoinPath(cache_folder, Sha256Hex(options_.url + context_).substr(0, 16));
 }
 
 std::optional<Json> Registry::Get(const std::string& path) const {
@@ -128,7 +134,8 @@ void Registry::AddReferences(const Json& reply, int depth, std::vector<std::stri
                              Source& source) const {
   for (const Json& reference : reply["references"].items()) {
     const std::string& name = reference["name"].text();
-    const std::string& subject = reference["subject"].text();
+    std::string subject = reference["subject"].text();
+    if (!subject.starts_with(":.")) subject.insert(0, context_);
     if (std::ranges::count(seen, name) > 0) continue;
     seen.push_back(name);
     if (depth >= kMaxReferenceDepth || seen.size() > kMaxReferences) {
@@ -182,7 +189,9 @@ std::shared_ptr<const Source> Registry::Cached(const std::string& key, const std
 
 std::shared_ptr<const Source> Registry::ById(uint32_t id) {
   if (id > INT32_MAX) return nullptr;  // No registry gives these out, and asking gets a server error.
-  return Cached(std::to_string(id), fmt::format("/schemas/ids/{}", id), fmt::format("schema id {}", id));
+  const std::string query = context_.empty() ? "" : "?subject=" + net::PercentEncode(options_.subject);
+  return Cached(std::to_string(id), fmt::format("/schemas/ids/{}{}", id, query),
+                fmt::format("schema id {}", id));
 }
 
 std::shared_ptr<const Source> Registry::ByGuid(std::string_view sixteen_bytes) {

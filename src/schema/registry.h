@@ -22,10 +22,14 @@ struct RegistryOptions {
   std::string token;  // Bearer authentication.
   std::string ca_file;
   Duration timeout = std::chrono::seconds(10);
+  std::string subject;  // If it names a context, as in ":.eu:orders-value", ids are looked up there.
 };
 
 // From the top-level `registry:` key: a URL, or a map. Nothing if the key is absent.
 std::optional<RegistryOptions> ParseRegistryOptions(const Setting& registry);
+
+// The context that a subject names, as in ":.eu:". Empty for the default one.
+std::string ContextOf(std::string_view subject);
 
 // A client of a Confluent-compatible schema registry. It only reads. Safe to share between threads.
 //
@@ -60,6 +64,7 @@ class Registry {
   void AddReferences(const Json& reply, int depth, std::vector<std::string>& seen, Source& source) const;
 
   RegistryOptions options_;
+  std::string context_;  // ":.eu:", or empty for the default one.
   FileSystem& files_;
   std::string cache_folder_;
   std::mutex mutex_;

@@ -3,12 +3,13 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 
 class Registry:
     def __init__(self):
         self.schemas = []
+        self.contexts = {}  # By ':.name:'. Each has its own ids, and is searched only if a subject names it.
         self.down = False
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.registry = self
@@ -37,7 +38,10 @@ class Registry:
             return known[0]
         return self.add(subject, body["schema"], body.get("schemaType", "AVRO"), body.get("references") or ())
 
-    def answer(self, path, body):
+    def answer(self, path, body, subject=""):
+        for name, context in self.contexts.items():
+            if subject.startswith(name) or name in unquote(path):
+                return context.answer(unquote(path).replace(name, ""), body)
         if self.down:
             return 503, {"error_code": 50302, "message": "down for maintenance"}
         match [unquote(part) for part in path.strip("/").split("/")]:
@@ -55,7 +59,9 @@ class Registry:
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        status, reply = self.server.registry.answer(urlsplit(self.path).path, json.loads(sent or "null"))
+        url = urlsplit(self.path)
+        (subject,) = parse_qs(url.query).get("subject", [""])
+        status, reply = self.server.registry.answer(url.path, json.loads(sent or "null"), subject)
         body = json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/vnd.schemaregistry.v1+json")

@@ -460,3 +460,22 @@ def test_a_schema_that_only_imports_another_publicly_stands_for_it(weir, registr
     registry.add("order.proto", 'syntax = "proto3"; message Order { int32 id = 1; }', "PROTOBUF")
     references = [{"name": "order.proto", "subject": "order.proto", "version": 1}]
     assert deliver_protobuf(weir, registry, 'import public "order.proto";', [0], references) == [{"id": 5}]
+
+
+def test_an_id_is_looked_up_in_the_context_of_the_feeds_subject(weir, registry):
+    registry.contexts[":.eu:"] = eu = Registry()
+    eu.close()
+    for place, field in [(registry, "refund_cents"), (eu, "id")]:
+        place.add("order.proto", f'syntax = "proto3"; message Order {{ int32 {field} = 1; }}', "PROTOBUF")
+        references = [{"name": "order.proto", "subject": "order.proto", "version": 1}]
+        place.add("orders-value", 'syntax = "proto3"; import public "order.proto";', "PROTOBUF", references)
+    read = {"read": {"format": "confluent", "framing": "none"}}
+    feeds = {"refunds": read, "orders": read | {"subject": ":.eu:orders-value"}}
+    sink = {"directory": "out/all", "format": "jsonl"}
+    product = {"inputs": dict.fromkeys(feeds, "*"), "sink": sink}
+    weir.write(
+        "weir.yaml", json.dumps({"registry": registry.url, "feeds": feeds, "products": {"all": product}})
+    )
+    for feed in feeds:
+        ingest(weir, "1", "0000000002000805", feed=feed)
+    assert [weir.delivered("all", feed) for feed in feeds] == [[{"refund_cents": 5}], [{"id": 5}]]
