@@ -56,9 +56,17 @@ Json RunTool(const Tool& tool, const Json& arguments) {
   }
 }
 
+// A client knows no version that is later than its own.
+std::string_view VersionFor(std::string_view asked) {
+  for (const std::string_view version : kHandshakeVersions) {
+    if (version <= asked) return version;
+  }
+  return kHandshakeVersions[0];
+}
+
 Json Initialize(const Toolset& toolset, const Json& params) {
   const std::string& asked = params["protocolVersion"].text();
-  return Json::Object({{"protocolVersion", IsHandshakeVersion(asked) ? asked : kHandshakeVersions[0]},
+  return Json::Object({{"protocolVersion", VersionFor(asked)},
                        {"capabilities", Capabilities()},
                        {"serverInfo", ServerInfo()},
                        {"instructions", toolset.instructions}});

@@ -43,13 +43,14 @@ TEST(McpLines, BadLinesAreAnsweredAndTheNextOneIsServed) {
   EXPECT_EQ(Join(outcomes, " "), "-32700 -32600 -32600 -32600 -32602 true");
 }
 
-TEST(McpHandshake, AKnownVersionIsEchoedAndAnyOtherGetsTheNewest) {
+TEST(McpHandshake, AKnownVersionIsEchoedAndAnotherGetsTheOneBeforeIt) {
   const auto agreed = [](const std::string& version) {
     const std::string request =
         R"({"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":")";
     return (*AnswerText(EchoTools(), request + version + "\"}}"))["result"]["protocolVersion"].text();
   };
   EXPECT_EQ(agreed("2025-06-18"), "2025-06-18");
+  EXPECT_EQ(agreed("2025-03-26"), "2024-11-05");
   EXPECT_EQ(agreed("1999-01-01"), "2025-11-25");
 }
 
