@@ -72,6 +72,19 @@ Json UnreachedCopies(FileSystem& files, const config::Options& options, control:
   return copies;
 }
 
+void ListQuotesLeft(const QuotesLeft& left, const std::string& feed, Json& copies) {
+  for (const std::string& sha256 : left.in_repairs) {
+    copies.Push(Unreached(
+        "repair", sha256,
+        fmt::format("the repair file {:.12}, which cannot do without the values that it quotes", sha256)));
+  }
+  if (!left.in_baseline) return;
+  copies.Push(Unreached(
+      "baseline", feed,
+      fmt::format("the baseline still holds some of their values; `weir learn {} --reset` builds it anew",
+                  feed)));
+}
+
 void RecordErasure(control::Tables& tables, const Erasure& erasure, const Json& receipt, bool done) {
   tables.Record({.feed = erasure.feed,
                  .type = done ? control::EventType::kErased : control::EventType::kErasureBegun,
@@ -135,22 +148,7 @@ Json Erase(const Deps& deps, const Erasure& erasure) {
       archive.MarkObjects(search);
       RecordErasure(deps.tables, erasure, receipt, false);
     });
-    const QuotesLeft left = ScrubQuotes(deps.tables, deps.baselines, feed, search);
-    for (const std::string& sha256 : left.in_repairs) {
-      receipt.Find("unreached")
-          ->Push(Unreached(
-              "repair", sha256,
-              fmt::format("the repair file {:.12}, which cannot do without the values that it quotes",
-                          sha256)));
-    }
-    if (left.in_baseline) {
-      receipt.Find("unreached")
-          ->Push(Unreached(
-              "baseline", feed,
-              fmt::format(
-                  "the baseline still holds some of their values; `weir learn {} --reset` builds it anew",
-                  feed)));
-    }
+    ListQuotesLeft(ScrubQuotes(deps.tables, deps.baselines, feed, search), feed, *receipt.Find("unreached"));
     for (const BatchMatches& matches : search.matches) {
       if (InEmbeddedLog(matches.batch)) unreadable_dropped += RewriteWithout(deps, matches);
     }

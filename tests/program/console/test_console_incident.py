@@ -7,6 +7,7 @@ from harness import PROGRAM
 from peers import Receiver, eventually, free_port
 from reference import MOVE_BACK, ON_CATEGORY, Shop, moved
 from serving import Server, make_token
+from till import Till, cents
 
 
 def card(page, title):
@@ -258,3 +259,15 @@ def test_the_editor_waits_for_the_draft(weir, shop, page, expect):
         delayed[0].continue_()
         expect(editor).to_be_enabled()
         assert "category_code" in editor.input_value()
+
+
+def test_a_resolved_incident_names_the_gates_that_stay_shut(weir, page, expect):
+    till = Till(weir, {"job": {"inputs": {"f": ["amount"]}}})
+    till.send(amount=cents, status=1)
+    till.mend()
+    with Server(weir) as server:
+        page.goto(server.url + "/#/incidents/1")
+        expect(card(page, "How it ended")).to_contain_text("still says no for job")
+        weir.run("incident", "dismiss", "1", "--reason", "it divides")
+        page.reload()
+        expect(card(page, "How it ended")).not_to_contain_text("still says no")

@@ -67,6 +67,21 @@ def test_observe_mode_and_an_accepted_change_shut_no_gate(weir):
         weir.run("gate", name)
 
 
+def test_a_product_that_got_all_of_an_open_incidents_change_is_not_held_and_may_not_run(weir):
+    till = Till(weir, {"p": ["amount"], "held": ["amount"]})
+    till.config["products"]["p"]["mode"] = "observe"
+    till.save()
+    till.send(amount=cents)
+    till.send()
+    weir.run("gate", "p")
+    del till.config["products"]["p"]["mode"]
+    till.save()
+    assert weir.json("check")["held"] == ["held"]
+    assert "it got the changed records of incident 1" in weir.json("gate", "p", status=1)["reasons"][0]
+    weir.run("accept", "1", "--reason", "one day does not matter", "--once")
+    weir.run("gate", "p")
+
+
 def test_a_relapse_does_not_make_a_gate_forget(weir):
     till = let_cents_out(weir)
     till.mend()

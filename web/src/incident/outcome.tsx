@@ -59,6 +59,13 @@ export function Outcome({ incident }: { incident: IncidentReport }) {
             </p>
           )
         )}
+        {incident.uncorrected.length > 0 && (
+          <p>
+            <code>weir gate</code> still says no for {incident.uncorrected.join(", ")}, which may have
+            uncorrected records. Replay them, or run{" "}
+            <code>weir incident dismiss {incident.id} --reason TEXT</code>.
+          </p>
+        )}
         <Refused error={resume.error} />
       </Card>
     </div>
