@@ -4,8 +4,24 @@ import shutil
 
 from harness import python_env
 
-TYPES = """CalendarPeriod Color Date DateTime DayOfWeek Decimal Expr Fraction Interval LatLng Money Month
-    PhoneNumber PostalAddress Quaternion TimeOfDay""".split()
+TYPES = [
+    "CalendarPeriod",
+    "Color",
+    "Date",
+    "DateTime",
+    "DayOfWeek",
+    "Decimal",
+    "Expr",
+    "Fraction",
+    "Interval",
+    "LatLng",
+    "Money",
+    "Month",
+    "PhoneNumber",
+    "PostalAddress",
+    "Quaternion",
+    "TimeOfDay",
+]
 
 
 def test_the_built_in_types_are_googles(weir):
