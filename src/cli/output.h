@@ -27,5 +27,7 @@ void PrintTable(const std::vector<std::vector<std::string>>& rows, std::string_v
 
 // A finding as detect::ToJson gives it.
 void PrintFinding(const Json& finding, std::string_view indent = {});
+// Many of one batch are told as one story.
+void PrintFindings(const Json& findings, std::string_view indent = {});
 
 }  // namespace weir::cli

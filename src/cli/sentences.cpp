@@ -120,6 +120,15 @@ void PrintEvidence(const Json& report) {
     Say("  The change has ended, so the repair stops after {}.", report["covers_through"].text());
 }
 
+std::string ArrivalInWords(const Json& knowledge) {
+  std::vector<std::string> parts;
+  if (!knowledge["arrives"].is_null()) parts.push_back(knowledge["arrives"].text());
+  if (!knowledge["key"].items().empty())
+    parts.push_back("keyed by " + ListInWords(knowledge["key"].AsStrings()));
+  if (!knowledge["event_type"].is_null()) parts.push_back("shaped by " + knowledge["event_type"].text());
+  return Join(parts, ", ");
+}
+
 void PrintShadow(const Json& report, const Session& session) {
   const bool passed = report["passed"].AsBool();
   Say("Shadow {} for the {} on incident {}, over {}. Nothing was delivered.", passed ? "passed" : "FAILED",

@@ -19,6 +19,8 @@ void PrintDelivered(const Json& result);
 // 2 if something on this machine kept records from a product; a receiver that is down only delays them.
 int ReportTrouble(const Json& result);
 
+std::string ArrivalInWords(const Json& knowledge);  // "snapshots, keyed by id". Empty while it is not known.
+
 void PrintShadow(const Json& report, const Session& session);
 void PrintEvidence(const Json& report);  // Of a shadow run. One that an earlier Weir stored has none.
 

@@ -17,21 +17,15 @@
 namespace weir::detect {
 namespace {
 
-constexpr uint64_t kStreamRecordsToMissField = 100;
-constexpr size_t kBatchesInDoubt = 2;  // At the end of a history, a break that is no older may be a fault.
-
 Extent ExtentOf(const BatchRef& batch) { return batch.stream ? Extent::kPiece : Extent::kBatch; }
 
 // The time of the batch's latest records, passing over a few that claim to be later still.
 std::optional<Time> TimeOfRecords(const profile::Profile& profile,
                                   const std::optional<FieldPath>& time_field) {
   const profile::FieldProfile* field = time_field ? profile.Find(*time_field) : nullptr;
-  const std::vector<double> sorted = field != nullptr ? field->SortedNumbers() : std::vector<double>();
-  if (sorted.empty()) return std::nullopt;
-  const double latest = sorted[sorted.size() - 1 - sorted.size() / 50];
-  const std::optional<int> exponent = profile::EpochExponent(latest);
-  if (!exponent) return std::nullopt;
-  return FromMillis(std::llround(latest * std::pow(10.0, 3 - *exponent)));
+  const std::optional<ClockSummary> clock = field != nullptr ? SummarizeClock(*field) : std::nullopt;
+  if (!clock || !profile::EpochExponent(clock->last)) return std::nullopt;
+  return Time(std::chrono::round<Duration>(std::chrono::duration<double>(clock->last)));
 }
 
 // A detector's finding on the same field has the measurements, if it is as sure.
@@ -71,7 +65,7 @@ struct Baseline::State {
   // Long enough for the next few records to come.
   Duration Patience() const {
     return options.patience.value_or(std::clamp<Duration>(
-        10 * Every().value_or(Duration::zero()), std::chrono::seconds(30), std::chrono::minutes(30)));
+        kGapsOfPatience * Every().value_or(Duration::zero()), kLeastPatience, kMostPatience));
   }
 
   void Transfer(profile::Serializer& serializer) {
@@ -95,7 +89,7 @@ struct Baseline::State {
   }
 
   Assumptions Assume() const {
-    Assumptions now{.maps = tracker.memory.maps};
+    Assumptions now{.maps = tracker.memory.maps, .extras = tracker.memory.knowledge.ToMeasure()};
     if (options.tolerate > 0) now.strays.emplace(tracker.memory.fields);
     return now;
   }
@@ -130,21 +124,23 @@ void Baseline::State::ForgetSensitiveRows() {
 Detection Baseline::State::JudgeFile(const profile::Profile& now, InspectionTask& task) const {
   const Series series = task.context.extent == Extent::kBatch ? kFileSeries : kWindowSeries;
   const BatchHistory& past = tracker.memory.series[series];
-  const BatchSummary summary =
-      Summarize(now, series == kFileSeries ? task.batch.name : "", task.context.at, past);
+  BatchSummary summary = Summarize(now, series == kFileSeries ? task.batch.name : "", task.context.at, past);
+  if (RepeatsRows(task.context.arrives))
+    summary.changed = static_cast<float>(tracker.memory.knowledge.arrival.CountChanged(now).value_or(0));
   const bool seen_before = std::any_of(past.recent.begin(), past.recent.end(), [&](const BatchSummary& one) {
     return task.scope != nullptr ? one.at.sequence == summary.at.sequence || one.at.time == summary.at.time
                                  : one.name == summary.name && one.digest == summary.digest;
   });
   std::vector<Finding> whole =
-      task.batch.stream ? std::vector<Finding>() : JudgeBatch({past, summary, series});
+      task.batch.stream ? std::vector<Finding>() : JudgeBatch({past, summary, series, task.context});
   const bool ordinary = std::none_of(whole.begin(), whole.end(),
                                      [](const Finding& one) { return one.kind != Kind::kSizeChanged; });
   // A resend may cover several days, and has rows of the batches that it replaces.
   if (task.scope != nullptr || seen_before)
     std::erase_if(whole, [](const Finding& one) { return one.subject != "within"; });
   const bool backfill =
-      task.scope != nullptr && !past.recent.empty() && now.records * 2 > past.recent.back().records * 3;
+      task.scope != nullptr && !past.recent.empty() &&
+      static_cast<double>(now.records) > kVolumeOfBackfill * static_cast<double>(past.recent.back().records);
   task.context.usual_volume = ordinary && !backfill;
 
   Detection detection = JudgeFields(tracker.memory, tracker.changes, now, task.context);
@@ -152,10 +148,11 @@ Detection Baseline::State::JudgeFile(const profile::Profile& now, InspectionTask
       std::any_of(whole.begin(), whole.end(), [](const Finding& one) { return one.subject == "within"; });
   if (copies || backfill)
     std::erase_if(detection.found, [](const Finding& one) { return one.kind == Kind::kCardinalityChanged; });
-  // Records grow or shrink with every change to their fields or layout, which says more.
-  const bool explained = !detection.found.empty() || DetectLayout(tracker.memory.layout, now.layout);
+  // A change to its fields says more than that records grew, or that none of their values moved.
+  const bool explained = !detection.found.empty();
   for (Finding& finding : whole) {
-    if (finding.kind != Kind::kSizeChanged || !explained) detection.found.push_back(std::move(finding));
+    if ((finding.kind != Kind::kSizeChanged && finding.kind != Kind::kStale) || !explained)
+      detection.found.push_back(std::move(finding));
   }
   detection.series = series;
   const bool resent = task.scope != nullptr && task.scope->whole_batch &&
@@ -167,21 +164,17 @@ Detection Baseline::State::JudgeFile(const profile::Profile& now, InspectionTask
 void Baseline::State::JudgeAsWhole(const Measurement& measurement, bool tolerated, const InspectionTask& task,
                                    Detection& detection) const {
   const profile::Profile& now = measurement.profile;
-  if (MaybeFinding unreadable = DetectUnreadable(now, task.batch.name)) {
-    if (tolerated) unreadable->severity = Severity::kInfo;
-    if (!tolerated)
-      std::erase_if(detection.found,
-                    [](const Finding& one) { return !one.field && one.kind == Kind::kVolumeChanged; });
-    detection.found.insert(detection.found.begin(), std::move(*unreadable));
-  }
   if (!measurement.strays.empty()) detection.found.push_back(StraysSetAside(measurement.strays));
-  if (task.context.extent == Extent::kBatch && (now.records != 0 || now.unreadable == 0)) {
-    if (MaybeFinding layout = DetectLayout(tracker.memory.layout, now.layout))
-      detection.found.push_back(std::move(*layout));
-  }
-  if (MaybeFinding lost = task.batch.stream ? DetectLostTypes(tracker.memory.fields, now) : std::nullopt)
-    detection.found.push_back(std::move(*lost));
-  if (now.records == 0 || (task.batch.stream && tracker.memory.records < kStreamRecordsToMissField)) return;
+  JudgeFeed(FeedGroup::kWhole,
+            {.memory = tracker.memory,
+             .changes = tracker.changes,
+             .context = task.context,
+             .now = now,
+             .surroundings = measurement.surroundings ? &*measurement.surroundings : nullptr,
+             .batch = task.batch.name,
+             .tolerated = tolerated},
+            detection.found);
+  if (now.records == 0 || (task.batch.stream && tracker.memory.records < kValuesForRule)) return;
   for (Finding& finding : FindNeverArrived(tracker.memory, now, named))
     detection.found.push_back(std::move(finding));
 }
@@ -249,10 +242,13 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
   Redact(now);
   const std::optional<Time> date = batch.date ? batch.date : TimeOfRecords(now, options.time);
   task.context.at = {date.value_or(batch.arrived), batch.sequence,
-                     date && task.context.extent == Extent::kBatch};
+                     date && task.context.extent == Extent::kBatch,
+                     batch.stream && !task.learning ? batch.arrived : batch.date};
+  if (measurement.envelope) tracker.memory.knowledge.envelope = measurement.envelope;
+  task.context.arrives = tracker.memory.knowledge.arrives();
   task.context.bar = BarFor(tracker.memory.fields.size(), task.context.extent);
   Inspection inspection{.time = task.context.at.time,
-                        .records = now.records + measurement.strays.size(),
+                        .records = now.records + now.deletions + measurement.strays.size(),
                         .unreadable = now.unreadable};
 
   const Duration period = std::max<Duration>(options.every.value_or(Duration::zero()), std::chrono::hours(1));
@@ -299,7 +295,9 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
     for (const auto& check : checks) check->Learn(open);
   }
   std::vector<Finding> adopted;
+  if (measurement.surroundings) tracker.LearnSurroundings(*measurement.surroundings, task);
   if (piece) {
+    tracker.LearnKnowledge(detection, task);
     adopted = stream.Learn(tracker, detection, inspection.findings, task);
   } else {
     tracker.Learn(detection, task);
@@ -322,6 +320,7 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
     std::stable_sort(inspection.strays.begin(), inspection.strays.end(),
                      [](const Stray& a, const Stray& b) { return a.index < b.index; });
   }
+  now.sample.reset();
   inspection.profile = std::make_shared<const profile::Profile>(std::move(now));
   return inspection;
 }
@@ -334,8 +333,11 @@ Baseline::Baseline(Options options, const SavedBaseline& saved) : state_(std::ma
   state.checks = std::move(checks.all);
   state.named = state.options.used;
   if (state.options.time) state.named.push_back(*state.options.time);
+  if (state.options.known.event_type) state.named.push_back(*state.options.known.event_type);
+  std::ranges::copy(state.options.known.key, std::back_inserter(state.named));
   state.named.insert(state.named.end(), checks.named.begin(), checks.named.end());
   if (!saved.feed_wide.empty()) profile::Serializer::Read(Unpack(saved, state.tracker.memory.fields), state);
+  state.tracker.memory.knowledge.Declare(state.options.known);
 }
 
 Baseline::Baseline(Baseline&&) noexcept = default;
@@ -383,7 +385,9 @@ std::vector<Finding> Baseline::FinishLearning() {
   std::vector<Finding> in_doubt;
   for (const TrackedChange& change : state_->tracker.changes) {
     // What the configuration asks for is not waived by history that breaks it.
-    if (change.ended || NeverArrived(change.first) || change.first.kind == Kind::kRuleViolated) continue;
+    if (change.ended || NeverArrived(change.first) ||
+        (change.from_check && change.first.kind == Kind::kRuleViolated))
+      continue;
     // A break that has not lasted may be a fault, unless it is most of the history.
     const bool young = change.sightings <= kBatchesInDoubt;
     const bool doubted =
@@ -478,8 +482,9 @@ std::string Baseline::UsualWrapper() const {
 
 Json Baseline::Summary() const {
   const Memory& memory = state_->tracker.memory;
-  return Json::Object(
-      {{"batches", memory.batches}, {"learning", ChecksStillLearning(memory, state_->Every().has_value())}});
+  return Json::Object({{"batches", memory.batches},
+                       {"learning", ChecksStillLearning(memory, state_->Every().has_value())},
+                       {"knowledge", memory.knowledge.Describe()}});
 }
 
 Json Baseline::Describe() const {
@@ -497,6 +502,7 @@ Json Baseline::Describe() const {
                        {"metric_breaks", MetricBreaks(state_->checks)},
                        {"every", every ? Json(FormatDuration(*every)) : Json()},
                        {"learning", ChecksStillLearning(memory, every.has_value())},
+                       {"knowledge", memory.knowledge.Describe()},
                        {"fields", std::move(fields)}});
 }
 

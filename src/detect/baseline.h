@@ -70,9 +70,10 @@ class Baseline {
   // Drops the text of every remembered value for which `erased` is true. Counts and hashes stay,
   // but no longer side by side in rows.
   void EraseValues(const std::function<bool(std::string_view)>& erased);
-  // {batches, records, typed, every, learning: [checks that lack history], fields: [{path, types, ...}]}
+  // {batches, records, typed, every, learning: [checks that lack history], knowledge, fields: [{path, types,
+  // ...}]}
   Json Describe() const;
-  Json Summary() const;  // Only `batches` and `learning`, which cost little.
+  Json Summary() const;  // Only `batches`, `learning` and `knowledge`, which cost little.
   // [{name, distortion_percent, ...}] for each metric, over the batches from `from` through `through`.
   Json Distortion(const std::vector<Finding>& findings, Sequence from, Sequence through) const;
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "detect/statistics.h"
+#include "detect/thresholds.h"
 #include "detect/week_schedule.h"
 #include "detect/wording.h"
 #include "profile/serializer.h"
@@ -14,7 +15,6 @@ namespace {
 using std::chrono::days;
 
 constexpr size_t kKeptArrivals = 64;
-constexpr Duration kShortestSilence = std::chrono::minutes(15);
 
 std::vector<double> GapsBetween(const std::vector<Time>& times) {
   std::vector<double> gaps;
@@ -32,7 +32,7 @@ void Cadence::Note(Time time, Time arrived) {
   if (by_arrival && times_.back() - time > kShortestSilence) *this = {};
   if (!times_.empty() && time <= times_.back()) return;
   if (!times_.empty() &&
-      ((time - times_.back()).count() >= longest_millis_ || time - longest_at_ > days(28))) {
+      ((time - times_.back()).count() >= longest_millis_ || time - longest_at_ > kTimeToRememberGap)) {
     longest_millis_ = (time - times_.back()).count();
     longest_at_ = time;
   }
@@ -44,7 +44,7 @@ void Cadence::Note(Time time, Time arrived) {
 }
 
 std::optional<Duration> Cadence::Usual() const {
-  if (times_.size() < 4) return std::nullopt;
+  if (times_.size() < kArrivalsForCadence) return std::nullopt;
   return Duration(static_cast<int64_t>(Median(GapsBetween(times_))));
 }
 
@@ -63,7 +63,7 @@ std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every) c
   if (!usual || times_.empty()) return std::nullopt;
   const Time last = times_.back();
   const Time due = now - Lag();
-  const bool by_day = *usual >= std::chrono::hours(20) && *usual <= days(7);
+  const bool by_day = *usual >= kShortestDailyGap && *usual <= std::chrono::weeks(1);
   const std::optional<WeekSchedule> schedule = by_day ? WeekSchedule::Learn(times_) : std::nullopt;
   bool late = false;
   if (schedule && (!every || *every < days(2))) {
@@ -72,8 +72,9 @@ std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every) c
     late = due - last >= *every + std::min<Duration>(*every, days(2));
   } else {
     const Duration longest(longest_millis_);
-    late = due - last >=
-           std::max(longest + (by_day ? std::min<Duration>(longest, days(2)) : longest), kShortestSilence);
+    late =
+        due - last >= std::max<Duration>(longest + (by_day ? std::min<Duration>(longest, days(2)) : longest),
+                                         kShortestSilence);
   }
   if (!late) return std::nullopt;
   const std::string cadence = schedule ? schedule->Describe() : "every " + FormatDuration(*usual);

@@ -9,9 +9,7 @@
 namespace weir::detect {
 namespace {
 
-constexpr uint64_t kQuietStreamRecords = 500;
 constexpr size_t kMostEndedChanges = 64;
-constexpr uint64_t kBatchesToUndoRename = 14;
 
 // Whether `finding` is the open change in another guise, as a removal is in a piece of one record.
 bool IsGuiseOf(const Finding& finding, const TrackedChange& change, Extent extent) {
@@ -52,19 +50,21 @@ bool HasBeenQuietEnough(const TrackedChange& change, const InspectionTask& task)
     return true;
   const double expected = static_cast<double>(change.quiet) * change.latest.detail.ShareOrAll();
   if (task.batch.stream)
-    return change.quiet >= 2 * kQuietStreamRecords ||
-           (change.breaking() && change.quiet >= kQuietStreamRecords);
-  return expected >= 3 || change.quiet * 2 >= change.first_size;
+    return change.quiet >= 2 * kWindowRecords || (change.breaking() && change.quiet >= kWindowRecords);
+  return expected >= kSeveral || change.quiet * 2 >= change.first_size;
 }
 
 // Whether a change that came and went is part of how the feed behaves, such as a weekend.
 bool IsHabit(const TrackedChange& change, bool learning) {
   const Kind kind = change.latest.kind;
-  if (change.from_check || kind == Kind::kUnitChanged || kind == Kind::kFieldsSwapped) return false;
-  if (!change.breaking()) return change.sightings <= (IsAboutEmptiness(change.latest) ? 6 : 3);
+  if (change.from_check || kind == Kind::kUnitChanged || kind == Kind::kFieldsSwapped ||
+      kind == Kind::kTimeShifted)
+    return false;
+  if (!change.breaking())
+    return change.sightings <= (IsAboutEmptiness(change.latest) ? kBatchesOfEmptyHabit : kBatchesOfHabit);
   if (!learning) return false;
   if (change.latest.detail.repeats) return true;
-  if (IsAboutEmptiness(change.latest)) return change.sightings <= 6;
+  if (IsAboutEmptiness(change.latest)) return change.sightings <= kBatchesOfEmptyHabit;
   return kind != Kind::kFieldRenamed && change.sightings <= 2 && (!change.whole() || kind == Kind::kStuck);
 }
 
@@ -179,7 +179,7 @@ void ChangeTracker::Report(Sighting sighting, const Detection& detection, const 
   const bool undoes_rename = finding.kind == Kind::kFieldRenamed && task.learning &&
                              std::any_of(renames_.begin(), renames_.end(), [&](const PastRename& past) {
                                return past.from == *finding.to && past.to == *finding.field &&
-                                      memory.batches - past.batch <= kBatchesToUndoRename;
+                                      memory.batches - past.batch <= kBatchesToAdopt;
                              });
   if (undoes_rename) {
     std::erase_if(renames_, [&](const PastRename& past) { return past.to == *finding.field; });

@@ -38,6 +38,9 @@ class ChangeTracker {
              Inspection& inspection);
   // Teaches the memory what no open change puts in doubt, and each change's candidate the rest.
   void Learn(const Detection& detection, const InspectionTask& task);
+  // Learn does the first for all but a stream, whose windows have no sample of rows.
+  void LearnKnowledge(const Detection& detection, const InspectionTask& task);
+  void LearnSurroundings(const profile::Profile& surroundings, const InspectionTask& task);
   // Adopts the changes that have lasted long enough and that no person has to settle.
   // Outside of learning, it returns a warning for each warning that it adopts.
   std::vector<Finding> AdoptLasting(const InspectionTask& task);

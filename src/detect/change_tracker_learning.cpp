@@ -7,15 +7,12 @@
 namespace weir::detect {
 namespace {
 
-constexpr uint64_t kBatchesToAdopt = 14;
-constexpr Duration kTimeToAdopt = std::chrono::days(13);
-constexpr uint64_t kRecordsForSummary = 100;  // Of a stream.
 constexpr size_t kMostPastRenames = 100;
 
 bool MakesSummary(const Detection& detection, const InspectionTask& task) {
   // A backfill of several days is no example of one.
   if (task.scope != nullptr && !task.context.usual_volume) return false;
-  return !task.batch.stream || detection.raw->records >= kRecordsForSummary;
+  return !task.batch.stream || detection.raw->records >= kValuesForRule;
 }
 
 void Teach(FieldHistory& history, const profile::FieldProfile& field, const FieldSummary* ready,
@@ -68,6 +65,7 @@ void ChangeTracker::Learn(const Detection& detection, const InspectionTask& task
   for (const FieldPath* path : paths) {
     if (task.Concerns(*path)) LearnField(*path, detection, task, withheld);
   }
+  LearnKnowledge(detection, task);
   LearnRows(detection, task);
   for (TrackedChange& change : changes) {
     if (!change.shown || change.from_check || change.latest.kind != Kind::kFieldRenamed) continue;
@@ -110,6 +108,31 @@ void ChangeTracker::LearnField(const FieldPath& path, const Detection& detection
   teach(history->second);
 }
 
+void ChangeTracker::LearnKnowledge(const Detection& detection, const InspectionTask& task) {
+  const auto is_open = [](const TrackedChange& change) { return change.breaking() && !change.ended; };
+  const auto of_batch = [&](const TrackedChange& change) {
+    return is_open(change) && change.shown && !change.latest.field;
+  };
+  if (!detection.rows || detection.raw->records == 0 || task.scope != nullptr ||
+      std::ranges::any_of(changes, of_batch))
+    return;
+  const auto in_doubt = [&](const FieldPath& path) {
+    return std::ranges::any_of(changes, [&](const TrackedChange& change) { return change.Freezes(path); });
+  };
+  memory.knowledge.Learn(
+      {*detection.rows, memory.fields, in_doubt, task.context.at, std::ranges::any_of(changes, is_open)},
+      task.context.extent == Extent::kBatch);
+}
+
+void ChangeTracker::LearnSurroundings(const profile::Profile& surroundings, const InspectionTask& task) {
+  const bool in_doubt = std::ranges::any_of(changes, [](const TrackedChange& change) {
+    return change.shown && change.latest.kind == Kind::kLayoutChanged;
+  });
+  if (task.scope != nullptr || task.context.extent != Extent::kBatch || in_doubt) return;
+  LearnWithoutTexts(memory.knowledge.surroundings, surroundings, task.context.at,
+                    [](const FieldPath&) { return false; });
+}
+
 // While a breaking change is open no field learns rows, or the others would leave its last ones behind.
 void ChangeTracker::LearnRows(const Detection& detection, const InspectionTask& task) {
   const auto open = [](const TrackedChange& change) { return change.breaking() && !change.ended; };
@@ -136,7 +159,8 @@ void ChangeTracker::LearnBatch(const Detection& detection, const InspectionTask&
     }
     if (change.latest.kind == Kind::kUnreadable) {
       sound_layout = sound_layout && detection.raw->records != 0;
-      if (detection.raw->unreadable * 10 < detection.raw->records && (!change.breaking() || task.learning))
+      if (Ratio(detection.raw->unreadable, detection.raw->records + detection.raw->unreadable) < kSome &&
+          (!change.breaking() || task.learning))
         continue;
     } else if (detection.batch && change.series == detection.series) {
       change.candidate_batches.Add(*detection.batch);
@@ -217,6 +241,7 @@ void ChangeTracker::Absorb(TrackedChange& change, bool odd) {
     const auto [known, added] = memory.fields.try_emplace(path);
     known->second.latecomer = known->second.latecomer || added;
     known->second.Absorb(history, odd);
+    if (!odd || change.latest.subject == kCreep) known->second.anchor.reset();
   }
   for (BatchSummary& summary : change.candidate_batches.recent) {
     summary.odd = odd;
@@ -228,6 +253,10 @@ void ChangeTracker::Absorb(TrackedChange& change, bool odd) {
 void ChangeTracker::Adopt(TrackedChange change, bool alone) {
   const Finding& finding = change.latest;
   memory.FollowSensitiveValues(change.first);
+  if (finding.kind == Kind::kLayoutChanged) memory.knowledge.surroundings.clear();
+  if (finding.field && !change.from_check &&
+      (change.breaking() || !IsStatistical(finding.kind) || finding.subject == kWithinType))
+    memory.knowledge.Forget(*finding.field);
   if (NeverArrived(finding)) {
     memory.gone.push_back(*finding.field);
   } else if (finding.kind == Kind::kFieldRenamed && !change.from_check) {

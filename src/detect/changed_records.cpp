@@ -3,14 +3,25 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/garbling.h"
 #include "base/text.h"
 #include "detect/detectors/detectors.h"
+#include "detect/thresholds.h"
 #include "expr/place.h"
+#include "profile/profiler.h"
 
 namespace weir::detect {
 namespace {
 
 Changed ChangedIf(bool sure) { return sure ? Changed::kYes : Changed::kNo; }
+
+bool IsPlaceholder(const std::string& text, const std::string& placeholder) {
+  const profile::Sample value = profile::Identify(text);
+  const profile::Sample known = profile::Identify(placeholder);
+  const bool times = !ParseDouble(text) && !ParseDouble(placeholder);
+  return value.hash == known.hash || (times && std::floor(value.number / kResolutions[kByDay]) ==
+                                                   std::floor(known.number / kResolutions[kByDay]));
+}
 
 // Nothing where the finding gives no way to tell by the value.
 std::optional<Changed> ValueHasChange(const Json& value, const Finding& finding) {
@@ -18,15 +29,20 @@ std::optional<Changed> ValueHasChange(const Json& value, const Finding& finding)
   const std::optional<double> number = ParseDouble(value.text());
   if (!detail.mapping.empty()) return ChangedIf(detail.mapping.Contains(value.text()));
   if (finding.kind == Kind::kStuck && !detail.value.empty()) return ChangedIf(value.text() == detail.value);
+  if (finding.kind == Kind::kPlaceholder && !detail.value.empty())
+    return ChangedIf(IsPlaceholder(value.text(), detail.value));
+  if (detail.format == FormatChange::kGarbled) return ChangedIf(IsGarbled(value.text()));
+  // A space at the end of a cut text is often dropped.
+  if (detail.length) return value.text().size() + 1 < *detail.length ? Changed::kNo : Changed::kPerhaps;
   if (finding.kind == Kind::kWentZero) {
     if (number != 0.0) return Changed::kNo;
     return detail.had_zeros.value_or(detail.expected_rate > 0) ? Changed::kPerhaps : Changed::kYes;
   }
   if (finding.kind == Kind::kUnitChanged) {
     if (!number || *number == 0) return Changed::kNo;
-    if (const double before = detail.expected_rate.value_or(0.5);
-        finding.subject == "sign" && std::fabs(before - 0.5) > 0.45) {
-      if ((*number < 0) != (before < 0.5)) return Changed::kNo;
+    if (const double before = detail.expected_rate.value_or(kHalf);
+        finding.subject == "sign" && std::min(before, 1 - before) < kFew) {
+      if ((*number < 0) != (before < kHalf)) return Changed::kNo;
       return before == 0 || before == 1 ? Changed::kYes : Changed::kPerhaps;
     }
     if (detail.threshold)

@@ -73,6 +73,7 @@ Json DescribeField(const FieldPath& path, const FieldHistory& history, bool sens
                              {"null", all.count(profile::kNull)},
                              {"empty", all.count(profile::kEmpty)},
                              {"zero", all.zeros.count}});
+  if (const Role role = RoleOf(path, history); role != Role::kUnknown) field.Set("role", Name(role));
   if (const std::string content = ContentOf(all); !content.empty()) field.Set("content", content);
   if (const std::string format = FormatOf(all); !format.empty()) field.Set("format", format);
   const auto last = std::find_if(history.recent.rbegin(), history.recent.rend(),
@@ -104,7 +105,7 @@ std::vector<std::string> ChecksStillLearning(const Memory& memory, bool cadence_
   // A field's first batch has nothing to drift from.
   if (summaries < kBatchesToLearn || drifts + 1 < kBatchesToLearn) checks.emplace_back("distributions");
   if (memory.series[kFileSeries].recent.size() < kBatchesToLearn &&
-      memory.series[kHourSeries].recent.size() < 24)
+      memory.series[kHourSeries].recent.size() < kPeriodsToLearn)
     checks.emplace_back("volume");
   if (!cadence_known) checks.emplace_back("cadence");
   return checks;

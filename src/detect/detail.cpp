@@ -29,6 +29,7 @@ void ForEachKey(MaybeConst<Detail> auto& detail, auto visit) {
   visit("expected_type", detail.expected_type);
   visit("observed_type", detail.observed_type);
   visit("factor", detail.factor);
+  visit("offset", detail.offset);
   visit("decimals", detail.decimals);
   visit("threshold", detail.threshold);
   visit("changed", detail.changed);
@@ -42,6 +43,7 @@ void ForEachKey(MaybeConst<Detail> auto& detail, auto visit) {
   visit("ambiguous", detail.ambiguous);
   visit("expected_case", detail.expected_case);
   visit("trait", detail.trait);
+  visit("length", detail.length);
   visit("example", detail.example);
   visit("value", detail.value);
   visit("new_values", detail.new_values);
@@ -80,7 +82,7 @@ void ForEachKey(MaybeConst<LayoutSettings> auto& settings, auto visit) {
 
 constexpr std::array<std::string_view, 4> kShapeChangeNames = {"absent", "empty_array", "array_length",
                                                                "nesting"};
-constexpr std::array<std::string_view, 4> kFormatChangeNames = {"time", "number", "case", "text"};
+constexpr std::array<std::string_view, 5> kFormatChangeNames = {"time", "number", "case", "text", "garbled"};
 constexpr std::array<std::string_view, 3> kLetterCaseNames = {"upper", "lower", "mixed"};
 constexpr std::array<std::string_view, 2> kThresholdSideNames = {"above", "below"};
 

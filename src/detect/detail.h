@@ -13,7 +13,7 @@
 namespace weir::detect {
 
 enum class ShapeChange : uint8_t { kAbsent, kEmptyArray, kArrayLength, kNesting };
-enum class FormatChange : uint8_t { kTime, kNumber, kCase, kText };
+enum class FormatChange : uint8_t { kTime, kNumber, kCase, kText, kGarbled };
 enum class LetterCase : uint8_t { kUpper, kLower, kMixed };
 enum class ThresholdSide : uint8_t { kAbove, kBelow };
 
@@ -83,6 +83,7 @@ struct Detail {
 
   // Units.
   std::optional<double> factor;          // observed = expected × factor
+  std::optional<double> offset;          // + offset. For a shifted time, in seconds.
   std::optional<double> threshold;       // A size between the old values and the new, if they don't overlap.
   std::optional<ThresholdSide> changed;  // Where the new values lie.
   std::string expected_unit;
@@ -96,11 +97,13 @@ struct Detail {
   std::optional<LetterCase> expected_case;
   std::string trait;  // What texts gained or lost, in words.
 
+  std::optional<uint64_t> length;  // In characters, that texts are cut at.
+
   // Values from the feed. EraseValues must cover each.
   std::string example;
   std::string expected_example;
   std::string observed_example;
-  std::string value;  // That a field is stuck at.
+  std::string value;  // That a field is stuck at, or that stands for no value.
   std::optional<std::vector<std::string>> new_values;
   std::optional<std::vector<std::string>> gone_values;
   ValueMapping mapping;
@@ -109,7 +112,7 @@ struct Detail {
   // Empties and zeros.
   std::optional<double> expected_rate;
   std::optional<double> observed_rate;
-  std::optional<bool> were_empty;  // The zeros stand where empties did.
+  std::optional<bool> were_empty;  // The zeros or placeholders stand where empties did.
   std::optional<bool> had_zeros;   // True zeros came before.
   std::optional<Time> last;        // When a stale field or feed last had data.
 

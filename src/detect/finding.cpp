@@ -7,16 +7,15 @@
 namespace weir::detect {
 namespace {
 
-constexpr std::array<std::string_view, 27> kKindNames = {
-    "field_added",         "field_removed",  "field_renamed",
-    "type_changed",        "shape_changed",  "format_changed",
-    "unit_changed",        "went_empty",     "went_zero",
-    "null_rate_changed",   "values_changed", "distribution_changed",
-    "cardinality_changed", "stuck",          "fields_swapped",
-    "volume_changed",      "duplicates",     "stale",
-    "segment_missing",     "rule_violated",  "size_changed",
-    "layout_changed",      "unreadable",     "source_failed",
-    "backlog_expiring",    "repair_ended",   "check_failed"};
+constexpr std::array<std::string_view, 30> kKindNames = {
+    "field_added",    "field_removed",     "field_renamed",        "type_changed",
+    "shape_changed",  "format_changed",    "unit_changed",         "went_empty",
+    "went_zero",      "null_rate_changed", "placeholder",          "precision_lost",
+    "time_shifted",   "values_changed",    "distribution_changed", "cardinality_changed",
+    "stuck",          "fields_swapped",    "volume_changed",       "duplicates",
+    "stale",          "segment_missing",   "rule_violated",        "size_changed",
+    "layout_changed", "unreadable",        "source_failed",        "backlog_expiring",
+    "repair_ended",   "check_failed"};
 static_assert(kKindNames.size() == static_cast<size_t>(Kind::kCheckFailed) + 1);
 
 constexpr std::array<std::string_view, 3> kSeverityNames = {"info", "warning", "breaking"};

@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "base/hash.h"
+#include "profile/markers.h"
 #include "profile/number.h"
+#include "profile/profiler.h"
 #include "profile/serializer.h"
 #include "time/calendar.h"
 
@@ -16,7 +18,6 @@ constexpr size_t kLatestValues = 128;
 constexpr size_t kKeptRows = 32;
 constexpr uint64_t kRowValuesOfBatch = 64;
 constexpr size_t kRowValues = 3 * kRowValuesOfBatch;
-constexpr size_t kBatchesOfNewRegime = 5;
 
 double VarietyOf(const profile::FieldProfile& field) {
   double pairs = 0;
@@ -57,7 +58,7 @@ void SummarizeNumbers(const profile::FieldProfile& field, FieldSummary& summary)
   Rate decade;
   for (const profile::Magnitude& magnitude : field.magnitudes) {
     const auto weight = static_cast<double>(magnitude.occurrences.count);
-    decade = {decade.hits + weight * (magnitude.decade + 0.5), decade.total + weight};
+    decade = {decade.hits + weight * (magnitude.decade + kHalf), decade.total + weight};
     if (magnitude.digits < profile::kManyDigits)
       grain = {grain.hits + weight * magnitude.grain(), grain.total + weight};
   }
@@ -67,15 +68,51 @@ void SummarizeNumbers(const profile::FieldProfile& field, FieldSummary& summary)
   summary.grain = grain.total * 2 > decade.total ? static_cast<float>(grain.share()) : std::nanf("");
 }
 
+void SummarizeValues(const profile::FieldProfile& field, FieldSummary& summary) {
+  std::vector<ValueCount>& common = summary.common;
+  for (const profile::Value& value : field.Common()) {
+    if (Ratio(value.occurrences.count, field.scalars()) >= kTrace)
+      common.push_back({value.hash, value.occurrences.count});
+  }
+  std::ranges::stable_sort(common, std::greater(), &ValueCount::count);
+  common.resize(std::min(common.size(), kCommonValues));
+  const auto add = [&](uint32_t hash, uint64_t count) {
+    if (count != 0 && summary.CountOf(hash) == 0) common.push_back({hash, count});
+  };
+  for (const profile::Value& marker : field.markers) add(marker.hash, marker.occurrences.count);
+  for (const profile::Extreme& extreme : {field.lowest, field.highest}) {
+    if (extreme.occurrences.count != 0 && profile::MarkerOfNumber(extreme.number) != profile::Marker::kNone)
+      add(profile::HashOfNumber(extreme.number), extreme.occurrences.count);
+  }
+  for (const profile::Sample& one : field.sample) summary.longest = std::max(summary.longest, one.length);
+}
+
+Anchor AnchorOf(const std::vector<FieldSummary>& recent) {
+  Anchor anchor{.since = recent.back().at.time, .level = std::nanf("")};
+  std::vector<double> levels;
+  for (const FieldSummary& one : recent) {
+    anchor.missing = std::max(anchor.missing, static_cast<float>(Ratio(one.missing(), one.slots)));
+    if (one.sized() >= kValuesForShape) levels.push_back(one.level);
+  }
+  if (levels.size() < recent.size()) return anchor;
+  const auto middle = levels.begin() + std::ssize(levels) / 2;
+  const double trend = Median({middle, levels.end()}) - Median({levels.begin(), middle});
+  const double center = Median(levels);
+  if (RobustSpread(levels, center) <= kSteadyLevel && std::fabs(trend) <= RobustSpread(levels, center))
+    anchor.level = static_cast<float>(center);
+  return anchor;
+}
+
 // A field that was empty or zero and has come to life is judged by its life.
 void DropDormantPast(std::vector<FieldSummary>& recent) {
-  if (recent.size() < 2 * kBatchesOfNewRegime - 2) return;
+  if (recent.size() < 2 * kBatchesToLearn - 2) return;
   const auto blank = [](const FieldSummary& one) { return Ratio(one.missing() + one.zeros, one.slots); };
-  const auto live = recent.end() - kBatchesOfNewRegime;
+  const auto live = recent.end() - kBatchesToLearn;
   const bool dormant =
-      std::all_of(recent.begin(), live, [&](const FieldSummary& one) { return blank(one) >= 0.9; });
-  if (dormant && std::all_of(live, recent.end(),
-                             [&](const FieldSummary& one) { return one.slots != 0 && blank(one) <= 0.5; })) {
+      std::all_of(recent.begin(), live, [&](const FieldSummary& one) { return blank(one) >= kNearlyAll; });
+  if (dormant && std::all_of(live, recent.end(), [&](const FieldSummary& one) {
+        return one.slots != 0 && blank(one) <= kHalf;
+      })) {
     recent.erase(recent.begin(), live);
   }
 }
@@ -103,10 +140,14 @@ FieldSummary Summarize(const profile::FieldProfile& field) {
                        .distinct = field.Distinct(),
                        .variety = static_cast<float>(VarietyOf(field)),
                        .items = static_cast<float>(field.items.high),
+                       .garbled = field.garbled.count,
+                       .copies = field.Copies(),
+                       .clock = SummarizeClock(field),
                        .zeros = field.zeros.count,
                        .negatives = field.negatives.count,
                        .padded = field.padded.count,
-                       .sum = field.sum};
+                       .sum = field.sum,
+                       .finest = FinestGrain(field, kTrace)};
   for (size_t i = 0; i < profile::kClassCount; ++i) summary.classes[i] = field.classes[i].count;
   if (field.numbers() != 0) SummarizeNumbers(field, summary);
   if (field.count(profile::kText) != 0) {
@@ -117,14 +158,26 @@ FieldSummary Summarize(const profile::FieldProfile& field) {
       field.times.begin(), field.times.end(),
       [](const auto& a, const auto& b) { return a.occurrences.count < b.occurrences.count; });
   if (format != field.times.end()) summary.time_format = static_cast<uint32_t>(Hash64(format->pattern));
-  for (const profile::Value& value : field.values) {
-    if (value.occurrences.count * 50 >= field.scalars())
-      summary.common.push_back({value.hash, value.occurrences.count});
-  }
-  std::stable_sort(summary.common.begin(), summary.common.end(),
-                   [](auto a, auto b) { return a.count > b.count; });
-  summary.common.resize(std::min(summary.common.size(), kCommonValues));
+  SummarizeValues(field, summary);
   return summary;
+}
+
+uint64_t FieldSummary::CountOf(uint32_t hash) const {
+  const auto at = std::ranges::find(common, hash, &ValueCount::hash);
+  return at == common.end() ? 0 : at->count;
+}
+
+std::optional<int> FinestGrain(const profile::FieldProfile& field, double but) {
+  std::array<uint64_t, profile::kHighestDecade - profile::kLowestDecade + profile::kManyDigits> counts{};
+  constexpr int kFinest = profile::kLowestDecade - profile::kManyDigits + 1;
+  for (const profile::Magnitude& one : field.magnitudes)
+    counts.at(one.grain() - kFinest) += one.occurrences.count;
+  uint64_t finer = 0;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    finer += counts[i];
+    if (Ratio(finer, field.numbers() - field.zeros.count) > but) return static_cast<int>(i) + kFinest;
+  }
+  return std::nullopt;
 }
 
 bool FieldHistory::Has(Sequence sequence) const {
@@ -136,19 +189,23 @@ void FieldHistory::Learn(const profile::FieldProfile& field, FieldSummary summar
   summary.drift = all.sample.empty() ? std::nanf("") : static_cast<float>(Drift(*this, field));
   InsertInOrder(recent, std::move(summary), kHistoryBatches);
   DropDormantPast(recent);
+  if (anchor && ++anchor->age > kBatchesToKeepAnchor) anchor.reset();
+  if (!anchor && recent.size() >= kBatchesOfAnchor) anchor = AnchorOf(recent);
   LearnCounts(field);
 }
 
 void FieldHistory::LearnCounts(const profile::FieldProfile& field) {
   all.MergeCounts(field);
   all.sorted.reset();
+  all.frequent = {};  // The summaries have them.
   std::vector<profile::Sample> added = field.sample;
   profile::Thin(added, kLatestValues);
   // One batch of a fair size stands for the latest values by itself.
   const size_t room = added.size() >= kLatestValues / 3 ? 0 : kLatestValues - added.size();
   all.sample.erase(all.sample.begin(),
                    all.sample.end() - static_cast<ptrdiff_t>(std::min(all.sample.size(), room)));
-  for (const profile::Sample& one : added) all.sample.push_back({.hash = one.hash, .number = one.number});
+  for (const profile::Sample& one : added)
+    all.sample.push_back({.hash = one.hash, .length = one.length, .number = one.number});
 }
 
 void FieldHistory::LearnRows(const profile::FieldProfile& field, uint32_t batch) {
@@ -174,6 +231,7 @@ void FieldHistory::Absorb(const FieldHistory& later, bool odd) {
   }
   if (odd) {
     all.MergeCounts(later.all);
+    all.frequent = {};
   } else {
     LearnCounts(later.all);
   }
@@ -184,6 +242,13 @@ double ChanceOfNewValue(const profile::FieldProfile& all) {
   const auto once = std::count_if(all.values.begin(), all.values.end(),
                                   [](const auto& v) { return v.occurrences.count == 1; });
   return (static_cast<double>(once) + 1) / (static_cast<double>(all.scalars()) + 1);
+}
+
+bool Rises(const profile::FieldProfile& all) {
+  size_t rises = 0;
+  for (size_t i = 1; i < all.sample.size(); ++i)
+    rises += all.sample[i].number > all.sample[i - 1].number ? 1 : 0;
+  return rises > 1 && Ratio(rises, all.sample.size() - 1) >= kNearlyAll;
 }
 
 double Drift(const FieldHistory& past, const profile::FieldProfile& now) {
@@ -208,7 +273,14 @@ double Drift(const FieldHistory& past, const profile::FieldProfile& now) {
   return Ratio(static_cast<double>(unseen), now.sample.size());
 }
 
-void BatchHistory::Add(BatchSummary summary) { InsertInOrder(recent, std::move(summary), kHistoryBatches); }
+void BatchHistory::Add(BatchSummary summary) {
+  if (summary.at.dated) {
+    volumes.insert(std::ranges::upper_bound(volumes, summary.at.time, {}, &Volume::time),
+                   {summary.at.time, summary.records});
+    if (volumes.size() > kVolumesKept) volumes.erase(volumes.begin());
+  }
+  InsertInOrder(recent, std::move(summary), kHistoryBatches);
+}
 
 bool PassesFor(const record::Layout& now, std::string_view side) {
   return side == "windows-1252" && now.encoding == record::Encoding::kUtf8 && now.only_ascii;
@@ -230,8 +302,8 @@ BatchSummary Summarize(const profile::Profile& batch, const std::string& name, c
                        const BatchHistory& past) {
   BatchSummary summary{.at = at,
                        .name = name,
-                       .records = batch.records,
-                       .bytes = batch.bytes,
+                       .records = batch.records + batch.deletions,
+                       .bytes = batch.deletions == 0 ? batch.bytes : 0,
                        .digest = batch.digest,
                        .duplicates = static_cast<float>(batch.DuplicateShare())};
   for (size_t i = 0; i < batch.rows.size() && i < kKeptRows; ++i)
@@ -252,13 +324,15 @@ double SharedRows(const BatchSummary& now, const BatchSummary& earlier) {
     shared.total += 1;
     shared.hits += std::binary_search(earlier.rows.begin(), earlier.rows.end(), row) ? 1 : 0;
   }
-  return shared.total >= 5 || shared.total == static_cast<double>(now.rows.size()) ? shared.share() : 0;
+  return shared.total >= kFewValues || shared.total == static_cast<double>(now.rows.size()) ? shared.share()
+                                                                                            : 0;
 }
 
 void Moment::Transfer(profile::Serializer& serializer) {
   serializer(1, time);
   serializer(2, sequence.value);
   serializer(3, dated);
+  serializer(4, outer);
 }
 
 void ValueCount::Transfer(profile::Serializer& serializer) {
@@ -289,7 +363,24 @@ void FieldSummary::Transfer(profile::Serializer& serializer) {
     serializer(17, scatter);
     serializer.Statistic(18, grain);
     serializer(19, quantiles);
+    serializer(20, finest);
   }
+  serializer.Sparse(21, longest);
+  serializer.Sparse(22, garbled);
+  if (scalars() != 0) serializer(23, copies);
+  serializer(24, clock);
+}
+
+void Anchor::Transfer(profile::Serializer& serializer) {
+  serializer(1, since);
+  serializer(2, age);
+  serializer(3, missing);
+  serializer.Statistic(4, level);
+}
+
+void Volume::Transfer(profile::Serializer& serializer) {
+  serializer(1, time);
+  serializer(2, records);
 }
 
 void FieldHistory::Transfer(profile::Serializer& serializer) {
@@ -298,6 +389,7 @@ void FieldHistory::Transfer(profile::Serializer& serializer) {
   serializer(3, latecomer);
   serializer(4, rows);
   serializer.Sparse(5, filled_before);
+  serializer(6, anchor);
 }
 
 void RowValue::Transfer(profile::Serializer& serializer) {
@@ -317,6 +409,7 @@ void BatchSummary::Transfer(profile::Serializer& serializer) {
   serializer(7, duplicates);
   serializer(8, repeated);
   serializer(9, rows);
+  serializer(10, changed);
 }
 
 void KnownLayout::Transfer(profile::Serializer& serializer) {
@@ -324,6 +417,13 @@ void KnownLayout::Transfer(profile::Serializer& serializer) {
   serializer(2, columns);
 }
 
-void BatchHistory::Transfer(profile::Serializer& serializer) { serializer(1, recent); }
+void BatchHistory::Transfer(profile::Serializer& serializer) {
+  serializer(1, recent);
+  // A stored history may lack its volumes.
+  for (size_t i = 0; serializer.reading() && i < recent.size(); ++i) {
+    if (recent[i].at.dated) volumes.push_back({recent[i].at.time, recent[i].records});
+  }
+  serializer(2, volumes);
+}
 
 }  // namespace weir::detect

@@ -6,21 +6,24 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "detect/clock.h"
 #include "detect/statistics.h"
+#include "detect/thresholds.h"
 #include "profile/profile.h"
 #include "time/time.h"
 
 namespace weir::detect {
 
-inline constexpr size_t kHistoryBatches = 35;  // Five of each weekday.
-inline constexpr size_t kBatchesToLearn = 5;   // Before statistics are judged.
 inline constexpr std::array<double, 5> kQuantiles = {0.1, 0.25, 0.5, 0.75, 0.9};
+inline constexpr size_t kMedian = 2;  // Its place among them.
 
 // When a batch or window was, and which.
 struct Moment {
   Time time;
   Sequence sequence;
   bool dated = false;  // By its name or its records, and not merely by its arrival.
+  std::optional<Time>
+      outer;  // By its name or, in a stream, its arrival: a time that its records have no say in.
 
   int Weekday() const;
   void Transfer(profile::Serializer& serializer);
@@ -44,9 +47,13 @@ struct FieldSummary {
   float variety = 0;               // One over the chance that two of its values are the same.
   float drift = 0;                 // Drift() from the values before it.
   float items = 0;                 // The longest array.
-  std::vector<ValueCount> common;  // The commonest values, if the field has few.
+  std::vector<ValueCount> common;  // The commonest values, and then any markers.
   std::vector<uint64_t> traits;    // Empty without text.
   uint32_t time_format = 0;        // The hash of the commonest.
+  uint32_t longest = 0;            // Of the sampled texts, in characters.
+  uint64_t garbled = 0;
+  profile::Tally copies;
+  std::optional<ClockSummary> clock;
 
   uint64_t zeros = 0;
   uint64_t negatives = 0;
@@ -57,16 +64,21 @@ struct FieldSummary {
   float scatter = 0;  // their standard deviation,
   float grain = 0;    // and the mean place of their last digit. NaN if most have no set precision.
 
+  std::optional<int> finest;  // The place of the last digit that all but a trace of them have.
+
   uint64_t numbers() const { return classes[profile::kNumber] + classes[profile::kNumberText]; }
   uint64_t sized() const { return numbers() - zeros; }
   uint64_t scalars() const;
   uint64_t filled() const { return scalars() + classes[profile::kArray] + classes[profile::kObject]; }
   uint64_t present() const { return filled() + classes[profile::kNull] + classes[profile::kEmpty]; }
   uint64_t missing() const { return slots > filled() ? slots - filled() : 0; }
+  uint64_t CountOf(uint32_t hash) const;  // Zero unless it is in `common`.
   void Transfer(profile::Serializer& serializer);
 };
 
 FieldSummary Summarize(const profile::FieldProfile& field);
+// The place of the last digit of all but this share of the numbers: -2 for cents. Nothing without numbers.
+std::optional<int> FinestGrain(const profile::FieldProfile& field, double but);
 
 // Those that stand for the usual: odd ones count only once there have been several.
 template <typename T>
@@ -93,6 +105,16 @@ struct RowValue {
   void Transfer(profile::Serializer& serializer);
 };
 
+// How a field was over some weeks, kept while its latest batches move on.
+struct Anchor {
+  Time since;
+  uint32_t age = 0;   // In batches.
+  float missing = 0;  // The highest share of them.
+  float level = 0;    // NaN unless it was steady.
+
+  void Transfer(profile::Serializer& serializer);
+};
+
 // What one field is known to look like.
 struct FieldHistory {
   profile::FieldProfile all;         // Of its whole life. Its sample holds the latest values.
@@ -103,6 +125,7 @@ struct FieldHistory {
   // The records of the histories that this one replaced, if every one had a value. A new type or unit says
   // nothing against that.
   uint64_t filled_before = 0;
+  std::optional<Anchor> anchor;
 
   bool Has(Sequence sequence) const;
   void Learn(const profile::FieldProfile& field, FieldSummary summary);
@@ -116,6 +139,9 @@ using FieldHistories = std::map<FieldPath, FieldHistory>;
 
 // The chance that a new value is one that the field never had, after Good and Turing.
 double ChanceOfNewValue(const profile::FieldProfile& all);
+
+// Whether its latest values count up, as ids and clocks do.
+bool Rises(const profile::FieldProfile& all);
 
 // How far a batch's values lie from the latest ones, from 0 to 1: by their order for numbers and times,
 // and by how many are new for text.
@@ -131,6 +157,7 @@ struct BatchSummary {
   uint64_t digest = 0;
   float duplicates = 0;
   float repeated = 0;          // The share of its records that an earlier batch had.
+  float changed = 0;           // Where rows repeat, about how many the batch before lacked.
   std::vector<uint32_t> rows;  // The top halves of its smallest record hashes.
 
   void Transfer(profile::Serializer& serializer);
@@ -148,8 +175,16 @@ struct KnownLayout {
   void Transfer(profile::Serializer& serializer);
 };
 
+struct Volume {
+  Time time;
+  uint64_t records = 0;
+
+  void Transfer(profile::Serializer& serializer);
+};
+
 struct BatchHistory {
   std::vector<BatchSummary> recent;  // Oldest first.
+  std::vector<Volume> volumes;       // Of many more dated batches, for their rhythm.
 
   void Add(BatchSummary summary);
   void Transfer(profile::Serializer& serializer);

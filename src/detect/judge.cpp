@@ -9,17 +9,6 @@
 namespace weir::detect {
 namespace {
 
-constexpr size_t kOptionalKeysOfOmitter = 2;
-
-std::vector<Finding> OpenRenames(const std::vector<TrackedChange>& changes) {
-  std::vector<Finding> renames;
-  for (const TrackedChange& change : changes) {
-    if (change.latest.kind == Kind::kFieldRenamed && !change.from_check && !change.ended)
-      renames.push_back(change.latest);
-  }
-  return renames;
-}
-
 profile::Profile RestoreRenamed(const profile::Profile& now, const std::vector<Finding>& renames) {
   profile::Profile restored = now;
   for (const Finding& rename : renames) {
@@ -29,6 +18,18 @@ profile::Profile RestoreRenamed(const profile::Profile& now, const std::vector<F
       restored.fields[profile::Rebase(path, *rename.to, *rename.field)].Merge(field);
     }
   }
+  // An old key that stayed on as a null, or a new one that came early, is no empty value.
+  for (const Finding& rename : renames) {
+    const auto at = restored.fields.find(*rename.field);
+    if (at == restored.fields.end()) continue;
+    uint64_t surplus = at->second.present() - std::min(at->second.present(), now.Of(*rename.field).slots);
+    for (const profile::Class empty : {profile::kNull, profile::kEmpty}) {
+      const uint64_t dropped = std::min(surplus, at->second.count(empty));
+      at->second.classes[empty].count -= dropped;
+      surplus -= dropped;
+    }
+    if (at->second.present() == at->second.filled()) at->second.missing_tail = {};
+  }
   restored.CountSlots();
   return restored;
 }
@@ -37,7 +38,7 @@ profile::Profile RestoreRenamed(const profile::Profile& now, const std::vector<F
 std::vector<FieldPath> FindOmitters(const FieldHistories& known) {
   std::map<FieldPath, std::pair<size_t, size_t>> optional_and_null;
   for (const auto& [path, history] : known) {
-    const bool optional = history.all.absent() * 20 > history.all.slots && !history.latecomer;
+    const bool optional = Ratio(history.all.absent(), history.all.slots) > kFew && !history.latecomer;
     if (!optional && history.all.count(profile::kNull) == 0) continue;
     auto& counts = optional_and_null[path.Parent()];
     counts.first += optional ? 1 : 0;
@@ -57,20 +58,19 @@ bool HasKey(const std::vector<Finding>& findings, const std::string& key) {
 // A warning that rested on too few values becomes a hold when the batches that show it add up to enough.
 void Escalate(const FieldCase& c, const TrackedChange& change, const FieldHistory& candidate,
               std::vector<Finding>& found) {
-  constexpr uint64_t kZerosToHold = 20;
   const Kind kind = change.latest.kind;
   // For longer than a weekend.
   const bool stays_away = (kind == Kind::kWentEmpty || kind == Kind::kFieldRemoved) &&
                           change.sightings >= 2 && c.all.missing() == 0;
   if (kind != Kind::kUnitChanged && !stays_away &&
-      (kind != Kind::kWentZero || candidate.all.zeros.count + c.now.zeros.count < kZerosToHold))
+      (kind != Kind::kWentZero || candidate.all.zeros.count + c.now.zeros.count < kValuesForShape))
     return;
   profile::FieldProfile together = candidate.all;
   together.Merge(c.now);
   const std::string key = change.latest.Key();
   // The world does not stay a hundred times larger for three batches in a row.
   const double factor = std::fabs(change.latest.detail.factor.value_or(1));
-  bool sure = (factor >= 100 || factor <= 0.01) && change.whole() && change.sightings >= 2;
+  bool sure = std::max(factor, 1 / factor) >= kFactorBeyondWorld && change.whole() && change.sightings >= 2;
   for (const Finding& finding : JudgeField(FieldCase(c.path, c.history, together, c.context))) {
     sure = sure || (finding.severity == Severity::kBreaking && finding.Key() == key);
   }
@@ -111,96 +111,34 @@ void JudgeAgainstCandidates(const FieldCase& c, const std::vector<TrackedChange>
     if (same_change) {
       *rival = change.latest;
     } else if (rival == found.end() && change.breaking() && change.whole() &&
-               Unlikeness(candidate->second, c.now) + 0.3 < Unlikeness(c.history, c.now)) {
+               Unlikeness(candidate->second, c.now) + kUnlikeItself < Unlikeness(c.history, c.now)) {
       found.push_back(change.latest);
     }
-  }
-}
-
-// Says where the values of a renamed or nested field are now, and drops what the renames explain.
-void RelateToRenames(const Memory& memory, const profile::Profile& now, const std::vector<Finding>& renames,
-                     std::vector<Finding>& found) {
-  std::erase_if(found, [&](const Finding& finding) {
-    if (!IsAboutPresence(finding) || renames.empty()) return false;
-    bool below = false;
-    for (const auto& [path, history] : memory.fields) {
-      if (path == *finding.field || !finding.field->Covers(path)) continue;
-      below = true;
-      if (std::none_of(renames.begin(), renames.end(),
-                       [&](const Finding& one) { return one.field->Overlaps(path); }))
-        return false;
-    }
-    return below;
-  });
-  for (Finding& finding : found) {
-    for (const Finding& rename : renames) {
-      if (rename.field->Covers(*finding.field))
-        finding.to = profile::Rebase(*finding.field, *rename.field, *rename.to);
-    }
-    const auto history = memory.fields.find(*finding.field);
-    if (finding.subject != "nesting" || history == memory.fields.end() || history->second.all.scalars() == 0)
-      continue;
-    double best = 0.9;
-    for (const auto& [path, field] : now.fields) {
-      if (path == *finding.field || !finding.field->Covers(path) || field.scalars() == 0) continue;
-      const double unlike = Unlikeness(history->second, field) + 0.1 * Drift(history->second, field);
-      if (unlike < best) std::tie(best, finding.to) = std::pair(unlike, path);
-    }
-    if (finding.to) finding.message += "; its values are now at " + finding.to->str();
-  }
-}
-
-double Correlation(const std::vector<FieldSummary>& a, const std::vector<FieldSummary>& b) {
-  const size_t size = std::min(a.size(), b.size());
-  double x = 0, y = 0, xx = 0, yy = 0, xy = 0;
-  for (size_t i = 1; i <= size; ++i) {
-    const double p = MissingRate(a[a.size() - i]).share();
-    const double q = MissingRate(b[b.size() - i]).share();
-    x += p, y += q, xx += p * p, yy += q * q, xy += p * q;
-  }
-  const auto n = static_cast<double>(size);
-  return Ratio(n * xy - x * y, std::sqrt(std::max((n * xx - x * x) * (n * yy - y * y), 0.0)));
-}
-
-// Fields that have always been empty together, as the times of a cancelled trip are, tell of more such
-// events when they rise together. That is worth a warning only when it is drastic.
-void ExcuseJointEmpties(const std::vector<FieldCase>& cases, std::vector<Finding>& found) {
-  for (Finding& finding : found) {
-    if (finding.kind != Kind::kNullRateChanged || finding.severity != Severity::kWarning) continue;
-    const double rise = finding.detail.observed_rate.value_or(0) - finding.detail.expected_rate.value_or(0);
-    const auto self = std::find_if(cases.begin(), cases.end(),
-                                   [&](const FieldCase& c) { return c.path == *finding.field; });
-    if (rise >= 0.4 || self == cases.end()) continue;
-    const bool joint = std::any_of(cases.begin(), cases.end(), [&](const FieldCase& other) {
-      const double other_rise =
-          Ratio(other.now.missing(), other.now.slots) - Ratio(other.all.missing(), other.all.slots);
-      return &other != &*self && other_rise >= 0.7 * rise &&
-             Correlation(self->history.recent, other.history.recent) >= 0.6;
-    });
-    if (joint) finding.severity = Severity::kInfo;
   }
 }
 
 }  // namespace
 
 double BarFor(size_t fields, Extent extent) {
-  // A stream is judged so often that it needs a far smaller chance each time.
-  return std::sqrt(2 * std::log(100.0 * static_cast<double>(std::max<size_t>(fields, 5)))) +
-         (extent == Extent::kBatch ? 0.2 : 1.7);
+  return std::sqrt(2 * std::log(kBatchesPerFalseWarning *
+                                static_cast<double>(std::max(fields, kFewestFieldsInBudget)))) +
+         (extent == Extent::kBatch ? kSurpriseForTests : kSurpriseForStreams);
 }
 
 Detection JudgeFields(const Memory& memory, const std::vector<TrackedChange>& changes,
                       const profile::Profile& now, const Context& context) {
   Detection detection{.raw = &now};
+  if (now.sample) detection.rows = std::make_shared<const RowTable>(now);
   if (now.records == 0 || memory.fields.empty()) return detection;
-  const std::vector<Finding> renames = DetectRenames(memory.fields, memory.layout, now, OpenRenames(changes));
-  if (!renames.empty()) detection.restored = RestoreRenamed(now, renames);
+  std::vector<Finding>& found = detection.found;
+  FeedCase feed{memory, changes, context, now, detection.rows.get()};
+  JudgeFeed(FeedGroup::kMoves, feed, found);
+  if (!found.empty()) detection.restored = RestoreRenamed(now, found);
 
   std::deque<profile::FieldProfile> absent;
   std::vector<FieldCase> cases;
   cases.reserve(memory.fields.size());
   std::optional<std::vector<FieldPath>> omitters;
-  std::vector<Finding>& found = detection.found;
   for (const auto& [path, history] : memory.fields) {
     const profile::FieldProfile* field = detection.view().Find(path);
     FieldCase& c = cases.emplace_back(
@@ -209,24 +147,20 @@ Detection JudgeFields(const Memory& memory, const std::vector<TrackedChange>& ch
       if (!omitters) omitters = FindOmitters(memory.fields);
       c.omits_keys = std::find(omitters->begin(), omitters->end(), path.Parent()) != omitters->end();
     }
+    if (const auto items =
+            c.now.count(profile::kArray) != 0 ? memory.fields.find(path.Items()) : memory.fields.end();
+        items != memory.fields.end())
+      c.items = &items->second;
     for (const TrackedChange& change : changes) {
-      if (!change.ended && change.latest.field == path) c.unlearned_batches = change.sightings;
+      if (!change.ended && change.latest.field == path && change.whole())
+        c.unlearned_batches = change.sightings;
     }
     std::vector<Finding> own = JudgeField(c);
     JudgeAgainstCandidates(c, changes, own);
     found.insert(found.end(), own.begin(), own.end());
   }
-  const std::vector<Finding> swaps = DetectSwaps(cases, found);
-  for (const Finding& swap : swaps) {
-    std::erase_if(found, [&](const Finding& one) {
-      return one.field == swap.field && one.kind != Kind::kShapeChanged;
-    });
-  }
-  found.insert(found.end(), swaps.begin(), swaps.end());
-  ExcuseJointEmpties(cases, found);
-  RelateToRenames(memory, now, renames, found);
-  found.insert(found.begin(), renames.begin(), renames.end());
-  for (Finding& added : DetectAdditions(memory.fields, now, found)) found.push_back(std::move(added));
+  feed.fields = cases;
+  JudgeFeed(FeedGroup::kFields, feed, found);
   for (const FieldCase& c : cases) {
     if (c.summarized()) detection.summaries.emplace_hint(detection.summaries.end(), c.path, c.summary());
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace weir::detect {
 struct Detection {
   const profile::Profile* raw = nullptr;
   std::optional<profile::Profile> restored;  // If fields were renamed: with their values back in place.
+  std::shared_ptr<const RowTable> rows;      // Of `raw`, if it has a sample.
   std::vector<Finding> found;
   std::map<FieldPath, FieldSummary> summaries;  // Those that judging happened to need.
   // The run as a whole, if it was judged as one.

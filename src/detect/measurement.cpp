@@ -12,7 +12,7 @@ size_t BytesOfItems(const std::vector<T>& items) {
 }
 
 size_t BytesOfProfile(const profile::Profile& profile) {
-  size_t bytes = BytesOfItems(profile.rows);
+  size_t bytes = BytesOfItems(profile.rows) + (profile.sample ? profile.sample->Bytes() : 0);
   if (const auto& envelope = profile.layout.envelope)
     bytes += envelope->before.size() + envelope->after.size();
   for (const auto& [path, field] : profile.fields) {
@@ -26,7 +26,9 @@ size_t BytesOfProfile(const profile::Profile& profile) {
 }  // namespace
 
 bool Measurement::HoldsUnder(const Assumptions& now) const {
-  if (assumed->maps != now.maps || assumed->strays.has_value() != now.strays.has_value()) return false;
+  if (assumed->maps != now.maps || assumed->extras != now.extras ||
+      assumed->strays.has_value() != now.strays.has_value())
+    return false;
   return !now.strays || SameStrays(*assumed->strays, sizes, *now.strays);
 }
 

@@ -4,9 +4,10 @@
 #include <optional>
 #include <vector>
 
+#include "detect/knowledge/change_stream.h"
 #include "detect/observer.h"
 #include "detect/stray_filter.h"
-#include "profile/profile.h"
+#include "profile/profiler.h"
 
 namespace weir::detect {
 
@@ -15,6 +16,7 @@ inline constexpr size_t kMostStrays = 100000;
 // All that a baseline has learned that bears on how a batch is read.
 struct Assumptions {
   std::vector<FieldPath> maps;
+  profile::Extras extras;
   std::optional<StrayCriteria> strays;  // Only with `tolerate`.
 };
 
@@ -28,7 +30,9 @@ struct Measurement {
 
   profile::Profile profile;  // Without the strays.
   profile::Profile stray_profile;
-  std::vector<Stray> strays;  // One more than kMostStrays, if there are too many.
+  std::vector<Stray> strays;                     // One more than kMostStrays, if there are too many.
+  std::optional<profile::Profile> surroundings;  // A JSON document without its records, as one record.
+  std::optional<ChangeEnvelope> envelope;
   uint64_t last_line = 0;
   std::vector<std::unique_ptr<Observation>> observations;  // One for each check, or none at all.
 

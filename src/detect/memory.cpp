@@ -40,6 +40,7 @@ void Memory::FollowSensitiveValues(const Finding& settled) {
 }
 
 void Memory::Erase(const FieldPath& path) {
+  knowledge.Forget(path);
   std::erase_if(fields, [&](const auto& entry) { return path.Covers(entry.first); });
 }
 
@@ -67,9 +68,10 @@ void Memory::Transfer(profile::Serializer& serializer) {
   serializer(5, gone);
   serializer(6, series);
   serializer(7, sensitive);
+  serializer(8, knowledge);
 }
 
-bool TrackedChange::whole() const { return latest.detail.ShareOrAll() >= 0.9; }
+bool TrackedChange::whole() const { return latest.detail.ShareOrAll() >= kNearlyAll; }
 
 bool TrackedChange::Freezes(const FieldPath& path) const {
   if (ended || !latest.field || NeverArrived(latest)) return false;
@@ -97,6 +99,15 @@ void TrackedChange::Transfer(profile::Serializer& serializer) {
   serializer(12, candidate_layout);
   serializer(13, partitions);
   series = std::min<uint8_t>(series, kHourSeries);
+}
+
+std::vector<Finding> OpenRenames(const std::vector<TrackedChange>& changes) {
+  std::vector<Finding> renames;
+  for (const TrackedChange& change : changes) {
+    if (change.latest.kind == Kind::kFieldRenamed && !change.from_check && !change.ended)
+      renames.push_back(change.latest);
+  }
+  return renames;
 }
 
 bool NeverArrived(const Finding& finding) {

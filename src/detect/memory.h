@@ -4,6 +4,7 @@
 
 #include "detect/finding.h"
 #include "detect/history.h"
+#include "detect/knowledge/knowledge.h"
 
 namespace weir::detect {
 
@@ -15,6 +16,7 @@ struct Memory {
   FieldHistories fields;
   std::array<BatchHistory, kSeriesCount> series;
   KnownLayout layout;
+  Knowledge knowledge;
   std::vector<FieldPath> maps;
   std::vector<FieldPath> gone;       // Fields whose loss was accepted.
   std::vector<FieldPath> sensitive;  // Fields that have come to hold a sensitive one's values for good.
@@ -55,6 +57,7 @@ struct TrackedChange {
   void Transfer(profile::Serializer& serializer);
 };
 
+std::vector<Finding> OpenRenames(const std::vector<TrackedChange>& changes);
 bool NeverArrived(const Finding& finding);
 
 }  // namespace weir::detect

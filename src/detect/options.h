@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "detect/finding.h"
+#include "detect/knowledge/declared.h"
 #include "schema/declared.h"
 #include "time/time.h"
 
@@ -20,6 +21,7 @@ struct NamedSql {
 struct Options {
   std::optional<FieldPath> time;
   std::optional<Duration> every;
+  DeclaredKnowledge known;
   std::vector<FieldPath> segment_by;
   std::vector<NamedSql> rules;
   std::vector<FieldPath> sensitive;

@@ -1,4 +1,5 @@
 #include "detect/origin.h"
+#include "profile/profiler.h"
 
 namespace weir::detect {
 namespace {
@@ -14,15 +15,17 @@ bool Foretold(const TrackedChange& warning, const Finding& certain, const Detect
   // A few values may suggest the wrong power of ten.
   if (first.kind == certain.kind) return (first.detail.factor > 1) == (certain.detail.factor > 1);
   // Or it has had the same values all along, and too few to name the change.
-  constexpr double kAlike = 0.3;
   const auto candidate = warning.candidate.find(*certain.field);
   const profile::FieldProfile* now = detection.view().Find(*certain.field);
   return warning.quiet == 0 && candidate != warning.candidate.end() && now != nullptr &&
-         Unlikeness(candidate->second, *now) < kAlike;
+         Unlikeness(candidate->second, *now) < kUnlikeItself;
 }
 
 uint64_t SignsIn(const FieldSummary& summary, const Finding& finding) {
   if (finding.kind == Kind::kWentZero) return summary.zeros;
+  if ((finding.kind == Kind::kPlaceholder || finding.kind == Kind::kStuck) && !finding.detail.value.empty())
+    return summary.CountOf(profile::Identify(finding.detail.value).hash);
+  if (finding.detail.format == FormatChange::kGarbled) return summary.garbled;
   if (finding.subject == "sign") return summary.negatives;
   return IsAboutEmptiness(finding) ? summary.missing() : 0;
 }
@@ -44,8 +47,8 @@ std::optional<Sequence> LastClean(const FieldHistory& history, const Finding& fi
     gap = count == 0 ? gap + 1 : 0;
     if (gap > kLongestGap) return {};
   }
-  return ChanceOfRun(values, signs) < 1e-4 ? std::optional(history.recent[clean - 1].at.sequence)
-                                           : std::nullopt;
+  return ChanceOfRun(values, signs) < kChanceToHold ? std::optional(history.recent[clean - 1].at.sequence)
+                                                    : std::nullopt;
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "detect/parse_options.h"
 
+#include <algorithm>
+
 #include "detect/checks/checks.h"
 #include "detect/contract/declared_checks.h"
 
@@ -15,8 +17,8 @@ std::vector<FieldPath> ParseFieldList(const Setting& list) {
 }  // namespace
 
 std::vector<std::string> OptionKeys() {
-  std::vector<std::string> keys = {"time",      "every",    "segment_by", "rules",
-                                   "sensitive", "tolerate", "severity"};
+  std::vector<std::string> keys = {"time",       "every", "key",       "arrives",  "event_type",
+                                   "segment_by", "rules", "sensitive", "tolerate", "severity"};
   for (std::string& key : schema::DeclaredKeys()) keys.push_back(std::move(key));
   return keys;
 }
@@ -27,6 +29,17 @@ Options ParseOptions(const Setting& feed) {
   if (feed["every"]) {
     options.every = AsDuration(feed["every"]);
     if (*options.every <= Duration::zero()) feed["every"].Refuse("must be longer than zero, such as 1d");
+  }
+  options.known.key = ParseFieldList(feed["key"]);
+  if (feed["arrives"]) {
+    const std::string name = feed["arrives"].AsChoice({kArrivesNames.begin(), kArrivesNames.end()});
+    options.known.arrives =
+        static_cast<Arrives>(std::ranges::find(kArrivesNames, name) - kArrivesNames.begin());
+  }
+  if (feed["event_type"]) options.known.event_type = feed["event_type"].AsField();
+  for (const char* key : {"key", "event_type"}) {
+    if (std::ranges::any_of(ParseFieldList(feed[key]), &FieldPath::repeats))
+      feed[key].Refuse("must name fields that a record has once, and none inside an array or a map");
   }
   options.segment_by = ParseFieldList(feed["segment_by"]);
   for (const Setting& rule : feed["rules"].Entries()) options.rules.push_back(ParseRule(rule));

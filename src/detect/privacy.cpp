@@ -96,7 +96,7 @@ bool WordWithoutFigures(Finding& finding) {
   std::string what;
   if (finding.kind == Kind::kUnitChanged && detail.expected_unit.empty() && detail.factor > 0) {
     finding.expected = "its usual sizes";
-    finding.observed = AsFigure(*detail.factor) + " times those";
+    finding.observed = detail.offset ? "sizes on another scale" : AsFigure(*detail.factor) + " times those";
     return true;
   }
   if (finding.kind == Kind::kDistributionChanged) {

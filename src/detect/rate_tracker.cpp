@@ -9,31 +9,28 @@
 namespace weir::detect {
 namespace {
 
-// In nats. A steady rate reaches it less than once in e^17, or 24 million, records; the margins below make
-// that far rarer.
-constexpr double kSumToReport = 17;
-constexpr double kLargestSum = 26;
-constexpr double kShiftSought = 0.17;
 constexpr size_t kTrackedCategories = 6;
-constexpr double kRunToCallAll = 20;
 
 }  // namespace
 
 void RateTrackers::AddTests(std::vector<Test>& tests, Subject subject, uint32_t value, const RateBand& band,
                             size_t batches) {
-  if (band.total < 200) return;
-  const double doubt = std::sqrt(std::max(band.usual * (1 - band.usual), 0.005) / band.total);
+  if (band.total < 2 * kValuesForRule) return;
+  const double doubt = std::sqrt(std::max(band.usual * (1 - band.usual), kHardlyAny) / band.total);
   // Records that come in bursts are worth less than their number.
   const double dispersion =
-      1 + 4 * band.swing * band.swing * std::min(band.total / static_cast<double>(batches), 100.0);
+      1 + 4 * band.swing * band.swing *
+              std::min(band.total / static_cast<double>(batches), static_cast<double>(kValuesForRule));
   for (const bool rising : {true, false}) {
     const double edge =
         rising ? std::max(band.high, band.usual + doubt) : std::min(band.low, band.usual - doubt);
     const double room = rising ? 1 - edge : edge;
-    if (room < 0.1 || (!rising && subject != kCategory)) continue;
-    const double steady = std::clamp(edge, 0.005, 0.995);
+    if (room < kSome || (!rising && subject != kCategory)) continue;
+    const double steady = std::clamp(edge, kHardlyAny, 1 - kHardlyAny);
     const double shifted =
-        steady + (rising ? 1 : -1) * std::min(kShiftSought + 0.2 * std::min(steady, 1 - steady), 0.8 * room);
+        steady +
+        (rising ? 1 : -1) * std::min(kShiftSought + kShiftSoughtByRate * std::min(steady, 1 - steady),
+                                     (1 - kShiftSoughtByRate) * room);
     tests.push_back({.subject = subject,
                      .value = value,
                      .rising = rising,
@@ -64,7 +61,7 @@ void RateTrackers::Retune(const FieldHistories& fields) {
         return a->occurrences.count > b->occurrences.count;
       });
       for (size_t i = 0; i < values.size() && i < kTrackedCategories &&
-                         values[i]->occurrences.count * 25 >= history.all.scalars();
+                         Ratio(values[i]->occurrences.count, history.all.scalars()) >= 2 * kTrace;
            ++i) {
         AddTests(tests, kCategory, values[i]->hash, BandOfValue(c, values[i]->hash), c.usual().size());
       }
@@ -127,9 +124,8 @@ std::optional<Finding> RateTrackers::Describe(const FieldPath& path, const Field
     return ShiftedMix(path, value != nullptr ? value->text : "", test.usual, now);
   }
   // A few more records tell whether it is all of them.
-  if (now == 1 && test.since.total < (test.usual == 0 ? kRunToCallAll / 4 : kRunToCallAll))
-    return std::nullopt;
-  const bool all = now >= 0.97 && test.usual < 0.5;
+  if (now == 1 && test.since.total < (test.usual == 0 ? kFewValues : kValuesForShape)) return std::nullopt;
+  const bool all = now >= kAllButTrace && test.usual < kHalf;
   const bool zeros = test.subject == kZeros;
   const Kind kind = zeros ? Kind::kWentZero : all ? Kind::kWentEmpty : Kind::kNullRateChanged;
   Finding finding{.kind = kind,

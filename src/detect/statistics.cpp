@@ -1,5 +1,7 @@
 #include "detect/statistics.h"
 
+#include "detect/thresholds.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -7,16 +9,10 @@
 namespace weir::detect {
 namespace {
 
-constexpr double kSwingsInBand = 3;
-
-// Between the median and the mean deviation: proof against one outlier, yet not zero when most points tie.
-double RobustSpread(const std::vector<double>& values, double center) {
-  std::vector<double> deviations;
-  deviations.reserve(values.size());
-  for (const double value : values) deviations.push_back(std::fabs(value - center));
-  std::sort(deviations.begin(), deviations.end());
-  return std::max(Quantile(deviations, 0.5) / 0.674, Quantile(deviations, 0.85) / 1.44);
-}
+// Half of a normal distribution lies within the first of these standard deviations, and 85% within the last.
+constexpr double kNormalMedianDeviation = 0.674;
+constexpr double kOuterDeviations = 0.85;
+constexpr double kNormalOuterDeviation = 1.44;
 
 // On this scale the sampling variance of a rate is 1/4n, whatever the rate.
 double ToAngle(double rate) { return std::asin(std::sqrt(std::clamp(rate, 0.0, 1.0))); }
@@ -26,7 +22,7 @@ double FromAngle(double angle) { return std::pow(std::sin(std::clamp(angle, 0.0,
 
 double Median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
-  return Quantile(values, 0.5);
+  return Quantile(values, kHalf);
 }
 
 double Quantile(const std::vector<double>& sorted, double at) {
@@ -35,6 +31,19 @@ double Quantile(const std::vector<double>& sorted, double at) {
   const auto below = static_cast<size_t>(place);
   if (below + 1 >= sorted.size()) return sorted.back();
   return sorted[below] + (place - static_cast<double>(below)) * (sorted[below + 1] - sorted[below]);
+}
+
+double RobustSpread(const std::vector<double>& values, double center) {
+  std::vector<double> deviations;
+  deviations.reserve(values.size());
+  for (const double value : values) deviations.push_back(std::fabs(value - center));
+  std::sort(deviations.begin(), deviations.end());
+  return std::max(Quantile(deviations, kHalf) / kNormalMedianDeviation,
+                  Quantile(deviations, kOuterDeviations) / kNormalOuterDeviation);
+}
+
+double WidenedForFew(double spread, size_t points) {
+  return spread * (1 + kPointsLostToLuck / static_cast<double>(points));
 }
 
 double KolmogorovDistance(const std::vector<double>& a, const std::vector<double>& b) {
@@ -59,12 +68,18 @@ double Divergence(double rate, double expected) {
   return std::max(term(rate, expected) + term(1 - rate, 1 - expected), 0.0);
 }
 
+double EvidenceOfRise(Rate now, Rate past) {
+  if (now.share() <= past.share() || past.total == 0) return 0;
+  const double pooled = Ratio(now.hits + past.hits, now.total + past.total);
+  return now.total * Divergence(now.share(), pooled) + past.total * Divergence(past.share(), pooled);
+}
+
 Forecast Predict(const std::vector<double>& series) {
   if (series.empty()) return {};
   const auto [lowest, highest] = std::minmax_element(series.begin(), series.end());
   Forecast level{.center = Median(series), .low = *lowest, .high = *highest};
   level.spread = RobustSpread(series, level.center);
-  if (series.size() >= 4) {
+  if (series.size() > kSeveral) {
     std::vector<double> steps;
     for (size_t i = 1; i < series.size(); ++i) steps.push_back(series[i] - series[i - 1]);
     const double trend = Median(steps);
@@ -77,7 +92,7 @@ Forecast Predict(const std::vector<double>& series) {
                .high = series.back() + std::max(*rise, 0.0)};
     }
   }
-  level.spread *= 1 + 4.0 / static_cast<double>(series.size());
+  level.spread = WidenedForFew(level.spread, series.size());
   return level;
 }
 
@@ -90,7 +105,8 @@ RateBand BandOf(const std::vector<Rate>& past) {
     batches += rate.total > 0 ? 1 : 0;
   }
   if (batches == 0) return {.high = 1};
-  const double usual = std::clamp(pooled.share(), 0.3 / pooled.total, 1 - 0.3 / pooled.total);
+  const double usual =
+      std::clamp(pooled.share(), kHitsOfUnseen / pooled.total, 1 - kHitsOfUnseen / pooled.total);
   RateBand band{.usual = pooled.share(), .low = usual, .high = usual, .total = pooled.total};
 
   // Pearson's dispersion, less what chance alone would often give.
@@ -100,12 +116,12 @@ RateBand BandOf(const std::vector<Rate>& past) {
     squares += std::pow(rate.hits - rate.total * usual, 2) / (rate.total * usual * (1 - usual));
     // A rate that a past batch surely had is never a surprise.
     const double luck = 1 / std::sqrt(rate.total);
-    band.high = std::max(band.high, FromAngle(ToAngle(rate.share()) - luck * 1.25));
-    band.low = std::min(band.low, FromAngle(ToAngle(rate.share()) + luck * 1.25));
+    band.high = std::max(band.high, FromAngle(ToAngle(rate.share()) - luck * kLuckOfPastRate));
+    band.low = std::min(band.low, FromAngle(ToAngle(rate.share()) + luck * kLuckOfPastRate));
   }
   const double excess = squares / std::max(batches - 1, 1.0) - 1 - std::sqrt(2 / batches);
   band.swing = std::sqrt(std::max(excess, 0.0) * batches / (4 * pooled.total));
-  const double reach = kSwingsInBand * band.swing * (1 + 2 / batches);
+  const double reach = kWithinLuck * band.swing * (1 + 2 / batches);
   band.high = std::max(band.high, FromAngle(ToAngle(usual) + reach));
   band.low = std::min(band.low, FromAngle(ToAngle(usual) - reach));
   return band;

@@ -10,6 +10,10 @@ inline double Ratio(double part, double whole) { return whole > 0 ? part / whole
 
 double Median(std::vector<double> values);  // Zero of none.
 double Quantile(const std::vector<double>& sorted, double at);
+// Between the median and the mean deviation: proof against one outlier, yet not zero when most points tie.
+double RobustSpread(const std::vector<double>& values, double center);
+// A spread from few points is often too small.
+double WidenedForFew(double spread, size_t points);
 // The largest difference between the cumulative shares of two sorted samples, from 0 to 1.
 double KolmogorovDistance(const std::vector<double>& a, const std::vector<double>& b);
 
@@ -37,6 +41,12 @@ struct Rate {
 
   double share() const { return Ratio(hits, total); }
 };
+
+inline Rate RateOf(uint64_t hits, uint64_t total) {
+  return {static_cast<double>(hits), static_cast<double>(total)};
+}
+// How much likelier the two are as different rates than as one, in nats. Zero unless `now` is the higher.
+double EvidenceOfRise(Rate now, Rate past);
 
 // The rates that a batch may truly have, apart from the luck of its sample.
 struct RateBand {

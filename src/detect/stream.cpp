@@ -7,12 +7,6 @@
 namespace weir::detect {
 namespace {
 
-constexpr uint64_t kWindowRecords = 500;
-// A window in the making is looked at this often, for a unit or a value that small pieces are too small to
-// show.
-constexpr uint64_t kGlanceRecords = 25;
-constexpr size_t kPeriodsToLearn = 24;
-
 void AddUnlessFieldHasOne(std::vector<Finding>& found, Finding finding) {
   std::erase_if(found, [&](const Finding& one) {
     return one.field == finding.field && one.kind == finding.kind && one.severity < finding.severity;
@@ -54,20 +48,21 @@ Detection Stream::Judge(const ChangeTracker& tracker, const profile::Profile& pi
   JudgeVolume(tracker.memory, task, period, detection);
   if (Full(tracker.memory) || glance) JudgeWindow(tracker, task.context, detection);
   suspects.Conclude(detection.found);
-  period_records_ += piece.records;
+  period_records_ += piece.records + piece.deletions;
   if (piece.records == 0) pieces_.pop_back();
+  std::erase_if(detection.found, [&](const Finding& one) { return IsNoNews(tracker.memory.knowledge, one); });
   return detection;
 }
 
 void Stream::JudgeWindow(const ChangeTracker& tracker, Context context, Detection& detection) {
-  const bool statistics = Full(tracker.memory) && window_.records >= kWindowRecords / 5;
+  const bool statistics = Full(tracker.memory) && window_.records >= kValuesForRule;
   if (!statistics && pieces_.size() == 1) return;
   if (statistics) context.extent = Extent::kWindow;
   std::vector<Finding> found = JudgeFields(tracker.memory, tracker.changes, window_, context).found;
   if (statistics && !detection.batch) {
     const BatchHistory& past = tracker.memory.series[kWindowSeries];
     detection.batch = Summarize(window_, "", latest_, past);
-    for (Finding& finding : JudgeBatch({past, *detection.batch, kWindowSeries}))
+    for (Finding& finding : JudgeBatch({past, *detection.batch, kWindowSeries, context}))
       found.push_back(std::move(finding));
   }
   for (Finding& finding : found) {
@@ -92,11 +87,10 @@ void Stream::JudgeVolume(const Memory& memory, const InspectionTask& task, Durat
   if (whole_period_) {
     const BatchHistory& past = memory.series[kHourSeries];
     detection.series = kHourSeries;
-    detection.batch = BatchSummary{.at = {.time = *period_start_, .dated = period >= std::chrono::days(1)},
-                                   .records = period_records_};
+    detection.batch = BatchSummary{.at = {.time = *period_start_, .dated = true}, .records = period_records_};
     const bool learned = past.recent.size() >= kPeriodsToLearn || period >= std::chrono::days(1);
     for (Finding& finding :
-         learned ? JudgeBatch({past, *detection.batch, kHourSeries}) : std::vector<Finding>()) {
+         learned ? JudgeBatch({past, *detection.batch, kHourSeries, task.context}) : std::vector<Finding>()) {
       finding.message +=
           fmt::format(", in the {} from {}", FormatDuration(period), FormatTime(*period_start_));
       detection.found.push_back(std::move(finding));
@@ -146,7 +140,7 @@ std::vector<Finding> Stream::LearnWindow(ChangeTracker& tracker, const Inspectio
   tracker.Learn(RestoreOpenRenames(tracker.changes, window_), task);
   std::vector<Finding> notices = adopting != nullptr ? tracker.AdoptLasting(task) : std::vector<Finding>();
   tracker.memory.records += window_.records;
-  if (window_.records >= kWindowRecords / 5) trackers_.Retune(tracker.memory.fields);
+  if (window_.records >= kValuesForRule) trackers_.Retune(tracker.memory.fields);
   window_ = {};
   pieces_.clear();
   shown_.clear();

@@ -12,16 +12,6 @@
 namespace weir::detect {
 namespace {
 
-constexpr uint64_t kValuesToSuspect = 100;  // Of history.
-constexpr double kOddsToSuspect = 200;
-constexpr double kOddsOfHit = 20;
-constexpr double kEvidenceToWait = 4.6;  // A hundred to one.
-constexpr double kMostEvidence = 15;     // So that ordinary values soon clear it.
-constexpr uint64_t kLongestRun = 200;    // In values. By then the other detectors have had enough.
-constexpr double kRare = 0.005;
-constexpr uint64_t kHitsToJudge = 5;
-constexpr uint64_t kHitsToJudgeKnown = 30;  // Refunds, say, come several in a row.
-
 uint64_t SizedValues(const profile::FieldProfile& field) { return field.numbers() - field.zeros.count; }
 
 // How many times larger these numbers are than any before, or smaller. Up to 1 within the field's range.
@@ -36,7 +26,7 @@ bool IsCounter(const profile::FieldProfile& past) {
   size_t rises = 0;
   for (size_t i = 1; i < past.sample.size(); ++i)
     rises += past.sample[i].number > past.sample[i - 1].number ? 1 : 0;
-  return past.decimals.high == 0 && rises * 10 >= past.sample.size() * 8;
+  return past.decimals.high == 0 && Ratio(rises, past.sample.size()) >= kMost;
 }
 
 // Then people have been told of it, and no record waits.
@@ -59,7 +49,7 @@ bool IsHeld(const ChangeTracker& tracker, const FieldPath& path) {
 
 std::optional<Suspects::Run> Suspects::BeginUnit(const profile::FieldProfile& past,
                                                  const profile::FieldProfile& now) {
-  if (SizedValues(past) < kValuesToSuspect || !HasRareNumber(past, now) || IsCounter(past)) return {};
+  if (SizedValues(past) < kValuesForRule || !HasRareNumber(past, now) || IsCounter(past)) return {};
   for (const Sign sign : {kLarger, kSmaller}) {
     const std::vector<UnitOdds> odds = OddsOfOtherUnit(past, now, sign == kLarger);
     const auto best = std::ranges::max_element(odds, {}, &UnitOdds::odds);
@@ -81,14 +71,14 @@ std::optional<Suspects::Run> Suspects::BeginCounted(const profile::FieldProfile&
     uint64_t of;
     double rarest;  // Beyond this share the rate trackers follow it. None of them knows signs.
   } kinds[] = {
-      {kEmpty, now.missing(), past.missing(), past.slots, kRare},
-      {kZero, now.zeros.count, past.zeros.count, past.numbers(), kRare},
-      {kNegative, now.negatives.count, past.negatives.count, sized, 0.125},
-      {kPositive, SizedValues(now) - now.negatives.count, sized - past.negatives.count, sized, 0.125}};
+      {kEmpty, now.missing(), past.missing(), past.slots, kHardlyAny},
+      {kZero, now.zeros.count, past.zeros.count, past.numbers(), kHardlyAny},
+      {kNegative, now.negatives.count, past.negatives.count, sized, kRarestSign},
+      {kPositive, SizedValues(now) - now.negatives.count, sized - past.negatives.count, sized, kRarestSign}};
   for (const auto& kind : kinds) {
-    if (kind.now == 0 || kind.of < kValuesToSuspect || Ratio(kind.before, kind.of) >= kind.rarest) continue;
+    if (kind.now == 0 || kind.of < kValuesForRule || Ratio(kind.before, kind.of) >= kind.rarest) continue;
     return Run{.sign = kind.sign,
-               .rarity = (static_cast<double>(kind.before) + 0.5) / (static_cast<double>(kind.of) + 1),
+               .rarity = (static_cast<double>(kind.before) + kHalf) / (static_cast<double>(kind.of) + 1),
                .novel = kind.before == 0,
                .glaring = kind.before == 0 && (kind.sign == kNegative || kind.sign == kPositive)};
   }
@@ -102,7 +92,7 @@ Suspects::Weight Suspects::Weigh(const Run& run, const profile::FieldProfile& pa
     const std::vector<UnitOdds> odds = OddsOfOtherUnit(past, now, run.sign == kLarger);
     for (size_t i = 0; i < odds.size(); ++i) {
       const profile::Occurrences& these = now.magnitudes[i].occurrences;
-      if (odds[i].odds < 0.2) {
+      if (odds[i].odds < kOddsOfOrdinary) {
         weight.ordinary += these.count;
         continue;
       }
@@ -122,7 +112,7 @@ Suspects::Weight Suspects::Weigh(const Run& run, const profile::FieldProfile& pa
                      : run.sign == kZero ? now.numbers()
                                          : SizedValues(now)) -
                     weight.hits.count;
-  weight.nats = static_cast<double>(weight.hits.count) * std::log(0.5 / run.rarity);
+  weight.nats = static_cast<double>(weight.hits.count) * std::log(kHalf / run.rarity);
   return weight;
 }
 
@@ -131,12 +121,12 @@ void Suspects::Follow(const ChangeTracker& tracker, const profile::Profile& piec
                       std::vector<Finding>& found) {
   for (const auto& [path, now] : piece.fields) {
     const auto known = tracker.memory.fields.find(path);
-    if (known == tracker.memory.fields.end()) continue;
+    if (known == tracker.memory.fields.end() || tracker.memory.knowledge.IsBookkeeping(path)) continue;
     const FieldHistory& history = known->second;
     auto at = runs_.find(path);
     // A field has one run, and one that keeps nothing back gives way to a unit.
     std::optional<Run> fresh =
-        at == runs_.end() || at->second.rarity > kRare ? BeginUnit(history.all, now) : std::nullopt;
+        at == runs_.end() || at->second.rarity > kHardlyAny ? BeginUnit(history.all, now) : std::nullopt;
     if (!fresh && at == runs_.end()) fresh = BeginCounted(history.all, now);
     const bool begins = fresh.has_value();
     if (begins) {
@@ -171,14 +161,14 @@ void Suspects::Follow(const ChangeTracker& tracker, const profile::Profile& piec
     }
     run.lately = {run.lately.hits + static_cast<double>(weight.hits.count),
                   run.lately.total + static_cast<double>(weight.hits.count + weight.ordinary)};
-    if (weight.ordinary != 0 && run.lately.share() < 0.85) {
+    if (weight.ordinary != 0 && run.lately.share() < kHitsOfRun) {
       run.lately = {};
       run.alone = {};
       continue;
     }
     run.alone.Merge(now);
     if (run.lately.hits <
-        (run.novel && !run.told ? kHitsToJudge : (run.rarity < kRare ? 4 * kHitsToJudge : kHitsToJudgeKnown)))
+        (run.novel && !run.told ? kFewValues : (run.rarity < kHardlyAny ? kValuesForShape : kValuesForHabit)))
       continue;
     const Kind kind = run.AsFinding(path).kind;
     for (Finding& finding : JudgeField(FieldCase(path, history, run.alone, task.context))) {
@@ -240,13 +230,15 @@ std::vector<Finding> Suspects::Waiting() const {
   return findings;
 }
 
-bool Suspects::Run::waits() const { return since && !told && rarity < kRare && evidence >= kEvidenceToWait; }
+bool Suspects::Run::waits() const {
+  return since && !told && rarity < kHardlyAny && evidence >= kEvidenceToWait;
+}
 
 // The world makes a few empties or zeros in a row, and more of what it has made before.
 bool Suspects::Run::IsProvedBySilence() const {
   const uint64_t enough =
-      !novel ? 2 * kHitsToJudge : (sign == kEmpty || sign == kZero ? 3 : (glaring ? 1 : 2));
-  return waits() && (streak >= enough || (glaring && hits >= 3));
+      !novel ? kValuesForShare : (sign == kEmpty || sign == kZero ? kSeveral : (glaring ? 1 : 2));
+  return waits() && (streak >= enough || (glaring && hits >= kSeveral));
 }
 
 Finding Suspects::Run::AsFinding(const FieldPath& path) const {

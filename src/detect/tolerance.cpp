@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "detect/thresholds.h"
 #include "detect/wording.h"
 
 namespace weir::detect {
@@ -13,8 +14,8 @@ bool Tolerance::Allows(uint64_t bad, uint64_t total, bool stream) {
   lately = {lately.hits + static_cast<double>(bad), lately.total + static_cast<double>(total)};
   const bool allowed = lately.hits <= share * lately.total;
   // It looks back far enough for some twenty strays.
-  const double fade = std::min(1.0, 20 / share / std::max(lately.total, 1.0));
-  lately = {std::min(lately.hits * fade, 20.0), lately.total * fade};
+  const double fade = std::min(1.0, kValuesForShape / share / std::max(lately.total, 1.0));
+  lately = {std::min(lately.hits * fade, static_cast<double>(kValuesForShape)), lately.total * fade};
   return allowed;
 }
 

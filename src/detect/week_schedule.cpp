@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "detect/statistics.h"
+#include "detect/thresholds.h"
 #include "time/calendar.h"
 
 namespace weir::detect {
@@ -20,7 +21,9 @@ std::optional<WeekSchedule> WeekSchedule::Learn(const std::vector<Time>& times) 
   for (const Time time : times) seen.insert(DayOf(time));
   if (seen.empty()) return std::nullopt;
   const days span = *seen.rbegin() - *seen.begin();
-  if (span < days(seen.size() > 3 ? 11 : 14) || span > days(400)) return std::nullopt;
+  if (span < (seen.size() > kSeveral ? kTwoWorkingWeeks : days(std::chrono::weeks(2))) ||
+      span > kLongestSchedule)
+    return std::nullopt;
   std::array<Rate, 7> rates{};
   for (auto day = *seen.begin(); day <= *seen.rbegin(); day += days(1)) {
     rates[WeekdayOf(day)].total += 1;
@@ -29,10 +32,10 @@ std::optional<WeekSchedule> WeekSchedule::Learn(const std::vector<Time>& times) 
   WeekSchedule schedule;
   double exceptions = 0;
   for (size_t i = 0; i < rates.size(); ++i) {
-    schedule.due_[i] = rates[i].share() > 0.5;
+    schedule.due_[i] = rates[i].share() > kHalf;
     exceptions += schedule.due_[i] ? rates[i].total - rates[i].hits : rates[i].hits;
   }
-  return exceptions * 12 <= static_cast<double>(seen.size()) ? std::optional(schedule) : std::nullopt;
+  return Ratio(exceptions, seen.size()) <= kHolidaysInSchedule ? std::optional(schedule) : std::nullopt;
 }
 
 int WeekSchedule::Missed(Time last, Time now) const {

@@ -15,7 +15,7 @@ constexpr std::array<std::pair<Takes, std::string_view>, 5> kFunctions = {{
     {Takes::kNumbers, "abs round sign ceil ceiling floor trunc mod pow power sqrt exp ln log log2 log10"},
     {Takes::kText,
      "length lower upper trim ltrim rtrim replace instr unicode hex json json_valid json_type json_extract "
-     "json_array_length"},
+     "json_array_length ungarble"},
     {Takes::kTextFirst, "substr substring"},
     {Takes::kTimes, "date time datetime julianday unixepoch strftime"},
 }};

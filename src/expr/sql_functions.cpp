@@ -10,6 +10,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/garbling.h"
 #include "expr/catalog.h"
 
 namespace weir::expr {
@@ -131,6 +132,17 @@ re2::StringPiece PieceOf(sqlite3_value* value) {
   return {text, static_cast<size_t>(sqlite3_value_bytes(value))};
 }
 
+void SqlUngarble(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const Value value = FromSqlite(arguments[0]);
+  const std::optional<std::string> mended =
+      value.is_text() && IsGarbled(value.text) ? Ungarble(value.text) : std::nullopt;
+  if (mended) {
+    sqlite3_result_text64(context, mended->data(), mended->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+  } else {
+    sqlite3_result_value(context, arguments[0]);
+  }
+}
+
 // SQLite calls regexp(pattern, text) for `text regexp pattern`, and keeps a constant pattern compiled.
 void SqlRegexp(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
   if (sqlite3_value_type(arguments[0]) == SQLITE_NULL) return;
@@ -171,6 +183,7 @@ Value FromSqlite(sqlite3_value* value) {
 void RegisterSqlFunctions(sqlite3* database) {
   constexpr int kFlags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
   int status = sqlite3_create_function(database, "regexp", 2, kFlags, nullptr, SqlRegexp, nullptr, nullptr);
+  status |= sqlite3_create_function(database, "ungarble", 1, kFlags, nullptr, SqlUngarble, nullptr, nullptr);
   for (const SqlFunction& function : kSqlFunctions) {
     status |= sqlite3_create_function(database, function.name, function.argument_count, kFlags,
                                       const_cast<SqlFunction*>(&function), Dispatch, nullptr, nullptr);

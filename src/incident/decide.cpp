@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "detect/story.h"
 #include "incident/transitions.h"
 
 namespace weir::incident {
@@ -300,6 +301,7 @@ bool PlacesHolds(const control::Incident& incident, const Command& command) {
 
 std::string Summarize(const std::vector<Finding>& findings) {
   if (findings.empty()) return "A resend is offered";
+  if (const std::optional<detect::Story> story = detect::StoryOf(findings)) return story->headline;
   std::string summary = findings.front().message;
   if (summary.ends_with('.')) summary.pop_back();
   if (findings.size() > 1)

@@ -8,21 +8,26 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/garbling.h"
+#include "profile/copy_counter.h"
 #include "profile/field_profile.h"
+
+#include "profile/markers.h"
 #include "profile/number.h"
 #include "profile/padded_text.h"
 #include "record/record.h"
 
-// The per-value path, for profiler.cpp alone.
+// The per-value path, for the profiler alone.
 namespace weir::profile {
 
 // Recognises texts that differ from one example only in their digits, eight bytes at a time.
 class DigitMask {
  public:
-  void Set(std::string_view text) {
+  // The two digits at `century` must stay as they are.
+  void Set(std::string_view text, size_t century) {
     size_ = text.size() >= 8 && text.size() <= keep_.size() ? text.size() : 0;
     for (size_t i = 0; i < size_; ++i) {
-      keep_[i] = static_cast<char>(IsDigit(text[i]) ? 0xF0 : 0xFF);
+      keep_[i] = static_cast<char>(IsDigit(text[i]) && i - century >= 2 ? 0xF0 : 0xFF);
       want_[i] = static_cast<char>(text[i] & keep_[i]);
     }
   }
@@ -62,7 +67,10 @@ class FieldCounter {
     } else {
       last_filled = ordinal;
       const uint8_t value = field_.many_values ? 0 : CountDistinct(cell, line);
-      if (value == 0) Examine(cell.text, cell.type, 1, line);
+      if (value == 0) {
+        Examine(cell.text, cell.type, 1, line);
+        if (counts_copies_) copies_.Add(HashOfCell(cell));
+      }
       if (scalars_++ == next_sample_) [[unlikely]]
         TakeSample(cell.text, value, line);
     }
@@ -70,9 +78,16 @@ class FieldCounter {
 
   FieldProfile Finish();
 
+  [[gnu::always_inline]] static uint64_t HashOfCell(const record::Cell& cell) {
+    return (cell.text.size() <= sizeof(DoubleWord) ? HashShortText(cell.text) : HashText(cell.text)) +
+           static_cast<uint64_t>(cell.type);
+  }
+
   uint64_t first_absent = 0;  // Ordinals of records.
   uint64_t last_present = 0;
   uint64_t last_filled = 0;
+  uint64_t shape = 0;  // What a value of it adds to its record's shape.
+  bool in_key = false;
 
  private:
   struct Distinct {
@@ -114,9 +129,7 @@ class FieldCounter {
 
   // Returns what `slots_` has for the value, or zero if it is one too many.
   [[gnu::always_inline]] uint8_t CountDistinct(const record::Cell& cell, uint64_t line) {
-    const uint64_t hash =
-        (cell.text.size() <= sizeof(DoubleWord) ? HashShortText(cell.text) : HashText(cell.text)) +
-        static_cast<uint64_t>(cell.type);
+    const uint64_t hash = HashOfCell(cell);
     size_t slot = hash % slots_.size();
     for (; slots_[slot] != 0; slot = (slot + 1) % slots_.size()) {
       Distinct& known = distinct_[slots_[slot] - 1];
@@ -146,6 +159,9 @@ class FieldCounter {
   [[gnu::always_inline]] void CountNumber(const Number& number, uint64_t count, uint64_t line) {
     field_.decimals.Add(number.decimals);
     if (number.padded) field_.padded.Add(count, line);
+    const double value = number.digits == 0 ? 0 : number.value();
+    if (value <= field_.lowest.number) CountExtreme(field_.lowest, value, count, line);
+    if (value >= field_.highest.number) CountExtreme(field_.highest, value, count, line);
     if (number.digits == 0) {
       field_.zeros.Add(count, line);
       return;
@@ -154,7 +170,7 @@ class FieldCounter {
     const uint64_t negatives = count * static_cast<uint64_t>(number.negative);
     if (field_.negatives.count < static_cast<uint64_t>(number.negative)) field_.negatives.line = line;
     field_.negatives.count += negatives;
-    field_.sum += number.value() * static_cast<double>(static_cast<int64_t>(count));
+    field_.sum += value * static_cast<double>(static_cast<int64_t>(count));
     uint16_t& index = magnitude_index_[(number.decade - kLowestDecade) * kManyDigits + number.digits - 1];
     if (index == 0) {
       field_.magnitudes.push_back({number.decade, number.digits, {0, line}, number.size, number.size});
@@ -166,6 +182,11 @@ class FieldCounter {
     magnitude.high = std::max(magnitude.high, number.size);
   }
 
+  static void CountExtreme(Extreme& extreme, double value, uint64_t count, uint64_t line) {
+    if (value != extreme.number) extreme = {value, {0, line}};
+    extreme.occurrences.count += count;
+  }
+
   void CountText(std::string_view text, uint64_t count, uint64_t line) {
     constexpr uint32_t kSeparators = 1U << kHasHyphen | 1U << kHasSlash | 1U << kHasPoint | 1U << kHasSpace;
     const uint32_t traits = TraitsOf(text);
@@ -174,6 +195,9 @@ class FieldCounter {
     if (may_be_time && CountTime(text, count, line)) return;
     if (field_.count(kText) == 0) field_.text_example = text.substr(0, kMaxValueBytes);
     field_.classes[kText].Add(count, line);
+    if (MayBeMarker(text) && MarkerOfText(text) != Marker::kNone)
+      CountMarker(static_cast<uint32_t>(HashText(text)), text, count, line);
+    if ((traits & 1U << kHasNonAscii) != 0 && IsGarbled(text)) field_.garbled.Add(count, line);
     field_.length.Add(static_cast<uint32_t>(text.size()));
     field_.text_bytes += text.size() * count;
     TraitRun& run = trait_runs_[traits * 0x9E3779B1U >> 28];
@@ -187,15 +211,19 @@ class FieldCounter {
   uint8_t AddDistinct(const record::Cell& cell, uint64_t hash, size_t slot, uint64_t line);
   void ExamineDistinct();
   bool CountTime(std::string_view text, uint64_t count, uint64_t line);
+  void CountMarker(uint32_t hash, std::string_view text, uint64_t count, uint64_t line);
   void FlushTraits(const TraitRun& run);
   void TakeSample(std::string_view text, uint8_t value, uint64_t line);
   void ListValuesAndSample();
+  void ListFrequent();
   std::string_view Text(size_t offset, size_t size) const { return {&texts_[offset], size}; }
   Sample Identify(std::string_view text);
 
   uint64_t scalars_ = 0;
   uint64_t next_sample_ = 0;
   uint64_t sample_gap_ = 1;
+  bool counts_copies_ = false;
+  CopyCounter copies_;
   std::vector<Distinct> distinct_;
   DigitMask time_mask_;
   size_t masked_time_ = 0;

@@ -58,6 +58,42 @@ bool MergeValues(std::vector<Value>& into, const std::vector<Value>& from) {
   return true;
 }
 
+// Keeps the commonest.
+void MergeNoted(std::vector<Value>& into, const std::vector<Value>& from) {
+  for (const Value& value : from) {
+    const auto same = std::ranges::find(into, value.hash, &Value::hash);
+    if (same != into.end()) {
+      same->occurrences.Merge(value.occurrences);
+    } else if (into.size() < kMaxNotedValues) {
+      into.push_back(value);
+    } else if (Value& rarest =
+                   *std::ranges::min_element(into, {}, [](const Value& v) { return v.occurrences.count; });
+               rarest.occurrences.count < value.occurrences.count) {
+      rarest = value;
+    }
+  }
+}
+
+void MergeExtreme(Extreme& into, const Extreme& from, bool further) {
+  if (further) {
+    into = from;
+  } else if (from.number == into.number) {
+    into.occurrences.Merge(from.occurrences);
+  }
+}
+
+// A stored profile may lack its extremes. These lie beyond all of its numbers.
+void BoundExtremes(FieldProfile& field) {
+  double smallest = field.zeros.count != 0 ? 0 : std::numeric_limits<double>::max();
+  double largest = 0;
+  for (const Magnitude& one : field.magnitudes) {
+    smallest = std::min(smallest, one.low);
+    largest = std::max(largest, one.high);
+  }
+  field.lowest.number = field.negatives.count != 0 ? -largest : smallest;
+  field.highest.number = largest;
+}
+
 // A run at the end of `later` goes on from an earlier one only if it is all of `later`.
 void MergeTail(Occurrences& tail, const Occurrences& later, bool whole) {
   if (whole) {
@@ -126,6 +162,7 @@ void FieldProfile::Merge(const FieldProfile& later) {
 }
 
 void FieldProfile::MergeCounts(const FieldProfile& later) {
+  const Tally copies_before = Copies();
   typed = (typed || present() == 0) && (later.typed || later.present() == 0);
   slots += later.slots;
   for (size_t i = 0; i < kClassCount; ++i) classes[i].Merge(later.classes[i]);
@@ -140,6 +177,12 @@ void FieldProfile::MergeCounts(const FieldProfile& later) {
   sum += later.sum;
   decimals.Merge(later.decimals);
   MergeMagnitudes(magnitudes, later.magnitudes);
+  MergeExtreme(lowest, later.lowest, later.lowest.number < lowest.number);
+  MergeExtreme(highest, later.highest, later.highest.number > highest.number);
+  through_double.Merge(later.through_double);
+  searched += later.searched;
+  MergeNoted(markers, later.markers);
+  garbled.Merge(later.garbled);
   MergeTimes(times, later.times);
   for (size_t i = 0; i < kTraitCount; ++i) traits[i].Merge(later.traits[i]);
   length.Merge(later.length);
@@ -147,8 +190,14 @@ void FieldProfile::MergeCounts(const FieldProfile& later) {
   if (text_example.empty()) text_example = later.text_example;
   items.Merge(later.items);
   empty_arrays.Merge(later.empty_arrays);
-  many_values = many_values || later.many_values || !MergeValues(values, later.values);
-  if (many_values) values = std::vector<Value>();  // Unlike `= {}`, this frees the memory.
+  const bool merged = !many_values && !later.many_values;
+  if (merged && MergeValues(values, later.values)) return;
+  many_values = true;
+  MergeNoted(frequent, values);
+  if (!merged) MergeNoted(frequent, later.Common());
+  copies = copies_before;
+  copies.Merge(later.Copies());
+  values = std::vector<Value>();  // Unlike `= {}`, this frees the memory.
 }
 
 void FieldProfile::Redact(const std::function<bool(std::string_view)>& hidden) {
@@ -156,7 +205,9 @@ void FieldProfile::Redact(const std::function<bool(std::string_view)>& hidden) {
     if (!text.empty() && hidden(text)) text.clear();
   };
   redact(text_example);
-  for (Value& value : values) redact(value.text);
+  for (std::vector<Value>* list : {&values, &frequent, &markers}) {
+    for (Value& value : *list) redact(value.text);
+  }
   for (SeenTimeFormat& format : times) redact(format.example);
 }
 
@@ -165,6 +216,16 @@ void Thin(std::vector<Sample>& sample, size_t size) { KeepEvenly(sample, size); 
 void Occurrences::Transfer(Serializer& serializer) {
   serializer.Sparse(1, count);
   if (count != 0) serializer(2, line);
+}
+
+void Tally::Transfer(Serializer& serializer) {
+  serializer.Sparse(1, hits);
+  serializer.Sparse(2, of);
+}
+
+void Extreme::Transfer(Serializer& serializer) {
+  serializer(1, number);
+  serializer(2, occurrences);
 }
 
 void Magnitude::Transfer(Serializer& serializer) {
@@ -197,6 +258,7 @@ void Sample::Transfer(Serializer& serializer) {
   serializer.Sparse(2, line);
   serializer.Sparse(3, rank);
   serializer.Statistic(4, number);
+  serializer.Sparse(5, length);
 }
 
 void FieldProfile::Transfer(Serializer& serializer) {
@@ -235,6 +297,19 @@ void FieldProfile::Transfer(Serializer& serializer) {
   if (padded.count != 0) {
     serializer(27, padded_width.low);
     serializer(28, padded_width.high);
+  }
+  if (numbers() != 0) {
+    if (serializer.reading()) BoundExtremes(*this);
+    serializer(29, lowest);
+    serializer(30, highest);
+    serializer(31, through_double);
+  }
+  serializer.Sparse(32, searched);
+  serializer(33, markers);
+  serializer(34, garbled);
+  if (many_values) {
+    serializer(35, frequent);
+    serializer(36, copies);
   }
 }
 

@@ -20,6 +20,7 @@ inline constexpr size_t kMaxValues = 128;        // Distinct values that one pas
 inline constexpr size_t kMaxMergedValues = 256;  // And that merged profiles do.
 inline constexpr size_t kMaxSample = 256;
 inline constexpr size_t kMaxTimeFormats = 8;
+inline constexpr size_t kMaxNotedValues = 8;   // Of markers, and of frequent values.
 inline constexpr size_t kMaxValueBytes = 120;  // Longer values are kept as a hash alone.
 
 // What a value is, by its type and by what it spells.
@@ -46,6 +47,23 @@ struct Occurrences {
     count += more;
   }
   void Merge(const Occurrences& other) { Add(other.count, other.line); }
+  void Transfer(Serializer& serializer);
+};
+
+// How many of some values that were looked at had a property.
+struct Tally {
+  uint64_t hits = 0;
+  uint64_t of = 0;
+
+  void Merge(const Tally& other) { *this = {hits + other.hits, of + other.of}; }
+  void Transfer(Serializer& serializer);
+};
+
+// The lowest or the highest number, and its ties.
+struct Extreme {
+  double number = 0;
+  Occurrences occurrences;
+
   void Transfer(Serializer& serializer);
 };
 
@@ -93,6 +111,7 @@ struct Value {
 
 struct Sample {
   uint32_t hash = 0;
+  uint32_t length = 0;  // In characters. Zero if it was not measured.
   uint64_t line = 0;
   uint64_t rank = 0;  // How many values came before it.
   double number = 0;  // For a time, its seconds since 1970. NaN for other text.
@@ -117,6 +136,9 @@ struct FieldProfile {
   double sum = 0;
   Range decimals;
   std::vector<Magnitude> magnitudes;  // By decade, then digits.
+  Extreme lowest{.number = std::numeric_limits<double>::infinity()};
+  Extreme highest{.number = -std::numeric_limits<double>::infinity()};
+  Tally through_double;  // Of the sampled whole numbers that are too long for a double, those that one gives.
 
   std::vector<SeenTimeFormat> times;
 
@@ -125,11 +147,19 @@ struct FieldProfile {
   uint64_t text_bytes = 0;
   std::string text_example;
 
+  // The scalars that were searched for the next two. A stored baseline may have more than those.
+  uint64_t searched = 0;
+  std::vector<Value> markers;  // See markers.h. The times of one day count as one.
+  Occurrences garbled;         // See base/garbling.h.
+
   Range items;  // Of arrays.
   Occurrences empty_arrays;
 
-  bool many_values = false;    // Too many to list, so `values` is empty.
-  std::vector<Value> values;   // By hash.
+  bool many_values = false;   // Too many to list, so `values` is empty.
+  std::vector<Value> values;  // By hash.
+  std::vector<Value>
+      frequent;  // With `many_values`: those that the sample repeats. Their counts are estimates.
+  Tally copies;  // With `many_values`: of a sample, the values that repeat an earlier one.
   std::vector<Sample> sample;  // Of its scalars, spread evenly, in their order.
 
   uint64_t count(Class of) const { return classes[of].count; }
@@ -143,6 +173,8 @@ struct FieldProfile {
   uint64_t FirstMissingLine() const;  // Where it first has no value.
   Class MainClass() const;            // The commonest among values; kNull without any.
   const Value* FindValue(uint32_t hash) const;
+  const std::vector<Value>& Common() const { return many_values ? frequent : values; }
+  Tally Copies() const { return many_values ? copies : Tally{scalars() - values.size(), scalars()}; }
   // Exact up to kMaxValues; beyond that, a lower bound.
   size_t Distinct() const;
   // The sampled numbers, or times, in rising order. The first call sorts, so it is not thread-safe.

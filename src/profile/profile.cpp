@@ -50,6 +50,8 @@ void Profile::Merge(const Profile& later) {
     if (mine == fields.end()) mine = fields.emplace(at->first, Of(at->first)).first;
     mine->second.Merge(at->second);
   }
+  key = {};
+  sample.reset();
   if (records == 0) first_line = later.first_line;
   records += later.records;
   bytes += later.bytes;
@@ -93,13 +95,16 @@ void Profile::ShiftLines(uint64_t by) {
   for (auto& [path, field] : fields) {
     shift(field.absent_line);
     for (Occurrences* occurrences : {&field.absent_tail, &field.missing_tail, &field.spelt_null, &field.zeros,
-                                     &field.negatives, &field.padded, &field.empty_arrays})
+                                     &field.negatives, &field.padded, &field.empty_arrays, &field.garbled,
+                                     &field.lowest.occurrences, &field.highest.occurrences})
       shift(occurrences->line);
     for (Occurrences& occurrences : field.classes) shift(occurrences.line);
     for (Occurrences& occurrences : field.traits) shift(occurrences.line);
     for (Magnitude& magnitude : field.magnitudes) shift(magnitude.occurrences.line);
     for (SeenTimeFormat& format : field.times) shift(format.occurrences.line);
-    for (Value& value : field.values) shift(value.occurrences.line);
+    for (std::vector<Value>* list : {&field.values, &field.frequent, &field.markers}) {
+      for (Value& value : *list) shift(value.occurrences.line);
+    }
     for (Sample& sample : field.sample) shift(sample.line);
   }
 }

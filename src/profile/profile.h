@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace weir::profile {
 
 inline constexpr size_t kMaxProblems = 10;
 inline constexpr size_t kMaxRowHashes = 256;
+inline constexpr size_t kMaxKeyHashes = 64;
+
+class RowSample;
 
 struct Problem {
   uint64_t line = 0;
@@ -23,6 +27,13 @@ struct RowHash {
   uint64_t count = 0;
 
   void Transfer(Serializer& serializer);
+};
+
+// What the fields that identify a record held together.
+struct KeyProfile {
+  std::vector<FieldPath> fields;  // None if it was not measured.
+  Tally copies;
+  std::vector<uint32_t> smallest;  // Hashes, in rising order.
 };
 
 // What a run of records held. Its size depends on the number of fields, not of records.
@@ -38,6 +49,11 @@ struct Profile {
   // The records with the smallest hashes, in that order: a fair sample in which copies stay together.
   std::vector<RowHash> rows;
   uint64_t digest = 0;  // Of all records, whatever their order.
+
+  // These three are of one pass: they are neither merged nor stored.
+  uint64_t deletions = 0;  // Records that only say that a row is gone. Nothing else counts them.
+  KeyProfile key;
+  std::shared_ptr<const RowSample> sample;
 
   std::map<FieldPath, FieldProfile> fields;  // A parent comes before its children.
 

@@ -307,6 +307,7 @@ Json FeedReport(control::Tables& tables, const config::FeedOptions& feed) {
        {"stalled", TextOrNull(stored.stalled)},
        {"source_problems", contain::SourceProblems(tables, feed.name)},
        {"baseline_batches", stored.summary["batches"].IntOr(0)},
+       {"knowledge", stored.summary["knowledge"]},
        {"learning", stored.summary.is_null() ? Json::Array({"everything"}) : stored.summary["learning"]}});
 }
 

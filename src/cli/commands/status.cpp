@@ -63,10 +63,10 @@ void PrintStatus(const Json& status, const Session& session) {
          Join(inputs, ", ")});
   }
   PrintTable(rows);
-  rows = {{"FEED", "MODE", "LAST BATCH", "BASELINE"}};
+  rows = {{"FEED", "MODE", "LAST BATCH", "BASELINE", "ARRIVES"}};
   for (const Json& feed : status["feeds"].items()) {
-    rows.push_back(
-        {feed["name"].text(), feed["mode"].text(), OrDash(feed["last_batch"]["name"]), LearningNote(feed)});
+    rows.push_back({feed["name"].text(), feed["mode"].text(), OrDash(feed["last_batch"]["name"]),
+                    LearningNote(feed), OrDash(ArrivalInWords(feed["knowledge"]))});
   }
   PrintLine();
   PrintTable(rows);

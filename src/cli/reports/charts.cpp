@@ -99,7 +99,8 @@ Measure ChooseMeasure(const Json& scan, const Json& finding, size_t first, size_
   };
   const bool of_size = kind == "unit_changed" || kind == "distribution_changed" || kind == "fields_swapped" ||
                        kind == "volume_changed" || kind == "rule_violated" || kind == "type_changed";
-  const bool of_variety = kind == "stuck" || kind == "cardinality_changed" || kind == "values_changed";
+  const bool of_variety = kind == "stuck" || kind == "placeholder" || kind == "precision_lost" ||
+                          kind == "duplicates" || kind == "cardinality_changed" || kind == "values_changed";
   std::pair<const char*, const char*> choice = {"filled", "records with a value"};
   if (kind == "went_zero" && has("zero")) choice = {"zero", "values that are zero"};
   if ((of_size || of_variety) && has("distinct")) choice = {"distinct", "different values"};

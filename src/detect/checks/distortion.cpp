@@ -87,8 +87,9 @@ Causes FindCauses(const expr::Aggregate& metric, const std::vector<Finding>& fin
       if (!AnyOverlap(finding.Fields(), {metric.fields()[i]}) || ReadsTheSame(finding, affected, i)) continue;
       changed = true;
       dark |= IsDarkness(finding) || finding.kind == Kind::kWentZero || finding.kind == Kind::kShapeChanged ||
-              finding.kind == Kind::kNullRateChanged;
-      if (finding.kind == Kind::kUnitChanged && finding.detail.ShareOrAll() >= 0.999) {
+              finding.kind == Kind::kNullRateChanged || finding.kind == Kind::kPlaceholder;
+      if (finding.kind == Kind::kUnitChanged && !finding.detail.offset &&
+          finding.detail.ShareOrAll() >= 0.999) {
         factor = finding.detail.factor.value_or(0);
       }
     }

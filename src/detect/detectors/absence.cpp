@@ -6,12 +6,6 @@
 namespace weir::detect {
 namespace {
 
-constexpr uint64_t kRecordsToBeExpected = 20;
-constexpr uint64_t kRecordsToBeRequired = 30;
-// A field that came later has shown that the feed can do without it.
-constexpr uint64_t kRecordsForLatecomer = 300;
-constexpr uint64_t kAbsentRun = 20;
-
 Finding RemovedField(const FieldCase& c, Severity severity) {
   const std::string usual =
       c.all.absent() == 0 ? "every record" : AsPercent(Ratio(c.all.present(), c.all.slots)) + " of records";
@@ -22,18 +16,19 @@ Finding RemovedField(const FieldCase& c, Severity severity) {
 // An optional field is gone only if it had a place in every batch, and no batch came close to having none.
 MaybeFinding OptionalFieldGone(const FieldCase& c) {
   const auto& usual = c.usual();
-  if (c.context.extent == Extent::kPiece && c.now.slots < kAbsentRun) return std::nullopt;
+  if (c.context.extent == Extent::kPiece && c.now.slots < kValuesForShape) return std::nullopt;
   if (std::any_of(usual.begin(), usual.end(), [](const FieldSummary* one) { return one->present() == 0; }))
     return std::nullopt;
   if (ComesInEveryBatch(c, &FieldSummary::present)) return RemovedField(c, Severity::kBreaking);
   const RateBand band =
       c.Band([](const FieldSummary& one) { return RateOf(one.slots - one.present(), one.slots); });
   const double surprise = band.Surprise(RateOf(c.now.slots, c.now.slots));
-  const bool mostly_there =
-      band.total > 0 && band.usual <= 0.12 && band.total >= kRecordsToBeRequired && c.now.slots >= 10;
+  const bool mostly_there = band.total > 0 && band.usual <= kEmptiesOfFilledField &&
+                            band.total >= kValuesForHabit && c.now.slots >= kValuesForShare;
   if (!mostly_there && surprise < c.context.bar) return std::nullopt;
-  const bool steady = usual.size() >= kBatchesToLearn ? band.swing < 0.04 : !c.history.latecomer;
-  return RemovedField(c, BreakingIf(mostly_there || (steady && surprise >= c.context.bar + 1)));
+  const bool steady = usual.size() >= kBatchesToLearn ? band.swing < kSteadySwing : !c.history.latecomer;
+  return RemovedField(c,
+                      BreakingIf(mostly_there || (steady && surprise >= c.context.bar + kSurpriseToBeSure)));
 }
 
 // An object that is null takes with it the fields that were always in it.
@@ -42,7 +37,7 @@ MaybeFinding NullObject(const FieldCase& c) {
   if (nulls.count == 0 || c.all.count(profile::kObject) != c.all.slots || !IsRequired(c.history))
     return std::nullopt;
   if (c.now.filled() == 0 && c.context.extent == Extent::kBatch) return std::nullopt;
-  const bool young = c.context.extent != Extent::kBatch && c.all.slots < kRecordsForLatecomer;
+  const bool young = c.context.extent != Extent::kBatch && c.all.slots < kValuesForFirmRule;
   Finding finding =
       c.Found(Kind::kShapeChanged, BreakingIf(!young), nulls.line, Ratio(nulls.count, c.now.slots));
   finding.subject = "absent";
@@ -62,24 +57,26 @@ MaybeFinding DetectAbsence(const FieldCase& c) {
   if (c.all.absent() != 0) return whole ? OptionalFieldGone(c) : std::nullopt;
 
   const bool batch = c.context.extent == Extent::kBatch;
-  if (whole && (batch || absent >= 5)) {
+  if (whole && (batch || absent >= kFewValues)) {
     const double chance = ChanceOfRun(c.all.slots + c.history.filled_before, absent);
-    if (chance < (c.history.latecomer || !batch ? 1e-4 : 0.06)) return RemovedField(c, Severity::kBreaking);
-    if (batch && !c.history.latecomer && chance < 0.3) return RemovedField(c, Severity::kWarning);
+    if (chance < (c.history.latecomer || !batch ? kChanceToHold : kChanceOnShortHistory))
+      return RemovedField(c, Severity::kBreaking);
+    if (batch && !c.history.latecomer && chance < kChanceToMention)
+      return RemovedField(c, Severity::kWarning);
   }
   const bool required = IsRequired(c.history);
-  if (!required && (!batch || c.history.latecomer || c.all.slots < kRecordsToBeExpected)) return std::nullopt;
-  if (!batch && absent >= kAbsentRun && c.now.absent_tail.count == absent)
+  if (!required && (!batch || c.history.latecomer || c.all.slots < kValuesForShape)) return std::nullopt;
+  if (!batch && absent >= kValuesForShape && c.now.absent_tail.count == absent)
     return RemovedField(c, Severity::kBreaking);
 
   // A young stream has not yet had the time to show its rarely omitted keys.
   const bool young = !batch && (c.context.extent == Extent::kWindow || c.history.recent.empty()) &&
-                     c.all.slots < kRecordsForLatecomer;
+                     c.all.slots < kValuesForFirmRule;
   // Where keys without a value are left out as a rule, a few more of those are empties, not a new shape.
   const double share = Ratio(absent, c.now.slots);
-  Finding finding =
-      c.Found(Kind::kShapeChanged, BreakingIf(required && !young && (!c.omits_keys || !batch || share > 0.5)),
-              c.now.absent_line, share);
+  Finding finding = c.Found(Kind::kShapeChanged,
+                            BreakingIf(required && !young && (!c.omits_keys || !batch || share > kHalf)),
+                            c.now.absent_line, share);
   finding.subject = "absent";
   finding.detail.change = ShapeChange::kAbsent;
   return Worded(
@@ -95,7 +92,7 @@ const FieldDetectorRegistration kAbsenceDetector(FieldGroup::kPresence, 10, Dete
 
 bool IsRequired(const FieldHistory& history) {
   return history.all.absent() == 0 && history.all.slots + history.filled_before >=
-                                          (history.latecomer ? kRecordsForLatecomer : kRecordsToBeRequired);
+                                          (history.latecomer ? kValuesForFirmRule : kValuesForHabit);
 }
 
 }  // namespace weir::detect

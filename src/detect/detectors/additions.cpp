@@ -1,12 +1,16 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 
-std::vector<Finding> DetectAdditions(const FieldHistories& known, const profile::Profile& now,
-                                     const std::vector<Finding>& found) {
+namespace {
+
+// Fields that are new, leaving out those that renames explain.
+void DetectAdditions(const FeedCase& c, std::vector<Finding>& found) {
+  const FieldHistories& known = c.memory.fields;
+  const profile::Profile& now = c.now;
   std::vector<Finding> added;
   std::multimap<std::string, const FieldPath*> by_folded_name;
   for (const auto& [path, field] : now.fields) {
@@ -43,7 +47,10 @@ std::vector<Finding> DetectAdditions(const FieldHistories& known, const profile:
     }
     added.push_back(std::move(finding));
   }
-  return added;
+  std::ranges::move(added, std::back_inserter(found));
 }
 
+const FeedDetectorRegistration kAdditionsDetector(FeedGroup::kFields, 90, DetectAdditions);
+
+}  // namespace
 }  // namespace weir::detect

@@ -9,13 +9,13 @@ namespace {
 // Variety can be measured only while a fair number of the sample's pairs are equal.
 double PairsIn(const FieldSummary& one) {
   const double size = one.distinct > profile::kMaxValues
-                          ? std::min<double>(one.scalars(), 0.75 * profile::kMaxSample)
+                          ? std::min<double>(one.scalars(), kMost * profile::kMaxSample)
                           : one.scalars();
   return size * (size - 1) / 2 + 1;
 }
 
 MaybeFinding DetectCardinality(const FieldCase& c) {
-  if (c.now.scalars() < 20 || c.now.zeros.count * 2 > c.now.scalars() ||
+  if (c.now.scalars() < kValuesForShape || c.now.zeros.count * 2 > c.now.scalars() ||
       c.all.zeros.count * 2 > c.all.scalars())
     return std::nullopt;
   const FieldSummary& now = c.summary();
@@ -23,19 +23,24 @@ MaybeFinding DetectCardinality(const FieldCase& c) {
   std::vector<double> series;
   double ceiling = PairsIn(now);
   for (const FieldSummary* one : c.usual()) {
-    if (one->scalars() >= 10) ceiling = std::min(ceiling, PairsIn(*one));
+    if (one->scalars() >= kValuesForShare) ceiling = std::min(ceiling, PairsIn(*one));
   }
-  ceiling /= 20;
+  ceiling /= kValuesForShape;
   for (const FieldSummary* one : c.usual()) {
-    if (one->scalars() >= 10) series.push_back(std::log(std::min<double>(one->variety, ceiling)));
+    if (one->scalars() >= kValuesForShare)
+      series.push_back(std::log(std::min<double>(one->variety, ceiling)));
   }
   if (series.size() < kBatchesToLearn) return std::nullopt;
   const Forecast forecast = Predict(series);
   const double variety = std::log(std::min<double>(now.variety, ceiling));
-  if (forecast.Beyond(variety) < std::max(std::log(2.5), forecast.high - forecast.low)) return std::nullopt;
-  if (std::fabs(variety - forecast.center) < (c.context.bar + 4) * forecast.spread) return std::nullopt;
+  if (forecast.Beyond(variety) < std::max(std::log(kChangeOfVariety), forecast.high - forecast.low))
+    return std::nullopt;
+  if (std::fabs(variety - forecast.center) < (c.context.bar + kSurpriseOfHeavyTails) * forecast.spread)
+    return std::nullopt;
   // The records of a burst share their moment, and measures with decimals tie when they reach a cap.
-  if (IsClock(c.all) || (c.all.decimals.high != 0 && variety > std::log(10.0))) return std::nullopt;
+  if (IsClock(c.all) ||
+      (c.all.decimals.high != 0 && variety > std::log(static_cast<double>(kValuesForShare))))
+    return std::nullopt;
 
   const auto words = [](uint64_t distinct) {
     return distinct > profile::kMaxValues ? fmt::format("over {} distinct values", profile::kMaxValues)

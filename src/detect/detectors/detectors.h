@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
 #include "detect/finding.h"
 #include "detect/history.h"
+#include "detect/knowledge/declared.h"
+#include "detect/roles.h"
 #include "detect/wording.h"
 
 // Detectors are pure functions from a history and a profile to a finding. This is what they share; registry.h
@@ -25,8 +28,15 @@ struct Context {
   Extent extent = Extent::kBatch;
   // The surprise, in standard deviations, that one test must reach. It rises with the number of
   // fields, so that a feed has one budget of false alarms.
-  double bar = 4;
+  double bar = kSurpriseWithoutFeed;
   bool usual_volume = true;
+  Arrives arrives = Arrives::kAppends;
+
+  // The same budget, as evidence.
+  double ToWarn() const { return bar * bar / 2; }
+  double ToHold() const { return ToWarn() + std::log(kFalseWarningsPerFalseHold); }
+  // Nothing if the evidence is too little for a warning.
+  std::optional<Severity> SeverityOf(double evidence) const;
 };
 
 // One field, as it was and as it is.
@@ -40,10 +50,12 @@ struct FieldCase {
   const profile::FieldProfile& all;
   const profile::FieldProfile& now;
   const Context& context;
-  bool omits_keys = false;       // Its producer leaves out the keys that have no value.
-  size_t unlearned_batches = 0;  // Those since its history was frozen.
+  bool omits_keys = false;              // Its producer leaves out the keys that have no value.
+  size_t unlearned_batches = 0;         // Those since its history was frozen.
+  const FieldHistory* items = nullptr;  // Of an array.
 
   const std::string& name() const { return path.str(); }
+  Role role() const;
   const FieldSummary& summary() const;  // Of `now`.
   bool summarized() const { return summary_.has_value(); }
   const std::vector<const FieldSummary*>& usual() const;
@@ -57,16 +69,23 @@ struct FieldCase {
     for (const FieldSummary* one : usual()) rates.push_back(rate_of(*one));
     return BandOf(rates);
   }
+  // Of a statistic of its usual batches, leaving out those for which it is NaN. Nothing if it is for all.
+  template <typename F>
+  std::optional<Forecast> Foresee(F value_of) const {
+    std::vector<double> series;
+    for (const FieldSummary* one : usual()) {
+      if (const double value = value_of(*one); !std::isnan(value)) series.push_back(value);
+    }
+    return series.empty() ? std::nullopt : std::optional(Predict(series));
+  }
   Finding Found(Kind kind, Severity severity, uint64_t line, double share = 1) const;
 
  private:
+  mutable std::optional<Role> role_;
   mutable std::optional<FieldSummary> summary_;
   mutable std::optional<std::vector<const FieldSummary*>> usual_;
 };
 
-inline Rate RateOf(uint64_t hits, uint64_t total) {
-  return {static_cast<double>(hits), static_cast<double>(total)};
-}
 inline Rate MissingRate(const FieldSummary& one) { return RateOf(one.missing(), one.slots); }
 inline Severity BreakingIf(bool sure) { return sure ? Severity::kBreaking : Severity::kWarning; }
 
@@ -82,8 +101,6 @@ LetterCase CaseOf(const profile::FieldProfile& field);
 
 // A value without its letter case and without the spaces and symbols around and within it.
 std::string Essence(std::string_view text);
-// Whether the field draws on a settled set of values.
-bool IsCategory(const FieldHistory& history);
 RateBand BandOfValue(const FieldCase& c, uint32_t hash);
 Finding ShiftedMix(const FieldPath& field, std::string_view value, double before, double now);
 // The sizes between which all of a field's numbers lie, if they lie so close that one number outside
@@ -92,7 +109,9 @@ struct SizeRange {
   double low = 0;
   double high = 0;
 
-  bool IsNear(double size) const { return size < 20 * high && size > low / 20; }
+  bool IsNear(double size) const {
+    return size < kTimesOutsideRange * high && size > low / kTimesOutsideRange;
+  }
   std::optional<int> PowerOutside(double size) const;  // The power of ten that would bring it back.
   bool operator==(const SizeRange&) const = default;
 };
@@ -110,8 +129,8 @@ bool ComesInEveryBatch(const FieldCase& c, uint64_t (FieldSummary::*count)() con
 // Whether a field that was long blank, by this rate, has only just come to life, so that a blank batch is a
 // relapse.
 bool FallsBack(const FieldCase& c, Rate (*blank)(const FieldSummary&));
-// Whether the field holds times, as text or as numbers.
-bool IsClock(const profile::FieldProfile& all);
+// The level of the field's numbers, with NaN for a batch that has none but zero.
+inline double LevelOf(const FieldSummary& one) { return one.sized() != 0 ? one.level : std::nan(""); }
 
 // How unlike a field's history some values are, beyond what its batches differ by: 0 is alike, 1 is nothing
 // alike.
@@ -120,25 +139,21 @@ double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now)
 // 1 for the same name in other dress or abbreviated; otherwise by the words in common.
 double NameLikeness(const FieldPath& a, const FieldPath& b);
 
-// The detectors below explain or replace the findings of others, so they are called by name.
-
 // `open` are renames already reported, which keep their pairs.
-std::vector<Finding> DetectRenames(const FieldHistories& known, const KnownLayout& layout,
-                                   const profile::Profile& now, const std::vector<Finding>& open);
-// Fields that are new, leaving out those that renames explain.
-std::vector<Finding> DetectAdditions(const FieldHistories& known, const profile::Profile& now,
-                                     const std::vector<Finding>& found);
-// `found` are the findings on each case's values, or nothing.
-std::vector<Finding> DetectSwaps(const std::vector<FieldCase>& cases, const std::vector<Finding>& found);
+std::vector<Finding> FindRenames(const FieldHistories& known, const KnownLayout& layout,
+                                 const profile::Profile& now, const std::vector<Finding>& open);
+Finding RenamedField(const FieldPath& from, const FieldPath& to, const profile::Profile& now,
+                     double similarity);
 
-inline constexpr std::string_view kLostHeader = "header";  // Its finding's subject.
-// Then the batch's field names are one record's values, and must be neither shown nor learned.
+// The subjects of findings that their tracker must know.
+inline constexpr std::string_view kCreep = "creep";
+inline constexpr std::string_view kWithinType = "within a type";
+inline constexpr std::string_view kSurroundings = "surroundings";
+inline constexpr std::string_view kLostHeader = "header";
+// It comes before all detectors: the batch's field names are then one record's values, and must be neither
+// shown nor learned.
 MaybeFinding DetectLostHeader(const FieldHistories& known, const KnownLayout& past,
                               const record::Layout& now);
-MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now);
-// The pieces of a stream may differ in layout, as long as their values keep their types.
-MaybeFinding DetectLostTypes(const FieldHistories& known, const profile::Profile& now);
-MaybeFinding DetectUnreadable(const profile::Profile& now, const std::string& batch);
 
 // The line at which a change in a rate or a level most likely began, judged by the sample.
 uint64_t EstimateStart(const FieldCase& c, Kind kind);

@@ -7,7 +7,7 @@ namespace {
 
 MaybeFinding DetectDuplicates(const BatchCase& c) {
   const BatchSummary& now = c.now;
-  if (c.series == kHourSeries || now.duplicates < 0.05) return std::nullopt;
+  if (c.series == kHourSeries || now.duplicates < kFew) return std::nullopt;
   std::vector<Rate> rates;
   double records = 0;
   for (const BatchSummary* one : UsualOnes(c.past.recent)) {
@@ -19,10 +19,11 @@ MaybeFinding DetectDuplicates(const BatchCase& c) {
   const double sampled = std::min<double>(now.records, profile::kMaxRowHashes);
   // Where rows can be equal by chance, more rows make for more equal ones.
   const double by_chance = band.high * std::max(1.0, Ratio(now.records, 2 * records));
-  if (band.Surprise({now.duplicates * sampled, sampled}) < 4 ||
-      now.duplicates < by_chance + (band.usual == 0 ? 0.04 : 0.12))
+  if (band.Surprise({now.duplicates * sampled, sampled}) < c.context.bar ||
+      now.duplicates < by_chance + (band.usual == 0 ? 2 * kTrace : kCopiesBeyondChance))
     return std::nullopt;
-  const bool sure = c.series == kFileSeries && now.duplicates >= 0.3 && band.high < 0.1 && band.total >= 100;
+  const bool sure =
+      c.series == kFileSeries && now.duplicates >= kMany && band.high < kSome && band.total >= kValuesForRule;
   return Worded({.kind = Kind::kDuplicates,
                  .severity = BreakingIf(sure),
                  .subject = "within",
@@ -32,9 +33,28 @@ MaybeFinding DetectDuplicates(const BatchCase& c) {
                 AsPercent(band.usual) + " copies", AsPercent(now.duplicates) + " copies");
 }
 
+// The same table again does no harm. But if rows change at random, each one that was due and did not is a nat
+// of evidence that its source has stopped.
+MaybeFinding DetectFrozen(const BatchCase& c) {
+  const std::vector<BatchSummary>& past = c.past.recent;
+  if (c.series != kFileSeries || !RepeatsRows(c.context.arrives) || past.size() <= kBatchesInWeek ||
+      past.back().digest != c.now.digest ||
+      std::ranges::adjacent_find(past, {}, &BatchSummary::digest) != past.end() ||
+      std::any_of(past.end() - kBatchesInWeek, past.end(),
+                  [&](const BatchSummary& one) { return one.changed < c.context.ToWarn(); }))
+    return std::nullopt;
+  return Worded({.kind = Kind::kStale,
+                 .severity = Severity::kWarning,
+                 .subject = "frozen",
+                 .detail = {.last = past.back().at.time}},
+                fmt::format("no row has changed since {}; some did in each of the {} batches before",
+                            past.back().name, past.size()),
+                "some new or changed rows", "the rows of " + past.back().name);
+}
+
 MaybeFinding DetectRepeats(const BatchCase& c) {
   const BatchSummary& now = c.now;
-  if (c.series != kFileSeries || now.repeated < 0.3) return std::nullopt;
+  if (c.series != kFileSeries || RepeatsRows(c.context.arrives) || now.repeated < kMany) return std::nullopt;
   // A feed of snapshots repeats the rows that did not change.
   double usual = 0;
   for (const BatchSummary& one : c.past.recent) usual = std::max<double>(usual, one.repeated);
@@ -44,12 +64,13 @@ MaybeFinding DetectRepeats(const BatchCase& c) {
       });
   if (earlier == c.past.recent.rend()) return std::nullopt;
   const bool same = earlier->digest == now.digest;
-  if (now.repeated < usual + 0.3 || (!same && (now.records < 10 || c.past.recent.size() < 3)))
+  if (now.repeated < usual + kMany ||
+      (!same && (now.records < kValuesForShare || c.past.recent.size() < kSeveral)))
     return std::nullopt;
   const std::string what =
       same ? "all of the records are" : fmt::format("about {} of the records are", AsPercent(now.repeated));
   // A whole file once more, in a feed whose rows do not repeat, would be counted twice.
-  const bool sure = same && usual < 0.05 && c.past.recent.size() >= 2 && now.records >= 5;
+  const bool sure = same && usual < kFew && c.past.recent.size() >= 2 && now.records >= kFewValues;
   return Worded({.kind = Kind::kDuplicates,
                  .severity = BreakingIf(sure),
                  .subject = "earlier",
@@ -59,6 +80,7 @@ MaybeFinding DetectRepeats(const BatchCase& c) {
 }
 
 const BatchDetectorRegistration kDuplicatesDetector(BatchGroup::kRows, 10, DetectDuplicates);
+const BatchDetectorRegistration kFrozenDetector(BatchGroup::kRows, 15, DetectFrozen);
 const BatchDetectorRegistration kRepeatsDetector(BatchGroup::kRows, 20, DetectRepeats);
 
 }  // namespace

@@ -6,12 +6,6 @@
 namespace weir::detect {
 namespace {
 
-constexpr size_t kDaysToBeDaily = 7;
-constexpr uint64_t kEmptyRun = 100;
-constexpr uint64_t kValuesToBeAlwaysFilled = 400;
-constexpr uint64_t kStreamValuesToBeAlwaysFilled = 5000;
-constexpr double kSmallestRateChange = 0.1;
-
 // One empty batch in the past may have been a fault, but on this same weekday it was a day off.
 bool HasDaysOff(const FieldCase& c) {
   const auto& usual = c.usual();
@@ -52,12 +46,12 @@ Finding EmptiedField(const FieldCase& c, Severity severity, double usually_missi
 MaybeFinding DetectEmptiness(const FieldCase& c) {
   if (c.now.missing() == 0 || c.now.present() == 0 || c.all.filled() == 0) return std::nullopt;
   const double usually_missing = Ratio(c.all.missing(), c.all.slots);
-  const uint64_t run = c.all.missing() == 0 ? kEmptyRun / 5 : kEmptyRun;
+  const uint64_t run = c.all.missing() == 0 ? kValuesForShape : kValuesForRule;
   const bool in_tail =
-      c.context.extent != Extent::kBatch && c.now.missing_tail.count >= run && usually_missing < 0.5;
-  if (!in_tail && c.now.filled() * 20 > c.now.slots) return std::nullopt;
+      c.context.extent != Extent::kBatch && c.now.missing_tail.count >= run && usually_missing < kHalf;
+  if (!in_tail && Ratio(c.now.filled(), c.now.slots) > kFew) return std::nullopt;
   if (HasDaysOff(c)) {
-    const bool relapse = c.now.filled() * 20 <= c.now.slots && FallsBack(c, MissingRate);
+    const bool relapse = Ratio(c.now.filled(), c.now.slots) <= kFew && FallsBack(c, MissingRate);
     return relapse ? MaybeFinding(EmptiedField(c, Severity::kInfo, MissingRate(*c.usual().back()).share()))
                    : std::nullopt;
   }
@@ -65,24 +59,24 @@ MaybeFinding DetectEmptiness(const FieldCase& c) {
   const RateBand band = c.Band(MissingRate);
   if (c.all.missing() == 0 || (band.total > 0 && band.usual == 0)) {
     const bool daily =
-        c.context.at.dated && c.context.extent == Extent::kBatch && c.usual().size() >= kDaysToBeDaily;
+        c.context.at.dated && c.context.extent == Extent::kBatch && c.usual().size() >= kBatchesInWeek;
     const double chance = ChanceOfRun(c.all.filled() + c.history.filled_before,
                                       in_tail ? c.now.missing_tail.count : c.now.missing());
     const bool batch = c.context.extent == Extent::kBatch && c.now.slots > 1;
-    if (!daily && chance > (batch ? 0.06 : 1e-8)) return std::nullopt;
-    return EmptiedField(c, BreakingIf(daily || chance <= 0.005), 0);
+    if (!daily && chance > (batch ? kChanceOnShortHistory : kChanceInStream)) return std::nullopt;
+    return EmptiedField(c, BreakingIf(daily || chance <= kChanceOfFirstTime), 0);
   }
-  if (!in_tail && Ratio(c.now.filled(), c.now.slots) > 0.05 * (1 - band.usual)) return std::nullopt;
+  if (!in_tail && Ratio(c.now.filled(), c.now.slots) > kFew * (1 - band.usual)) return std::nullopt;
   if (c.now.filled() == 0 && ComesInEveryBatch(c, &FieldSummary::filled))
     return EmptiedField(c, Severity::kBreaking, band.usual);
   const double surprise =
-      band.Surprise(in_tail ? RateOf(kEmptyRun, kEmptyRun) : RateOf(c.now.missing(), c.now.slots));
-  const bool mostly_filled =
-      band.total >= 30 && band.usual <= 0.12 && c.now.slots >= 10 && c.now.filled() == 0;
+      band.Surprise(in_tail ? RateOf(kValuesForRule, kValuesForRule) : RateOf(c.now.missing(), c.now.slots));
+  const bool mostly_filled = band.total >= kValuesForHabit && band.usual <= kEmptiesOfFilledField &&
+                             c.now.slots >= kValuesForShare && c.now.filled() == 0;
   if (!mostly_filled && surprise < c.context.bar) return std::nullopt;
   // A rate that swings from batch to batch may be the world's doing even when it swings all the way.
-  const bool sure =
-      mostly_filled || ((band.swing < 0.04 || LargestStep(c) <= 0.15) && surprise >= c.context.bar + 1);
+  const bool sure = mostly_filled || ((band.swing < kSteadySwing || LargestStep(c) <= kSmallestMixChange) &&
+                                      surprise >= c.context.bar + kSurpriseToBeSure);
   return EmptiedField(c, BreakingIf(sure), band.usual);
 }
 
@@ -90,7 +84,7 @@ MaybeFinding DetectNullRate(const FieldCase& c) {
   const Rate now = RateOf(c.now.missing(), c.now.slots);
   // A run of empties at the end of a stream may be the start of a field going dark. The next records tell.
   if (c.context.extent != Extent::kBatch && now.hits > 1 &&
-      c.now.missing_tail.count * 10 >= c.now.missing() * 8)
+      Ratio(c.now.missing_tail.count, c.now.missing()) >= kMost)
     return std::nullopt;
   const auto found = [&](double usual, uint64_t line) {
     Finding finding = c.Found(Kind::kNullRateChanged, Severity::kWarning, line, now.share());
@@ -107,9 +101,9 @@ MaybeFinding DetectNullRate(const FieldCase& c) {
     if (now.hits == 0) return std::nullopt;
     const bool batch = c.context.extent == Extent::kBatch;
     const bool always = c.all.slots >= (batch ? kValuesToBeAlwaysFilled : kStreamValuesToBeAlwaysFilled) &&
-                        c.all.slots >= 10 * c.now.slots;
+                        Ratio(c.now.slots, c.all.slots) <= kSome;
     const RateBand never = BandOf({RateOf(0, c.all.slots)});
-    if (always || never.Surprise(now) >= c.context.bar + 1) {
+    if (always || never.Surprise(now) >= c.context.bar + kSurpriseToBeSure) {
       Finding finding = found(0, c.now.FirstMissingLine());
       finding.severity = BreakingIf(IsMostlyDark(c.history, now));
       return finding;
@@ -118,8 +112,7 @@ MaybeFinding DetectNullRate(const FieldCase& c) {
   if (!c.learned() || (c.now.filled() == 0 && HasDaysOff(c))) return std::nullopt;
   const RateBand band = c.Band(MissingRate);
   const double surprise = band.Surprise(now);
-  if (std::abs(surprise) < c.context.bar || std::abs(now.share() - band.usual) < kSmallestRateChange)
-    return std::nullopt;
+  if (std::abs(surprise) < c.context.bar || std::abs(now.share() - band.usual) < kSome) return std::nullopt;
   Finding finding = found(band.usual, 0);
   // More values than usual harm no reader.
   if (surprise < 0) finding.severity = Severity::kInfo;
@@ -133,7 +126,8 @@ const FieldDetectorRegistration kNullRateDetector(FieldGroup::kPresence, 40, Det
 
 bool IsMostlyDark(const FieldHistory& history, Rate missing) {
   return history.all.missing() == 0 && history.all.slots + history.filled_before >= kValuesToBeAlwaysFilled &&
-         history.recent.size() >= kBatchesToLearn && missing.share() >= 0.6 && missing.hits >= 12;
+         history.recent.size() >= kBatchesToLearn && missing.share() >= kEmptiesOfDarkField &&
+         missing.hits >= kValuesForShare;
 }
 
 }  // namespace weir::detect

@@ -5,6 +5,15 @@
 
 namespace weir::detect {
 
+std::optional<Severity> Context::SeverityOf(double evidence) const {
+  return evidence < ToWarn() ? std::nullopt : std::optional(BreakingIf(evidence >= ToHold()));
+}
+
+Role FieldCase::role() const {
+  if (!role_) role_ = RoleOf(path, history);
+  return *role_;
+}
+
 const FieldSummary& FieldCase::summary() const {
   if (!summary_) summary_ = Summarize(now);
   return *summary_;
@@ -19,8 +28,9 @@ const std::vector<const FieldSummary*>& FieldCase::usual() const {
 }
 
 double FieldCase::Witnesses() const {
-  return static_cast<double>(now.many_values ? now.scalars()
-                                             : std::min<uint64_t>(now.scalars(), 3 * now.values.size()));
+  return static_cast<double>(now.many_values
+                                 ? now.scalars()
+                                 : std::min<uint64_t>(now.scalars(), kWitnessesOfValue * now.values.size()));
 }
 
 Finding FieldCase::Found(Kind kind, Severity severity, uint64_t line, double share) const {
@@ -28,9 +38,8 @@ Finding FieldCase::Found(Kind kind, Severity severity, uint64_t line, double sha
 }
 
 bool ComesInEveryBatch(const FieldCase& c, uint64_t (FieldSummary::*count)() const) {
-  constexpr size_t kBatchesToTell = 7;
-  if (c.context.extent != Extent::kBatch || c.usual().size() < kBatchesToTell) return false;
-  if (c.now.slots * 10 < c.usual().back()->slots * 8) return false;
+  if (c.context.extent != Extent::kBatch || c.usual().size() < kBatchesInWeek) return false;
+  if (Ratio(c.now.slots, c.usual().back()->slots) < kMost) return false;
   double steps = 0;
   double total = 0;
   for (size_t i = 0; i < c.usual().size(); ++i) {
@@ -39,22 +48,19 @@ bool ComesInEveryBatch(const FieldCase& c, uint64_t (FieldSummary::*count)() con
     total += now;
     if (i != 0) steps += std::pow(now - static_cast<double>((c.usual()[i - 1]->*count)()), 2) / 2;
   }
+  // In a snapshot the same rows come again, so a steady count is no news. Many that lose a value at once are.
+  if (c.context.arrives == Arrives::kSnapshots && steps != 0)
+    return (c.usual().back()->*count)() >= kFewValues && Ratio(steps, total) < 1;
   // A count that came by chance would vary as much as its mean.
-  return steps <= 0.15 * total;
+  return steps <= kVarianceOfSteadyCount * total;
 }
 
 bool FallsBack(const FieldCase& c, Rate (*blank)(const FieldSummary&)) {
   const std::vector<const FieldSummary*>& past = c.usual();
-  const auto alive = [&](const FieldSummary* one) { return blank(*one).share() < 0.5; };
+  const auto alive = [&](const FieldSummary* one) { return blank(*one).share() < kHalf; };
   const auto first = std::find_if(past.begin(), past.end(), alive);
-  return c.context.extent == Extent::kBatch && c.now.slots >= 20 && first != past.end() &&
+  return c.context.extent == Extent::kBatch && c.now.slots >= kValuesForShape && first != past.end() &&
          std::all_of(first, past.end(), alive);
-}
-
-bool IsClock(const profile::FieldProfile& all) {
-  if (all.MainClass() == profile::kTime) return true;
-  return !all.magnitudes.empty() && profile::EpochExponent(all.magnitudes.back().high) &&
-         profile::EpochExponent(all.magnitudes.front().low);
 }
 
 bool IsAboutEmptiness(const Finding& finding) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
@@ -55,14 +55,12 @@ LayoutSettings SettingsOf(const Json& sides, const std::vector<std::string>& col
   return settings;
 }
 
-}  // namespace
-
-MaybeFinding DetectLostTypes(const FieldHistories& known, const profile::Profile& now) {
-  constexpr uint64_t kTypedValuesToMiss = 30;
+// The pieces of a stream may differ in layout, as long as their values keep their types.
+MaybeFinding LostTypes(const FieldHistories& known, const profile::Profile& now) {
   if (now.layout.typed() || now.records == 0) return std::nullopt;
   const auto typed = std::find_if(known.begin(), known.end(), [](const auto& entry) {
     const profile::FieldProfile& all = entry.second.all;
-    return all.typed && all.count(profile::kNumber) + all.count(profile::kBool) >= kTypedValuesToMiss;
+    return all.typed && all.count(profile::kNumber) + all.count(profile::kBool) >= kValuesForHabit;
   });
   if (typed == known.end()) return std::nullopt;
   return Worded(
@@ -71,28 +69,7 @@ MaybeFinding DetectLostTypes(const FieldHistories& known, const profile::Profile
       "values with types", "format csv");
 }
 
-MaybeFinding DetectLostHeader(const FieldHistories& known, const KnownLayout& past,
-                              const record::Layout& now) {
-  if (now.columns.empty() || now.columns.size() != past.columns.size() || now.columns[0] == past.columns[0] ||
-      !ColumnsAlsoIn(now.columns, past.columns).empty())
-    return std::nullopt;
-  size_t values = 0;
-  for (size_t i = 0; i < now.columns.size(); ++i) {
-    const auto field = known.find(FieldPath().Key(past.columns[i]));
-    values += field != known.end() && IsValueOf(field->second.all, now.columns[i]) &&
-                      !IsValueOf(field->second.all, past.columns[i])
-                  ? 1
-                  : 0;
-  }
-  if (values == 0) return std::nullopt;
-  return Worded({.kind = Kind::kLayoutChanged,
-                 .severity = Severity::kBreaking,
-                 .subject = std::string(kLostHeader),
-                 .line = 1},
-                "the header row is missing: the first row holds values", "a header row", "values");
-}
-
-MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now) {
+MaybeFinding ChangedLayout(const KnownLayout& past, const record::Layout& now) {
   if (past.sides.empty() || now.empty) return std::nullopt;
   const Json before = Json::Parse(past.sides);
   const Json sides = record::DescribeLayout(now);
@@ -129,6 +106,42 @@ MaybeFinding DetectLayout(const KnownLayout& past, const record::Layout& now) {
   finding.detail.observed_layout = SettingsOf(sides, now.columns);
   return Worded(std::move(finding), "the file's layout changed: " + ListInWords(changes),
                 Join(expected, ", "), Join(observed, ", "));
+}
+
+void DetectLayout(const FeedCase& c, std::vector<Finding>& found) {
+  MaybeFinding finding;
+  if (c.context.extent == Extent::kPiece) finding = LostTypes(c.memory.fields, c.now);
+  if (c.context.extent == Extent::kBatch && (c.now.records != 0 || c.now.unreadable == 0))
+    finding = ChangedLayout(c.memory.layout, c.now.layout);
+  if (!finding) return;
+  // Records grow or shrink with every change to their layout, which says more.
+  std::erase_if(found, [](const Finding& one) { return one.kind == Kind::kSizeChanged; });
+  found.push_back(std::move(*finding));
+}
+
+const FeedDetectorRegistration kLayoutDetector(FeedGroup::kWhole, 20, DetectLayout);
+
+}  // namespace
+
+MaybeFinding DetectLostHeader(const FieldHistories& known, const KnownLayout& past,
+                              const record::Layout& now) {
+  if (now.columns.empty() || now.columns.size() != past.columns.size() || now.columns[0] == past.columns[0] ||
+      !ColumnsAlsoIn(now.columns, past.columns).empty())
+    return std::nullopt;
+  size_t values = 0;
+  for (size_t i = 0; i < now.columns.size(); ++i) {
+    const auto field = known.find(FieldPath().Key(past.columns[i]));
+    values += field != known.end() && IsValueOf(field->second.all, now.columns[i]) &&
+                      !IsValueOf(field->second.all, past.columns[i])
+                  ? 1
+                  : 0;
+  }
+  if (values == 0) return std::nullopt;
+  return Worded({.kind = Kind::kLayoutChanged,
+                 .severity = Severity::kBreaking,
+                 .subject = std::string(kLostHeader),
+                 .line = 1},
+                "the header row is missing: the first row holds values", "a header row", "values");
 }
 
 }  // namespace weir::detect

@@ -25,7 +25,7 @@ double UnlikeText(const profile::FieldProfile& all, const profile::FieldProfile&
   const auto length = [](const profile::FieldProfile& field) {
     return std::log(1 + Ratio(field.text_bytes, field.count(profile::kText)));
   };
-  double largest = std::fabs(length(all) - length(now)) - 0.2;
+  double largest = std::fabs(length(all) - length(now)) - kSlackOfLength;
   for (size_t i = 0; i < profile::kTraitCount; ++i) {
     largest = std::max(largest, std::fabs(Ratio(all.traits[i].count, all.count(profile::kText)) -
                                           Ratio(now.traits[i].count, now.count(profile::kText))));
@@ -33,31 +33,25 @@ double UnlikeText(const profile::FieldProfile& all, const profile::FieldProfile&
   return largest - luck;
 }
 
-// Ids that count up, and clocks, never have their old values again.
-bool Rises(const profile::FieldProfile& all) {
-  size_t rises = 0;
-  for (size_t i = 1; i < all.sample.size(); ++i)
-    rises += all.sample[i].number > all.sample[i - 1].number ? 1 : 0;
-  return rises >= 2 && rises * 10 >= (all.sample.size() - 1) * 9;
-}
-
 bool GoesOnCounting(const profile::FieldProfile& all, const profile::FieldProfile& now) {
   if (!Rises(all) || now.SortedNumbers().empty() || all.decimals.high != now.decimals.high) return false;
   return now.SortedNumbers().front() > all.SortedNumbers().back() &&
-         now.SortedNumbers().front() <= 10 * all.SortedNumbers().back();
+         now.SortedNumbers().front() <= kLeapOfCounter * all.SortedNumbers().back();
 }
 
 }  // namespace
 
 double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now) {
   const profile::FieldProfile& all = history.all;
-  if (all.filled() == 0 || now.filled() == 0) return all.filled() == now.filled() ? 0.2 : 0.35;
+  if (all.filled() == 0 || now.filled() == 0)
+    return all.filled() == now.filled() ? kUnlikeIfBothEmpty : kUnlikeIfUnknown;
   const profile::Class family = FamilyOf(now);
   const uint64_t kin = family == profile::kNumber ? all.numbers() : all.count(family);
-  if (family != FamilyOf(all)) return kin * 20 >= all.filled() ? 0.35 : 1;
+  if (family != FamilyOf(all)) return Ratio(kin, all.filled()) >= kFew ? kUnlikeIfUnknown : 1;
   if (family >= profile::kArray) return 0;
-  if (history.recent.size() <= 3 && (GoesOnCounting(all, now) || (IsClock(all) && family == profile::kTime)))
-    return 0.02;
+  if (history.recent.size() <= kSeveral &&
+      (GoesOnCounting(all, now) || (IsClock(all) && family == profile::kTime)))
+    return kAlikeValues / 2;
 
   const double luck =
       std::sqrt(1.0 / std::max<size_t>(now.sample.size(), 1) + 1.0 / std::max<size_t>(all.sample.size(), 1));
@@ -70,18 +64,19 @@ double Unlikeness(const FieldHistory& history, const profile::FieldProfile& now)
   }
   std::sort(drifts.begin(), drifts.end());
   // A feed that lists the same things every day drifts far less than a sample would.
-  double usual = 1.5 * Quantile(drifts, 0.9);
-  if (drifts.size() < 3 || static_cast<double>(now.scalars()) * 2 < Median(sizes)) {
-    usual = std::max(usual, family == profile::kText ? ChanceOfNewValue(all) + 0.5 * luck : 1.2 * luck);
+  double usual = kSlackOfDrift * Quantile(drifts, kNearlyAll);
+  if (drifts.size() < kSeveral || static_cast<double>(now.scalars()) * 2 < Median(sizes)) {
+    usual = std::max(usual,
+                     family == profile::kText ? ChanceOfNewValue(all) + kHalf * luck : kLuckOfDrift * luck);
   }
   double unlike = Drift(history, now) - usual;
   // Known values need no second opinion, whatever their mix.
-  if (family == profile::kText && Drift(history, now) > 0.2)
+  if (family == profile::kText && Drift(history, now) > kDriftOfSuspect)
     unlike = std::max(unlike, UnlikeText(all, now, luck / 2));
   if (family == profile::kNumber) {
-    const double scatter = history.recent.empty() ? 0.5 : history.recent.back().scatter;
-    unlike = std::max(unlike, std::fabs(MeanLogSize(all) - MeanLogSize(now)) - 0.1 -
-                                  (0.3 + 3 * luck) * std::max(scatter, 0.3 * luck));
+    const double scatter = history.recent.empty() ? kHalf : history.recent.back().scatter;
+    unlike = std::max(unlike, std::fabs(MeanLogSize(all) - MeanLogSize(now)) - kSmallestLevelChange -
+                                  (kMany + kWithinLuck * luck) * std::max(scatter, kMany * luck));
   }
   return std::clamp(unlike, 0.0, 1.0);
 }

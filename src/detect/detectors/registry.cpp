@@ -1,5 +1,6 @@
 #include "detect/detectors/registry.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -16,6 +17,11 @@ std::map<int, FieldDetector>& DetectorsOf(FieldGroup group) {
 
 std::map<int, BatchDetector>& DetectorsOf(BatchGroup group) {
   static std::array<std::map<int, BatchDetector>, static_cast<size_t>(BatchGroup::kRecords) + 1> groups;
+  return groups[static_cast<size_t>(group)];
+}
+
+std::map<int, FeedDetector>& DetectorsOf(FeedGroup group) {
+  static std::array<std::map<int, FeedDetector>, static_cast<size_t>(FeedGroup::kWhole) + 1> groups;
   return groups[static_cast<size_t>(group)];
 }
 
@@ -48,6 +54,21 @@ BatchDetectorRegistration::BatchDetectorRegistration(BatchGroup group, int rank,
   WEIR_CHECK(rank_is_free);
 }
 
+FeedDetectorRegistration::FeedDetectorRegistration(FeedGroup group, int rank, FeedDetector detect) {
+  const bool rank_is_free = DetectorsOf(group).emplace(rank, detect).second;
+  WEIR_CHECK(rank_is_free);
+}
+
+const FieldCase* FeedCase::Find(const FieldPath& path) const {
+  const auto at = std::partition_point(fields.begin(), fields.end(),
+                                       [&](const FieldCase& one) { return one.path < path; });
+  return at != fields.end() && at->path == path ? &*at : nullptr;
+}
+
+void JudgeFeed(FeedGroup group, const FeedCase& c, std::vector<Finding>& found) {
+  for (const auto& [rank, detect] : DetectorsOf(group)) detect(c, found);
+}
+
 std::vector<Finding> JudgeField(const FieldCase& c) {
   std::vector<Finding> found;
   if (c.now.slots == 0 || c.all.present() == 0) return found;
@@ -57,8 +78,9 @@ std::vector<Finding> JudgeField(const FieldCase& c) {
     if (!values && c.learned()) values = BestFinding(c, FieldGroup::kStatistics);
   }
   MaybeFinding presence = BestFinding(c, FieldGroup::kPresence);
-  // Empties that became zeros are one change.
-  if (presence && values && presence->kind == Kind::kNullRateChanged && values->kind == Kind::kWentZero)
+  // Empties that became zeros or placeholders are one change.
+  if (presence && values && presence->kind == Kind::kNullRateChanged &&
+      (values->kind == Kind::kWentZero || values->detail.were_empty.value_or(false)))
     presence.reset();
   if (presence) found.push_back(std::move(*presence));
   if (values) found.push_back(std::move(*values));
@@ -67,6 +89,12 @@ std::vector<Finding> JudgeField(const FieldCase& c) {
       finding.line = EstimateStart(c, finding.kind);
   }
   return found;
+}
+
+bool HasFindingOn(const std::vector<Finding>& found, const FieldPath& path, Severity least) {
+  return std::ranges::any_of(found, [&](const Finding& one) {
+    return one.field && one.field->Covers(path) && one.severity >= least;
+  });
 }
 
 std::vector<Finding> JudgeBatch(const BatchCase& c) {

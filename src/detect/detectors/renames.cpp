@@ -3,24 +3,21 @@
 #include <set>
 
 #include "base/text.h"
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
 
-// The most Unlikeness that a pair may have: by values alone, and when it is the only one possible.
-constexpr double kAlikeValues = 0.04;
-constexpr double kAlikeEnough = 0.4;
-// Among alike columns, the place outweighs the luck of their values, but not their names.
-constexpr double kWeightOfPlace = 0.15;
+constexpr double kPercent = 100;
 constexpr size_t kMostPairs = 250000;
 
 struct Vanished {
   const FieldPath* path = nullptr;
   const FieldHistory* history = nullptr;
-  double lost = 0;     // How many of its occurrences are missing.
-  bool plain = false;  // It was always there, or is not there at all.
-  bool sure = false;   // More than chance would take from an optional field.
+  double lost = 0;      // How many of its occurrences are missing.
+  bool plain = false;   // It was always there, or is not there at all.
+  bool sure = false;    // More than chance would take from an optional field.
+  bool hollow = false;  // Its key is still there, and it is values that are missing.
 };
 
 struct Pairing {
@@ -30,23 +27,21 @@ struct Pairing {
   double score = 0;
 };
 
-// The words of a path, whether symbols or capitals part them.
-std::vector<std::string> WordsOf(std::string_view path) {
-  std::vector<std::string> words(1);
-  for (size_t i = 0; i < path.size(); ++i) {
-    const char c = path[i];
-    const bool upper = c >= 'A' && c <= 'Z';
-    const bool part = upper || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c < 0;
-    if (!words.back().empty() && (!part || (upper && path[i - 1] >= 'a'))) words.emplace_back();
-    if (part) words.back() += upper ? static_cast<char>(c | 0x20) : c;
-  }
-  if (words.back().empty()) words.pop_back();
-  return words;
-}
-
 size_t Repetitions(const FieldPath& path) {
   return std::count_if(path.steps().begin(), path.steps().end(),
                        [](const auto& step) { return step.kind != FieldPath::Step::Kind::kKey; });
+}
+
+Vanished Hollowed(const FieldPath& path, const FieldHistory& history, const profile::FieldProfile& now) {
+  const double rate = Ratio(history.all.filled(), history.all.slots);
+  const double lost = static_cast<double>(now.slots) * rate - static_cast<double>(now.filled());
+  const double evidence = static_cast<double>(now.slots) * Divergence(Ratio(now.filled(), now.slots), rate);
+  return {.path = &path,
+          .history = &history,
+          .lost = lost,
+          .plain = rate == 1 || now.filled() == 0,
+          .sure = lost > 0 && evidence > kEvidenceOfVanishing,
+          .hollow = true};
 }
 
 std::vector<Vanished> FindVanished(const FieldHistories& known, const profile::Profile& now) {
@@ -58,7 +53,8 @@ std::vector<Vanished> FindVanished(const FieldHistories& known, const profile::P
     const double slots = there != nullptr ? there->slots : now.Of(path).slots;
     const double present = there != nullptr ? there->present() : 0;
     Vanished one{&path, &history, slots * rate - present, rate == 1 || present == 0};
-    one.sure = one.lost > 0 && (rate == 1 || slots * Divergence(present / slots, rate) > 6);
+    one.sure =
+        one.lost > 0 && (rate == 1 || slots * Divergence(present / slots, rate) > kEvidenceOfVanishing);
     const auto parent = std::find_if(vanished.rbegin(), vanished.rend(), [&](const Vanished& v) {
       return v.path->steps().size() + 1 == path.steps().size() && v.path->Covers(path);
     });
@@ -66,6 +62,8 @@ std::vector<Vanished> FindVanished(const FieldHistories& known, const profile::P
       one.lost += parent->lost * Ratio(history.all.present(), parent->history->all.present());
       one.sure = one.sure || parent->sure;
     }
+    if (!one.sure && there != nullptr && there->filled() < there->present())
+      one = Hollowed(path, history, *there);
     if (one.sure || (one.lost > 0 && present == 0)) vanished.push_back(one);
   }
   return vanished;
@@ -80,8 +78,9 @@ double UnlikeContent(const FieldHistories& known, const FieldPath& from, const p
     if (!from.Covers(at->first)) continue;
     const profile::FieldProfile* there = now.Find(profile::Rebase(at->first, from, to));
     const double weight = Ratio(at->second.all.present(), at->second.all.slots);
-    unlike = {unlike.hits + weight * (there != nullptr ? 0.3 * Unlikeness(at->second, *there) : 1),
-              unlike.total + weight};
+    unlike = {
+        unlike.hits + weight * (there != nullptr ? kWeightOfContent * Unlikeness(at->second, *there) : 1),
+        unlike.total + weight};
   }
   return unlike.total > 0 ? unlike.share() : 1;
 }
@@ -95,46 +94,31 @@ std::optional<Pairing> TryPair(const FieldHistories& known, const Vanished& from
     return std::nullopt;
   if (container != (field.MainClass() >= profile::kArray)) return std::nullopt;
   const double names = NameLikeness(*from.path, to);
-  const double found = field.present();
-  if (names < 1 &&
+  const double found = from.hollow ? field.filled() : field.present();
+  if ((names < 1 || from.hollow) &&
       std::fabs(found - from.lost) >
-          0.35 * std::max(found, from.lost) + (from.history->all.absent() != 0 ? 2 * std::sqrt(found) : 0))
+          kSlackOfMovedCount * std::max(found, from.lost) +
+              ((from.hollow ? from.history->all.missing() : from.history->all.absent()) != 0
+                   ? 2 * std::sqrt(found)
+                   : 0))
     return std::nullopt;
   if (names < 1 && !from.sure) return std::nullopt;
 
   double unlike = container ? UnlikeContent(known, *from.path, now, to) : Unlikeness(*from.history, field);
   // A new unit often comes with a name that says so: ts_ms, amount_cents.
-  const bool akin = only_pair ? names >= 0.3 : to.str().starts_with(from.path->str());
+  const bool akin = only_pair ? names >= kAkinNames : to.str().starts_with(from.path->str());
   if (unlike > kAlikeValues && akin && DetectUnit(FieldCase(*from.path, *from.history, field, {})))
     unlike = kAlikeValues;
   const double fill = std::fabs(Ratio(field.filled(), found) -
                                 Ratio(from.history->all.filled(), from.history->all.present()));
   const bool by_name = names == 1 ? !container || unlike < kAlikeEnough
-                                  : names >= 0.9 && unlike < 2 * kAlikeEnough && !container;
+                                  : names >= kSameLastKey && unlike < 2 * kAlikeEnough && !container;
   if (!by_name && unlike > (only_pair || container ? kAlikeEnough : kAlikeValues)) return std::nullopt;
   const double drift = container ? 0 : Drift(*from.history, field);
-  return Pairing{&from, &to, unlike,
-                 (container ? 10 - 0.01 * static_cast<double>(to.steps().size()) : 0) + 0.6 * names * names -
-                     unlike - 0.5 * drift - 0.3 * fill};
-}
-
-Finding RenamedField(const FieldPath& from, const FieldPath& to, const profile::Profile& now,
-                     double similarity) {
-  const uint64_t moved = now.Find(to)->present();
-  const uint64_t stayed = now.Find(from) != nullptr ? now.Find(from)->present() : 0;
-  const bool same_parent = from.Parent() == to.Parent();
-  Finding finding{
-      .kind = Kind::kFieldRenamed,
-      .severity = Severity::kBreaking,
-      .field = from,
-      .to = to,
-      .subject = to.str(),
-      .line = now.layout.typed() ? now.Find(to)->FirstLine() : 0,
-      .detail = {.share = Ratio(moved, moved + stayed), .similarity = std::round(similarity * 100) / 100}};
-  return Worded(std::move(finding),
-                fmt::format("{} {} {}{}", from.str(), same_parent ? "was renamed to" : "moved to", to.str(),
-                            InPart(moved, moved + stayed, "record")),
-                from.str(), to.str());
+  return Pairing{
+      &from, &to, unlike,
+      (container ? kWeightOfContainer - kWeightOfDepth * static_cast<double>(to.steps().size()) : 0) +
+          kWeightOfName * names * names - unlike - kWeightOfDrift * drift - kWeightOfFill * fill};
 }
 
 bool IsTaken(const std::vector<Finding>& renames, const FieldPath& from, const FieldPath& to) {
@@ -162,26 +146,78 @@ std::map<FieldPath, FieldPath> Successors(const std::vector<std::string>& before
   }
 }
 
+void DetectRenames(const FeedCase& c, std::vector<Finding>& found) {
+  found = FindRenames(c.memory.fields, c.memory.layout, c.now, OpenRenames(c.changes));
+}
+
+// Where rows come again, a column that is gone has left its very values in another.
+void DetectMovedValues(const FeedCase& c, std::vector<Finding>& found) {
+  if (c.rows == nullptr || !RepeatsRows(c.context.arrives)) return;
+  for (const auto& [from, history] : c.memory.fields) {
+    if (c.now.Find(from) != nullptr || history.all.absent() != 0 || IsTaken(found, from, from)) continue;
+    std::set<uint32_t> old;
+    for (const profile::Sample& one : history.all.sample) old.insert(one.hash);
+    size_t tried = 0;
+    for (const auto& [to, field] : c.now.fields) {
+      if (old.size() < kValuesForShape || c.memory.fields.contains(to) || IsTaken(found, from, to) ||
+          ++tried > kMostStudiedFields)
+        continue;
+      std::set<uint32_t> kept;
+      std::ranges::copy_if(c.rows->Read(to).hashes, std::inserter(kept, kept.end()),
+                           [&](uint32_t hash) { return old.contains(hash); });
+      if (const double share = Ratio(kept.size(), old.size()); share >= kMost)
+        found.push_back(RenamedField(from, to, c.now, share));
+    }
+  }
+}
+
+const FeedDetectorRegistration kRenamesDetector(FeedGroup::kMoves, 10, DetectRenames);
+const FeedDetectorRegistration kMovedValuesDetector(FeedGroup::kMoves, 30, DetectMovedValues);
+
 }  // namespace
+
+Finding RenamedField(const FieldPath& from, const FieldPath& to, const profile::Profile& now,
+                     double similarity) {
+  const profile::FieldProfile old = now.Of(from);
+  const profile::FieldProfile& young = *now.Find(to);
+  // Where records have both keys, the one with the value counts.
+  const bool both = old.present() + young.present() > old.slots && young.filled() != 0;
+  const uint64_t moved = both ? young.filled() : young.present();
+  const uint64_t stayed = both ? old.filled() : old.present();
+  const bool same_parent = from.Parent() == to.Parent();
+  Finding finding{.kind = Kind::kFieldRenamed,
+                  .severity = Severity::kBreaking,
+                  .field = from,
+                  .to = to,
+                  .subject = to.str(),
+                  .line = now.layout.typed() ? now.Find(to)->FirstLine() : 0,
+                  .detail = {.share = Ratio(moved, moved + stayed),
+                             .similarity = std::round(similarity * kPercent) / kPercent}};
+  return Worded(std::move(finding),
+                fmt::format("{} {} {}{}", from.str(), same_parent ? "was renamed to" : "moved to", to.str(),
+                            InPart(moved, moved + stayed, "record")),
+                from.str(), to.str());
+}
 
 double NameLikeness(const FieldPath& a, const FieldPath& b) {
   const std::vector<std::string> left = WordsOf(a.str());
   const std::vector<std::string> right = WordsOf(b.str());
   const auto abbreviates = [](const std::string& x, const std::string& y) {
-    return x == y || (std::min(x.size(), y.size()) >= 3 && (x.starts_with(y) || y.starts_with(x)));
+    return x == y ||
+           (std::min(x.size(), y.size()) >= kLettersOfAbbreviation && (x.starts_with(y) || y.starts_with(x)));
   };
   if (Join(left, "") == Join(right, "") ||
       std::equal(left.begin(), left.end(), right.begin(), right.end(), abbreviates))
     return 1;
-  if (!a.steps().back().key.empty() && a.steps().back() == b.steps().back()) return 0.9;
+  if (!a.steps().back().key.empty() && a.steps().back() == b.steps().back()) return kSameLastKey;
   const auto shared = std::count_if(left.begin(), left.end(), [&](const auto& word) {
     return std::count(right.begin(), right.end(), word) != 0;
   });
-  return 0.8 * Ratio(shared, std::max(left.size(), right.size()));
+  return kSameWords * Ratio(shared, std::max(left.size(), right.size()));
 }
 
-std::vector<Finding> DetectRenames(const FieldHistories& known, const KnownLayout& layout,
-                                   const profile::Profile& now, const std::vector<Finding>& open) {
+std::vector<Finding> FindRenames(const FieldHistories& known, const KnownLayout& layout,
+                                 const profile::Profile& now, const std::vector<Finding>& open) {
   std::vector<Finding> renames;
   std::vector<const FieldPath*> appeared;
   for (const auto& [path, field] : now.fields) {

@@ -35,13 +35,18 @@ MaybeFinding DetectRespelling(const FieldCase& c) {
   }
   const double share = Ratio(changed.count, c.now.scalars());
   // Where people type the values, variants come and go, and only many at once are news.
-  const bool tidy = variants == 0 && precedents >= 20 && ChanceOfNewValue(c.all) < 0.01;
-  const bool many =
-      share >= 0.25 && changed.count >= 3 && (variants == 0 || mapping.entries().size() >= 3 || share > 0.9);
+  const bool tidy =
+      variants == 0 && precedents >= kValuesForShape && ChanceOfNewValue(c.all) < kNewValuesOfCategory / 2;
+  const bool many = share >= kQuarter && changed.count >= kSeveral &&
+                    (variants == 0 || mapping.entries().size() >= kSeveral || share > kNearlyAll);
   // A+ and A-, or 1.5 and 15 within a code, differ in earnest.
   if (changed.count == 0 || !(many || (tidy && only_case))) return std::nullopt;
 
-  const bool sure = only_case ? tidy || share >= 0.5 : share >= 0.75 || mapping.entries().size() >= 2;
+  // In a file, a few such records are one more source with ways of its own.
+  const bool stray =
+      c.context.extent != Extent::kPiece && (changed.count < kFewValues || share < kFew) && share < kHalf;
+  const bool sure =
+      only_case ? (tidy && !stray) || share >= kHalf : share >= kMost || mapping.entries().size() >= 2;
   Finding finding = c.Found(Kind::kFormatChanged, BreakingIf(sure), changed.line, share);
   finding.detail.format = only_case ? FormatChange::kCase : FormatChange::kText;
   finding.subject = Name(*finding.detail.format);

@@ -6,10 +6,6 @@
 namespace weir::detect {
 namespace {
 
-constexpr uint64_t kArraysToBeRarelyEmpty = 20;
-constexpr uint64_t kArraysToBeNeverEmpty = 30;
-constexpr uint64_t kArraysToHaveOneLength = 100;
-
 Finding ChangedShape(const FieldCase& c, Severity severity, const profile::Occurrences& where, uint64_t among,
                      ShapeChange change) {
   Finding finding = c.Found(Kind::kShapeChanged, severity, where.line, Ratio(where.count, among));
@@ -49,9 +45,9 @@ MaybeFinding DetectArrayLength(const FieldCase& c) {
   if (before == 0 || now == 0) return std::nullopt;
   const profile::Occurrences& empty = c.now.empty_arrays;
   const double chance = empty.count == now ? ChanceOfRun(before, now) : 1;
-  const bool sure = before >= kArraysToBeNeverEmpty || chance < 0.01;
+  const bool sure = before >= kValuesForHabit || chance < kChanceToWarn;
   const bool likely =
-      c.context.extent == Extent::kBatch && (before >= kArraysToBeRarelyEmpty || chance < 0.06);
+      c.context.extent == Extent::kBatch && (before >= kValuesForShape || chance < kChanceOnShortHistory);
   if (empty.count != 0 && c.all.empty_arrays.count == 0 && (sure || likely)) {
     return Worded(
         ChangedShape(c, BreakingIf(sure), empty, now, ShapeChange::kEmptyArray),
@@ -59,18 +55,24 @@ MaybeFinding DetectArrayLength(const FieldCase& c) {
                     InPart(empty.count, now, "record"), Count(static_cast<int64_t>(before), "array")),
         "at least one item", "no items");
   }
-  if (before < kArraysToHaveOneLength) return std::nullopt;
+  if (before < kValuesForRule) return std::nullopt;
   const profile::Range& usual = c.all.items;
   const bool left_fixed =
       usual.fixed() && usual.high != 0 && (c.now.items.low != usual.low || c.now.items.high != usual.high);
-  const bool all_empty = empty.count == now && now >= 30 && c.all.empty_arrays.count * 2 < before;
-  const bool far_longer = c.now.items.low > usual.high && now >= 10 && usual.high != 0;
+  const bool all_empty =
+      empty.count == now && now >= kValuesForHabit && c.all.empty_arrays.count * 2 < before;
+  const bool far_longer = c.now.items.low > usual.high && now >= kValuesForShare && usual.high != 0;
   if (!left_fixed && !all_empty && !far_longer) return std::nullopt;
   const auto words = [](const profile::Range& range) {
     return range.fixed() ? Count(range.low, "item") : fmt::format("{} to {} items", range.low, range.high);
   };
-  // A reader of a fixed-length array takes its items by position.
-  const Severity severity = BreakingIf(all_empty || left_fixed);
+  // A reader takes a fixed few numbers, such as coordinates, by position. A list of names or records just
+  // grows.
+  const bool tuple = usual.low > 1 && c.items != nullptr && c.items->all.numbers() != 0;
+  const bool grew = c.now.items.low >= usual.low && !far_longer;
+  const Severity severity = all_empty || (left_fixed && tuple) ? Severity::kBreaking
+                            : grew || now < kFewValues         ? Severity::kInfo
+                                                               : Severity::kWarning;
   const profile::Occurrences where{c.now.items.fixed() ? now : 1,
                                    c.now.items.fixed() ? c.now.classes[profile::kArray].line : 0};
   return Worded(ChangedShape(c, severity, where, now, ShapeChange::kArrayLength),

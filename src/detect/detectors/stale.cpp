@@ -23,17 +23,19 @@ std::vector<size_t> PastPauses(const std::vector<const FieldSummary*>& past) {
 std::optional<Severity> JudgePause(const std::vector<size_t>& pauses, size_t pause) {
   if (pauses.size() < 2) return std::nullopt;
   const auto [shortest, longest] = std::minmax_element(pauses.begin(), pauses.end());
-  if (*longest != 0 && *shortest * 5 >= *longest * 4) {
+  if (Ratio(*shortest, *longest) >= kMost) {
     if (pause > 2 * *longest + 1) return Severity::kBreaking;
-    return pause > *longest + std::max<size_t>(1, *longest / 4) ? std::optional(Severity::kWarning)
-                                                                : std::nullopt;
+    return pause > *longest +
+                       std::max<size_t>(1, static_cast<size_t>(kQuarter * static_cast<double>(*longest)))
+               ? std::optional(Severity::kWarning)
+               : std::nullopt;
   }
   double empty = 0;
   for (const size_t one : pauses) empty += static_cast<double>(one);
   const double chance =
       std::pow((empty + 1) / (empty + static_cast<double>(pauses.size()) + 2), static_cast<double>(pause));
-  if (pause <= 2 * *longest || chance > 0.003) return std::nullopt;
-  return BreakingIf(*longest <= 1 && chance < 1e-4);
+  if (pause <= 2 * *longest || chance > kChanceOfFirstTime) return std::nullopt;
+  return BreakingIf(*longest <= 1 && chance < kChanceToHold);
 }
 
 MaybeFinding DetectStale(const FieldCase& c) {
@@ -56,14 +58,21 @@ MaybeFinding DetectStale(const FieldCase& c) {
   }
   const bool by_day = c.context.at.dated && c.context.extent == Extent::kBatch;
   // A field that few records have may miss some batches by chance.
-  const bool sparse = fill.share() < 0.3 && fill.hits < 20 * static_cast<double>(filled.size());
+  const bool sparse =
+      fill.share() < kMany && fill.hits < kValuesForShape * static_cast<double>(filled.size());
   const size_t pause = static_cast<size_t>(last - past.rbegin()) + 1 + c.unlearned_batches;
   const std::optional<WeekSchedule> schedule = by_day && !sparse ? WeekSchedule::Learn(filled) : std::nullopt;
+  // Where only some rows have it, enough of them must have been due. A snapshot's come again, and count once.
+  const double due =
+      c.context.arrives == Arrives::kSnapshots
+          ? std::min<double>((*last)->filled(), fill.share() * static_cast<double>(c.now.slots))
+          : fill.share() * static_cast<double>(pause * c.now.slots);
+  if (fill.share() < kHalf && due < kFewValues) return std::nullopt;
   std::optional<Severity> severity;
   if (schedule) {
-    // A day's grace, for a value that comes a little late.
-    if (schedule->Missed(seen.time, c.context.at.time - std::chrono::days(1)) > 0) {
-      severity = BreakingIf(schedule->Missed(seen.time, c.context.at.time) > 1);
+    // A day's grace, for a value that comes a little late. Days without a batch are not the field's to miss.
+    if (pause > 1 && schedule->Missed(seen.time, c.context.at.time - std::chrono::days(1)) > 0) {
+      severity = BreakingIf(schedule->Missed(seen.time, c.context.at.time) > 1 && pause > 2);
     }
   } else {
     severity = JudgePause(PastPauses(past), pause);
@@ -71,9 +80,11 @@ MaybeFinding DetectStale(const FieldCase& c) {
     const bool unbroken =
         filled.size() >= 2 && filled.size() == static_cast<size_t>(past.rend() - last) && fill.share() == 1;
     const double chance = ChanceOfRun(fill.hits, static_cast<double>(pause * c.now.slots));
-    if (unbroken && pause >= 3 && chance <= 0.06) severity = BreakingIf(chance <= 0.01 || pause >= 5);
+    if (unbroken && pause >= kBatchesOfHabit && chance <= kChanceOnShortHistory)
+      severity = BreakingIf(chance <= kChanceToWarn || pause >= kBatchesToLearn);
     if (sparse && severity)
-      severity = pause >= (fill.hits < 5 * static_cast<double>(filled.size()) ? 5 : 3)
+      severity = pause >= (fill.hits < kFewValues * static_cast<double>(filled.size()) ? kBatchesToLearn
+                                                                                       : kBatchesOfHabit)
                      ? std::optional(Severity::kWarning)
                      : std::nullopt;
   }

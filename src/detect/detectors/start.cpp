@@ -14,7 +14,7 @@ size_t TurningPoint(const std::vector<double>& steps, double old_level) {
   for (size_t i = steps.size(); i-- > 0;) {
     sum += steps[i] - old_level;
     const double score = sum * sum / static_cast<double>(steps.size() - i);
-    if (score > best && steps.size() - i >= std::min<size_t>(8, steps.size())) {
+    if (score > best && steps.size() - i >= std::min<size_t>(kValuesForShare, steps.size())) {
       best = score;
       start = i;
     }
@@ -55,9 +55,9 @@ uint64_t EstimateStart(const FieldCase& c, Kind kind) {
     for (const profile::Sample& one : sample) steps.push_back(marked(one) ? 1 : 0);
     old_level = Ratio(std::count_if(c.all.sample.begin(), c.all.sample.end(), marked), c.all.sample.size());
   } else {
-    const double median = Quantile(c.all.SortedNumbers(), 0.5);
+    const double median = Quantile(c.all.SortedNumbers(), kHalf);
     for (const profile::Sample& one : sample) steps.push_back(one.number > median ? 1 : 0);
-    old_level = 0.5;
+    old_level = kHalf;
   }
   return sample[TurningPoint(steps, old_level)].line;
 }

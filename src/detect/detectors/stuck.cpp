@@ -16,7 +16,8 @@ double RunShare(const profile::FieldProfile& all) {
 
 MaybeFinding DetectStuck(const FieldCase& c) {
   const uint64_t count = c.now.scalars();
-  if (c.now.values.size() != 1 || count < (c.context.extent == Extent::kBatch ? 5 : 30)) return std::nullopt;
+  if (c.now.values.size() != 1 || count < (c.context.extent == Extent::kBatch ? kFewValues : kValuesForHabit))
+    return std::nullopt;
   if (c.now.zeros.count != 0) return std::nullopt;
   // Times and other values that rise are shared by the records of one moment.
   const bool clock = IsClock(c.all);
@@ -28,7 +29,7 @@ MaybeFinding DetectStuck(const FieldCase& c) {
   std::vector<double> distinct;
   size_t alike = 0;
   for (const FieldSummary* one : c.usual()) {
-    if (one->scalars() < 3) continue;
+    if (one->scalars() < kSeveral) continue;
     alike += one->distinct == 1 ? 1 : 0;
     varieties.push_back(one->variety);
     sizes.push_back(static_cast<double>(one->scalars()));
@@ -37,18 +38,22 @@ MaybeFinding DetectStuck(const FieldCase& c) {
   if (varieties.empty() || alike != 0 || (clock && Median(varieties) < 2)) return std::nullopt;
   std::sort(varieties.begin(), varieties.end());
   // A window may fall within one long run, such as the lines of one invoice.
-  if (c.context.extent != Extent::kBatch && RunShare(c.all) > 1 / varieties.back() + 0.3) return std::nullopt;
+  if (c.context.extent != Extent::kBatch && RunShare(c.all) > 1 / varieties.back() + kMany)
+    return std::nullopt;
   // Among a few categories whose mix swings, such as kinds of weather, one may have a whole day.
-  if (Median(distinct) < 5 && varieties.back() > 1.5 * varieties.front()) return std::nullopt;
+  if (Median(distinct) < kFewValues && varieties.back() > kSwingOfVariety * varieties.front())
+    return std::nullopt;
   // Values come in runs, so a batch counts for no more draws than a batch of its size has distinct values.
   const double expected = Median(distinct) * std::min(1.0, Ratio(count, Median(sizes)));
-  const double draws = c.context.extent == Extent::kPiece ? std::min<double>(count, expected)
-                                                          : std::min<double>(count, 10 * expected);
-  const double surprise = (draws - 1) * std::log(Quantile(varieties, 0.1));
+  const double draws = c.context.extent == Extent::kPiece
+                           ? std::min<double>(count, expected)
+                           : std::min<double>(count, kValuesForShare * expected);
+  const double surprise = (draws - 1) * std::log(Quantile(varieties, kSome));
   if (surprise < c.context.bar * c.context.bar) return std::nullopt;
 
   const profile::Value& value = c.now.values.front();
-  Finding finding = c.Found(Kind::kStuck, BreakingIf(Median(varieties) >= 2.5 && expected >= 3), 0);
+  Finding finding =
+      c.Found(Kind::kStuck, BreakingIf(Median(varieties) >= kChangeOfVariety && expected >= kSeveral), 0);
   finding.detail.value = value.text;
   const std::string usual = Median(distinct) > profile::kMaxValues
                                 ? fmt::format("over {} distinct values", profile::kMaxValues)

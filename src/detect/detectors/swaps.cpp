@@ -1,12 +1,10 @@
 #include <algorithm>
 
-#include "detect/detectors/detectors.h"
+#include "detect/detectors/registry.h"
 
 namespace weir::detect {
 namespace {
 
-constexpr double kDriftOfSuspect = 0.2;
-constexpr double kUnlikeItself = 0.3;
 constexpr size_t kMostSuspects = 200;
 
 struct Suspect {
@@ -22,7 +20,7 @@ double Strangeness(const FieldHistory& history, const profile::FieldProfile& now
   const double unlike = Unlikeness(history, now);
   const std::vector<double>& latest = history.all.SortedNumbers();
   const std::vector<double>& values = now.SortedNumbers();
-  if (latest.size() < 40 || values.size() < 40) return unlike;
+  if (latest.size() < 2 * kValuesForShape || values.size() < 2 * kValuesForShape) return unlike;
   const auto times_seen = [&](double value) {
     const auto [first, last] = std::equal_range(latest.begin(), latest.end(), value);
     return last - first;
@@ -35,7 +33,18 @@ double Strangeness(const FieldHistory& history, const profile::FieldProfile& now
             values.size());
   // Values that are new in every batch, such as invoice numbers, repeat only within one.
   const bool recur = !history.recent.empty() && history.recent.back().drift < kDriftOfSuspect;
-  return recur ? std::max(unlike, observed - expected - 0.2) : unlike;
+  return recur ? std::max(unlike, observed - expected - kDriftOfSuspect) : unlike;
+}
+
+// A field that roams from batch to batch, as the weather does, may wander into another's range.
+bool HasLeftItsWays(const Suspect& one) {
+  const FieldCase& c = *one.field;
+  if (!c.learned() || c.now.numbers() == 0 || c.all.numbers() == 0) return true;
+  const std::optional<Forecast> level = c.Foresee(LevelOf);
+  const auto comes_close = [&](const FieldSummary* past) { return past->drift >= kHalf * one.drift; };
+  return (!comes_close(c.usual().back()) &&
+          Ratio(std::ranges::count_if(c.usual(), comes_close), c.usual().size()) <= kSome) ||
+         (level && level->Beyond(LevelOf(c.summary())) > level->high - level->low);
 }
 
 // How well each fits the other's history, if that is far better than it fits its own. Less is better.
@@ -47,16 +56,18 @@ std::optional<double> SwapDistance(const Suspect& one, const Suspect& other) {
   if (a.now.Distinct() == 1 && b.now.Distinct() == 1 && a.now.numbers() != 0 && a.now.scalars() > 1)
     return std::nullopt;
   if (std::max(one.unlike_itself, other.unlike_itself) < kUnlikeItself) return std::nullopt;
+  if (!HasLeftItsWays(one) || !HasLeftItsWays(other)) return std::nullopt;
   const double drift_there = Drift(b.history, a.now);
   const double drift_back = Drift(a.history, b.now);
   const double there = Unlikeness(b.history, a.now);
   const double back = Unlikeness(a.history, b.now);
   const bool plain = std::min(one.unlike_itself, other.unlike_itself) >= kUnlikeItself &&
-                     there * 4 <= one.unlike_itself && back * 4 <= other.unlike_itself;
-  const bool close = drift_there + 0.08 < one.drift && drift_back + 0.08 < other.drift &&
-                     Strangeness(b.history, a.now) + Strangeness(a.history, b.now) < 0.05;
+                     there <= kQuarter * one.unlike_itself && back <= kQuarter * other.unlike_itself;
+  const bool close = drift_there + kDriftGainedBySwap < one.drift &&
+                     drift_back + kDriftGainedBySwap < other.drift &&
+                     Strangeness(b.history, a.now) + Strangeness(a.history, b.now) < kFew;
   if (!plain && !close) return std::nullopt;
-  return (drift_there + drift_back) / 4 + there + back;
+  return kQuarter * (drift_there + drift_back) + there + back;
 }
 
 Finding SwappedField(const FieldCase& c, const FieldCase& partner) {
@@ -70,16 +81,15 @@ Finding SwappedField(const FieldCase& c, const FieldCase& partner) {
                 "the values of " + c.name(), "the values of " + partner.name());
 }
 
-}  // namespace
-
-std::vector<Finding> DetectSwaps(const std::vector<FieldCase>& cases, const std::vector<Finding>& found) {
+void DetectSwaps(const FeedCase& feed, std::vector<Finding>& found) {
   std::vector<Suspect> suspects;
-  for (const FieldCase& c : cases) {
+  for (const FieldCase& c : feed.fields) {
     if (c.now.scalars() == 0 || c.all.scalars() == 0) continue;
     const bool broken = std::any_of(found.begin(), found.end(), [&](const Finding& one) {
-      return one.field == c.path && !IsAboutPresence(one);
+      return one.field == c.path && !IsAboutPresence(one) && one.kind != Kind::kFieldRenamed;
     });
-    if (!broken && (c.context.extent == Extent::kPiece || c.now.scalars() < 10 || c.all.scalars() < 20))
+    if (!broken && (c.context.extent == Extent::kPiece || c.now.scalars() < kValuesForShare ||
+                    c.all.scalars() < kValuesForShape))
       continue;
     const double drift = Drift(c.history, c.now);
     if (drift < kDriftOfSuspect && !broken) continue;
@@ -99,7 +109,15 @@ std::vector<Finding> DetectSwaps(const std::vector<FieldCase>& cases, const std:
     swaps.push_back(SwappedField(*one.field, *partner->field));
     swaps.push_back(SwappedField(*partner->field, *one.field));
   }
-  return swaps;
+  for (const Finding& swap : swaps) {
+    std::erase_if(found, [&](const Finding& one) {
+      return one.field == swap.field && one.kind != Kind::kShapeChanged && one.kind != Kind::kFieldRenamed;
+    });
+  }
+  found.insert(found.end(), swaps.begin(), swaps.end());
 }
 
+const FeedDetectorRegistration kSwapsDetector(FeedGroup::kFields, 10, DetectSwaps);
+
+}  // namespace
 }  // namespace weir::detect

@@ -8,8 +8,6 @@ namespace {
 
 using profile::Trait;
 
-constexpr uint64_t kValuesToBeRigid = 100;
-
 bool IsCaseTrait(Trait trait) {
   return trait == profile::kHasUpper || trait == profile::kHasLower || trait == profile::kStartsUpper ||
          trait == profile::kStartsLower;
@@ -19,9 +17,18 @@ double TraitShare(const profile::FieldProfile& field, Trait trait) {
   return Ratio(field.traits[trait].count, field.count(profile::kText));
 }
 
+// One busy name with an apostrophe is no new format.
+size_t ValuesWith(const profile::FieldProfile& now, Trait trait) {
+  if (now.many_values) return now.traits[trait].count;
+  return std::ranges::count_if(now.values, [&](const profile::Value& value) {
+    return value.text.empty() || (profile::TraitsOf(value.text) >> trait & 1) != 0;
+  });
+}
+
 // Ids and codes: many values, all of one length.
 bool IsRigid(const profile::FieldProfile& all) {
-  return all.length.fixed() && all.count(profile::kText) >= kValuesToBeRigid && all.Distinct() >= 30;
+  return all.length.fixed() && all.count(profile::kText) >= kValuesForRule &&
+         all.Distinct() >= kValuesForHabit;
 }
 
 bool BreaksRigidFormat(const FieldCase& c, Trait trait) {
@@ -40,13 +47,14 @@ Finding ChangedTrait(const FieldCase& c, Trait trait, Severity severity, double 
                             std::fabs(now - before));
   finding.detail.format = IsCaseTrait(trait) ? FormatChange::kCase : FormatChange::kText;
   finding.subject = Name(*finding.detail.format);
+  finding.detail.expected_rate = before;
   if (IsCaseTrait(trait)) {
     finding.detail.expected_case = CaseOf(c.all);
   } else {
     finding.detail.trait = Describe(trait);
   }
   std::string examples;
-  if (std::fabs(now - before) > 0.9 && !c.now.text_example.empty() && !c.all.text_example.empty()) {
+  if (std::fabs(now - before) > kNearlyAll && !c.now.text_example.empty() && !c.all.text_example.empty()) {
     finding.detail.example = c.now.text_example;
     examples = fmt::format(" (now like {}, before like {})", AsQuoted(c.now.text_example),
                            AsQuoted(c.all.text_example));
@@ -65,8 +73,9 @@ MaybeFinding ChangedLength(const FieldCase& c) {
   // A counter in an id grows by one digit in time, so that much is allowed.
   if (!IsRigid(c.all) || (now.low >= before.low && now.high <= before.high + 1)) return std::nullopt;
   const bool whole = now.high < before.low || now.low > before.high;
-  if (!whole && c.all.count(profile::kText) < 30 * c.now.count(profile::kText)) return std::nullopt;
-  Finding finding = c.Found(Kind::kFormatChanged, BreakingIf(whole && c.Witnesses() >= 10), 0,
+  if (!whole && c.all.count(profile::kText) < kValuesForHabit * c.now.count(profile::kText))
+    return std::nullopt;
+  Finding finding = c.Found(Kind::kFormatChanged, BreakingIf(whole && c.Witnesses() >= kValuesForShare), 0,
                             whole ? 1 : Ratio(1, c.now.scalars()));
   finding.subject = "text";
   finding.detail.format = FormatChange::kText;
@@ -91,26 +100,32 @@ MaybeFinding DetectTextFormat(const FieldCase& c) {
     const double now = TraitShare(c.now, trait);
     const bool broken = rigid && BreaksRigidFormat(c, trait);
     // A format is what nearly all values have or lack. Other shares follow the content.
-    const bool settled = before <= 0.1 || before >= 0.9;
-    if (!broken && (std::fabs(now - before) < (settled ? 0.25 : 0.6) ||
-                    witnesses < (std::fabs(now - before) < 0.75 ? 10 : 5)))
+    const bool settled = before <= kSome || before >= kNearlyAll;
+    if (!broken && (std::fabs(now - before) < (settled ? kQuarter : kChangeOfUnsettledTrait) ||
+                    witnesses < (std::fabs(now - before) < kMost ? kValuesForShare : kFewValues)))
       continue;
-    const double draws = c.all.many_values ? c.all.count(profile::kText)
-                                           : std::min(c.all.count(profile::kText), 10 * c.all.values.size());
+    const double draws = c.all.many_values
+                             ? c.all.count(profile::kText)
+                             : std::min(c.all.count(profile::kText), kValuesForShare * c.all.values.size());
     RateBand band = c.Band([&](const FieldSummary& one) {
       return RateOf(one.traits.empty() ? 0 : one.traits[trait], one.classes[profile::kText]);
     });
     if (band.total == 0) band = BandOf({{before * draws, draws}});
     band.total = std::min(band.total, draws);
-    if (!broken && std::fabs(band.Surprise({now * witnesses, witnesses})) < c.context.bar + 0.5) continue;
+    if (!broken &&
+        std::fabs(band.Surprise({now * witnesses, witnesses})) < c.context.bar + kSurpriseOfManyTraits)
+      continue;
+    if (!broken && std::fabs(now - before) < kMost && now > before &&
+        ValuesWith(c.now, trait) < kWitnessesOfValue)
+      continue;
     // Ids that start with a counter or a hash move from digits to letters by themselves.
     if (!broken && (trait == profile::kStartsDigit ||
-                    (IsCaseTrait(trait) && TraitShare(c.now, profile::kStartsDigit) > 0.2 &&
+                    (IsCaseTrait(trait) && TraitShare(c.now, profile::kStartsDigit) > kQuarter &&
                      trait >= profile::kStartsUpper)))
       continue;
-    const bool whole = std::fabs(now - before) >= 0.75;
+    const bool whole = std::fabs(now - before) >= kMost;
     const double score =
-        std::fabs(now - before) + (broken || whole ? 1 : 0) + (IsCaseTrait(trait) && whole ? 0.2 : 0);
+        std::fabs(now - before) + (broken || whole ? 1 : 0) + (IsCaseTrait(trait) && whole ? kQuarter : 0);
     if (score <= best_score) continue;
     best_score = score;
     best = ChangedTrait(c, trait, BreakingIf(broken || whole), before);
@@ -123,8 +138,8 @@ const FieldDetectorRegistration kTextFormatDetector(FieldGroup::kValues, 90, Det
 }  // namespace
 
 LetterCase CaseOf(const profile::FieldProfile& field) {
-  if (TraitShare(field, profile::kHasLower) < 0.02) return LetterCase::kUpper;
-  return TraitShare(field, profile::kHasUpper) < 0.02 ? LetterCase::kLower : LetterCase::kMixed;
+  if (TraitShare(field, profile::kHasLower) < kTrace) return LetterCase::kUpper;
+  return TraitShare(field, profile::kHasUpper) < kTrace ? LetterCase::kLower : LetterCase::kMixed;
 }
 
 }  // namespace weir::detect

@@ -11,6 +11,8 @@ namespace {
 
 using profile::SeenTimeFormat;
 
+constexpr double kDaysInMonth = 30.44;
+
 struct SpeltFormat {
   std::string pattern;
   std::string example;
@@ -27,7 +29,8 @@ const SeenTimeFormat& CommonestFormat(const std::vector<SeenTimeFormat>& formats
 bool GuessDayFirst(const SeenTimeFormat& format, double near) {
   TimeText time;
   if (!ReadTime(format.example, time)) return false;
-  const double swapped = time.seconds + (time.style.second_max - time.style.first_max) * 29.44 * 86400;
+  const double swapped = time.seconds + (time.style.second_max - time.style.first_max) * (kDaysInMonth - 1) *
+                                            kResolutions[kByDay];
   return std::fabs(swapped - near) < std::fabs(time.seconds - near);
 }
 
@@ -70,8 +73,8 @@ Finding ChangedTimeFormat(const FieldCase& c, const SpeltFormat& before, const S
 
 // A format that was a minority in every batch so far.
 bool TookOver(const FieldCase& c, const SeenTimeFormat& format) {
-  if (c.context.extent == Extent::kPiece || format.occurrences.count < 10 ||
-      format.occurrences.count * 10 < c.now.scalars() * 7)
+  if (c.context.extent == Extent::kPiece || format.occurrences.count < kValuesForShare ||
+      Ratio(format.occurrences.count, c.now.scalars()) < kMost)
     return false;
   const auto hash = static_cast<uint32_t>(Hash64(format.pattern));
   return !c.usual().empty() && std::none_of(c.usual().begin(), c.usual().end(), [&](const FieldSummary* one) {
@@ -109,16 +112,13 @@ MaybeFinding DetectTimeFormat(const FieldCase& c) {
     const std::optional<SpeltFormat> epoch = EpochFormat(c.all);
     const SeenTimeFormat& now = CommonestFormat(c.now.times);
     if (!epoch) return std::nullopt;
-    return ChangedTimeFormat(c, *epoch,
-                             SpellFormat(now, static_cast<double>(ToMillis(c.context.at.time)) / 1000),
-                             now.occurrences, now.pattern);
+    return ChangedTimeFormat(c, *epoch, SpellFormat(now, SecondsOf(c.context.at.time)), now.occurrences,
+                             now.pattern);
   }
-  if (c.all.count(profile::kTime) * 10 < c.all.scalars() * 9) return std::nullopt;
+  if (Ratio(c.all.count(profile::kTime), c.all.scalars()) < kNearlyAll) return std::nullopt;
   const double latest = c.all.sample.empty() ? std::nan("") : c.all.sample.back().number;
-  const double near = std::isnan(latest) ? static_cast<double>(ToMillis(c.context.at.time)) / 1000 : latest;
-  const auto before = [&] {
-    return SpellFormat(CommonestFormat(c.all.times), static_cast<double>(ToMillis(c.context.at.time)) / 1000);
-  };
+  const double near = std::isnan(latest) ? SecondsOf(c.context.at.time) : latest;
+  const auto before = [&] { return SpellFormat(CommonestFormat(c.all.times), SecondsOf(c.context.at.time)); };
   const bool as_ever = c.now.count(profile::kTime) == c.now.scalars() && c.all.times.size() == 1 &&
                        c.now.times.size() == 1 && c.now.times[0].pattern == c.all.times[0].pattern &&
                        c.now.times[0].style.first_max == 0;
@@ -131,8 +131,8 @@ MaybeFinding DetectTimeFormat(const FieldCase& c) {
     return ChangedTimeFormat(c, before(), now, numbers, "number");
   }
   const profile::Occurrences& texts = c.now.classes[profile::kText];
-  if (texts.count == 0 ||
-      (c.all.count(profile::kText) != 0 && (texts.count < c.now.scalars() || c.Witnesses() < 10)))
+  if (texts.count == 0 || (c.all.count(profile::kText) != 0 &&
+                           (texts.count < c.now.scalars() || c.Witnesses() < kValuesForShare)))
     return std::nullopt;
   return ChangedTimeFormat(c, before(), {.example = c.now.text_example}, texts, "text");
 }

@@ -9,8 +9,6 @@ namespace {
 
 using ClassSet = std::initializer_list<profile::Class>;
 
-constexpr uint64_t kValuesToBeNumeric = 30;
-
 profile::Occurrences OccurrencesOf(const profile::FieldProfile& field, ClassSet classes) {
   profile::Occurrences total;
   for (const profile::Class one : classes) {
@@ -27,13 +25,14 @@ bool Intrudes(const FieldCase& c, ClassSet classes) {
   const uint64_t now = OccurrencesOf(c.now, classes).count;
   const uint64_t before = OccurrencesOf(c.all, classes).count;
   if (now == 0 || before == 0) return now != 0;
-  if (now * 10 < c.now.scalars() * 9 || before * 10 > c.all.scalars()) return false;
+  if (Ratio(now, c.now.scalars()) < kNearlyAll || Ratio(before, c.all.scalars()) > kSome) return false;
   const RateBand band = c.Band([&](const FieldSummary& one) {
     uint64_t count = 0;
     for (const profile::Class of : classes) count += one.classes[of];
     return RateOf(count, one.scalars());
   });
-  return band.Surprise({Ratio(now, c.now.scalars()) * c.Witnesses(), c.Witnesses()}) >= c.context.bar + 1;
+  return band.Surprise({Ratio(now, c.now.scalars()) * c.Witnesses(), c.Witnesses()}) >=
+         c.context.bar + kSurpriseToBeSure;
 }
 
 Finding ChangedType(const FieldCase& c, Severity severity, const profile::Occurrences& changed,
@@ -58,18 +57,19 @@ Finding ChangedType(const FieldCase& c, Severity severity, const profile::Occurr
 // Text among numbers that are themselves written as text, as all are in CSV.
 MaybeFinding TextAmongNumbers(const FieldCase& c) {
   const ClassSet texts = {profile::kText, profile::kTime};
-  if (c.all.numbers() * 10 < c.all.scalars() * 9 || !Intrudes(c, texts)) return std::nullopt;
+  if (Ratio(c.all.numbers(), c.all.scalars()) < kNearlyAll || !Intrudes(c, texts)) return std::nullopt;
   const profile::Occurrences changed = OccurrencesOf(c.now, texts);
   const bool measures = c.all.decimals.high != 0;
-  if (!measures && c.all.numbers() < kValuesToBeNumeric &&
-      ChanceOfRun(c.all.numbers(), changed.count) > 0.001)
+  if (!measures && c.all.numbers() < kValuesForHabit &&
+      ChanceOfRun(c.all.numbers(), changed.count) > kChanceOfFirstTime)
     return std::nullopt;
   // Whole numbers of about one length are codes, and a code may have a letter now and then.
-  const bool codes = !measures && !c.all.magnitudes.empty() && c.all.magnitudes.front().decade >= 3 &&
+  const bool codes = !measures && !c.all.magnitudes.empty() &&
+                     c.all.magnitudes.front().low >= kSmallestCode &&
                      c.all.magnitudes.back().decade - c.all.magnitudes.front().decade <= 1 &&
                      !profile::EpochExponent(c.all.magnitudes.back().high);
   const bool dressed = IsDressedNumber(c.now.text_example);
-  const bool few = changed.count * 2 < c.now.scalars() || c.Witnesses() < 10;
+  const bool few = changed.count * 2 < c.now.scalars() || c.Witnesses() < kValuesForShare;
   Finding finding = ChangedType(c, BreakingIf(!codes || !few || dressed), changed, Json::Type::kNumber,
                                 Json::Type::kString);
   if (!dressed) return finding;
@@ -83,7 +83,8 @@ MaybeFinding TextAmongNumbers(const FieldCase& c) {
 }
 
 MaybeFinding LostLeadingZeros(const FieldCase& c) {
-  if (c.all.padded.count * 20 < c.all.numbers() || c.now.padded.count != 0 || c.now.magnitudes.empty())
+  if (Ratio(c.all.padded.count, c.all.numbers()) < kFew || c.now.padded.count != 0 ||
+      c.now.magnitudes.empty())
     return std::nullopt;
   // The values that would have been padded are still there.
   const int widest = c.all.magnitudes.empty() ? 0 : c.all.magnitudes.back().decade;
@@ -94,13 +95,20 @@ MaybeFinding LostLeadingZeros(const FieldCase& c) {
   for (const profile::Magnitude& one : c.now.magnitudes) {
     if (one.decade < widest) bare.Merge(one.occurrences);
   }
-  if (short_before > c.all.padded.count || ChanceOfRun(c.all.padded.count, bare.count) > 0.001)
+  if (short_before > c.all.padded.count || ChanceOfRun(c.all.padded.count, bare.count) > kChanceOfFirstTime)
     return std::nullopt;
   Finding finding = c.Found(Kind::kFormatChanged, Severity::kBreaking, bare.line);
   finding.subject = "leading zeros";
   finding.detail.format = FormatChange::kNumber;
   return Worded(std::move(finding), fmt::format("{} lost its leading zeros", c.name()),
                 "numbers padded with zeros", "no leading zeros");
+}
+
+// Such a field has had no values yet, and says so with "-" or the like.
+bool HasOnlyMarkers(const profile::FieldProfile& all) {
+  uint64_t markers = 0;
+  for (const profile::Value& one : all.markers) markers += one.occurrences.count;
+  return markers == all.count(profile::kText);
 }
 
 MaybeFinding DetectType(const FieldCase& c) {
@@ -117,8 +125,8 @@ MaybeFinding DetectType(const FieldCase& c) {
   }
   if (MaybeFinding found = TextAmongNumbers(c)) return found;
   const ClassSet numbers = {profile::kNumber, profile::kNumberText};
-  if (c.now.numbers() == c.now.scalars() && c.all.MainClass() == profile::kText && Intrudes(c, numbers) &&
-      ChanceOfRun(c.all.scalars(), c.Witnesses()) < 1e-6) {
+  if (c.now.numbers() == c.now.scalars() && c.all.MainClass() == profile::kText && !HasOnlyMarkers(c.all) &&
+      Intrudes(c, numbers) && ChanceOfRun(c.all.scalars(), c.Witnesses()) < kChanceToHold) {
     return ChangedType(c, Severity::kBreaking, OccurrencesOf(c.now, numbers), Json::Type::kString,
                        Json::Type::kNumber);
   }
@@ -130,8 +138,8 @@ const FieldDetectorRegistration kTypeDetector(FieldGroup::kValues, 30, DetectTyp
 }  // namespace
 
 bool IsDressedNumber(std::string_view text) {
-  const auto letters = std::count_if(text.begin(), text.end(),
-                                     [](char c) { return static_cast<unsigned>((c | 0x20) - 'a') < 26; });
+  const auto letters =
+      std::count_if(text.begin(), text.end(), [](char c) { return (c | ' ') >= 'a' && (c | ' ') <= 'z'; });
   return letters == 0 && std::any_of(text.begin(), text.end(), profile::IsDigit);
 }
 

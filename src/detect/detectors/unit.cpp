@@ -8,21 +8,23 @@
 namespace weir::detect {
 namespace {
 
-constexpr uint64_t kValuesToKnowRange = 30;
-constexpr uint64_t kValuesToKnowWideRange = 1000;
-constexpr double kNarrow = 4;  // The most that the largest size of a narrow range is times the smallest.
-
-// Sizes far outside a narrow range that a power of ten brings back into it. One value is proof enough.
+// Sizes far outside a narrow range that a power of ten brings back into it. For a clock, and in a request,
+// one value is proof. In a file a lone one may have been typed wrongly.
 std::optional<UnitShift> ShiftOutOfRange(const FieldCase& c) {
   const std::optional<SizeRange> range = NarrowRange(c.all);
   if (!range) return std::nullopt;
-  std::optional<UnitShift> shift;
+  std::map<int, UnitShift> by_power;
   for (const profile::Magnitude& one : c.now.magnitudes) {
     const std::optional<int> power = range->PowerOutside(one.low);
-    if (!power || range->PowerOutside(one.high) != power || (shift && shift->power != *power)) continue;
-    if (!shift) shift = UnitShift{.power = *power, .sure = true};
-    shift->Add(one);
+    if (power && range->PowerOutside(one.high) == power)
+      by_power.try_emplace(*power, UnitShift{.power = *power}).first->second.Add(one);
   }
+  if (by_power.empty()) return std::nullopt;
+  UnitShift shift = std::ranges::max_element(by_power, {}, [](const auto& one) {
+                      return one.second.changed.count;
+                    })->second;
+  shift.sure = IsClock(c.all) || c.context.extent == Extent::kPiece || shift.changed.count > 1 ||
+               c.now.numbers() < kValuesForShare;
   return shift;
 }
 
@@ -91,13 +93,15 @@ MaybeFinding FlippedSign(const FieldCase& c) {
   const uint64_t sized_before = c.all.numbers() - c.all.zeros.count;
   const double before = Ratio(c.all.negatives.count, sized_before);
   const double now = Ratio(c.now.negatives.count, sized);
-  if (std::fabs(now - before) < 0.75 || sized < 3 || ChanceOfRun(sized_before, c.Witnesses()) > 1e-6)
+  if (std::fabs(now - before) < kMost || sized < kSeveral ||
+      ChanceOfRun(sized_before, c.Witnesses()) > kChanceToHold)
     return std::nullopt;
   const RateBand band = c.Band([](const FieldSummary& one) { return RateOf(one.negatives, one.sized()); });
   if (band.total != 0 && std::fabs(band.Surprise({now * c.Witnesses(), c.Witnesses()})) < c.context.bar)
     return std::nullopt;
   // A temperature that falls below zero keeps neither its sizes nor its share on the other side.
-  if (band.total != 0 && std::fabs(band.Surprise({(1 - now) * sized, static_cast<double>(sized)})) > 3)
+  if (band.total != 0 &&
+      std::fabs(band.Surprise({(1 - now) * sized, static_cast<double>(sized)})) > kWithinLuck)
     return std::nullopt;
   bool same_sizes = true;
   if (!c.usual().empty()) {
@@ -106,10 +110,10 @@ MaybeFinding FlippedSign(const FieldCase& c) {
     std::vector<double> levels;
     levels.reserve(c.usual().size());
     for (const FieldSummary* one : c.usual()) levels.push_back(one->level);
-    if (Predict(levels).Beyond(c.summary().level) > 0.15 + 3 * luck) return std::nullopt;
-    same_sizes = std::fabs(c.summary().level - last.level) <= 0.15 + 4 * luck;
+    if (Predict(levels).Beyond(c.summary().level) > kSameLevel + kWithinLuck * luck) return std::nullopt;
+    same_sizes = std::fabs(c.summary().level - last.level) <= kSameLevel + (kWithinLuck + 1) * luck;
   }
-  return ChangedSign(c, BreakingIf(same_sizes && band.swing < 0.1), before, now);
+  return ChangedSign(c, BreakingIf(same_sizes && band.swing < kSome), before, now);
 }
 
 // Many negatives of the usual sizes, where there were next to none, may be the first producers to flip. They
@@ -117,13 +121,15 @@ MaybeFinding FlippedSign(const FieldCase& c) {
 MaybeFinding PartlyFlippedSign(const FieldCase& c) {
   const double share = Ratio(c.now.negatives.count, c.now.numbers() - c.now.zeros.count);
   const double before = Ratio(c.all.negatives.count, c.all.numbers());
-  if (before >= 0.005 || c.now.negatives.count < 10 || share < std::max(0.04, 20 * before) || !c.learned() ||
-      ChanceOfRun(c.all.numbers(), std::min<double>(c.now.negatives.count, c.Witnesses())) > 1e-12)
+  if (before >= kHardlyAny || c.now.negatives.count < kValuesForShare ||
+      share < std::max(2 * kTrace, 2 * kRiseOfSpike * before) || !c.learned() ||
+      ChanceOfRun(c.all.numbers(), std::min<double>(c.now.negatives.count, c.Witnesses())) > kChanceInStream)
     return std::nullopt;
   // A field that comes near zero may cross it.
   const FieldSummary& last = *c.usual().back();
   const double deepest = -Quantile(c.now.SortedNumbers(), 0);
-  if (deepest < last.quantiles[2] || std::fabs(c.summary().level - last.level) > 0.15) return std::nullopt;
+  if (deepest < last.quantiles[kMedian] || std::fabs(c.summary().level - last.level) > kSameLevel)
+    return std::nullopt;
   Finding finding = ChangedSign(c, Severity::kWarning, before, share);
   finding.detail.share = share;
   finding.message = fmt::format("{} of the values of {} are negative, at its usual sizes; {} were",
@@ -143,8 +149,8 @@ std::optional<SizeRange> NarrowRange(const profile::FieldProfile& all) {
   const std::optional<int> epoch = profile::EpochExponent(range.low);
   if (epoch && epoch == profile::EpochExponent(range.high)) return range;
   // A field of small counts that has so far been 1, 2 or 3 is not thereby bound to stay so.
-  const bool known = all.numbers() - all.zeros.count >= kValuesToKnowRange && all.Distinct() >= 10;
-  const double widest = all.numbers() >= kValuesToKnowWideRange ? kNarrow : 1.5;
+  const bool known = all.numbers() - all.zeros.count >= kValuesForHabit && all.Distinct() >= kValuesForShare;
+  const double widest = all.numbers() >= kValuesToKnowWideRange ? kNarrow : kNarrowAtFirst;
   return known && range.high <= widest * range.low ? std::optional(range) : std::nullopt;
 }
 
@@ -152,7 +158,7 @@ std::optional<int> SizeRange::PowerOutside(double size) const {
   if (size <= 0 || IsNear(size)) return std::nullopt;
   const int power = static_cast<int>(std::lround(std::log10(size / (std::sqrt(low) * std::sqrt(high)))));
   const double back = size / std::pow(10.0, power);
-  if (std::abs(power) < 2 || back < low / 1.25 || back > high * 1.25) return std::nullopt;
+  if (std::abs(power) < 2 || back < low / kSlackOfRange || back > high * kSlackOfRange) return std::nullopt;
   return power;
 }
 

@@ -10,11 +10,6 @@
 namespace weir::detect {
 namespace {
 
-// Evidence in nats that some values are in another unit.
-constexpr double kEvidenceToWarn = 11;
-constexpr double kEvidenceToHold = 35;
-constexpr double kSmallestShare = 0.02;
-
 // How likely a number is to have a given decade and count of digits, going by a field's past.
 class MagnitudeModel {
  public:
@@ -45,9 +40,10 @@ class MagnitudeModel {
     const double seen = Seen(decade, digits);
     // An unseen kind of number mostly ends at the usual place, and now and then is as round as the usual
     // ones.
-    const double like_others = digits == profile::kManyDigits
-                                   ? Near(digits_, digits)
-                                   : 0.95 * Near(grains_, decade - digits + 1) + 0.05 * Near(digits_, digits);
+    const double like_others =
+        digits == profile::kManyDigits
+            ? Near(digits_, digits)
+            : (1 - kFew) * Near(grains_, decade - digits + 1) + kFew * Near(digits_, digits);
     const auto in_decade = decades_.find(decade);
     return Near(decades_, decade) * (seen + 2 * like_others) /
            ((in_decade == decades_.end() ? 0 : in_decade->second) + 2);
@@ -58,7 +54,8 @@ class MagnitudeModel {
   double Near(const std::map<int, double>& counts, int key) const {
     double chance = 0;
     for (const auto& [seen, count] : counts) {
-      chance = std::max(chance, seen == key ? count + 1 : std::pow(0.3, std::abs(seen - key) - 1));
+      chance =
+          std::max(chance, seen == key ? count + 1 : std::pow(kChanceOfNextDecade, std::abs(seen - key) - 1));
     }
     return chance / (total_ + 1);
   }
@@ -78,10 +75,11 @@ bool HasForeignNumbers(const FieldCase& c, double sized, double sized_before) {
     const auto key = std::pair(one.decade, one.digits);
     while (past != c.all.magnitudes.end() && std::pair(past->decade, past->digits) < key) ++past;
     const bool seen = past != c.all.magnitudes.end() && std::pair(past->decade, past->digits) == key;
-    if (!seen || past->occurrences.count / sized_before * 5 < one.occurrences.count / sized)
+    if (!seen ||
+        past->occurrences.count / sized_before * kRiseOfForeignNumber < one.occurrences.count / sized)
       foreign += static_cast<double>(one.occurrences.count);
   }
-  return foreign >= 2 && foreign >= kSmallestShare * sized;
+  return foreign >= 2 && foreign >= kTrace * sized;
 }
 
 double ShareIn(const profile::FieldProfile& field, const std::set<int>& decades) {
@@ -114,11 +112,11 @@ Weighed WeighPower(const FieldCase& c, const MagnitudeModel& model, int power, d
   Rate grain;
   for (const profile::Magnitude& one : c.now.magnitudes) {
     const double odds = model.Chance(one.decade - power, one.digits) / model.Chance(one.decade, one.digits);
-    if (odds < 20 || model.Seen(one.decade - power, one.digits) == 0) continue;
+    if (odds < kOddsOfHit || model.Seen(one.decade - power, one.digits) == 0) continue;
     decades.insert(one.decade);
     // Copies of one value may be one event.
-    const double count = std::min<double>(one.occurrences.count,
-                                          one.low == one.high ? 2 + std::log(one.occurrences.count) : 1e18);
+    const double count = std::min<double>(
+        one.occurrences.count, one.low == one.high ? 2 + std::log(one.occurrences.count) : HUGE_VAL);
     weighed.shift.Add(one);
     if (one.digits < profile::kManyDigits) grain = {grain.hits + count * one.grain(), grain.total + count};
     weighed.evidence += count * std::log(odds);
@@ -126,17 +124,17 @@ Weighed WeighPower(const FieldCase& c, const MagnitudeModel& model, int power, d
   }
   const double share = Ratio(weighed.shift.changed.count, sized);
   // A new cluster whose last digits stand where they always did is in the old unit.
-  if (grain.total * 2 > witnesses && (grain.share() - model.MeanGrain()) / power < 0.5) return {};
+  if (grain.total * 2 > witnesses && (grain.share() - model.MeanGrain()) / power < kHalf) return {};
   // Numbers that were merely rounded have new digits too, but are no more in their decades than before.
   if (ShareIn(c.now, decades) - std::max(ShareIn(c.all, decades), LatestShareIn(c.all, decades)) <
-      0.4 * share)
+      kShareInNewDecades * share)
     return {};
-  weighed.evidence = share < kSmallestShare || witnesses < 2
-                         ? 0
-                         : weighed.evidence + witnesses * (std::log(share) - (1 - share));
-  weighed.shift.sure = weighed.evidence >= kEvidenceToHold + 2 * c.context.bar && witnesses >= 5 &&
-                       share >= 2 * kSmallestShare && weighed.evidence >= 3 * witnesses;
-  if (weighed.evidence < 1.5 * witnesses) weighed.evidence = 0;
+  weighed.evidence =
+      share < kTrace || witnesses < 2 ? 0 : weighed.evidence + witnesses * (std::log(share) - (1 - share));
+  weighed.shift.sure = weighed.evidence >= kEvidenceOfSureUnit + 2 * c.context.bar &&
+                       witnesses >= kFewValues && share >= 2 * kTrace &&
+                       weighed.evidence >= 2 * kEvidenceOfEachValue * witnesses;
+  if (weighed.evidence < kEvidenceOfEachValue * witnesses) weighed.evidence = 0;
   return weighed;
 }
 
@@ -153,8 +151,8 @@ Gap GapFromPast(const std::vector<const FieldSummary*>& past, double now, double
   }
   if (series.empty() || std::isnan(now)) return {.size = std::nan("")};
   const Forecast forecast = Predict(series);
-  const double unknown = 0.1 / static_cast<double>(series.size());
-  return {now - forecast.center, std::max({forecast.spread, luck, unknown, 0.02})};
+  const double unknown = kSmallestLevelChange / static_cast<double>(series.size());
+  return {now - forecast.center, std::max({forecast.spread, luck, unknown, 2 * kLeastSpread})};
 }
 
 // A summary's level but for rounding, or NaN. It spares most pieces of a stream the sort and the logarithms.
@@ -189,7 +187,7 @@ std::vector<UnitOdds> OddsOfOtherUnit(const profile::FieldProfile& past, const p
   std::vector<UnitOdds> all;
   for (const profile::Magnitude& one : now.magnitudes) {
     UnitOdds& best = all.emplace_back();
-    for (const int size : {2, 3, 6}) {
+    for (const int size : kUsualPowers) {
       const int power = larger ? size : -size;
       const double odds = model.Chance(one.decade - power, one.digits) / model.Chance(one.decade, one.digits);
       if (odds > best.odds)
@@ -205,19 +203,20 @@ bool HasRareNumber(const profile::FieldProfile& past, const profile::FieldProfil
     const auto key = std::pair(one.decade, one.digits);
     while (known != past.magnitudes.end() && std::pair(known->decade, known->digits) < key) ++known;
     if (known == past.magnitudes.end() || std::pair(known->decade, known->digits) != key ||
-        known->occurrences.count * 2000 < past.numbers())
+        Ratio(known->occurrences.count, past.numbers()) < kShareOfRareNumber)
       return true;
   }
   return false;
 }
 
 std::optional<UnitShift> ShiftOfAll(const FieldCase& c) {
-  if (c.context.extent == Extent::kPiece && c.now.numbers() < 20) return std::nullopt;
+  if (c.context.extent == Extent::kPiece && c.now.numbers() < kValuesForShape) return std::nullopt;
   std::vector<const FieldSummary*> past = c.usual();
   std::erase_if(past, [](const FieldSummary* one) { return one->sized() == 0; });
-  if (past.empty() || std::fabs(QuickLevel(c.now) - past.back()->level) < 0.29) return std::nullopt;
+  if (past.empty() || std::fabs(QuickLevel(c.now) - past.back()->level) < kLevelOfTenfold - kLeastSpread)
+    return std::nullopt;
   const FieldSummary& now = c.summary();
-  if (std::fabs(now.level - past.back()->level) < 0.3) return std::nullopt;
+  if (std::fabs(now.level - past.back()->level) < kLevelOfTenfold) return std::nullopt;
 
   double values = 0;
   double scatter = 0;
@@ -225,42 +224,50 @@ std::optional<UnitShift> ShiftOfAll(const FieldCase& c) {
     values += static_cast<double>(one->sized());
     scatter += static_cast<double>(one->sized()) * one->scatter;
   }
-  scatter = (scatter + 10 * 0.8) / (values + 10);  // Little history is taken for a wide scatter.
-  const double draws = std::min<double>(now.sized(), 3 * c.Witnesses());
+  scatter = (scatter + kValuesForShare * kScatterWithoutHistory) / (values + kValuesForShare);
+  const double draws = std::min<double>(now.sized(), kWitnessesOfValue * c.Witnesses());
   const double luck = std::sqrt(1 / draws + 1 / values);
   const Gap level =
       GapFromPast(past, now.level, scatter * luck, [](const FieldSummary& one) { return one.level; });
   const Gap grain =
-      GapFromPast(past, now.grain, 0.5 * luck, [](const FieldSummary& one) { return one.grain; });
+      GapFromPast(past, now.grain, kHalf * luck, [](const FieldSummary& one) { return one.grain; });
 
   // Size and last digit moved together.
   UnitShift shift{.power = std::isnan(grain.size) ? 0 : static_cast<int>(std::lround(grain.size))};
   const bool together =
-      shift.power != 0 && std::fabs(grain.size - shift.power) <= std::max(0.2, 3 * grain.error) &&
-      std::fabs(level.size - shift.power) <= std::max(0.2, 4 * level.error) &&
-      level.size / shift.power > 0.3 && now.distinct >= (std::abs(shift.power) == 1 ? 5 : 2);
+      shift.power != 0 &&
+      std::fabs(grain.size - shift.power) <= std::max(2 * kSmallestLevelChange, kWithinLuck * grain.error) &&
+      std::fabs(level.size - shift.power) <=
+          std::max(2 * kSmallestLevelChange, (kWithinLuck + 1) * level.error) &&
+      level.size / shift.power > kLevelOfTenfold &&
+      now.distinct >= (std::abs(shift.power) == 1 ? kFewValues : 2);
   const double surprise = std::hypot(level.size / level.error, grain.size / grain.error);
-  if (together && surprise >= c.context.bar + 3) {
-    shift.sure = surprise >= c.context.bar + 5 && std::fabs(grain.size) >= 4 * grain.error;
+  if (together && surprise >= c.context.bar + kSurpriseOfHeavyTails - kSurpriseToBeSure) {
+    shift.sure = surprise >= c.context.bar + kSurpriseOfHeavyTails + kSurpriseToBeSure &&
+                 std::fabs(grain.size) >= (kWithinLuck + 1) * grain.error;
   } else {
     // Or size alone moved, by just a power of ten, and the values kept their shape.
     shift.power = static_cast<int>(std::lround(level.size));
-    const bool same_shape = std::fabs(now.scatter - scatter) <= 0.1 + scatter * (0.25 + 3 * luck);
+    const bool same_shape =
+        std::fabs(now.scatter - scatter) <= kSmallestLevelChange + scatter * (kQuarter + kWithinLuck * luck);
     // Whole numbers that kept their last digit's place have grown, not been multiplied by ten.
-    if (std::abs(shift.power) == 1 && std::fabs(grain.size) < 0.5 && scatter > 0.15) return std::nullopt;
-    if (shift.power == 0 || now.distinct < (std::abs(shift.power) == 1 ? 5 : 2) || !same_shape)
+    if (std::abs(shift.power) == 1 && std::fabs(grain.size) < kHalf && scatter > kSameLevel)
       return std::nullopt;
-    if (std::fabs(level.size - shift.power) > std::max(0.1, 3 * level.error)) return std::nullopt;
-    if (std::fabs(level.size) < (c.context.bar + 4) * level.error) return std::nullopt;
+    if (shift.power == 0 || now.distinct < (std::abs(shift.power) == 1 ? kFewValues : 2) || !same_shape)
+      return std::nullopt;
+    if (std::fabs(level.size - shift.power) > std::max(kSmallestLevelChange, kWithinLuck * level.error))
+      return std::nullopt;
+    if (std::fabs(level.size) < (c.context.bar + kSurpriseOfHeavyTails) * level.error) return std::nullopt;
     // Sizes that the field has had all along are no new unit, nor is a counter that runs in another range.
     const bool counter =
         c.now.decimals.high == 0 && now.variety >= static_cast<float>(now.numbers()) &&
-        now.quantiles.back() - now.quantiles.front() <= 20.0 * static_cast<double>(now.numbers());
-    if (counter || (std::abs(shift.power) >= 2 &&
-                    ShareIn(c.all, {static_cast<int>(std::floor(now.level))}) > 0.03 && scatter < 0.5))
+        now.quantiles.back() - now.quantiles.front() <= kStepOfCounter * static_cast<double>(now.numbers());
+    if (counter ||
+        (std::abs(shift.power) >= 2 && ShareIn(c.all, {static_cast<int>(std::floor(now.level))}) > kTrace &&
+         scatter < 2 * kWideScatter))
       return std::nullopt;
-    shift.sure =
-        std::abs(shift.power) >= 2 || (std::fabs(level.size) >= 20 * level.error && std::isnan(grain.size));
+    shift.sure = std::abs(shift.power) >= 2 ||
+                 (std::fabs(level.size) >= kSurpriseOfTenfold * level.error && std::isnan(grain.size));
   }
   for (const profile::Magnitude& one : c.now.magnitudes) shift.Add(one);
   if (c.context.extent == Extent::kWindow) shift.changed.line = 0;
@@ -270,14 +277,14 @@ std::optional<UnitShift> ShiftOfAll(const FieldCase& c) {
 std::optional<UnitShift> ShiftOfSome(const FieldCase& c) {
   const auto sized = static_cast<double>(c.now.numbers() - c.now.zeros.count);
   const auto sized_before = static_cast<double>(c.all.numbers() - c.all.zeros.count);
-  if (sized_before < 30 || !HasForeignNumbers(c, sized, sized_before)) return std::nullopt;
+  if (sized_before < kValuesForHabit || !HasForeignNumbers(c, sized, sized_before)) return std::nullopt;
   const MagnitudeModel model(c.all.magnitudes);
   Weighed best;
-  for (const int power : {2, -2, 3, -3, 4, -4, 6, -6, 9, -9}) {
+  for (const int power : kPowersOfSome) {
     const Weighed weighed = WeighPower(c, model, power, sized);
     if (weighed.evidence > best.evidence) best = weighed;
   }
-  const double needed = kEvidenceToWarn + (c.context.extent == Extent::kBatch ? 0 : 10);
+  const double needed = kEvidenceOfSomeUnit + (c.context.extent == Extent::kBatch ? 0 : kEvidenceForStreams);
   return best.evidence >= needed ? std::optional(best.shift) : std::nullopt;
 }
 

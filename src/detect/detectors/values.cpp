@@ -7,8 +7,6 @@
 namespace weir::detect {
 namespace {
 
-constexpr double kSmallestMixChange = 0.15;
-constexpr size_t kMostNumericCategories = 12;
 constexpr size_t kMostValuesInDetail = 20;
 
 using ValueList = std::vector<const profile::Value*>;
@@ -22,8 +20,10 @@ void SortByCount(ValueList& values) {
 ValueList GoneValues(const FieldCase& c) {
   ValueList gone;
   for (const profile::Value& value : c.all.values) {
-    if (value.occurrences.count * 50 < c.all.scalars() || c.now.FindValue(value.hash) != nullptr) continue;
-    if (BandOfValue(c, value.hash).Surprise(RateOf(0, c.now.scalars())) <= -c.context.bar - 0.5)
+    if (Ratio(value.occurrences.count, c.all.scalars()) < kTrace || c.now.FindValue(value.hash) != nullptr)
+      continue;
+    if (BandOfValue(c, value.hash).Surprise(RateOf(0, c.now.scalars())) <=
+        -c.context.bar - kSurpriseOfManyTraits)
       gone.push_back(&value);
   }
   SortByCount(gone);
@@ -41,7 +41,7 @@ std::vector<std::string> FirstTexts(const ValueList& values) {
 std::string ListValues(const ValueList& values) {
   std::vector<std::string> quoted;
   for (const profile::Value* value : values) {
-    if (quoted.size() < 3) quoted.push_back(AsQuoted(value->text));
+    if (quoted.size() < kSeveral) quoted.push_back(AsQuoted(value->text));
   }
   if (values.size() > quoted.size()) quoted.push_back(fmt::format("{} more", values.size() - quoted.size()));
   return ListInWords(quoted);
@@ -54,7 +54,7 @@ ValueMapping PairValues(const FieldCase& c, const ValueList& gone, const ValueLi
     const RateBand band = BandOfValue(c, old->hash);
     ValueList heirs;
     for (const profile::Value* value : added) {
-      if (std::fabs(band.Surprise(RateOf(value->occurrences.count, c.now.scalars()))) < 3)
+      if (std::fabs(band.Surprise(RateOf(value->occurrences.count, c.now.scalars()))) < kWithinLuck)
         heirs.push_back(value);
     }
     if (heirs.size() > 1) {
@@ -82,13 +82,18 @@ MaybeFinding ChangedSet(const FieldCase& c) {
   // A set is closed if new values have long stopped coming; a new one then matters once it has a share to
   // speak of.
   const double share = Ratio(novel.count, c.now.scalars());
-  const auto rare = std::count_if(c.all.values.begin(), c.all.values.end(),
-                                  [&](const auto& v) { return v.occurrences.count * 200 < c.all.scalars(); });
+  const auto rare = std::count_if(c.all.values.begin(), c.all.values.end(), [&](const auto& v) {
+    return Ratio(v.occurrences.count, c.all.scalars()) < kHardlyAny;
+  });
   const RateBand band = c.Band([](const FieldSummary& one) {
     return Rate{std::isnan(one.drift) ? 0 : one.drift * one.scalars(), static_cast<double>(one.scalars())};
   });
-  const bool surprising = c.all.MainClass() == profile::kText && share >= (rare == 0 ? 0.03 : 0.3) &&
-                          novel.count >= 3 && (rare == 0 || added.size() >= 3) &&
+  // A snapshot's rows stay, so many that take a new value at once were relabelled.
+  const bool closed =
+      rare == 0 || (c.context.arrives == Arrives::kSnapshots && novel.count >= kValuesForShape);
+  const bool surprising = c.all.MainClass() == profile::kText &&
+                          share >= (closed ? kShareOfNewCategory : kMany) && novel.count >= kSeveral &&
+                          (closed || added.size() >= kSeveral) &&
                           band.Surprise(RateOf(novel.count, c.now.scalars())) >= c.context.bar;
   if (gone.empty() && !surprising) return std::nullopt;
 
@@ -127,9 +132,9 @@ MaybeFinding ChangedMix(const FieldCase& c) {
     // A mix that swings has heavy tails: it must leave its band by as much again.
     const double beyond = std::max(now.share() - band.high, band.low - now.share());
     // In a long tail of rare values, one of them has its day now and then.
-    if (band.usual < 0.04 && beyond < 2 * kSmallestMixChange) continue;
-    if (beyond < largest || beyond < 1.5 * (band.high - band.low) ||
-        std::fabs(band.Surprise(now)) < c.context.bar + 1)
+    if (band.usual < 2 * kTrace && beyond < 2 * kSmallestMixChange) continue;
+    if (beyond < largest || beyond < kSwingOfVariety * (band.high - band.low) ||
+        std::fabs(band.Surprise(now)) < c.context.bar + kSurpriseToBeSure)
       continue;
     largest = beyond;
     best = ShiftedMix(c.path, before.text, band.usual, now.share());
@@ -137,22 +142,60 @@ MaybeFinding ChangedMix(const FieldCase& c) {
   return best;
 }
 
+// A settled set of texts has given way to others, and not only to another spelling.
+MaybeFinding DetectReplacedSet(const FieldCase& c) {
+  if (c.all.MainClass() != profile::kText || c.now.MainClass() != profile::kText ||
+      c.all.values.size() <= 2 || !c.learned() || c.now.Distinct() < 2 * c.all.values.size() ||
+      c.Witnesses() < kValuesForHabit || !IsCategory(c.history))
+    return std::nullopt;
+  const double share = Drift(c.history, c.now);
+  if (share < kMost ||
+      std::ranges::any_of(c.usual(), [](const FieldSummary* one) { return one->drift > kSome; }))
+    return std::nullopt;
+  const std::string before = Count(std::ssize(c.all.values), "known value");
+  const std::string now = c.now.many_values ? fmt::format("over {} values", profile::kMaxValues)
+                                            : Count(std::ssize(c.now.values), "value");
+  Finding finding = c.Found(Kind::kValuesChanged, Severity::kBreaking, 0, share);
+  finding.subject = "replaced";
+  return Worded(
+      std::move(finding),
+      fmt::format(
+          "{} seems to hold something else: it has {} where it had {}, and {} of its records have a new one",
+          c.name(), now, before, AsPercent(share)),
+      before, now);
+}
+
+// Whether each batch has its own few of the values, as the teams of a day's games are.
+bool Rotates(const FieldCase& c) {
+  std::vector<double> kept;
+  for (size_t i = 1; i < c.usual().size(); ++i) {
+    const FieldSummary& before = *c.usual()[i - 1];
+    const FieldSummary& after = *c.usual()[i];
+    Rate share;
+    for (const ValueCount& value : after.common) {
+      const double now = Ratio(value.count, after.scalars());
+      share = {share.hits + std::min(now, Ratio(before.CountOf(value.hash), before.scalars())),
+               share.total + now};
+    }
+    if (share.total > kHalf) kept.push_back(share.share());
+  }
+  std::ranges::sort(kept);
+  return kept.size() >= kBatchesToLearn && Quantile(kept, 1 - kMost) < kHalf + kSome;
+}
+
 MaybeFinding DetectValues(const FieldCase& c) {
-  if (c.now.many_values || !IsCategory(c.history)) return std::nullopt;
+  if (c.now.many_values || !IsCategory(c.history) || Rotates(c)) return std::nullopt;
   const MaybeFinding found = ChangedSet(c);
   return found ? found : ChangedMix(c);
 }
 
+const FieldDetectorRegistration kReplacedSetDetector(FieldGroup::kValues, 75, DetectReplacedSet);
 const FieldDetectorRegistration kValuesDetector(FieldGroup::kStatistics, 10, DetectValues);
 
 }  // namespace
 
 RateBand BandOfValue(const FieldCase& c, uint32_t hash) {
-  return c.Band([&](const FieldSummary& one) {
-    const auto at = std::find_if(one.common.begin(), one.common.end(),
-                                 [&](const ValueCount& v) { return v.hash == hash; });
-    return RateOf(at == one.common.end() ? 0 : at->count, one.scalars());
-  });
+  return c.Band([&](const FieldSummary& one) { return RateOf(one.CountOf(hash), one.scalars()); });
 }
 
 Finding ShiftedMix(const FieldPath& field, std::string_view value, double before, double now) {
@@ -161,19 +204,6 @@ Finding ShiftedMix(const FieldPath& field, std::string_view value, double before
                             AsQuoted(value), AsPercent(before), AsPercent(now)),
                 fmt::format("{} in {}", AsQuoted(value), AsPercent(before)),
                 fmt::format("{} in {}", AsQuoted(value), AsPercent(now)));
-}
-
-bool IsCategory(const FieldHistory& history) {
-  const profile::FieldProfile& all = history.all;
-  if (all.values.empty() || all.MainClass() == profile::kTime || ChanceOfNewValue(all) > 0.02) return false;
-  // A number that is the same throughout a batch is a date part or a run's number.
-  const bool varies = std::any_of(history.recent.begin(), history.recent.end(),
-                                  [](const FieldSummary& one) { return one.variety > 1.02; });
-  if (all.numbers() * 2 < all.scalars()) return varies || all.values.size() == 1;
-  const auto moved = std::count_if(history.recent.begin(), history.recent.end(),
-                                   [](const FieldSummary& one) { return one.drift > 0.5; });
-  return varies && moved == 0 && (all.zeros.count * 10 < all.numbers() * 8 || all.values.size() == 2) &&
-         all.values.size() <= kMostNumericCategories;
 }
 
 }  // namespace weir::detect

@@ -1,67 +1,121 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "base/text.h"
 #include "detect/detectors/registry.h"
+#include "detect/rhythm.h"
 
 namespace weir::detect {
 namespace {
 
-double LogCount(uint64_t records) { return std::log(static_cast<double>(records) + 0.5); }
+// 100, 250, 2,000 and their like, and the sizes of a spreadsheet and of a buffer.
+bool IsPageSize(uint64_t records) {
+  constexpr std::array<uint64_t, 4> kRound = {10, 20, 25, 50};
+  constexpr uint64_t kSmallestBuffer = 1024;
+  if (records < kValuesForRule) return false;
+  if (records + 1 >= kSmallestBuffer && (std::has_single_bit(records) || std::has_single_bit(records + 1)))
+    return true;
+  while (records % 10 == 0 && records > kRound.back()) records /= 10;
+  return std::ranges::count(kRound, records) != 0;
+}
 
-// The forecast from the same weekday alone, with the spread of all days around theirs.
-std::optional<Forecast> PredictByWeekday(const std::vector<const BatchSummary*>& past, const Moment& at) {
-  std::array<std::vector<double>, 7> days;
-  for (const BatchSummary* one : past) days[one->at.Weekday()].push_back(LogCount(one->records));
-  const std::vector<double>& same = days[at.Weekday()];
-  if (!at.dated || same.size() < 2 || past.size() < 14) return std::nullopt;
-  std::vector<double> residuals;
-  for (const std::vector<double>& day : days) {
-    for (size_t i = 1; i < day.size(); ++i)
-      residuals.push_back(std::fabs(day[i] - day[i - 1]) / std::sqrt(2.0));
+struct ExpectedVolume {
+  Forecast any_time;
+  Forecast forecast;
+  std::string_view phase;
+  std::vector<const BatchSummary*> usual;
+
+  double records() const { return std::max(std::exp(forecast.center) - kHalf, kHalf); }
+  double Surprise(double value) const {
+    return (value - forecast.center) / std::max(forecast.spread, kTrace);
   }
-  std::sort(residuals.begin(), residuals.end());
-  const auto [low, high] = std::minmax_element(same.begin(), same.end());
-  const double spread = std::max(Quantile(residuals, 0.5) / 0.674, Quantile(residuals, 0.85) / 1.44);
-  return Forecast{Median(same), spread * (1 + 4.0 / static_cast<double>(residuals.size())), *low, *high};
+};
+
+std::optional<ExpectedVolume> ExpectVolume(const BatchCase& c) {
+  ExpectedVolume expected{.usual = UsualOnes(c.past.recent)};
+  std::vector<double> series;
+  series.reserve(expected.usual.size());
+  for (const BatchSummary* one : expected.usual) series.push_back(LogCount(one->records));
+  if (c.series == kWindowSeries || series.size() < (c.now.records == 0 ? 1 : kBatchesToLearn))
+    return std::nullopt;
+  expected.forecast = expected.any_time = Predict(series);
+  const std::optional<PhaseForecast> by_phase =
+      c.now.at.dated ? PredictByPhase(c.past.volumes, c.now.at.time) : std::nullopt;
+  if (by_phase && by_phase->forecast.spread < expected.any_time.spread)
+    std::tie(expected.forecast, expected.phase) = std::tie(by_phase->forecast, by_phase->phase);
+  return expected;
+}
+
+bool IsOddVolume(const BatchCase& c, const ExpectedVolume& expected) {
+  const auto records = static_cast<double>(c.now.records);
+  if (std::fabs(expected.records() - records) < kLuckOfCount * std::sqrt(expected.records())) return false;
+  if (c.now.records == 0) return expected.any_time.low >= 0;
+  const double value = LogCount(c.now.records);
+  const double surprise = std::fabs(expected.Surprise(value));
+  const double ratio = records / expected.records();
+  if (ratio > 1)
+    return ratio > kRiseOfVolume && value > expected.any_time.high + std::log(kRiseOverPeak) &&
+           surprise >= kSurpriseOfRise;
+  // Before a first weekend has been seen, a quiet day may be one.
+  if (c.now.at.dated && c.now.at.time - expected.usual.front()->at.time < std::chrono::weeks(1) &&
+      expected.usual.size() < kBatchesInWeek)
+    return false;
+  return ratio < kFallOfVolume &&
+         (value < expected.any_time.low - std::log(surprise >= kSurpriseOfFall ? kFallBelowLowest : 2) ||
+          (surprise >= kSurpriseOfFallInPhase && value < expected.forecast.low - std::log(kRiseOverPeak)));
+}
+
+// A round count that chance would hardly give: below the usual, or twice running where counts vary.
+bool IsPageLimit(const BatchCase& c, const ExpectedVolume& expected) {
+  const auto same = [&](const BatchSummary* one) { return one->records == c.now.records; };
+  if (c.series != kFileSeries || !IsPageSize(c.now.records) ||
+      std::any_of(expected.usual.begin(), expected.usual.end() - 1, same))
+    return false;
+  const double surprise = expected.Surprise(LogCount(c.now.records));
+  const double chance = std::exp(-surprise * surprise / 2) /
+                        (std::sqrt(2 * std::numbers::pi) * std::max(expected.forecast.spread, kTrace) *
+                         static_cast<double>(c.now.records));
+  if (same(expected.usual.back())) return !RepeatsRows(c.context.arrives);
+  return static_cast<double>(c.now.records) < kNearlyAll * expected.records() && chance < kChanceOfRoundCount;
 }
 
 MaybeFinding DetectVolume(const BatchCase& c) {
-  if (c.series == kWindowSeries) return std::nullopt;
-  const BatchSummary& now = c.now;
-  const std::vector<const BatchSummary*> usual = UsualOnes(c.past.recent);
-  std::vector<double> series;
-  series.reserve(usual.size());
-  for (const BatchSummary* one : usual) series.push_back(LogCount(one->records));
-  if (series.size() < (now.records == 0 ? 1 : kBatchesToLearn)) return std::nullopt;
-  const Forecast any_day = Predict(series);
-  const std::optional<Forecast> weekday = PredictByWeekday(usual, now.at);
-  const Forecast& forecast = weekday && weekday->spread < any_day.spread ? *weekday : any_day;
+  std::optional<ExpectedVolume> expected = ExpectVolume(c);
+  if (!expected) return std::nullopt;
+  const bool limit = IsPageLimit(c, *expected);
+  bool odd = IsOddVolume(c, *expected);
+  if (const auto peak = c.now.at.dated && c.series == kFileSeries
+                            ? FindMonthlyPeak(c.past.volumes, c.now.at.time)
+                            : std::nullopt) {
+    ExpectedVolume lifted{.phase = "this day of the month", .usual = expected->usual};
+    const double center = expected->forecast.center + peak->lift;
+    lifted.any_time = lifted.forecast = {center, expected->forecast.spread, center, center};
+    // One month may have been chance, so it only excuses.
+    const bool due = peak->months >= kMonthsToExpectPeak &&
+                     std::fabs(peak->lift) > c.context.bar * expected->forecast.spread;
+    odd = IsOddVolume(c, lifted) && (odd || due);
+    if (due) expected = lifted;
+  }
+  const double ratio = static_cast<double>(c.now.records) / expected->records();
+  // A table that has never moved so far at once has been cut short.
+  const bool cut_short = c.context.arrives == Arrives::kSnapshots && ratio < 1 - kLostBySnapshot &&
+                         expected->records() >= kValuesForShape &&
+                         expected->any_time.Beyond(LogCount(c.now.records)) >
+                             std::max(expected->any_time.high - expected->any_time.low, kLostBySnapshot);
+  if (!odd && !limit && !cut_short) return std::nullopt;
 
-  const double value = LogCount(now.records);
-  const double expected = std::exp(forecast.center);
-  const double ratio = static_cast<double>(now.records) / std::max(expected - 0.5, 0.5);
-  // A few records more or less are nothing, however steady the count was.
-  if (std::fabs(expected - static_cast<double>(now.records)) < 2.2 * std::sqrt(expected)) return std::nullopt;
-  const double surprise = std::fabs(value - forecast.center) / std::max(forecast.spread, 0.02);
-  // Before a first weekend has been seen, a quiet day may be one.
-  const bool first_week = now.at.dated && now.records != 0 &&
-                          now.at.time - usual.front()->at.time < std::chrono::days(7) && usual.size() < 7;
-  const bool fell = ratio < 0.62 && !first_week &&
-                    ((value < any_day.low - std::log(surprise >= 3 ? 1.2 : 2.0)) ||
-                     (surprise >= 8 && value < forecast.low - 0.3));
-  const bool rose = ratio > 1.8 && value > any_day.high + std::log(1.4) && surprise >= 6;
-  if (!fell && !rose && (now.records != 0 || any_day.low < 0)) return std::nullopt;
-
-  const std::string usually = fmt::format("about {}", Count(std::llround(expected - 0.5), "record"));
-  const std::string observed = Count(static_cast<int64_t>(now.records), "record");
-  return Worded({.kind = Kind::kVolumeChanged,
-                 .severity = Severity::kWarning,
-                 .subject = ratio < 1 ? "fewer" : "more",
-                 .detail = {.ratio = ratio}},
-                fmt::format("the feed brought {}, {} of the usual{}", observed, AsPercent(ratio),
-                            &forecast == &any_day ? "" : " for this weekday"),
-                usually, observed);
+  const std::string observed = Count(static_cast<int64_t>(c.now.records), "record");
+  return Worded(
+      {.kind = Kind::kVolumeChanged,
+       .severity = BreakingIf(cut_short),
+       .subject = ratio < 1 || limit ? "fewer" : "more",
+       .detail = {.ratio = ratio}},
+      fmt::format("the {} {}{}, {} of the usual{}{}{}", cut_short ? "snapshot has only" : "feed brought",
+                  limit ? "exactly " : "", observed, AsPercent(ratio), expected->phase.empty() ? "" : " for ",
+                  expected->phase, limit ? ", as if a page limit had cut it short" : ""),
+      "about " + Count(std::llround(expected->records()), "record"), observed);
 }
 
 MaybeFinding DetectSize(const BatchCase& c) {
@@ -70,11 +124,12 @@ MaybeFinding DetectSize(const BatchCase& c) {
   for (const BatchSummary* one : UsualOnes(c.past.recent)) {
     if (one->bytes != 0) series.push_back(std::log(Ratio(one->bytes, one->records)));
   }
-  if (series.size() < kBatchesToLearn || now.records < 5 || now.bytes == 0) return std::nullopt;
+  if (series.size() < kBatchesToLearn || now.records < kFewValues || now.bytes == 0) return std::nullopt;
   const Forecast forecast = Predict(series);
   const double size = Ratio(now.bytes, now.records);
   const double ratio = size / std::exp(forecast.center);
-  if (forecast.Beyond(std::log(size)) < std::log(1.5) || std::fabs(std::log(ratio)) < 8 * forecast.spread)
+  if (forecast.Beyond(std::log(size)) < std::log(kChangeOfSize) ||
+      std::fabs(std::log(ratio)) < (c.context.bar + kSurpriseOfHeavyTails) * forecast.spread)
     return std::nullopt;
   const std::string before = fmt::format("about {:.0f} bytes", size / ratio);
   return Worded({.kind = Kind::kSizeChanged, .severity = Severity::kWarning, .detail = {.ratio = ratio}},

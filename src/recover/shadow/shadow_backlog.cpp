@@ -18,9 +18,10 @@ bool HasKey(const std::vector<std::string>& keys, const Finding& finding) {
 
 // On a field that was just repaired, even a warning of these kinds is the repair's doing.
 bool PointsAtTheRepair(const Finding& finding) {
-  constexpr Kind kKinds[] = {Kind::kTypeChanged, Kind::kShapeChanged, Kind::kFormatChanged,
-                             Kind::kUnitChanged, Kind::kWentEmpty,    Kind::kWentZero,
-                             Kind::kStuck,       Kind::kFieldsSwapped};
+  constexpr Kind kKinds[] = {Kind::kTypeChanged,   Kind::kShapeChanged,  Kind::kFormatChanged,
+                             Kind::kUnitChanged,   Kind::kWentEmpty,     Kind::kWentZero,
+                             Kind::kStuck,         Kind::kFieldsSwapped, Kind::kPlaceholder,
+                             Kind::kPrecisionLost, Kind::kTimeShifted};
   return finding.severity == detect::Severity::kWarning &&
          std::find(std::begin(kKinds), std::end(kKinds), finding.kind) != std::end(kKinds);
 }

@@ -184,9 +184,10 @@ std::vector<std::string> ConditionsFor(const HeldChange& change, const NumberMod
   conditions.resize(std::min<size_t>(conditions.size(), 2));
   const Grounds& grounds = change.request.grounds;
   const double unit = model.unit();
-  if (const auto identity = model.step() == 0 ? std::nullopt
-                                              : FindIdentity(grounds.memory, *change.finding.field, unit,
-                                                             SoundFields(grounds.memory, grounds.findings)))
+  if (const auto identity = model.step() == 0
+                                ? std::nullopt
+                                : FindIdentity(grounds.memory.fields, *change.finding.field, unit,
+                                               SoundFields(grounds.memory, grounds.findings)))
     conditions.push_back(
         fmt::format("abs({} - ({})) > {}", change.sql(), identity->Sql(), PlainDecimal(unit * 0.51)));
   if (change.sensitive()) return conditions;

@@ -16,6 +16,11 @@ using detect::Kind;
 
 constexpr size_t kMostNewNames = 8;
 
+StepText BlankStep(const HeldChange& change, const std::string& marker) {
+  return SetStep(change.at, "null",
+                 fmt::format("{} = {}", change.sql(), IsJsonNumber(marker) ? marker : expr::SqlText(marker)));
+}
+
 Inverse Only(StepText step) { return {.candidates = {{std::move(step)}}}; }
 
 std::optional<StepText> MoveStep(FieldPath from, FieldPath to) {
@@ -118,6 +123,34 @@ Inverse InvertZeros(const HeldChange& change) {
   return {.unknown = "the field has true zeros too, which cannot be told from the new ones",
           .question = question,
           .ideas = {step}};
+}
+
+Inverse InvertPlaceholder(const HeldChange& change) {
+  const std::string& marker = change.finding.detail.value;
+  Inverse inverse{.unknown = "which value stands for none is not known",
+                  .question = fmt::format("Can they resend the values of `{}`?", change.at.str())};
+  inverse.candidates =
+      marker.empty() ? MarkersToBlanks(change) : std::vector<StepTexts>{{BlankStep(change, marker)}};
+  return inverse;
+}
+
+Inverse InvertLostPrecision(const HeldChange& change) {
+  if (change.finding.subject != "point")
+    return {.unknown = "what was cut off is gone",
+            .question = fmt::format("Can they resend `{}` in full?", change.at.str())};
+  const std::string when = change.sql() + " is not null";
+  StepTexts steps = {CastStep(change, "string, decimals: 0", when)};
+  if (const std::optional<size_t> width = PaddedWidth(change.history().all))
+    steps.push_back(PadStep(change, *width, when));
+  return {.candidates = {std::move(steps)}};
+}
+
+Inverse InvertRepeatedKeys(const HeldChange& change) {
+  std::vector<std::string> key;
+  for (const FieldPath& field : change.finding.Fields()) key.push_back(YamlQuote(field.str()));
+  return {.unknown = "which of the records with one key is the right one is not known",
+          .question = "Can they resend the data with each key once?",
+          .ideas = {{fmt::format("dedupe: {{by: [{}], to: duplicates}}", Join(key, ", "))}}};
 }
 
 // A few numbers may be codes, or measures in a new unit.
@@ -245,10 +278,7 @@ std::vector<StepTexts> MarkersToBlanks(const HeldChange& change) {
   size_t count = 0;
   for (const auto& [value, times] : strangers) count += times;
   if (commonest == strangers.end() || commonest->second * 3 < count * 2) return {};
-  const std::string& marker = commonest->first;
-  return {
-      {SetStep(change.at, "null",
-               fmt::format("{} = {}", change.sql(), IsJsonNumber(marker) ? marker : expr::SqlText(marker)))}};
+  return {{BlankStep(change, commonest->first)}};
 }
 
 Inverse Invert(const HeldChange& change) {
@@ -281,6 +311,14 @@ Inverse Invert(const HeldChange& change) {
       return InvertCodes(change);
     case Kind::kWentZero:
       return InvertZeros(change);
+    case Kind::kPlaceholder:
+      return InvertPlaceholder(change);
+    case Kind::kPrecisionLost:
+      return InvertLostPrecision(change);
+    case Kind::kTimeShifted:
+      return InvertTimeShift(change);
+    case Kind::kDuplicates:
+      return InvertRepeatedKeys(change);
     case Kind::kFieldsSwapped:
       return InvertSwap(finding);
     default:

@@ -49,6 +49,7 @@ int InverseRank(const detect::Finding& finding);
 // For the files that implement Invert.
 Inverse InvertFormat(const HeldChange& change);
 Inverse InvertMapping(const HeldChange& change);
+Inverse InvertTimeShift(const HeldChange& change);
 Inverse InvertUnit(const HeldChange& change);
 std::vector<StepTexts> DatesToDayCounts(const HeldChange& change);
 // A step that empties the one value which the field never had, if there is just one.

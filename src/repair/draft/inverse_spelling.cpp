@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -162,10 +163,39 @@ Inverse InvertMapping(const HeldChange& change) {
   return inverse;
 }
 
+// The finding's figure may be an hour out, so its neighbours are tried too.
+Inverse InvertTimeShift(const HeldChange& change) {
+  const detect::Detail& detail = change.finding.detail;
+  Inverse inverse{.unknown = "its times are not all written in one way",
+                  .question = fmt::format("In which time zone is `{}` now?", change.at.str())};
+  const std::vector<profile::Magnitude>& sizes = change.history().all.magnitudes;
+  const std::optional<int> epoch = sizes.empty() ? std::nullopt : profile::EpochExponent(sizes.back().high);
+  for (const double more : {0.0, detect::kSecondsInHour, -detect::kSecondsInHour}) {
+    const int64_t seconds = std::llround(detail.offset.value_or(0) + more);
+    if (epoch) {
+      const int64_t back = -seconds * std::llround(std::pow(10.0, *epoch));
+      inverse.candidates.push_back(
+          {SetStep(change.at, fmt::format("{} {:+}", change.sql(), back), change.sql() + " <> 0")});
+    } else if (!detail.expected_format.empty()) {
+      const std::string pattern =
+          YamlQuote(PatternThatWrites(detail.expected_format, detail.expected_example));
+      const int64_t minutes = std::abs(seconds) / 60;
+      inverse.candidates.push_back({{fmt::format(
+          R"(reformat_time: {{field: {}, from: {}, from_zone: "{}{:02}:{:02}", to: {}, to_zone: UTC}})",
+          change.yaml(), pattern, seconds < 0 ? '-' : '+', minutes / 60, minutes % 60, pattern)}});
+    }
+  }
+  return inverse;
+}
+
 Inverse InvertFormat(const HeldChange& change) {
   const detect::Detail& detail = change.finding.detail;
   if (detail.format == detect::FormatChange::kTime) return InvertTimeFormat(change);
   if (detail.format == detect::FormatChange::kNumber) return InvertNumberFormat(change);
+  if (detail.format == detect::FormatChange::kGarbled) {
+    const std::string mended = "ungarble(" + change.sql() + ")";
+    return {.candidates = {{SetStep(change.at, mended, fmt::format("{} <> {}", change.sql(), mended))}}};
+  }
 
   Inverse inverse = InvertMapping(change);
   const auto padded = [](const Json& value) { return Trim(value.text()) != value.text(); };

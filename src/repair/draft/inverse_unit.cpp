@@ -92,11 +92,11 @@ class UnitSearch {
   double WitnessedFactor() const {
     const Grounds& grounds = change_.request.grounds;
     const double unit = model_.unit();
-    const std::optional<Identity> identity = FindIdentity(grounds.memory, *change_.finding.field, unit,
+    const std::optional<Identity> identity = FindIdentity(grounds.memory.fields, *change_.finding.field, unit,
                                                           SoundFields(grounds.memory, grounds.findings));
     std::vector<double> ratios;
     for (size_t i = 0; identity && i < numbers_.size(); ++i) {
-      const std::optional<double> expected = identity->Expected(change_.samples[numbers_[i].record]);
+      const std::optional<double> expected = ExpectedBy(*identity, change_.samples[numbers_[i].record]);
       if (!expected || *expected == 0 || identity->Agrees(*expected, numbers_[i].number.value)) continue;
       ratios.push_back(numbers_[i].number.value /
                        (unit == 0 ? *expected : std::round(*expected / unit) * unit));
@@ -192,6 +192,11 @@ class UnitSearch {
 }  // namespace
 
 Inverse InvertUnit(const HeldChange& change) {
+  if (const detect::Detail& detail = change.finding.detail; detail.offset) {
+    const std::string sql = fmt::format("round(({} {:+.7g}) / {:.7g}, {})", change.sql(), -*detail.offset,
+                                        detail.factor.value_or(1), change.history().all.decimals.high);
+    return {.candidates = {{SetStep(change.at, sql, change.sql() + " is not null")}}};
+  }
   Inverse inverse{.candidates = UnitSearch(change).Candidates(),
                   .unknown = "history has too few numbers to tell the factor",
                   .question = fmt::format("What is the unit of `{}` now?", change.at.str())};

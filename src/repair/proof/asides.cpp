@@ -73,8 +73,10 @@ bool Asides::ShowsChange(const Json& record) {
     const std::vector<const Json*> values = ValuesAt(record, *finding->field);
     if (values.empty()) return detect::IsAboutPresence(*finding) || model.history.all.missing() == 0;
     return std::ranges::any_of(values, [&](const Json* value) {
-      const bool stuck = finding->kind == detect::Kind::kStuck ||
-                         (finding->kind == detect::Kind::kWentZero && NumberIn(*value) == 0.0);
+      const bool stuck =
+          finding->kind == detect::Kind::kStuck ||
+          (finding->kind == detect::Kind::kPlaceholder && value->text() == finding->detail.value) ||
+          (finding->kind == detect::Kind::kWentZero && NumberIn(*value) == 0.0);
       const bool emptied =
           value->is_array() && value->items().empty() && model.history.all.empty_arrays.count == 0;
       return stuck || emptied || !model.Admits(*value);

@@ -7,10 +7,14 @@
 #include <cmath>
 #include <numbers>
 
+#include "detect/units.h"
+
 namespace weir::repair {
 namespace {
 
 using Digits = Conversion::Digits;
+using detect::kOtherUnits;
+using detect::kTimeUnits;
 
 // How unusual each is among producers, in nats below a power of ten.
 constexpr double kRarityOfTimeUnit = 3.5;
@@ -26,13 +30,6 @@ constexpr double kRarityOfRoundingToOddStep = 8;
 // beyond this much a value, since both are known from a sample.
 constexpr double kMostDigitWitnesses = 60;
 constexpr double kNoiseInHabits = 0.15;
-
-constexpr auto kTimeUnits = std::to_array<double>({60, 3600, 24, 1440, 86400, 60000, 3600000});
-// Bits, bytes, dozens; pounds, inches, miles, feet, gallons, ounces and knots; metres a second. Some are
-// quoted to six digits as often as in full.
-constexpr auto kOtherUnits = std::to_array<double>({8, 1024, 1048576, 1073741824, 12, 2.20462, 2.20462262185,
-                                                    453.592, 2.54, 25.4, 1.60934, 1.609344, 1609.344, 3.28084,
-                                                    3.28083989501, 3.78541, 28.3495, 1.852, 3.6});
 
 bool IsPowerOfTen(double factor) { return Figure(factor).units == 1; }
 

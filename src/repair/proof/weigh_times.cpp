@@ -109,6 +109,30 @@ bool KeepsItsHours(const std::vector<double>& latest, const std::vector<TimeEdit
          (same_hour(first->result, latest.front()) && same_hour(last->result, latest.back()));
 }
 
+size_t HourOfDay(double time) {
+  constexpr auto kHours = static_cast<int64_t>(detect::kHoursInDay);
+  return static_cast<size_t>((std::llround(std::floor(time / detect::kSecondsInHour)) % kHours + kHours) %
+                             kHours);
+}
+
+// How many of the field's times have fallen in each hour. Where it has few batches, an hour lends to its
+// neighbours.
+std::array<double, detect::kHoursInDay> UsualHours(const FieldTrial& trial) {
+  std::array<double, detect::kHoursInDay> usual{};
+  size_t batches = 0;
+  for (const detect::FieldSummary* one : detect::UsualOnes(trial.subject.history->recent)) {
+    for (size_t hour = 0; one->clock && hour < usual.size(); ++hour) usual[hour] += one->clock->hours[hour];
+    batches += one->clock ? 1 : 0;
+  }
+  if (batches >= detect::kBatchesInWeek) return usual;
+  usual = {};
+  for (const double time : trial.model.times.latest()) {
+    for (const size_t near : {usual.size() - 1, size_t{0}, size_t{1}})
+      usual[(HourOfDay(time) + near) % usual.size()] += near == 0 ? 2 : 1;
+  }
+  return usual;
+}
+
 // An epoch or an offset names a moment, and a time without a zone only a clock's face. The hours tell them
 // apart.
 MaybeEvidence WeighZone(const FieldTrial& trial, const std::vector<TimeEdit>& edits) {
@@ -119,21 +143,18 @@ MaybeEvidence WeighZone(const FieldTrial& trial, const std::vector<TimeEdit>& ed
   const bool has_hours = ResolutionOf(latest) != kSecondsADay;
   if (!named && (!has_hours || had_zone == (!edits[0].source || NamesZone(edits[0].source->pattern))))
     return std::nullopt;
-  const auto hour_of = [](double time) {
-    return static_cast<size_t>((std::llround(std::floor(time / 3600)) % 24 + 24) % 24);
-  };
-  std::array<double, 24> usual{};
-  for (const double time : latest) {
-    for (const size_t near : {23, 0, 1}) usual[(hour_of(time) + near) % 24] += near == 0 ? 2 : 1;
-  }
+  const std::array<double, detect::kHoursInDay> usual = UsualHours(trial);
   std::array<double, 24> fits{};
   for (size_t shift = 0; shift < fits.size(); ++shift) {
     for (const TimeEdit& edit : edits)
-      fits[shift] += std::log(usual[(hour_of(edit.result) + shift) % 24] + 2);
+      fits[shift] += std::log(usual[(HourOfDay(edit.result) + shift) % 24] + 2);
   }
   const double weight = std::min(1.0, 50 / static_cast<double>(edits.size()));
   const double advantage = weight * (fits[0] - *std::max_element(fits.begin() + 1, fits.end()));
-  if (has_hours && (advantage >= 1 || (advantage > -kClearMargin && KeepsItsHours(latest, edits))))
+  // Where the zone is all that has changed, nothing else tells it from its neighbours.
+  const bool guessed = trial.subject.Found(detect::Kind::kTimeShifted) != nullptr;
+  if (has_hours && (advantage >= (guessed ? kClearMargin / 2 : 1) ||
+                    (advantage > (guessed ? -1 : -kClearMargin) && KeepsItsHours(latest, edits))))
     return Statistical(
         fmt::format("the times in {} fall at their usual hours {}", trial.name(),
                     named ? "in the zone that the repair names" : "if those without a zone are in UTC"));

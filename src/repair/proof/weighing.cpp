@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/garbling.h"
 #include "base/text.h"
 #include "repair/proof/values.h"
 
@@ -55,7 +56,8 @@ FieldTrial::FieldTrial(const Subject& subject, const Grounds& grounds)
       untouched.push_back(&edit);
     } else if (edit.source.is_null()) {
       filled.push_back(&edit);
-    } else if (SameValue(edit.source, edit.result)) {
+    } else if (SameValue(edit.source, edit.result) ||
+               (IsGarbled(edit.source.text()) && Ungarble(edit.source.text()) == edit.result.text())) {
       kept.push_back(&edit);
     } else if (subject.retimed ||
                (!(from_number && to_number) && (IsTimeText(edit.source) || IsTimeText(edit.result)))) {

@@ -32,7 +32,7 @@ Testimony HearIdentity(const FieldTrial& trial, const RecordSample& sample) {
   const Subject& subject = trial.subject;
   if (!trial.model.numeric()) return {};
   const std::optional<Identity> identity =
-      FindIdentity(trial.memory, subject.field, trial.model.numbers.unit(), sample.sound);
+      FindIdentity(trial.memory.fields, subject.field, trial.model.numbers.unit(), sample.sound);
   if (!identity) return {};
   double agree = 0;
   double disagree = 0;
@@ -42,7 +42,7 @@ Testimony HearIdentity(const FieldTrial& trial, const RecordSample& sample) {
     const Json* result = OnlyValueAt(sample.after[i], subject.field);
     const Json* stood = OnlyValueAt(sample.before[i], subject.field);
     const std::optional<double> number = result != nullptr ? NumberIn(*result) : std::nullopt;
-    const std::optional<double> expected = identity->Expected(sample.before[i]);
+    const std::optional<double> expected = ExpectedBy(*identity, sample.before[i]);
     unheard += number && !expected ? 1 : 0;
     if (!number || !expected || (*number == 0 && *expected == 0)) continue;
     if (identity->Agrees(*expected, *number)) {

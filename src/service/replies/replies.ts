@@ -53,20 +53,25 @@ export type Batch = {
   expired: boolean; archived: boolean;
 };
 
+export type Knowledge = {
+  arrives: "appends" | "snapshots" | "windows" | "changes" | null; key: string[]; event_type: string | null;
+  dependencies: { field: string; follows?: string; equals?: string }[];
+};
+
 export type Feed = {
   name: string; owner: string | null; mode: "observe" | "enforce"; last_batch: Batch | null;
   inspected_at: Time | null; stalled: string | null; source_problems: string[]; baseline_batches: Integer;
-  learning: string[];
+  learning: string[]; knowledge: Knowledge | null;
 };
 
 export type MetricBreak = { metric: string; field: string; batch: string; kind: string };
 
 export type Baseline = {
   batches: Integer; records: Integer; typed: boolean; metric_breaks: MetricBreak[]; every: string | null;
-  learning: string[];
+  learning: string[]; knowledge: Knowledge;
   fields: {
     path: string; types: string[]; slots: Integer; absent: Integer; null: Integer; empty: Integer;
-    zero: Integer; content?: string; format?: string; last_value?: Time; sensitive?: boolean; values?: string[];
+    zero: Integer; role?: string; content?: string; format?: string; last_value?: Time; sensitive?: boolean; values?: string[];
   }[];
 };
 

@@ -90,6 +90,7 @@ function FeedView({ feed, field, status }: { feed: Feed; field: string | null; s
           )}
           <Fact label="Read by">{count(readers.length, "product")}</Fact>
           <Fact label="Baseline">{count(feed.baseline_batches, "batch", "batches")}</Fact>
+          {feed.knowledge?.arrives && <Fact label="Arrives as">{feed.knowledge.arrives}</Fact>}
           {feed.learning.length > 0 && <Fact label="Still learning">{feed.learning.join(", ")}</Fact>}
           {feed.owner && <Fact label="Owner">{feed.owner}</Fact>}
         </dl>

@@ -19,6 +19,8 @@ const MEASURES_BY_KIND: Record<string, Measure[]> = {
   distribution_changed: ["median", "distinct"],
   cardinality_changed: ["distinct"],
   stuck: ["distinct"],
+  placeholder: ["distinct", "median"],
+  precision_lost: ["distinct"],
   fields_swapped: ["median", "distinct"],
   volume_changed: ["median"],
   rule_violated: ["median"],
