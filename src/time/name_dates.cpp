@@ -106,7 +106,11 @@ NameDate InOneToken(NameTokens tokens) {
   }
   // Seconds or milliseconds since 1970, from 2011 to 2033.
   if ((token.digits(10, 10) || token.digits(13, 13)) && token.part(0, 2) >= 13 && token.part(0, 2) <= 19) {
-    return Certain(FromMillis(token.digits(10, 10) ? token.number * 1000 : token.number));
+    if (token.digits(13, 13)) return Certain(FromMillis(token.number));
+    const bool fraction = tokens.size() > 1 && tokens[1].number >= 0 && *token.text.end() == '.' &&
+                          tokens[1].text.begin() == token.text.end() + 1;
+    const std::string millis = fraction ? std::string(tokens[1].text) + "00" : "000";
+    return Certain(FromMillis(token.number * 1000 + NameToken{millis}.part(0, 3)));
   }
   return {};
 }
@@ -120,17 +124,37 @@ NameDate MonthOnly(NameTokens tokens) {
   return a.month != 0 && b.digits(4, 4) ? Certain(CivilDate(b.number, a.month, 1)) : NameDate();
 }
 
+// The number in a partition such as month=11.
+std::optional<int64_t> Partition(NameTokens tokens, std::string_view key) {
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    if (tokens[at + 1].digits(1, 4) && *tokens[at].text.end() == '=' && ToLower(tokens[at].text) == key)
+      return tokens[at + 1].number;
+  }
+  return std::nullopt;
+}
+
+NameDate InTokens(NameTokens tokens) {
+  const std::optional<int64_t> year = Partition(tokens, "year");
+  const std::optional<int64_t> month = Partition(tokens, "month");
+  const std::optional<int64_t> day = Partition(tokens, "day");
+  if (year && month && day) return Certain(CivilDate(*year, *month, *day));
+  for (const auto spelling : {InThreeTokens, YearLast, InOneToken, MonthOnly}) {
+    for (size_t at = 0; at < tokens.size(); ++at) {
+      const NameDate date = spelling(tokens.subspan(at));
+      if (date.day_first || date.month_first) return date;
+    }
+  }
+  return year && month ? Certain(CivilDate(*year, *month, 1)) : NameDate();
+}
+
 }  // namespace
 
 NameDate FindDateInName(std::string_view name) {
   const std::vector<NameToken> tokens = Tokenize(name);
-  for (const auto spelling : {InThreeTokens, YearLast, InOneToken, MonthOnly}) {
-    for (size_t at = 0; at < tokens.size(); ++at) {
-      const NameDate date = spelling(NameTokens(tokens).subspan(at));
-      if (date.day_first || date.month_first) return date;
-    }
-  }
-  return {};
+  const NameDate date = InTokens(tokens);
+  const bool has_time =
+      date.day_first && *date.day_first != std::chrono::floor<std::chrono::days>(*date.day_first);
+  return AtTime(date, std::chrono::hours(has_time ? 0 : Partition(tokens, "hour").value_or(0)));
 }
 
 }  // namespace weir
