@@ -21,8 +21,39 @@ bool IsHiddenOrTemporary(std::string_view name) {
        {"~", ".tmp", ".temp", ".part", ".partial", ".crdownload", ".swp", ".crc", ".md", ".md5", ".sha256"}) {
     if (lower.ends_with(ending)) return true;
   }
-  return name.starts_with('.') || name.starts_with("~$") || name == "_SUCCESS" || name == "_temporary" ||
-         lower == "thumbs.db" || lower == "desktop.ini" || lower == "readme" || lower == "readme.txt";
+  // As _SUCCESS and _spark_metadata, but not _orders.csv or the partition _day=5.
+  const bool bookkeeping =
+      name.starts_with('_') && !SplitName(name).format && name.find('=') == std::string_view::npos;
+  return bookkeeping || name.starts_with('.') || name.starts_with("~$") || lower == "thumbs.db" ||
+         lower == "desktop.ini" || lower == "readme" || lower == "readme.txt";
+}
+
+bool HasDate(const NameDate& date) { return date.day_first || date.month_first; }
+
+// The folders right above a file that are partitions: dt=2020-11-09/region=eu, or for a file whose name has
+// no date, 2020/11/09.
+std::vector<std::string> PartitionsOf(const std::string& path) {
+  const std::vector<std::string> folders = Split(DirectoryName(path), '/');
+  const auto has_key = [](const std::string& folder) { return folder.find('=', 1) != std::string::npos; };
+  const auto is_digits = [](const std::string& folder) {
+    return !folder.empty() && folder.find_first_not_of("0123456789-_") == std::string::npos;
+  };
+  const auto keyed = std::find_if_not(folders.rbegin(), folders.rend(), has_key);
+  const auto dated = std::find_if_not(keyed, folders.rend(), is_digits);
+  const bool dates_it = HasDate(FindDateInName(Join({dated.base(), keyed.base()}, "-"))) &&
+                        !HasDate(FindDateInName(BaseName(path)));
+  return {dates_it ? dated.base() : keyed.base(), folders.end()};
+}
+
+// Such a table's folder also holds files that later commits replaced, so only its log says what it contains.
+void RefuseTableLog(std::string_view path) {
+  const bool iceberg = path.ends_with(".metadata.json") && BaseName(DirectoryName(path)) == "metadata";
+  const size_t delta = fmt::format("/{}", path).rfind("/_delta_log/");
+  if (!iceberg && delta == std::string::npos) return;
+  Fail(ErrorCode::kInvalid,
+       "{} is the log of {} table, which Weir cannot read yet; name the table's data files, or an export of "
+       "it",
+       Printable(DirectoryName(path)), iceberg ? "an Iceberg" : "a Delta");
 }
 
 struct FoundFile {
@@ -32,9 +63,11 @@ struct FoundFile {
 
 // `below` is the path from the folder that was asked for, which may hold the date: 2020/11/09/part-0.
 FoundFile DatedFile(const std::string& path, const std::string& below) {
-  NameDate date = FindDateInName(BaseName(path));
-  if (!date.day_first && !date.month_first) date = FindDateInName(below);
-  return {{path, BaseName(path)}, date};
+  std::vector<std::string> parts = PartitionsOf(path);
+  parts.push_back(BaseName(path));
+  const std::string name = Join(parts, "-");
+  const NameDate date = FindDateInName(name);
+  return {{path, name}, HasDate(date) ? date : FindDateInName(below)};
 }
 
 void Collect(FileSystem& files, const std::string& path, const std::string& below, int depth,
@@ -43,13 +76,14 @@ void Collect(FileSystem& files, const std::string& path, const std::string& belo
   if (!info && depth == 0) Fail(ErrorCode::kNotFound, "{}: no such file or folder", path);
   if (!info) return;
   if (!info->is_directory) {
+    RefuseTableLog(path);
     found.push_back(DatedFile(path, below));
     return;
   }
   if (depth == kMaxFolderDepth)
     Fail(ErrorCode::kInvalid, "{}: folders are nested more than {} deep", path, depth);
   for (const std::string& name : files.List(path)) {
-    if (!IsHiddenOrTemporary(name))
+    if (name == "_delta_log" || !IsHiddenOrTemporary(name))
       Collect(files, JoinPath(path, name), JoinPath(below, name), depth + 1, found);
   }
 }
@@ -120,9 +154,41 @@ std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::
 std::vector<BatchFile> SortBatchPaths(const std::vector<std::string>& paths) {
   std::vector<FoundFile> found;
   for (const std::string& path : paths) {
+    RefuseTableLog(path);
     if (std::ranges::none_of(Split(path, '/'), IsHiddenOrTemporary)) found.push_back(DatedFile(path, path));
   }
   return InDateOrder(std::move(found));
+}
+
+std::string TableFolder(const std::string& path) {
+  std::string folder = DirectoryName(path);
+  for (size_t count = PartitionsOf(path).size(); count > 0; --count) folder = DirectoryName(folder);
+  return folder;
+}
+
+void RequireReadable(FileSystem& files, const std::vector<BatchFile>& batches, const ReadOptions& options) {
+  const BatchFile* first = nullptr;
+  uint64_t line = 0;
+  std::string problem;
+  for (const BatchFile& file : batches) {
+    if (!CanReadTwice(files, file)) return;
+    Record record;
+    for (const auto reader = ReadBatchFile(files, file, options); reader->Next(record);) {
+      if (record.readable()) return;
+      if (first == nullptr) std::tie(first, line, problem) = std::tuple(&file, record.line, record.problem);
+    }
+  }
+  if (first != nullptr) FailUnreadable(batches.size(), first->path, line, problem);
+}
+
+void FailUnreadable(size_t files, std::string_view first, uint64_t line, std::string_view problem) {
+  Fail(ErrorCode::kInvalid, "no record{} can be read. {}:{}: {}",
+       files > 1 ? " of these " + Count(static_cast<int64_t>(files), "file") : "", Printable(first), line,
+       problem);
+}
+
+bool CanReadTwice(FileSystem& files, const BatchFile& file) {
+  return file.path != "-" && files.Stat(file.path).value_or(FileInfo()).size > 0;
 }
 
 std::unique_ptr<ByteSource> OpenBatchFile(FileSystem& files, const BatchFile& file) {

@@ -12,16 +12,26 @@ namespace weir::record {
 
 struct BatchFile {
   std::string path;  // "-" for standard input.
-  std::string name;  // Without folders.
+  std::string name;  // After its partition folders, if any: dt=2020-11-09-data_0.csv.
   std::optional<Time> date;
 };
 
-// Expands folders, skipping hidden and temporary files, and sorts by date, then by name. Throws
+// Expands folders, skipping hidden, temporary and bookkeeping files, and sorts by date, then by name. Throws
 // Error(kNotFound) for a missing path, and Error(kInvalid) when the names leave day and month in doubt.
 std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths);
 
 // The same choice and order for paths that were listed some other way, each from the folder asked for.
 std::vector<BatchFile> SortBatchPaths(const std::vector<std::string>& paths);
+
+// The folder that holds the file, or its partition folders.
+std::string TableFolder(const std::string& path);
+
+// Throws Error(kInvalid), in one line, if the files have records and none of them can be read.
+void RequireReadable(FileSystem& files, const std::vector<BatchFile>& batches, const ReadOptions& options);
+[[noreturn]] void FailUnreadable(size_t files, std::string_view first, uint64_t line,
+                                 std::string_view problem);
+// Pipes and devices report no size, and can be read only once.
+bool CanReadTwice(FileSystem& files, const BatchFile& file);
 
 std::unique_ptr<ByteSource> OpenBatchFile(FileSystem& files, const BatchFile& file);
 std::unique_ptr<Reader> ReadBatchFile(FileSystem& files, const BatchFile& file,

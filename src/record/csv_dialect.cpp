@@ -25,6 +25,7 @@ struct Sample {
   bool final = false;
   char line_end = '\n';
   bool padded = false;
+  Quotes quotes = Quotes::kDoubled;
 };
 
 struct RowShape {
@@ -32,12 +33,17 @@ struct RowShape {
   size_t width = 0;
   size_t filled = 0;
   size_t numbers = 0;
+  bool open_ended = false;
+
+  bool Matches(const RowShape& header) const {
+    return width == header.width || (open_ended && width == header.width + 1);
+  }
 };
 
 // Calls `visit(row, start)` for up to `most` rows that are not blank.
 template <typename Visit>
 void VisitRows(const Sample& sample, size_t at, char delimiter, size_t most, Visit visit) {
-  CsvRow row(delimiter, sample.line_end, sample.padded);
+  CsvRow row(delimiter, sample.line_end, sample.padded, sample.quotes);
   while (at < sample.text.size() && most > 0) {
     if (row.Split(sample.text.substr(at), sample.final) != CsvRow::Status::kWhole) {
       at = std::min(sample.text.find(sample.line_end, at), sample.text.size()) + 1;
@@ -55,7 +61,7 @@ void VisitRows(const Sample& sample, size_t at, char delimiter, size_t most, Vis
 std::vector<RowShape> ShapeRows(const Sample& sample, size_t at, char delimiter) {
   std::vector<RowShape> shapes;
   VisitRows(sample, at, delimiter, kShapeRows, [&](CsvRow& row, size_t start) {
-    RowShape shape{start, row.width()};
+    RowShape shape{.start = start, .width = row.width(), .open_ended = row.open_ended()};
     for (const Cell& cell : row.cells()) {
       shape.filled += !cell.text.empty();
       shape.numbers += StyleOfNumber(cell.text) != NumberStyle::kNone;
@@ -88,9 +94,48 @@ size_t FindHeader(const Sample& sample, const std::vector<RowShape>& rows) {
     const bool sparse = row.filled * 2 <= width && (row.width != width || row.filled <= 2) && !unnamed_index;
     if (sparse || (first == '#' && row.width != width)) continue;
     const bool names = row.numbers == 0 || (row.numbers < row.filled && rows[0].filled == 1 && width > 2);
-    return row.width == width && names ? index : 0;
+    const bool rows_trail = row.width + 1 == width && index + 1 < rows.size() && rows[index + 1].Matches(row);
+    return (row.width == width || rows_trail) && names ? index : 0;
   }
   return 0;
+}
+
+// Whether the lines above the header may as well be the values of a file with one column, the "header" being
+// the first value with a delimiter in it.
+bool MayBeOneColumn(const Sample& sample, const std::vector<RowShape>& rows, size_t header) {
+  if (header == 0 || rows[header - 1].width != 1 || rows[0].width != 1) return false;
+  const std::string_view title = sample.text.substr(rows[0].start, rows[header].start - rows[0].start);
+  const auto below = std::span(rows).subspan(header + 1);
+  if (title.starts_with('#') || CountByte(title, sample.line_end) > header ||
+      std::ranges::any_of(below, [](const RowShape& row) { return row.numbers > 0; })) {
+    return false;
+  }
+  const bool one_word = title.substr(0, title.find(sample.line_end)).find(' ') == std::string_view::npos;
+  return one_word || (header >= 3 && below.empty()) || std::ranges::count(below, 1U, &RowShape::width) > 0;
+}
+
+bool IsOneColumn(const Sample& sample, const std::vector<RowShape>& rows) {
+  return MayBeOneColumn(sample, rows, FindHeader(sample, rows)) &&
+         std::ranges::count(rows, 1U, &RowShape::width) * 2 > std::ssize(rows);
+}
+
+// Backslashes are escapes if the quotes add up only then.
+Quotes ChooseQuotes(const Sample& sample, size_t start, char delimiter) {
+  if (sample.text.find("\\\"") == std::string_view::npos) return Quotes::kDoubled;
+  const auto faults = [&](Quotes quotes) {
+    CsvRow row(delimiter, sample.line_end, /*padded=*/false, quotes);
+    size_t count = 0;
+    for (size_t at = start; at < sample.text.size();) {
+      const CsvRow::Status status = row.Split(sample.text.substr(at), sample.final);
+      if (status == CsvRow::Status::kNeedsMore) break;
+      if (status == CsvRow::Status::kOpenQuote) return count + 1;
+      count += row.loose_quote();
+      at += row.size();
+    }
+    return count;
+  };
+  return faults(Quotes::kDoubled) > 0 && faults(Quotes::kBackslash) == 0 ? Quotes::kBackslash
+                                                                         : Quotes::kDoubled;
 }
 
 char ChooseDelimiter(const Sample& sample, size_t at, char expected) {
@@ -100,10 +145,11 @@ char ChooseDelimiter(const Sample& sample, size_t at, char expected) {
     if (sample.text.substr(at, kSampleBytes).find(delimiter) == std::string_view::npos) continue;
     if (delimiter == best && std::get<0>(best_score) > 0) continue;
     const std::vector<RowShape> rows = ShapeRows(sample, at, delimiter);
-    if (rows.empty()) continue;
-    const size_t width = rows[FindHeader(sample, rows)].width;
+    if (rows.empty() || IsOneColumn(sample, rows)) continue;
+    const RowShape& header = rows[FindHeader(sample, rows)];
+    const size_t width = header.width;
     const size_t agreeing =
-        std::count_if(rows.begin(), rows.end(), [&](const RowShape& row) { return row.width == width; });
+        std::count_if(rows.begin(), rows.end(), [&](const RowShape& row) { return row.Matches(header); });
     // A delimiter that the first line lacks must be borne out by most rows.
     if (width < 2 || (rows[0].width == 1 && agreeing * 2 <= rows.size() && rows.size() > 6)) continue;
     if (std::tuple(agreeing, width) > best_score) {
@@ -165,11 +211,55 @@ bool NamesAPlace(std::string_view column) {
   return false;
 }
 
+// Calls `visit(cells, start)` for the first rows of data that are as wide as they should be.
+template <typename Visit>
+void VisitData(const Sample& sample, const Layout& layout, const CsvDialect& dialect, Visit visit) {
+  VisitRows(sample, dialect.header_bytes, layout.delimiter, kValueRows, [&](CsvRow& row, size_t start) {
+    if (row.width() == layout.columns.size() + layout.trailing_delimiter)
+      visit(row.cells().first(layout.columns.size()), start);
+  });
+}
+
+bool RowsTrail(const Sample& sample, const Layout& layout, const CsvDialect& dialect) {
+  const std::vector<RowShape> rows = ShapeRows(sample, dialect.header_bytes, layout.delimiter);
+  const auto trails = [&](const RowShape& row) {
+    return row.open_ended && row.width == layout.columns.size() + 1;
+  };
+  return std::ranges::count_if(rows, trails) * 2 > std::ssize(rows);
+}
+
+// Looks for a first row that is no header, and a second that is no record.
+void JudgeFirstRows(const Sample& sample, const ReadOptions& options, Layout& layout, CsvDialect& dialect) {
+  UsualRows later(layout.columns.size());
+  dialect.usual = later;
+  std::optional<size_t> first;
+  VisitData(sample, layout, dialect, [&](std::span<const Cell> cells, size_t start) {
+    dialect.usual.Add(cells);
+    if (first) later.Add(cells);
+    first = first.value_or(start);
+  });
+  if (!layout.header) return;
+  CsvRow row(layout.delimiter, sample.line_end, sample.padded, sample.quotes);
+  row.Split(sample.text.substr(layout.title.size()), sample.final);
+  if (!options.header && dialect.usual.IsValues(row.cells())) {
+    dialect.problem =
+        "the first row holds values, so the header seems to be missing; list the names in `read: {columns: "
+        "[...]}`, or set `read: {header: true}` if these are the names";
+  }
+  if (first != dialect.header_bytes || options.skip_units == false) return;
+  row.Split(sample.text.substr(dialect.header_bytes), sample.final);
+  if (!later.IsUnits(row.cells())) return;
+  dialect.usual = std::move(later);
+  dialect.starts_with_units = !options.skip_units;
+  if (dialect.starts_with_units) return;
+  layout.units = sample.text.substr(dialect.header_bytes, row.size());
+  dialect.header_bytes += row.size();
+}
+
 void JudgeValues(const Sample& sample, const ReadOptions& options, Layout& layout, CsvDialect& dialect) {
   std::vector<ColumnEvidence> evidence(layout.columns.size());
-  VisitRows(sample, dialect.header_bytes, layout.delimiter, kValueRows, [&](CsvRow& row, size_t) {
-    if (row.width() != evidence.size()) return;
-    for (const Cell& cell : row.cells()) evidence[cell.field - 1].Add(cell.text);
+  VisitData(sample, layout, dialect, [&](std::span<const Cell> cells, size_t) {
+    for (const Cell& cell : cells) evidence[cell.field - 1].Add(cell.text);
   });
   ColumnEvidence all;
   for (const ColumnEvidence& column : evidence) {
@@ -252,7 +342,7 @@ bool IsPadded(const Sample& sample, size_t at, char delimiter) {
 
 // Reads the header at `at`, or says what is wrong with it.
 std::string ReadHeader(const Sample& sample, size_t at, Layout& layout, CsvDialect& dialect) {
-  CsvRow row(layout.delimiter, sample.line_end, sample.padded);
+  CsvRow row(layout.delimiter, sample.line_end, sample.padded, sample.quotes);
   const CsvRow::Status status = row.Split(sample.text.substr(at), sample.final);
   if (status == CsvRow::Status::kOpenQuote) return "a quote in the header is never closed";
   if (status == CsvRow::Status::kNeedsMore)
@@ -262,7 +352,7 @@ std::string ReadHeader(const Sample& sample, size_t at, Layout& layout, CsvDiale
                        Count(kMaxFields, "field"));
   }
   if (FindInvalidUtf8(row.raw()) != std::string_view::npos) {
-    return fmt::format("the header is not {} text; set `read: {{encoding: ...}}`", Name(layout.encoding));
+    return "the header " + NotInEncoding(layout.encoding);
   }
   NameColumns(row.cells(), layout);
   dialect.header_bytes = at + row.size();
@@ -274,6 +364,7 @@ std::string ReadHeader(const Sample& sample, size_t at, Layout& layout, CsvDiale
 CsvDialect SniffCsv(Input& input, const ReadOptions& options, Layout& layout) {
   layout.delimiter = options.delimiter.value_or(layout.delimiter);
   Sample sample = TakeSample(input, layout);
+  sample.quotes = options.quotes.value_or(Quotes::kDoubled);
   size_t start = SkipLines(sample, options.skip_rows.value_or(0));
   const std::string_view text = sample.text;
   // Excel takes a first line of `sep=;` as the delimiter.
@@ -285,6 +376,9 @@ CsvDialect SniffCsv(Input& input, const ReadOptions& options, Layout& layout) {
     layout.delimiter =
         options.delimiter ? *options.delimiter : ChooseDelimiter(sample, start, layout.delimiter);
   }
+
+  layout.quotes = sample.quotes =
+      options.quotes ? *options.quotes : ChooseQuotes(sample, start, layout.delimiter);
 
   CsvDialect dialect;
   layout.header = options.columns.empty();
@@ -298,7 +392,16 @@ CsvDialect SniffCsv(Input& input, const ReadOptions& options, Layout& layout) {
     // Otherwise the first row could not be split, and reading it as the header says why.
     if (!rows.empty() && rows[0].start <= first_text) {
       const bool one_column = rows[0].width == 1 && UsualWidth(rows).second * 2 <= rows.size();
-      start = rows[options.skip_rows || (one_column && rows.size() > 6) ? 0 : FindHeader(sample, rows)].start;
+      const bool untitled = options.skip_rows || (one_column && rows.size() > 6) || IsOneColumn(sample, rows);
+      const size_t header = untitled ? 0 : FindHeader(sample, rows);
+      start = rows[header].start;
+      if (!options.header && !options.delimiter && MayBeOneColumn(sample, rows, header)) {
+        dialect.problem = fmt::format(
+            "the first line can be a title, or the heading of the only column; set `read: {{skip_rows: {}}}` "
+            "for a title, or else a `delimiter` that no value holds",
+            header);
+        return dialect;
+      }
     }
     layout.padded = sample.padded = IsPadded(sample, start, layout.delimiter);
     dialect.problem = ReadHeader(sample, start, layout, dialect);
@@ -307,6 +410,9 @@ CsvDialect SniffCsv(Input& input, const ReadOptions& options, Layout& layout) {
     dialect.header_bytes = start;
   }
   layout.title = text.substr(0, start);
+  if (!dialect.problem.empty()) return dialect;
+  layout.trailing_delimiter = RowsTrail(sample, layout, dialect);
+  JudgeFirstRows(sample, options, layout, dialect);
   JudgeValues(sample, options, layout, dialect);
   return dialect;
 }

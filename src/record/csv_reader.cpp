@@ -9,6 +9,7 @@
 #include "record/csv_row.h"
 #include "record/csv_values.h"
 #include "record/encoding.h"
+#include "record/former_reading.h"
 #include "record/read_limits.h"
 
 namespace weir::record {
@@ -17,12 +18,15 @@ namespace {
 class CsvReader final : public BatchReader {
  public:
   CsvReader(std::unique_ptr<Input> input, Layout layout, const ReadOptions& options)
-      : BatchReader(std::move(input), std::move(layout)), nulls_(options.nulls) {
-    if (!options.encoding && !layout_.byte_order_mark && layout_.encoding == Encoding::kUtf8) {
+      : BatchReader(std::move(input), std::move(layout)),
+        nulls_(options.nulls),
+        skip_totals_(options.skip_totals),
+        quotes_declared_(options.quotes.has_value()) {
+    if (options.former_windows_1252 && !options.encoding && !layout_.byte_order_mark) {
       input_ = DecodeUtf8OrWindows1252(std::move(input_), layout_);
     }
     dialect_ = SniffCsv(*input_, options, layout_);
-    row_ = CsvRow(layout_.delimiter, line_end(), layout_.padded);
+    row_ = NewRow(layout_.quotes);
     try {
       for (const std::string& column : layout_.columns) fields_.Child(0, column);
     } catch (const BadData& bad) {
@@ -36,8 +40,11 @@ class CsvReader final : public BatchReader {
   CsvReader(std::string rows, const CsvReader& whole)
       : BatchReader(std::make_unique<Input>(std::move(rows)), whole.layout_),
         nulls_(whole.nulls_),
+        skip_totals_(whole.skip_totals_),
+        quotes_declared_(whole.quotes_declared_),
+        is_chunk_(true),
         dialect_(whole.dialect_),
-        row_(layout_.delimiter, line_end(), layout_.padded) {}
+        row_(NewRow(layout_.quotes)) {}
 
   // A null keeps its spelling, so that it is written back as it came.
   Json Current() const override {
@@ -51,16 +58,17 @@ class CsvReader final : public BatchReader {
   bool splittable() const override { return true; }
 
   bool NextChunk(Chunk& chunk, size_t bytes) override {
-    if (done_ || !dialect_.problem.empty()) return CutOneRecord(chunk);
+    if (done_ || !dialect_.problem.empty() || dialect_.starts_with_units) return CutOneRecord(chunk);
     const std::string_view text = input_->Want(bytes);
-    const std::string_view lines = text.substr(0, text.substr(0, bytes).rfind(line_end()) + 1);
+    const std::string_view lines =
+        WithoutLastTotals(text.substr(0, text.substr(0, bytes).rfind(line_end()) + 1));
     // Only a line with a quote can start a row that goes on in the next.
     size_t size = 0;
     while (size < lines.size()) {
       const size_t quote = lines.find('"', size);
       size = quote == std::string_view::npos ? lines.size() : lines.rfind(line_end(), quote) + 1;
       if (size == lines.size() || row_.Split(text.substr(size), false) != CsvRow::Status::kWhole ||
-          row_.width() != layout_.columns.size()) {
+          !HasItsWidth() || SwallowsRows() || (row_.loose_quote() && row_.lines() > 1)) {
         break;
       }
       size += row_.size();
@@ -80,6 +88,47 @@ class CsvReader final : public BatchReader {
  private:
   char line_end() const { return layout_.cr_only ? '\r' : '\n'; }
 
+  std::string Blanks() const { return std::string(" \t\r\n\x1A") + layout_.delimiter; }
+  CsvRow NewRow(Quotes quotes) const { return {layout_.delimiter, line_end(), layout_.padded, quotes}; }
+  std::span<Cell> RowCells() { return row_.cells().first(layout_.columns.size()); }
+
+  bool HasItsWidth() const {
+    return layout_.trailing_delimiter ? row_.width() == layout_.columns.size() + 1 && row_.open_ended()
+                                      : row_.width() == layout_.columns.size();
+  }
+
+  bool SwallowsRows() const {
+    return row_.lines() > 1 && !quotes_declared_ &&
+           dialect_.usual.IsSeveralRows(row_.raw(), NewRow(Quotes::kNone), layout_.trailing_delimiter);
+  }
+
+  // Only this reader can tell whether the batch ends with such a row. `lines` starts the input's view.
+  std::string_view WithoutLastTotals(std::string_view lines) {
+    const size_t last = lines.rfind(line_end(), lines.find_last_not_of(Blanks())) + 1;
+    const bool labelled = row_.Split(input_->view().substr(last), false) == CsvRow::Status::kWhole &&
+                          HasTotalsLabel(row_.cells());
+    return labelled ? lines.substr(0, last) : lines;
+  }
+
+  // Reads on if nothing in sight follows the row, and then splits that again.
+  bool IsLastRow() {
+    if (is_chunk_) return false;
+    const size_t size = row_.size();
+    const auto is_last = [&] {
+      return input_->view().find_first_not_of(Blanks(), size) == std::string_view::npos;
+    };
+    while (is_last() && input_->view().size() <= kMaxRecordBytes && input_->More()) {
+    }
+    row_.Split(input_->view(), input_->ended());
+    return is_last();
+  }
+
+  bool IsTotals() {
+    if (skip_totals_ == false || !HasTotalsLabel(RowCells())) return false;
+    const bool last = IsLastRow();
+    return dialect_.usual.IsTotals(RowCells(), last);
+  }
+
   bool Advance() override {
     if (!dialect_.problem.empty()) return RefuseBatch();
     while (!done_) {
@@ -93,41 +142,75 @@ class CsvReader final : public BatchReader {
         if (done_) return ReportDamage();
         input_->More();
       } else if (status != CsvRow::Status::kWhole) {
-        return RefuseLine("a quote is opened and never closed");
+        return RefuseQuote("a quote is opened and never closed");
       } else if (row_.blank()) {
         TakeRow();
-      } else {
+      } else if (!HasItsWidth() || !IsTotals()) {
         return ReadRow();
+      } else {
+        TakeRow();
+        if (!skip_totals_) return RefuseOddRow("totals");
       }
     }
     return false;
   }
 
+  bool RefuseOddRow(std::string_view what) {
+    return Unreadable(row_.raw(),
+                      fmt::format("the row seems to hold {0}; set `read: {{{0}: skip}}` to pass over it, or "
+                                  "`{{{0}: keep}}` if it is a record",
+                                  what));
+  }
+
+  std::string_view FirstLine() const { return input_->view().substr(0, input_->view().find(line_end())); }
+
+  bool MayEscapeQuotes() const {
+    return !quotes_declared_ && layout_.quotes == Quotes::kDoubled &&
+           FirstLine().find("\\\"") != std::string_view::npos;
+  }
+
+  bool RefuseQuote(std::string_view cause) {
+    return RefuseLine(fmt::format("{}; {}", cause,
+                                  MayEscapeQuotes()
+                                      ? "if backslashes escape quotes, set `read: {quotes: backslash}`"
+                                      : "if quotes are plain text, set `read: {quotes: none}`"));
+  }
+
+  bool RefuseWidth() {
+    const std::string cause =
+        fmt::format("the row has {}, but the {} has {}", Count(row_.width(), "cell"),
+                    layout_.header ? "header" : "list under `read: {columns: ...}`", layout_.columns.size());
+    if (layout_.trailing_delimiter) return RefuseLine(cause + " and the other rows end in a delimiter");
+    if (layout_.columns.size() > 1) return RefuseLine(cause);
+    return RefuseLine(cause +
+                      "; for one column, set `read: {delimiter: ...}` to a character that no value holds");
+  }
+
   bool ReadRow() {
     const std::string_view raw = row_.raw();
-    if (row_.width() != layout_.columns.size()) {
-      if (row_.lines() > 1) return RefuseLine("a quote is not closed where its cell should end");
-      if (raw.find('\0') == std::string_view::npos) {
-        return RefuseLine(fmt::format("the row has {}, but the {} has {}", Count(row_.width(), "cell"),
-                                      layout_.header ? "header" : "list under `read: {columns: ...}`",
-                                      layout_.columns.size()));
-      }
+    if (row_.loose_quote() && MayEscapeQuotes()) return RefuseQuote("text follows a cell's closing quote");
+    if (!HasItsWidth()) {
+      if (row_.lines() > 1) return RefuseQuote("a quote is not closed where its cell should end");
+      if (raw.find('\0') == std::string_view::npos) return RefuseWidth();
+    } else if (SwallowsRows()) {
+      return RefuseLine(
+          fmt::format("a quote makes one cell of {} lines that each look like a row; set `read: "
+                      "{{quotes: none}}` if quotes are plain text, or `{{quotes: {}}}` if it is one cell",
+                      row_.lines(), Name(layout_.quotes)));
     }
     TakeRow();
+    if (std::exchange(dialect_.starts_with_units, false)) return RefuseOddRow("units");
     if (raw.size() > kMaxRecordBytes) return TooLarge(raw);
     if (!row_.ascii() && AsciiPrefix(raw) != raw.size()) {
       if (raw.find('\0') != std::string_view::npos)
         return Unreadable(raw, "the row holds NUL bytes, so it is not text");
       if (const size_t at = FindInvalidUtf8(raw); at != std::string_view::npos) {
-        return Unreadable(raw,
-                          fmt::format("byte {} of the row is not {} like the rest; if the whole file has "
-                                      "another encoding, set `read: {{encoding: ...}}`",
-                                      at + 1, Name(layout_.encoding)));
+        return Unreadable(raw, fmt::format("byte {} of the row {}", at + 1, NotInEncoding(layout_.encoding)));
       }
     }
     record_.raw = raw;
     record_.problem = {};
-    record_.cells = row_.cells();
+    record_.cells = RowCells();
     MarkNulls();
     if (layout_.decimal_comma) ReadDecimalCommas();
     return true;
@@ -135,7 +218,7 @@ class CsvReader final : public BatchReader {
 
   void MarkNulls() {
     const bool declared = nulls_.has_value();
-    for (Cell& cell : row_.cells()) {
+    for (Cell& cell : RowCells()) {
       if (declared) {
         if (std::find(nulls_->begin(), nulls_->end(), cell.text) != nulls_->end())
           cell.type = Json::Type::kNull;
@@ -154,7 +237,7 @@ class CsvReader final : public BatchReader {
   void ReadDecimalCommas() {
     numbers_.clear();
     numbers_.reserve(row_.size() + kCellPadding);  // So that views of it stay valid.
-    for (Cell& cell : row_.cells()) {
+    for (Cell& cell : RowCells()) {
       const CsvColumn& column = dialect_.columns[cell.field - 1];
       const NumberStyle style = column.decimal_comma ? StyleOfNumber(cell.text) : NumberStyle::kNone;
       if (style == NumberStyle::kNone || style == NumberStyle::kInteger || style == NumberStyle::kPoint)
@@ -182,8 +265,7 @@ class CsvReader final : public BatchReader {
 
   // Gives up one line only, so that a lost quote does not take the rows after it along.
   bool RefuseLine(std::string problem) {
-    std::string_view line = input_->view();
-    line = line.substr(0, line.find(line_end()));
+    std::string_view line = FirstLine();
     ++line_;
     if (line.size() > kMaxRecordBytes) {
       TooLarge(line);
@@ -202,6 +284,9 @@ class CsvReader final : public BatchReader {
   }
 
   std::optional<std::vector<std::string>> nulls_;
+  std::optional<bool> skip_totals_;
+  bool quotes_declared_;
+  bool is_chunk_ = false;
   CsvDialect dialect_;
   CsvRow row_{',', '\n'};
   std::string numbers_;

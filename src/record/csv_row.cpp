@@ -15,6 +15,7 @@ inline const char* CsvRow::CellEnd(const char* at, const char* end) const {
 }
 
 CsvRow::Status CsvRow::Split(std::string_view text, bool final) {
+  loose_quote_ = false;
   ascii_ = !padded_ && SplitPlain(text);
   return ascii_ ? Status::kWhole : SplitAny(text, final);
 }
@@ -62,7 +63,7 @@ CsvRow::Status CsvRow::SplitAny(std::string_view text, bool final) {
   unescaped_.clear();
   for (;; at += 1 + (padded_ && at[1] == ' ')) {
     std::string_view content;
-    if (*at == '"') {
+    if (*at == '"' && quotes_ != Quotes::kNone) {
       at = QuotedCell(at, text, content);
       if (at == nullptr) return final || misquoted_ ? Status::kOpenQuote : Status::kNeedsMore;
     } else {
@@ -89,15 +90,34 @@ CsvRow::Status CsvRow::SplitAny(std::string_view text, bool final) {
   return Status::kWhole;
 }
 
+size_t CsvRow::ClosingQuote(std::string_view rest, bool& escapes) const {
+  const auto find = [&](size_t from) {
+    return quotes_ == Quotes::kBackslash ? rest.find_first_of("\"\\", from) : rest.find('"', from);
+  };
+  size_t at = find(0);
+  for (; at != std::string_view::npos && (rest[at] == '\\' || rest.data()[at + 1] == '"'); at = find(at + 2))
+    escapes = true;
+  return at;
+}
+
+// A backslash before anything but a quote or a backslash is text.
+std::string_view CsvRow::Unescape(std::string_view content, size_t row_bytes) {
+  unescaped_.reserve(row_bytes + kCellPadding);  // So that earlier views stay valid.
+  const size_t offset = unescaped_.size();
+  for (size_t place = 0; place < content.size(); ++place) {
+    const bool escape = content[place] == '"' || (quotes_ == Quotes::kBackslash && content[place] == '\\' &&
+                                                  (content[place + 1] == '"' || content[place + 1] == '\\'));
+    if (escape) ++place;
+    unescaped_ += content[place];
+  }
+  return std::string_view(unescaped_).substr(offset);
+}
+
 // Returns the delimiter or line end after the cell, or null if its quote is not closed properly.
 const char* CsvRow::QuotedCell(const char* at, std::string_view text, std::string_view& content) {
   const std::string_view rest(at + 1, text.end());
-  size_t close = rest.find('"');
   bool escapes = false;
-  for (; close != std::string_view::npos && rest.data()[close + 1] == '"';
-       close = rest.find('"', close + 2)) {
-    escapes = true;
-  }
+  const size_t close = ClosingQuote(rest, escapes);
   if (close == std::string_view::npos) return nullptr;
   content = rest.substr(0, close);
   const size_t breaks = CountByte(content, line_end_);
@@ -107,19 +127,14 @@ const char* CsvRow::QuotedCell(const char* at, std::string_view text, std::strin
   while (*after != delimiter_ && *after != line_end_ && (*after == ' ' || *after == '\r')) ++after;
   if (after != text.end() && *after != delimiter_ && *after != line_end_) {
     // `"5" bolts` on one line is a cell written without escapes; over several lines, a lost quote.
+    loose_quote_ = true;
     misquoted_ = breaks > 0;
     if (misquoted_) return nullptr;
     after = CellEnd(after, text.end());
     content = {at, after};
     if (*after != delimiter_ && content.ends_with('\r')) content.remove_suffix(1);
   } else if (escapes) {
-    unescaped_.reserve(text.size() +
-                       kCellPadding);  // Room for the whole row, so that earlier views stay valid.
-    const size_t offset = unescaped_.size();
-    for (size_t place = 0; place < content.size(); place += content[place] == '"' ? 2 : 1) {
-      unescaped_ += content[place];
-    }
-    content = std::string_view(unescaped_).substr(offset);
+    content = Unescape(content, text.size());
   }
   return after;
 }

@@ -31,6 +31,8 @@ class CsvWriter final : public Writer {
         columns_(layout.columns),
         delimiter_(layout.delimiter),
         separator_(std::string(1, delimiter_) + (layout.padded ? " " : "")),
+        quotes_(layout.quotes),
+        row_end_(layout.trailing_delimiter ? std::string(1, delimiter_) : ""),
         needs_quotes_{delimiter_, '"', '\r', '\n'},
         commas_(columns_.size(), layout.decimal_comma) {
     // With one column no delimiter shows, so a reader might take any of the usual ones for it.
@@ -41,6 +43,7 @@ class CsvWriter final : public Writer {
     }
     out_.Write(layout.title);
     if (layout.header && !columns_.empty()) WriteHeader(layout);
+    out_.Write(layout.units);
   }
 
   void Write(const Json& record) override {
@@ -63,6 +66,7 @@ class CsvWriter final : public Writer {
       if (place > 0) row_ += separator_;
       if (values_[place] != nullptr) AppendValue(*values_[place], commas_[place]);
     }
+    row_ += row_end_;
     WriteRow();
   }
 
@@ -105,8 +109,15 @@ class CsvWriter final : public Writer {
   }
 
   void AppendCell(std::string_view text, bool quoted = false) {
-    if (!quoted && text.find_first_of(needs_quotes_) == std::string_view::npos) {
+    if (quotes_ == Quotes::kNone) {
+      if (text.find_first_of(std::string{delimiter_, '\r', '\n'}) != std::string_view::npos)
+        Fail(ErrorCode::kInvalid,
+             "a value holds the delimiter or a line end, which `quotes: none` cannot write");
       row_ += text;
+    } else if (!quoted && text.find_first_of(needs_quotes_) == std::string_view::npos) {
+      row_ += text;
+    } else if (quotes_ == Quotes::kBackslash) {
+      row_ += '"' + ReplaceAll(ReplaceAll(text, "\\", "\\\\"), "\"", "\\\"") + '"';
     } else {
       row_ += '"' + ReplaceAll(text, "\"", "\"\"") + '"';
     }
@@ -115,6 +126,8 @@ class CsvWriter final : public Writer {
   // A row with nothing in it would be skipped as blank, so its first cell is quoted.
   void WriteRow() {
     if (row_.find_first_not_of(std::string{delimiter_, ' ', '\t', '\x1A'}) == std::string::npos) {
+      if (quotes_ == Quotes::kNone)
+        Fail(ErrorCode::kInvalid, "`quotes: none` cannot write a row without values");
       row_.insert(std::min(row_.find(delimiter_), row_.size()), 1, '"');
       row_.insert(0, 1, '"');
     }
@@ -125,6 +138,8 @@ class CsvWriter final : public Writer {
   std::vector<std::string> columns_;
   char delimiter_;
   std::string separator_;
+  Quotes quotes_;
+  std::string row_end_;
   std::string needs_quotes_;
   std::vector<bool> commas_;
   std::unordered_map<std::string, size_t> places_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <iconv.h>
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,17 +12,34 @@
 
 namespace weir::record {
 
+bool IsKnownEncoding(const std::string& name);
+
+// Turns text from one known encoding into another.
+class Converter {
+ public:
+  Converter(const Encoding& from, const Encoding& to);
+  ~Converter();
+  Converter(const Converter&) = delete;
+  Converter& operator=(const Converter&) = delete;
+
+  // Moves what it can from `text` to `out`. False if it stops at something that is no character in one of
+  // the encodings. Half a character at the end stays in `text`.
+  bool Convert(std::string_view& text, std::string& out);
+  void Finish(std::string& out);  // Some encodings hold a character back, or end with a shift.
+
+ private:
+  iconv_t state_;
+};
+
 // Takes a byte-order mark off the input, notes it and the encoding in `layout`, and gives UTF-8. The
-// mark outranks `declared`. What is not a character in UTF-16 comes out as a byte that is not UTF-8.
-std::unique_ptr<Input> DecodeText(std::unique_ptr<Input> input, std::optional<Encoding> declared,
+// mark outranks `declared`, and without either the text is UTF-8.
+std::unique_ptr<Input> DecodeText(std::unique_ptr<Input> input, const std::optional<Encoding>& declared,
                                   Layout& layout);
+// What is not a character in `encoding` comes out as a byte that is not UTF-8.
+std::unique_ptr<Input> Decode(std::unique_ptr<Input> input, const Encoding& encoding);
 
-// Passes ASCII through. The first bytes beyond it decide between UTF-8 and Windows-1252, and
-// `layout`, which must outlive the result, says so from then on.
-std::unique_ptr<Input> DecodeUtf8OrWindows1252(std::unique_ptr<Input> input, Layout& layout);
-
-// Throws Error(kInvalid) for a character that the encoding lacks.
-void AppendEncoded(std::string_view utf8, Encoding encoding, std::string& out);
+// "is not utf-8 text", and what to set.
+std::string NotInEncoding(const Encoding& encoding);
 
 void AppendUtf8(char32_t code, std::string& out);
 // Where the first byte that is not UTF-8 stands, or npos.

@@ -26,9 +26,11 @@ std::string_view Name(Format format) {
   return kNames.at(static_cast<size_t>(format));
 }
 
-std::string_view Name(Encoding encoding) {
-  constexpr std::array kNames = {"utf-8", "utf-16le", "utf-16be", "windows-1252"};
-  return kNames.at(static_cast<size_t>(encoding));
+std::string_view Name(const Encoding& encoding) { return encoding.name; }
+
+std::string_view Name(Quotes quotes) {
+  constexpr std::array kNames = {"doubled", "backslash", "none"};
+  return kNames.at(static_cast<size_t>(quotes));
 }
 
 std::string_view Name(Framing framing) {

@@ -19,7 +19,26 @@ enum class Format {
   kConfluent,  // Messages in a schema registry's wire format.
 };
 enum class Compression { kNone, kGzip, kZstd };
-enum class Encoding { kUtf8, kUtf16Le, kUtf16Be, kWindows1252 };
+
+// A text encoding, by a name that iconv knows, in lower case.
+struct Encoding {
+  static constexpr const char* kUtf8 = "utf-8";
+  static constexpr const char* kUtf16Le = "utf-16le";
+  static constexpr const char* kUtf16Be = "utf-16be";
+  static constexpr const char* kWindows1252 = "windows-1252";
+
+  Encoding(const char* known_name) : name(known_name) {}
+  bool operator==(const Encoding&) const = default;
+
+  std::string name;
+};
+
+// How a quote is written inside a CSV cell.
+enum class Quotes {
+  kDoubled,    // "a ""b""", as RFC 4180 has it.
+  kBackslash,  // "a \"b\""
+  kNone,       // Cells are never quoted, so a quote is text.
+};
 
 // How Protobuf and Confluent messages stand in a batch.
 enum class Framing {
@@ -41,9 +60,8 @@ struct BinarySchema;
 struct Layout {
   Format format = Format::kJsonLines;
   Compression compression = Compression::kNone;
-  // A long CSV file shows that it is Windows-1252 only at its first byte beyond ASCII.
   Encoding encoding = Encoding::kUtf8;
-  bool only_ascii = false;  // CSV: so far, so it is as much Windows-1252 as UTF-8.
+  bool only_ascii = false;  // Under ReadOptions::former_windows_1252: so far it may be that or UTF-8.
   bool byte_order_mark = false;
   bool crlf = false;
 
@@ -56,6 +74,9 @@ struct Layout {
   bool empty = false;  // The batch has no text, so the rest of its layout is a guess.
 
   bool header = true;                      // CSV
+  Quotes quotes = Quotes::kDoubled;        // CSV
+  bool trailing_delimiter = false;         // CSV: one ends each row, but not the header.
+  std::string units;                       // CSV: the row of units below the header, with its line end.
   bool padded = false;                     // CSV: a space follows each delimiter.
   bool cr_only = false;                    // CSV: lines end in a lone carriage return.
   bool decimals_seen = false;              // CSV: decimal_comma rests on values, not on the delimiter.
@@ -80,7 +101,8 @@ struct Layout {
 };
 
 std::string_view Name(Format format);  // "jsonl", "json", "csv", "avro", "protobuf", "confluent"
-std::string_view Name(Encoding encoding);
+std::string_view Name(const Encoding& encoding);
+std::string_view Name(Quotes quotes);
 std::string_view Name(Framing framing);
 
 // The sides of a layout that a loader depends on, in words that can be stored and compared:

@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "record/binary_schema.h"
+#include "record/encoding.h"
 #include "record/reader.h"
 
 namespace weir::record {
@@ -79,19 +81,34 @@ void ParseSchemaOptions(const Setting& read, ReadOptions& options) {
   }
 }
 
+void ParseRowOptions(const Setting& read, ReadOptions& options) {
+  if (read["quotes"])
+    options.quotes = ParseNamed(read["quotes"], {Quotes::kDoubled, Quotes::kBackslash, Quotes::kNone});
+  if (read["totals"]) options.skip_totals = read["totals"].AsChoice({"skip", "keep"}) == "skip";
+  if (read["units"]) options.skip_units = read["units"].AsChoice({"skip", "keep"}) == "skip";
+  if (!read["header"]) return;
+  options.header = read["header"].AsBool();
+  if (options.header != options.columns.empty())
+    read["header"].Refuse("files have either a header, or their names listed under `columns`");
+}
+
 }  // namespace
+
+Encoding ParseEncoding(const Setting& encoding) {
+  const std::string name = ToLower(encoding.AsString());
+  if (!IsKnownEncoding(name)) encoding.Refuse("write a name that `iconv --list` shows, such as windows-1252");
+  return name.c_str();
+}
 
 ReadOptions ParseReadOptions(const Setting& read) {
   read.AllowKeys({"format", "encoding", "delimiter", "decimal", "skip_rows", "columns", "nulls", "wrapper",
-                  "maps", "schema", "schema_id", "message", "resolve", "framing"});
+                  "header", "quotes", "totals", "units", "maps", "schema", "schema_id", "message", "resolve",
+                  "framing"});
   ReadOptions options;
   if (read["format"])
     options.format = ParseNamed(read["format"], {Format::kJsonLines, Format::kJson, Format::kCsv,
                                                  Format::kAvro, Format::kProtobuf, Format::kConfluent});
-  if (read["encoding"]) {
-    options.encoding = ParseNamed(
-        read["encoding"], {Encoding::kUtf8, Encoding::kUtf16Le, Encoding::kUtf16Be, Encoding::kWindows1252});
-  }
+  if (read["encoding"]) options.encoding = ParseEncoding(read["encoding"]);
   if (read["delimiter"]) options.delimiter = ParseDelimiter(read["delimiter"]);
   if (read["decimal"]) options.decimal_comma = read["decimal"].AsChoice({"point", "comma"}) == "comma";
   if (read["skip_rows"]) {
@@ -99,6 +116,7 @@ ReadOptions ParseReadOptions(const Setting& read) {
     options.skip_rows = read["skip_rows"].AsInt();
   }
   if (read["columns"]) options.columns = ParseColumns(read["columns"]);
+  ParseRowOptions(read, options);
   if (read["nulls"]) {
     options.nulls.emplace();
     for (const Setting& spelling : read["nulls"].Items()) {

@@ -29,7 +29,6 @@ std::string ForeignFormat(std::string_view start) {
       {"\xFD\x37zXZ\0"sv, "compressed with xz; unpack it, or use gzip or zstd"},
       {"\x1F\x8B\x08", "compressed twice; unpack it once"},
       {"%PDF-", "a PDF document, not data"},
-      {"\xFF\xFE\0\0"sv, "UTF-32 text; save it as UTF-8"},
   };
   for (const auto& [signature, what] : kSignatures) {
     if (start.starts_with(signature)) return fmt::format("the batch is {}", what);
@@ -46,7 +45,9 @@ std::string NotText(std::string_view start) {
       start.begin(), start.end(), [](uint8_t byte) { return byte < '\t' || (byte > '\r' && byte < 0x1A); });
   if (controls * 32 > start.size() ||
       start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
-    return "the batch is binary data, not JSON or CSV; if it is Avro or Protobuf, say so under `read:`";
+    return "the batch is binary data, not JSON or CSV; if it is Avro or Protobuf, say so under `read:`, and "
+           "if it is "
+           "UTF-16 without a byte-order mark, set `read: {encoding: utf-16le}`";
   }
   return {};
 }

@@ -29,6 +29,10 @@ struct ReadOptions {
   std::optional<size_t> skip_rows;                // CSV: the lines above the header.
   std::vector<std::string> columns;               // CSV: the names, for files without a header.
   std::optional<std::vector<std::string>> nulls;  // CSV: the spellings of "no value".
+  std::optional<Quotes> quotes;                   // CSV
+  bool header = false;              // CSV: the first row is the header, even if it looks like values.
+  std::optional<bool> skip_totals;  // CSV. While unset, a row of totals is unreadable.
+  std::optional<bool> skip_units;   // CSV. The same for a row of units.
   std::vector<FieldPath> maps;
 
   // The schema that products expect, from a file or by its id. Plain Protobuf is also read with it.
@@ -45,10 +49,13 @@ struct ReadOptions {
   // One request of a stream. It is small, and nothing around it shows its form, so a lone line is taken
   // for a record before it is taken for a wrapper or a header.
   bool pushed = false;
+  // For CSV of a feed that was read so before encodings had to be declared: what is not UTF-8 is that.
+  bool former_windows_1252 = false;
 };
 
 // From a feed's `read:` key.
 ReadOptions ParseReadOptions(const Setting& read);
+Encoding ParseEncoding(const Setting& encoding);
 
 // The schema that a binary record was written under.
 struct WriterSchema {

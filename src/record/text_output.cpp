@@ -1,7 +1,6 @@
 #include "record/text_output.h"
 
 #include "base/error.h"
-#include "record/encoding.h"
 
 namespace weir::record {
 
@@ -10,17 +9,21 @@ TextOutput::TextOutput(ByteSink& out, const Layout& layout)
       encoding_(layout.encoding),
       line_end_(layout.crlf ? "\r\n" : "\n") {
   if (layout.cr_only && layout.format == Format::kCsv) line_end_ = "\r";
-  if (layout.byte_order_mark && encoding_ != Encoding::kWindows1252) Write("\xEF\xBB\xBF");
+  if (encoding_ != Encoding::kUtf8) converter_.emplace(Encoding::kUtf8, encoding_);
+  if (layout.byte_order_mark && encoding_.name.starts_with("utf-")) Write("\xEF\xBB\xBF");
 }
 
 void TextOutput::Write(std::string_view text) {
   constexpr size_t kFlushBytes = 64 << 10;
   const size_t before = buffer_.size();
-  try {
-    AppendEncoded(text, encoding_, buffer_);
-  } catch (const Error&) {
+  if (!converter_) {
+    buffer_ += text;
+  } else if (!converter_->Convert(text, buffer_) || !text.empty()) {
     buffer_.resize(before);
-    throw;
+    Fail(ErrorCode::kInvalid,
+         "a character cannot be written in {}, the batch's encoding; give the sink a `format`, which writes "
+         "UTF-8",
+         encoding_.name);
   }
   if (buffer_.size() < kFlushBytes) return;
   out_->Write(buffer_);
@@ -33,6 +36,7 @@ void TextOutput::WriteLine(std::string_view text) {
 }
 
 void TextOutput::Finish() {
+  if (converter_) converter_->Finish(buffer_);
   out_->Write(buffer_);
   buffer_.clear();
   out_->Finish();

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "record/compression.h"
+#include "record/encoding.h"
 #include "record/layout.h"
 #include "record/writer.h"
 
@@ -22,6 +23,7 @@ class TextOutput {
  private:
   std::unique_ptr<FinishingSink> out_;
   Encoding encoding_;
+  std::optional<Converter> converter_;  // Unless that is UTF-8.
   std::string_view line_end_;
   std::string buffer_;
 };

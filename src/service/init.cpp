@@ -25,11 +25,6 @@ constexpr size_t kInitFieldsListed = 60;
 // In weir.yaml, ${NAME} would read the environment.
 std::string ConfigQuote(std::string_view text) { return YamlQuote(ReplaceAll(text, "${", "$${")); }
 
-// Pipes and devices report no size, and can be read only once.
-bool CanReadTwice(FileSystem& files, const record::BatchFile& file) {
-  return file.path != "-" && files.Stat(file.path).value_or(FileInfo()).size > 0;
-}
-
 profile::Profile ProfileNewest(FileSystem& files, const std::vector<record::BatchFile>& samples) {
   profile::Profile merged;
   for (size_t i = samples.size() - std::min(samples.size(), kInitNewestFiles); i < samples.size(); ++i) {
@@ -259,7 +254,7 @@ Json ProposeRules(FileSystem& files, const std::vector<record::BatchFile>& histo
                   const config::FeedOptions& feed) {
   detect::RuleProposer proposer;
   for (const record::BatchFile& file : history) {
-    if (CanReadTwice(files, file)) {
+    if (record::CanReadTwice(files, file)) {
       proposer.Read(*record::ReadBatchFile(files, file, feed.read));
     }
   }

@@ -73,8 +73,8 @@ std::vector<SampleFeed> GroupSamples(FileSystem& files, const std::vector<std::s
 
   std::vector<SampleGroup> groups;
   for (record::BatchFile& file : all) {
-    const std::string folder = DirectoryName(AbsolutePath(file.path));
-    const std::string words = WordsOfName(record::Stem(file.name));
+    const std::string folder = record::TableFolder(AbsolutePath(file.path));
+    const std::string words = WordsOfName(record::Stem(BaseName(file.path)));
     auto group = std::find_if(groups.begin(), groups.end(), [&](const SampleGroup& known) {
       return known.words.contains(words) && (known.folder == folder || !words.empty());
     });

@@ -47,6 +47,9 @@ class Scanner {
       ReadBatches();
     }
     pipeline_.Finish();
+    if (records_ == 0 && first_problem_ && !request_.open)
+      record::FailUnreadable(batches_.size(), first_unreadable_, first_problem_->line,
+                             first_problem_->reason);
     const Json known = baseline_.Describe();
     Json result = Json::Object({{"batches", batches_.size()},
                                 {"records", records_},
@@ -118,6 +121,10 @@ class Scanner {
   void Take(size_t index, detect::Measurement measurement, bool window) {
     const record::BatchFile& file = batches_[index];
     const uint64_t line = measurement.profile.first_line;
+    if (!first_problem_ && !measurement.profile.problems.empty()) {
+      first_problem_ = measurement.profile.problems.front();
+      first_unreadable_ = file.path;
+    }
     const detect::BatchRef batch{.name = file.name, .date = file.date};
     const detect::Inspection inspection = window ? baseline_.LearnWindow(batch, std::move(measurement))
                                                  : baseline_.Learn(batch, std::move(measurement));
@@ -172,6 +179,8 @@ class Scanner {
   detect::Measurer measurer_;
   uint64_t records_ = 0;
   uint64_t unreadable_ = 0;
+  std::optional<profile::Problem> first_problem_;
+  std::string first_unreadable_;
   Json findings_ = Json::Array();
   Json timeline_ = Json::Array();
   std::map<FieldPath, Json> series_;

@@ -73,7 +73,7 @@ std::vector<record::BatchFile> WatchedFiles(const DirectorySourceOptions& option
   if (!folder || !folder->is_directory) Fail(ErrorCode::kNotFound, "there is no folder {}", options.path);
   std::vector<record::BatchFile> found = record::ListBatchFiles(files, {options.path});
   std::erase_if(found, [&](const record::BatchFile& file) {
-    return fnmatch(options.pattern.c_str(), file.name.c_str(), 0) != 0 ||
+    return fnmatch(options.pattern.c_str(), BaseName(file.path).c_str(), 0) != 0 ||
            (!options.marker.empty() && file.name.ends_with(options.marker));
   });
   // Files in different subfolders often share a name.

@@ -63,9 +63,12 @@ detect::Finding SourceFinding(const std::string& subject, std::string message) {
 
 SourceContext ContextOf(const Deps& deps, const config::FeedOptions& feed, const std::string& config_folder,
                         const std::atomic<bool>* cancel) {
-  return {deps.files,    deps.clock,
-          config_folder, JoinPath(deps.options.state.scratch(), "source-" + feed.name),
-          feed.read,     cancel};
+  return {deps.files,
+          deps.clock,
+          config_folder,
+          JoinPath(deps.options.state.scratch(), "source-" + feed.name),
+          record::AsFormerlyRead(feed.read, deps.tables.feeds.FormerReading(feed.name)),
+          cancel};
 }
 
 // Raises each notice, ends those of `before` that no longer hold, and returns their subjects.

@@ -152,6 +152,9 @@ Json LearnHistory(const Call& call) {
   if (paths.empty() && !workspace.options().Feed(feed).topic)
     Fail(ErrorCode::kInvalid, "name the files to learn from, as in `weir learn {} history/`", feed);
   const std::vector<record::BatchFile> history = record::ListBatchFiles(workspace.files(), paths);
+  config::FeedOptions options = workspace.options().Feed(feed);
+  options.read = record::AsFormerlyRead(options.read, workspace.tables().feeds.FormerReading(feed));
+  record::RequireReadable(workspace.files(), history, options.read);
   const bool reset = call.arguments["reset"].BoolOr(false);
   const inspect::Learned learned =
       paths.empty() ? inspect::Learn(workspace.for_inspect(), feed,
@@ -164,7 +167,7 @@ Json LearnHistory(const Call& call) {
        {"skipped", learned.skipped},
        {"findings", FindingsJson(learned.findings)},
        {"not_adopted", FindingsJson(learned.not_adopted)},
-       {"proposed_rules", ProposeRules(workspace.files(), history, workspace.options().Feed(feed))},
+       {"proposed_rules", ProposeRules(workspace.files(), history, options)},
        {"topic",
         workspace.options().Feed(feed).topic ? Json(workspace.options().Feed(feed).topic->topic) : Json()},
        {"learning", workspace.tables().feeds.Get(feed).summary["learning"]}});

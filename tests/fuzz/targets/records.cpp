@@ -82,6 +82,9 @@ void Csv(std::string_view input) {
   // Fewer rows may suggest another dialect, so the second reading is told the first one's.
   options.encoding = records.layout.encoding;
   options.delimiter = records.layout.delimiter;
+  options.quotes = records.layout.quotes;
+  options.header = true;
+  options.skip_totals = options.skip_units = false;
   options.decimal_comma = records.layout.decimal_comma;
   if (records.layout.title.empty() && !records.layout.decimal_comma && !records.layout.padded) {
     options.skip_rows = 0;

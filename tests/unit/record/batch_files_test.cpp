@@ -58,6 +58,37 @@ TEST(ListBatchFiles, OneClearNameSettlesDayAndMonth) {
   EXPECT_THROW(ListedOrder({"01-02-2020.csv", "02-01-2020.csv"}), Error);
 }
 
+TEST(SortBatchPaths, NamesAndDatesAFileByItsPartitions) {
+  const std::tuple<std::string, std::string, std::string> files[] = {
+      {"t/dt=2020-11-09/data_0.csv", "dt=2020-11-09-data_0.csv", "2020-11-09"},
+      {"t/dt=2020-11-09/hour=5/a=b/1606262400.csv", "dt=2020-11-09-hour=5-a=b-1606262400.csv",
+       "2020-11-09T05:00:00Z"},
+      {"t/year=2020/month=11/day=9/0.csv", "year=2020-month=11-day=9-0.csv", "2020-11-09"},
+      {"t/2020/11/09/part-0.csv", "2020-11-09-part-0.csv", "2020-11-09"},
+      {"t/2020/11/2020-11-09.csv", "2020-11-09.csv", "2020-11-09"}};
+  for (const auto& [path, name, date] : files) {
+    const BatchFile file = SortBatchPaths({path}).at(0);
+    EXPECT_EQ(file.name, name);
+    EXPECT_EQ(file.date, ParseTime(date)) << path;
+    EXPECT_EQ(DateInName(file.name), file.date) << path;
+  }
+  EXPECT_EQ(TableFolder("lake/t/year=2020/month=11/0.csv"), "lake/t");
+}
+
+TEST(ListBatchFiles, SkipsBookkeepingAndRefusesATablesLog) {
+  EXPECT_THAT(
+      ListedOrder({"_committed_8", "_spark_metadata/0", "_dlt_loads/a.jsonl", "_a.csv", "_d=1/b.csv"}),
+      ElementsAre("_a.csv", "_d=1/b.csv"));
+  EXPECT_THROW(ListedOrder({"a.parquet", "_delta_log/0.json"}), Error);
+  EXPECT_THROW(ListedOrder({"data/a.parquet", "metadata/v1.metadata.json"}), Error);
+  EXPECT_THROW(SortBatchPaths({"_delta_log/0.json"}), Error);
+}
+
+TEST(ListBatchFiles, TakesTheFractionOfAUnixTime) {
+  EXPECT_THAT(ListedOrder({"1606262400.53.a.jsonl", "1606262400.0579.a.jsonl"}),
+              ElementsAre("1606262400.0579.a.jsonl", "1606262400.53.a.jsonl"));
+}
+
 TEST(Stem, DropsFormatAndCompression) {
   EXPECT_EQ(Stem("orders.v2.CSV.gz"), "orders.v2");
   EXPECT_EQ(Stem("orders"), "orders");

@@ -2,20 +2,29 @@
 #include "base/text.h"
 #include "read_back.h"
 #include "record/encoding.h"
+#include "record/former_reading.h"
 
 namespace weir::record {
 namespace {
 
 constexpr std::string_view kClean = "city,amount,note\nZürich,1.5,a\nKöln,20.25,\n";
 
-std::string InEncoding(std::string_view text, Encoding encoding) {
+std::string InEncoding(std::string_view text, const Encoding& encoding) {
   std::string bytes;
-  AppendEncoded(text, encoding, bytes);
+  EXPECT_TRUE(Converter(Encoding::kUtf8, encoding).Convert(text, bytes));
   return bytes;
+}
+
+Lines ProblemsInChunks(const std::string& text, size_t bytes) {
+  const auto reader = OpenReader(StringSource(text), "f.csv");
+  ReadBack joined;
+  for (Chunk chunk; reader->NextChunk(chunk, bytes);) Drain(*reader->OpenChunk(std::move(chunk)), joined);
+  return joined.problems;
 }
 
 }  // namespace
 
+using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -64,8 +73,7 @@ TEST(Csv, FilesAsPeopleSaveThemReadLikeTheCleanOneAndAreWrittenBackAlike) {
       "sep=;\n" + ReplaceAll(clean, ",", ";"),
       "\xFF\xFE" + InEncoding(clean, Encoding::kUtf16Le),
       "\xFE\xFF" + InEncoding(clean, Encoding::kUtf16Be),
-      InEncoding(clean, Encoding::kUtf16Le),
-      InEncoding(clean, Encoding::kWindows1252),
+      InEncoding("\uFEFF" + clean, "utf-32le"),
       "Sales report\nMade 2024-01-05\n\n" + clean,
       "Sales report,,\n,,\n" + clean,
       "# exported by a tool, version 2\n" + clean,
@@ -82,10 +90,140 @@ TEST(Csv, FilesAsPeopleSaveThemReadLikeTheCleanOneAndAreWrittenBackAlike) {
   EXPECT_EQ(ReadBatch(ReplaceAll(clean, "\n", "\n\n,,\n"), "f.csv").cells, expected.cells);
 }
 
-TEST(Csv, Windows1252IsNoticedLateInALongFile) {
-  const ReadBack read = ReadBatch("a,b\n" + Repeat("plain,1\n", 40000) + "caf\xE9 \x80,2\n", "f.csv");
-  EXPECT_EQ(read.records.back(), R"({"a":"café €","b":"2"})");
+TEST(Csv, AnEncodingIsDeclaredAndNeverGuessed) {
+  for (const auto& [encoding, word] : {std::pair("windows-1251", "Москва"),
+                                       {"windows-1252", "café €"},
+                                       {"shift_jis", "東京"},
+                                       {"iso-2022-jp", "東京"},
+                                       {"utf-16le", "𝄞é"}}) {
+    const std::string text = fmt::format("n,city\n1,{}\n", word);
+    const std::string bytes = InEncoding(text, encoding);
+    for (const size_t step : {1, 4096}) {
+      const ReadBack read =
+          ReadBatch(bytes, "f.csv", OptionsFrom(fmt::format("encoding: {}", encoding)), step);
+      EXPECT_THAT(read.records, ElementsAre(fmt::format(R"({{"n":"1","city":"{}"}})", word)));
+      EXPECT_EQ(WriteBatch(read.records, read.layout), bytes);
+    }
+    if (std::string_view(encoding).starts_with("iso")) continue;  // Its bytes are all ASCII.
+    EXPECT_THAT(ReadBatch(bytes, "f.csv").problems, ElementsAre(HasSubstr("read: {encoding: ")));
+  }
+  EXPECT_THROW(OptionsFrom("encoding: klingon"), Error);
+  EXPECT_THROW(OptionsFrom("encoding: utf-8//ignore"), Error);
+  EXPECT_THROW(WriteBatch({R"({"a":"Москва"})"}, {.encoding = Encoding::kWindows1252}), Error);
+}
+
+TEST(Csv, WhatIsNoCharacterInTheDeclaredEncodingCostsOneRow) {
+  const std::string half =
+      InEncoding("a\nx", "utf-16le") + std::string("\x00\xD8", 2) + InEncoding("\ny\n", "utf-16le");
+  const ReadBack read = ReadBatch(half, "f.csv", OptionsFrom("encoding: UTF-16LE"));
+  EXPECT_THAT(read.records, ElementsAre(R"({"a":"y"})"));
+  EXPECT_THAT(read.problems, ElementsAre(StartsWith("2: byte 2 of the row is not utf-16le")));
+}
+
+TEST(Csv, WhatWasStoredBeforeTheUpgradeReadsAsItDid) {
+  const std::string text = "a,b\n" + Repeat("plain,1\n", 40000) + "caf\xE9 \x80,2\nTotal,40002\n";
+  const FormerReading former{.through = Sequence{7}};
+  const ReadBack read = ReadBatch(text, "f.csv", AsFormerlyRead({}, former, Sequence{7}));
+  EXPECT_THAT(read.problems, IsEmpty());
+  EXPECT_EQ(read.records.at(40000), R"({"a":"café €","b":"2"})");
   EXPECT_EQ(read.layout.encoding, Encoding::kWindows1252);
+  EXPECT_EQ(ReadBatch(text, "f.csv", AsFormerlyRead({}, former, Sequence{8})).problems.size(), 2);
+}
+
+TEST(Csv, BackslashesEscapeQuotesWhereNothingElseAddsUp) {
+  const std::string text = "id,name\n1,\"24\\\" screen\"\n2,\"a\\\\b, 5\\\"\"\n3,plain\n";
+  const ReadBack read = ReadBatch(text, "f.csv");
+  EXPECT_THAT(read.cells, ElementsAre("id:string=1 name:string=24\" screen",
+                                      "id:string=2 name:string=a\\b, 5\"", "id:string=3 name:string=plain"));
+  EXPECT_EQ(WriteBatch(read.records, read.layout), text);
+  EXPECT_THAT(ReadBatch("id,path\n1,\"C:\\\"\n", "f.csv").cells, ElementsAre("id:string=1 path:string=C:\\"));
+
+  const std::string late = "id,name\n" + Repeat("1,plain\n", 100000) + "2,\"24\\\" screen\"\n";
+  EXPECT_THAT(ReadBatch(late, "f.csv").problems, ElementsAre(HasSubstr("quotes: backslash")));
+  EXPECT_EQ(ReadBatch(late, "f.csv", OptionsFrom("quotes: backslash")).cells.back(),
+            "id:string=2 name:string=24\" screen");
+}
+
+TEST(Csv, StrayQuotesDoNotSwallowRows) {
+  const std::string text = "id,name,n\n1,nut,5\n2,\"big bolt,6\n3,pin,7\n4,rod 5\",8\n";
+  const ReadBack read = ReadBatch(text, "f.csv");
+  EXPECT_THAT(read.problems,
+              ElementsAre(AllOf(StartsWith("3: a quote makes one cell of 3"), HasSubstr("quotes: none"))));
+  EXPECT_EQ(read.records.size(), 3);
+  EXPECT_EQ(ProblemsInChunks(text, 1000), read.problems);
+  const ReadBack plain = ReadBatch(text, "f.csv", OptionsFrom("quotes: none"));
+  EXPECT_EQ(plain.cells.at(1), "id:string=2 name:string=\"big bolt n:string=6");
+  EXPECT_EQ(WriteBatch(plain.records, plain.layout), text);
+  EXPECT_EQ(ReadBatch(text, "f.csv", OptionsFrom("quotes: doubled")).records.size(), 2);
+  EXPECT_THAT(ReadBatch("id,address\n1,x\n2,\"Main St\nBath, UK\"\n", "f.csv").problems, IsEmpty());
+}
+
+TEST(Csv, ADelimiterMayEndEachRow) {
+  for (const std::string title : {"", "Prices of the day\n\n"}) {
+    const std::string text = title + "sku,qty,note\nA,1,x,\nB,2,,\nC,3,y,\n";
+    const ReadBack read = ReadBatch(text, "f.csv");
+    EXPECT_EQ(read.cells, ReadBatch("sku,qty,note\nA,1,x\nB,2,\nC,3,y\n", "f.csv").cells);
+    EXPECT_EQ(WriteBatch(read.records, read.layout), text);
+    EXPECT_EQ(ReadBatch(text + "D,4,\nE,5,x,y\n", "f.csv").problems.size(), 2);
+  }
+}
+
+TEST(Csv, AFirstRowOfValuesIsNoHeader) {
+  for (const char* text :
+       {"1,2026-01-05,3.50\n2,2026-01-05,4\n", "ann,34\nbob,51\n", "7\n8\n", "2019,5\n2020,6\n"}) {
+    const ReadBack read = ReadBatch(text, "f.csv");
+    EXPECT_THAT(read.records, IsEmpty());
+    EXPECT_THAT(read.problems, ElementsAre(HasSubstr("read: {columns:"))) << text;
+    EXPECT_EQ(ReadBatch(text, "f.csv", OptionsFrom("header: true")).records.size(), 1);
+  }
+  for (const char* header : {"land,2019,2020", "land,1/22/20,1/23/20", "land,1,2", "land,count,50"})
+    EXPECT_THAT(ReadBatch(std::string(header) + "\nPeru,5,6\n", "f.csv").problems, IsEmpty()) << header;
+}
+
+TEST(Csv, ARowOfTotalsNamesItsSetting) {
+  const std::pair<std::string, std::string> files[] = {{"id,day,n\n1,a,2\n2,b,3\n", "Total,,5\n"},
+                                                       {"shop,n\nnorth,2\nsouth,3\n", "GRAND TOTAL:,5\n\n"},
+                                                       {"a;b;n\nx;y;2\nx;z;3\n", ";Summe;5"}};
+  for (const auto& [clean, totals] : files) {
+    const ReadBack read = ReadBatch(clean + totals, "f.csv", {}, 1);
+    EXPECT_THAT(read.problems, ElementsAre(AllOf(StartsWith("4: "), HasSubstr("totals: skip"))));
+    for (const size_t bytes : {1, 12, 1000})
+      EXPECT_EQ(ProblemsInChunks(clean + totals, bytes), read.problems);
+    const ReadBack skipped = ReadBatch(clean + totals, "f.csv", OptionsFrom("totals: skip"));
+    EXPECT_EQ(skipped.cells, ReadBatch(clean, "f.csv").cells);
+    EXPECT_THAT(skipped.problems, IsEmpty());
+    EXPECT_EQ(ReadBatch(clean + totals, "f.csv", OptionsFrom("totals: keep")).records.size(), 3);
+  }
+  EXPECT_THAT(ReadBatch("firm,n\nBP,1\nTotal,2\nEni,3\n", "f.csv").problems, IsEmpty());
+  EXPECT_THAT(ReadBatch("sex,n\n" + Repeat("f,1\nm,2\nTotal,3\n", 2), "f.csv").problems, IsEmpty());
+}
+
+TEST(Csv, ARowOfUnitsNamesItsSetting) {
+  const std::string rows = "a,1.5,20\nb,2.5,21\n";
+  for (const char* units : {",m/s,°C\n", "text,[m/s],[°C]\n", ",,°C\n"}) {
+    const std::string text = "site,wind,heat\n" + (units + rows);
+    const ReadBack read = ReadBatch(text, "f.csv");
+    EXPECT_THAT(read.problems, ElementsAre(AllOf(StartsWith("2: "), HasSubstr("units: skip"))));
+    EXPECT_EQ(ProblemsInChunks(text, 1000), read.problems);
+    const ReadBack skipped = ReadBatch(text, "f.csv", OptionsFrom("units: skip"));
+    EXPECT_EQ(skipped.cells, ReadBatch("site,wind,heat\n" + rows, "f.csv").cells);
+    EXPECT_EQ(WriteBatch(skipped.records, skipped.layout), text);
+    EXPECT_EQ(ReadBatch(text, "f.csv", OptionsFrom("units: keep")).records.size(), 3);
+  }
+  EXPECT_THAT(ReadBatch("site,wind,heat\nc,calm,19\n" + rows, "f.csv").problems, IsEmpty());
+}
+
+TEST(Csv, TheValuesOfOneColumnAreNoTitles) {
+  EXPECT_THAT(ReadBatch("tag\nred\nteal\nblue;green\n", "f.csv").cells,
+              ElementsAre("tag:string=red", "tag:string=teal", "tag:string=blue;green"));
+  const ReadBack comma = ReadBatch("name\nAnn Lee\nBo Ray\nLee, Cy\n", "f.csv");
+  EXPECT_EQ(comma.records.size(), 2);
+  EXPECT_THAT(comma.problems, ElementsAre(HasSubstr("read: {delimiter:")));
+
+  const std::string doubtful = "tags\nred;teal\nblue;green\n";
+  EXPECT_THAT(ReadBatch(doubtful, "f.csv").problems, ElementsAre(HasSubstr("skip_rows: 1")));
+  EXPECT_EQ(ReadBatch(doubtful, "f.csv", OptionsFrom("skip_rows: 1")).records.size(), 1);
+  EXPECT_EQ(ReadBatch(doubtful, "f.csv", OptionsFrom("delimiter: tab")).records.size(), 2);
 }
 
 TEST(Csv, AStrayByteInUtf8CostsOneRow) {
@@ -119,9 +257,13 @@ TEST(Csv, SpacesMarkThousandsOnlyAmongFractions) {
               ElementsAre("a:string=1234.5 phone:string=612 345", "a:string=2000 phone:string=612 346"));
 }
 
-TEST(Csv, AsciiShowsNoEncoding) {
-  EXPECT_TRUE(ReadBatch("a\nx\n", "f.csv").layout.only_ascii);
-  EXPECT_FALSE(ReadBatch("a\né\n", "f.csv").layout.only_ascii);
+TEST(Csv, AFormerWindows1252FeedTakesAsciiAndUtf8Too) {
+  const ReadOptions options = AsFormerlyRead({}, {.encoding = Encoding::kWindows1252});
+  EXPECT_TRUE(ReadBatch("a\nx\n", "f.csv", options).layout.only_ascii);
+  for (const char* text : {"a\né\n", "a\n\xE9\n"}) {
+    EXPECT_THAT(ReadBatch(text, "f.csv", options).cells, ElementsAre("a:string=é"));
+    EXPECT_FALSE(ReadBatch(text, "f.csv", options).layout.only_ascii);
+  }
 }
 
 TEST(Csv, OptionsSettleTheHeader) {
