@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "record/reader.h"
 #include "repair/steps/step.h"
 
 namespace weir::repair {
@@ -33,18 +34,13 @@ void OrderColumns(std::vector<std::string>& columns, const std::vector<std::stri
 
 LayoutChange ParseLayoutChange(const Setting& entry) {
   using record::Compression;
-  using record::Encoding;
   using record::Format;
   const std::string& key = entry.key();
   if (key == "format") {
     return Assigning(&Layout::format,
                      ChooseByName<Format>(entry, {Format::kJsonLines, Format::kJson, Format::kCsv}));
   }
-  if (key == "encoding") {
-    return Assigning(&Layout::encoding,
-                     ChooseByName<Encoding>(entry, {Encoding::kUtf8, Encoding::kUtf16Le, Encoding::kUtf16Be,
-                                                    Encoding::kWindows1252}));
-  }
+  if (key == "encoding") return Assigning(&Layout::encoding, record::ParseEncoding(entry));
   if (key == "compression") {
     const std::string name = entry.AsChoice({"none", "gzip", "zstd"});
     return Assigning(&Layout::compression, name == "none"   ? Compression::kNone
