@@ -115,6 +115,13 @@ void Feeds::SetUsualSchema(const std::string& feed, const Json& schema) {
   Set(feed, "usual_schema", schema.Dump());
 }
 
+record::FormerReading Feeds::FormerReading(const std::string& feed) {
+  const auto rows =
+      database_.Query("SELECT former_through, former_encoding FROM feeds WHERE name = ?", {feed});
+  if (rows.empty()) return {};
+  return {Sequence{rows[0][0].integer()}, rows[0][1].text()};
+}
+
 bool Feeds::HasLearned(const std::string& feed, const std::string& name, const std::string& sha256) {
   return !database_
               .Query("SELECT 1 FROM learned WHERE feed = ? AND name = ? AND sha256 = ?", {feed, name, sha256})

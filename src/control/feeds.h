@@ -4,6 +4,7 @@
 #include <string>
 
 #include "detect/saved_baseline.h"
+#include "record/former_reading.h"
 #include "store/database.h"
 
 namespace weir::control {
@@ -36,6 +37,8 @@ class Feeds {
   // For Avro and Protobuf: the schema of the last batch that needed no repair.
   Json UsualSchema(const std::string& feed);
   void SetUsualSchema(const std::string& feed, const Json& schema);
+
+  record::FormerReading FormerReading(const std::string& feed);
 
   // The files that `learn` has read, so that each counts once.
   bool HasLearned(const std::string& feed, const std::string& name, const std::string& sha256);

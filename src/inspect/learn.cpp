@@ -31,11 +31,13 @@ void RefuseToLearnNow(control::Tables& tables, const std::string& feed) {
 Learned Learn(const Deps& deps, const std::string& feed, const std::vector<record::BatchFile>& history,
               bool reset) {
   const config::FeedOptions& options = deps.options.Feed(feed);
+  const record::ReadOptions read =
+      record::AsFormerlyRead(options.read, deps.tables.feeds.FormerReading(feed));
   std::vector<PastBatch> past_batches;
   for (const record::BatchFile& file : history) {
     PastBatch& past = past_batches.emplace_back();
     past.ref = {.name = file.name, .date = file.date};
-    past.read = [&] { return record::ReadBatchFile(deps.files, file, options.read); };
+    past.read = [&] { return record::ReadBatchFile(deps.files, file, read); };
     // A pipe can be read only once, so it has no digest and always counts.
     if (file.path != "-" && deps.files.Stat(file.path).value_or(FileInfo()).size > 0)
       past.open = [&] { return record::OpenBatchFile(deps.files, file); };

@@ -12,6 +12,11 @@ const Json& ReadingNotes::UsualSchema(const std::string& feed) {
   return schemas_.at(feed);
 }
 
+const record::FormerReading& ReadingNotes::FormerReading(const std::string& feed) {
+  if (!former_.contains(feed)) former_.emplace(feed, tables_.feeds.FormerReading(feed));
+  return former_.at(feed);
+}
+
 size_t ReadingNotes::CountStrays(Sequence sequence) {
   if (sequence < clean_from_ || sequence >= next_with_strays_) {
     next_with_strays_ = tables_.batches.FirstWithStrays(sequence);

@@ -17,12 +17,14 @@ class ReadingNotes {
 
   const std::vector<control::ApprovedRepair>& Repairs(const std::string& feed);
   const Json& UsualSchema(const std::string& feed);
+  const record::FormerReading& FormerReading(const std::string& feed);
   size_t CountStrays(Sequence sequence);
 
  private:
   control::Tables& tables_;
   std::map<std::string, std::vector<control::ApprovedRepair>> repairs_;
   std::map<std::string, Json> schemas_;
+  std::map<std::string, record::FormerReading> former_;
   // No batch from the first to just before the second has strays.
   Sequence clean_from_;
   Sequence next_with_strays_;

@@ -159,6 +159,11 @@ record::ReadOptions OptionsToReread(record::ReadOptions options, const record::L
   options.format = layout.format;
   options.delimiter = layout.delimiter;
   options.framing = layout.framing;
+  // Weir wrote these rows, and only from records.
+  options.quotes = layout.quotes;
+  options.header = true;
+  options.skip_totals = false;
+  options.skip_units = !layout.units.empty();
   if (!layout.only_ascii || layout.encoding != landed.encoding) options.encoding = layout.encoding;
   if (layout.decimal_comma != landed.decimal_comma) options.decimal_comma = layout.decimal_comma;
   if (layout.title != landed.title) options.skip_rows.reset();

@@ -76,6 +76,8 @@ View Views::Raw(const control::Batch& batch, ReadingNotes& notes) {
   }
   record::ReadOptions read =
       record::WithUsualWrapper(options_.Feed(batch.feed).read, notes.UsualSchema(batch.feed));
+  if (!batch.offsets)
+    read = record::AsFormerlyRead(std::move(read), notes.FormerReading(batch.feed), batch.sequence);
   read.pushed = batch.stream;
   View view{.name = batch.name,
             .read_options = std::move(read),

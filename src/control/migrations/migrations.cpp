@@ -23,6 +23,22 @@ void CopyApprovalsFromEvents(store::Database& database) {
   }
 }
 
+// A baseline holds its feed's layout as JSON text.
+void NoteFormerReading(store::Database& database) {
+  database.Execute("ALTER TABLE feeds ADD COLUMN former_through BIGINT");
+  database.Execute("ALTER TABLE feeds ADD COLUMN former_encoding TEXT");
+  database.Execute(
+      "UPDATE feeds SET former_through = (SELECT max(sequence) FROM batches WHERE batches.feed = "
+      "feeds.name)");
+  for (const store::Row& baseline : database.Query("SELECT feed, saved FROM feed_baselines")) {
+    for (const std::string encoding : {"windows-1252", "utf-16le", "utf-16be"}) {
+      if (baseline[1].text().find(R"("encoding":")" + encoding + R"(","byte-order mark":"absent")") !=
+          std::string::npos)
+        database.Execute("UPDATE feeds SET former_encoding = ? WHERE name = ?", {encoding, baseline[0]});
+    }
+  }
+}
+
 }  // namespace
 
 void Migrate(store::Database& database) {
@@ -62,6 +78,7 @@ CREATE TABLE hold_ends (
   lanes TEXT NOT NULL, PRIMARY KEY (incident, episode, product));
 ALTER TABLE holds DROP COLUMN escaped;
 )sql",
+      NoteFormerReading,
   };
   store::Migrate(database, "control", steps);
 }
