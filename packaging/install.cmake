@@ -1,7 +1,13 @@
 # What `make install` installs. scripts/package adds the service to it.
 include(GNUInstallDirs)
 
+# CMake's own way leaves an empty entry in the search path of build/weir, which stands for the current folder.
+set_target_properties(weir PROPERTIES SKIP_BUILD_RPATH ON)
+target_link_options(weir PRIVATE LINKER:-rpath,${WEIR_ARROW_FOLDER})
 install(TARGETS weir)
+install(CODE [[file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/weir" NEW_RPATH "$ORIGIN/../lib/weir")]])
+install(FILES ${WEIR_ARROW_LIBRARIES} DESTINATION lib/weir)
+install(FILES ${WEIR_ARROW_NOTICES} DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples skills TYPE DOC)
 

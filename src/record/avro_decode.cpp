@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "record/avro_datum.h"
+#include "record/bytes_text.h"
 #include "record/exact_number.h"
 #include "time/time.h"
 
@@ -82,9 +83,7 @@ class AvroDecoder {
       return Decimal(field, unscaled, parts.ZigZag());
     }
     if (type.logical != Type::Logical::kUuid) return cells_.Add(field, Json::Type::kString, ToBase64(bytes));
-    std::string uuid = ToHex(bytes);
-    for (const size_t dash : {8, 13, 18, 23}) uuid.insert(dash, 1, '-');
-    cells_.Add(field, Json::Type::kString, uuid);
+    cells_.Add(field, Json::Type::kString, UuidFromBytes(bytes));
   }
 
   void Decimal(FieldId field, std::string_view bytes, int64_t scale) {

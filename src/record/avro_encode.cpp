@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "record/avro_datum.h"
+#include "record/bytes_text.h"
 #include "record/exact_number.h"
 #include "record/misfit.h"
 #include "record/read_limits.h"
@@ -17,15 +18,6 @@ namespace {
 // Unions of records within unions of records can make the search for a branch exponential.
 constexpr size_t kMaxFailedBranches = 4 * kMaxBinaryValues;
 
-std::optional<std::string> BytesFromBase64(const Json& value) {
-  if (!value.is_string()) return std::nullopt;
-  try {
-    return FromBase64(value.text());
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 // A schema writes the default of bytes as a string with one character for each.
 std::optional<std::string> BytesFromDefault(const Json& value) {
   if (!value.is_string()) return std::nullopt;
@@ -35,19 +27,6 @@ std::optional<std::string> BytesFromDefault(const Json& value) {
     const bool two_bytes = (text[at] & 0x80) != 0;
     bytes += two_bytes ? static_cast<char>(text[at] << 6 | (text[at + 1] & 0x3F)) : text[at];
     at += two_bytes;
-  }
-  return bytes;
-}
-
-std::optional<std::string> BytesFromUuid(const Json& value) {
-  const std::string hex = ReplaceAll(value.text(), "-", "");
-  if (!value.is_string() || hex.size() != 32) return std::nullopt;
-  std::string bytes(16, '\0');
-  for (size_t index = 0; index < bytes.size(); ++index) {
-    const char* at = hex.data() + 2 * index;
-    uint8_t byte = 0;
-    if (std::from_chars(at, at + 2, byte, 16).ptr != at + 2) return std::nullopt;
-    bytes[index] = static_cast<char>(byte);
   }
   return bytes;
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "net/s3/bucket.h"
 #include "record/byte_search.h"
 #include "record/file_names.h"
 #include "time/name_dates.h"
@@ -14,19 +15,6 @@ namespace weir::record {
 namespace {
 
 constexpr int kMaxFolderDepth = 16;  // Ends a loop of links.
-
-bool IsHiddenOrTemporary(std::string_view name) {
-  const std::string lower = ToLower(name);
-  for (const char* ending :
-       {"~", ".tmp", ".temp", ".part", ".partial", ".crdownload", ".swp", ".crc", ".md", ".md5", ".sha256"}) {
-    if (lower.ends_with(ending)) return true;
-  }
-  // As _SUCCESS and _spark_metadata, but not _orders.csv or the partition _day=5.
-  const bool bookkeeping =
-      name.starts_with('_') && !SplitName(name).format && name.find('=') == std::string_view::npos;
-  return bookkeeping || name.starts_with('.') || name.starts_with("~$") || lower == "thumbs.db" ||
-         lower == "desktop.ini" || lower == "readme" || lower == "readme.txt";
-}
 
 bool HasDate(const NameDate& date) { return date.day_first || date.month_first; }
 
@@ -88,6 +76,24 @@ void Collect(FileSystem& files, const std::string& path, const std::string& belo
   }
 }
 
+bool IsDataPath(const std::string& path) {
+  RefuseTableLog(path);
+  // Consoles and Hadoop make empty objects that stand for folders.
+  return !path.empty() && !path.ends_with('/') && !path.ends_with("_$folder$") &&
+         std::ranges::none_of(Split(path, '/'), IsHiddenOrTemporary);
+}
+
+// The endpoint and the keys come from the environment.
+void CollectObjects(const std::string& url, std::vector<FoundFile>& found) {
+  const Setting named = Setting::Parse("prefix: " + YamlQuote(url), url);
+  const auto bucket = std::make_shared<net::S3Bucket>(net::ParseS3Location(named["prefix"], {}));
+  for (const net::S3Object& object : bucket->List()) {
+    if (!IsDataPath(object.key)) continue;
+    found.push_back(DatedFile(JoinPath(url, object.key), object.key));
+    found.back().file.download = [bucket, key = object.key] { return bucket->Get(key); };
+  }
+}
+
 // One name that can be read only one way settles the others.
 bool DayComesFirst(const std::vector<FoundFile>& found) {
   const FoundFile* doubtful = nullptr;
@@ -139,11 +145,15 @@ std::vector<BatchFile> InDateOrder(std::vector<FoundFile> found) {
 
 }  // namespace
 
+bool IsBucketUrl(std::string_view path) { return path.starts_with("s3://"); }
+
 std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths) {
   std::vector<FoundFile> found;
   for (const std::string& path : paths) {
     if (path == "-") {
       found.push_back({{"-", "stdin"}});
+    } else if (IsBucketUrl(path)) {
+      CollectObjects(path, found);
     } else {
       Collect(files, path, "", 0, found);
     }
@@ -154,8 +164,7 @@ std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::
 std::vector<BatchFile> SortBatchPaths(const std::vector<std::string>& paths) {
   std::vector<FoundFile> found;
   for (const std::string& path : paths) {
-    RefuseTableLog(path);
-    if (std::ranges::none_of(Split(path, '/'), IsHiddenOrTemporary)) found.push_back(DatedFile(path, path));
+    if (IsDataPath(path)) found.push_back(DatedFile(path, path));
   }
   return InDateOrder(std::move(found));
 }
@@ -188,15 +197,18 @@ void FailUnreadable(size_t files, std::string_view first, uint64_t line, std::st
 }
 
 bool CanReadTwice(FileSystem& files, const BatchFile& file) {
-  return file.path != "-" && files.Stat(file.path).value_or(FileInfo()).size > 0;
+  return file.download || (file.path != "-" && files.Stat(file.path).value_or(FileInfo()).size > 0);
 }
 
 std::unique_ptr<ByteSource> OpenBatchFile(FileSystem& files, const BatchFile& file) {
+  if (file.download) return file.download();
   return file.path == "-" ? StandardInput() : OpenSource(files, file.path);
 }
 
 std::unique_ptr<Reader> ReadBatchFile(FileSystem& files, const BatchFile& file, const ReadOptions& options) {
-  return OpenReader(OpenBatchFile(files, file), file.name, options);
+  ReadOptions in_place = options;
+  if (!file.download && CanReadTwice(files, file)) in_place.file = file.path;
+  return OpenReader(OpenBatchFile(files, file), file.name, in_place);
 }
 
 std::optional<Time> DateInName(std::string_view name) {

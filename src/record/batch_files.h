@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,10 +15,14 @@ struct BatchFile {
   std::string path;  // "-" for standard input.
   std::string name;  // After its partition folders, if any: dt=2020-11-09-data_0.csv.
   std::optional<Time> date;
+  std::function<std::unique_ptr<ByteSource>()> download;  // Set for a bucket's object.
 };
 
-// Expands folders, skipping hidden, temporary and bookkeeping files, and sorts by date, then by name. Throws
-// Error(kNotFound) for a missing path, and Error(kInvalid) when the names leave day and month in doubt.
+bool IsBucketUrl(std::string_view path);
+
+// Expands folders and prefixes such as s3://lake/orders, skipping hidden, temporary and bookkeeping files,
+// and sorts by date, then by name. Throws Error(kNotFound) for a missing path, and Error(kInvalid) when the
+// names leave day and month in doubt.
 std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths);
 
 // The same choice and order for paths that were listed some other way, each from the folder asked for.

@@ -9,16 +9,22 @@
 #include "schema/avro.h"
 #include "schema/protobuf.h"
 
+namespace arrow {
+class Schema;
+}  // namespace arrow
+
 namespace weir::record {
 
-// A parsed schema, with what a writer needs to name it. With neither `avro` nor `proto`, it is a JSON
-// Schema and records are JSON text.
+// A parsed schema, with what a writer needs to name it. With none of `avro`, `proto` and `columns`, it is a
+// JSON Schema and records are JSON text.
 struct BinarySchema {
   WriterSchema view;
   std::optional<schema::AvroSchema> avro;
   std::optional<schema::ProtoSchema> proto;
-  std::string avro_text;  // Stands alone, for a container's header.
-  std::string prefix;     // Confluent: the bytes before each payload.
+  std::shared_ptr<arrow::Schema> columns;  // Parquet and Arrow.
+  bool inferred = false;                   // Its columns of text take any value, as JSON.
+  std::string avro_text;                   // Stands alone, for a container's header.
+  std::string prefix;                      // Confluent: the bytes before each payload.
 };
 
 // `message` picks a Protobuf message; empty means the first. Throws Error(kInvalid).

@@ -11,7 +11,7 @@ namespace {
 class BinaryWriter : public Writer {
  protected:
   BinaryWriter(ByteSink& out, const Layout& layout)
-      : out_(Compress(out, layout.compression)),
+      : out_(Compress(out, layout)),
         layout_(layout),
         target_(layout.expected_schema ? layout.expected_schema : layout.schema),
         // As in schema resolution, fields that a newer schema added are left out for readers of the older.

@@ -11,6 +11,16 @@
 
 namespace weir::record {
 
+using NumberDigits = std::array<char, 32>;
+
+// With the fewest digits that read back the same. JSON has no numbers for NaN and the infinities.
+template <typename T>
+std::pair<Json::Type, std::string_view> SpellNumber(T number, NumberDigits& digits) {
+  if (std::isnan(number)) return {Json::Type::kString, "NaN"};
+  if (std::isinf(number)) return {Json::Type::kString, number > 0 ? "Infinity" : "-Infinity"};
+  return {Json::Type::kNumber, {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr}};
+}
+
 // Collects the cells of a binary record, whose values have no text of their own to point to. Past a
 // limit it throws BadData.
 class CellBuilder {
@@ -25,13 +35,11 @@ class CellBuilder {
   void Add(FieldId field, Json::Type type, std::string_view text = {});
   void AddBool(FieldId field, bool value) { Add(field, Json::Type::kBool, value ? "true" : "false"); }
   void AddText(FieldId field, std::string_view utf8);
-  // With the fewest digits that read back the same. JSON has no numbers for NaN and the infinities.
   template <typename T>
   void AddNumber(FieldId field, T number) {
-    if (std::isnan(number)) return Add(field, Json::Type::kString, "NaN");
-    if (std::isinf(number)) return Add(field, Json::Type::kString, number > 0 ? "Infinity" : "-Infinity");
-    std::array<char, 32> digits;
-    Add(field, Json::Type::kNumber, {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+    NumberDigits digits;
+    const auto [type, text] = SpellNumber(number, digits);
+    Add(field, type, text);
   }
 
   // Returns what Close takes. The record itself, field 0, gets no cell.

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "record/archives.h"
 #include "record/input.h"
 
 namespace weir::record {
@@ -178,18 +179,29 @@ class PlainSink final : public FinishingSink {
 
 }  // namespace
 
-Compression CompressionOf(std::string_view first_four_bytes) {
-  const std::string_view start = first_four_bytes.substr(0, 4);
+Compression CompressionOf(std::string_view first_bytes) {
+  using std::string_view_literals::operator""sv;
+  const std::string_view start = first_bytes.substr(0, 4);
+  if (start == "PK\x03\x04" || start == "PK\x05\x06") return Compression::kZip;
+  if (first_bytes.starts_with("\xFD\x37zXZ\0"sv)) return Compression::kXz;
+  const std::string_view block = first_bytes.substr(start.size(), 6);
+  if (start.starts_with("BZh") && (block == "1AY&SY" || block == "\x17rE8P\x90")) return Compression::kBzip2;
   if (start.starts_with("\x1f\x8b")) return Compression::kGzip;
   const bool skippable_frame =
       start.size() == 4 && (start[0] & 0xF0) == 0x50 && start.ends_with("\x2a\x4d\x18");
   return start == "\x28\xb5\x2f\xfd" || skippable_frame ? Compression::kZstd : Compression::kNone;
 }
 
+std::string_view Ending(Compression compression) {
+  constexpr std::array kEndings = {"", ".gz", ".zst", ".bz2", ".xz", ".zip"};
+  return kEndings.at(static_cast<size_t>(compression));
+}
+
 std::unique_ptr<ByteSource> Decompress(std::unique_ptr<ByteSource> bytes, Compression compression) {
   if (compression == Compression::kGzip) return std::make_unique<ZlibSource>(std::move(bytes), kGzipWindow);
   if (compression == Compression::kZstd) return std::make_unique<ZstdSource>(std::move(bytes));
-  return bytes;
+  if (compression == Compression::kNone) return bytes;
+  return OpenArchive(std::move(bytes), compression, "", nullptr);
 }
 
 std::unique_ptr<ByteSource> Inflate(std::unique_ptr<ByteSource> bytes) {
@@ -200,6 +212,11 @@ std::unique_ptr<FinishingSink> Compress(ByteSink& out, Compression compression) 
   if (compression == Compression::kGzip) return std::make_unique<ZlibSink>(out, kGzipWindow);
   if (compression == Compression::kZstd) return std::make_unique<ZstdSink>(out);
   return std::make_unique<PlainSink>(out);
+}
+
+std::unique_ptr<FinishingSink> Compress(ByteSink& out, const Layout& layout) {
+  if (layout.compression >= Compression::kBzip2) return WriteArchive(out, layout.compression, layout.member);
+  return Compress(out, layout.compression);
 }
 
 std::unique_ptr<FinishingSink> Deflate(ByteSink& out) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "record/columnar.h"
 #include "record/confluent.h"
 
 namespace weir::record {
@@ -18,10 +19,13 @@ Json SaveSchema(const Layout& layout) {
   Json saved = Json::Object({{"version", kSavedSchemaVersion}});
   if (layout.format == Format::kAvro) saved.Set("avro", layout.schema->avro_text);
   if (layout.format == Format::kConfluent) saved.Set("prefix", ToBase64(layout.schema->prefix));
+  if (layout.columnar()) saved.Set("arrow", ToBase64(SaveColumns(*layout.schema)));
   return saved;
 }
 
-bool NamesASchema(const Json& usual) { return usual["avro"].is_string() || usual["prefix"].is_string(); }
+bool NamesASchema(const Json& usual) {
+  return usual["avro"].is_string() || usual["prefix"].is_string() || usual["arrow"].is_string();
+}
 
 ReadOptions WithUsualWrapper(ReadOptions options, const Json& usual) {
   options.usual_wrapper = usual["wrapper"].text();
@@ -39,6 +43,8 @@ Layout UnderExpectedSchema(Layout layout, const ReadOptions& options, const Json
       layout.expected_schema =
           CompileSchema({.name = "the feed's usual schema", .text = usual["avro"].text()}, "");
     }
+  } else if (layout.columnar() && usual["arrow"].is_string()) {
+    layout.expected_schema = LoadColumns(FromBase64(usual["arrow"].text()));
   } else if (layout.format == Format::kConfluent) {
     ConfluentSchemas schemas(options.registry);
     if (options.schema_id != 0) {

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "record/reader.h"
 
-// Repaired Avro and Protobuf records leave under the schema that products expect, not the one that the
+// Repaired binary records leave under the schema that products expect, not the one that the
 // producer moved to.
 namespace weir::record {
 

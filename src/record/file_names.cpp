@@ -14,7 +14,7 @@ NameParts SplitName(std::string_view name) {
     }
     return false;
   };
-  take({".gz", ".gzip", ".zst", ".zstd"});
+  take({".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz", ".zip"});
   NameParts parts;
   if (take({".jsonl", ".ndjson", ".jsonlines", ".ldjson"})) {
     parts.format = Format::kJsonLines;
@@ -31,11 +31,28 @@ NameParts SplitName(std::string_view name) {
     parts.format = Format::kProtobuf;
   } else if (take({".confluent"})) {
     parts.format = Format::kConfluent;
+  } else if (take({".parquet", ".parq", ".pq"})) {
+    parts.format = Format::kParquet;
+  } else if (take({".arrow", ".arrows", ".feather", ".ipc"})) {
+    parts.format = Format::kArrow;
   } else {
     take({".txt", ".log", ".dat"});
   }
   parts.stem = name;
   return parts;
+}
+
+bool IsHiddenOrTemporary(std::string_view name) {
+  const std::string lower = ToLower(name);
+  for (const char* ending :
+       {"~", ".tmp", ".temp", ".part", ".partial", ".crdownload", ".swp", ".crc", ".md", ".md5", ".sha256"}) {
+    if (lower.ends_with(ending)) return true;
+  }
+  // As _SUCCESS and _spark_metadata, but not _orders.csv or the partition _day=5.
+  const bool bookkeeping =
+      name.starts_with('_') && !SplitName(name).format && name.find('=') == std::string_view::npos;
+  return bookkeeping || name.starts_with('.') || name.starts_with("~$") || lower == "thumbs.db" ||
+         lower == "desktop.ini" || lower == "readme" || lower == "readme.txt";
 }
 
 }  // namespace weir::record

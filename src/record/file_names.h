@@ -16,4 +16,7 @@ struct NameParts {
 
 NameParts SplitName(std::string_view name);
 
+// Whether a file or folder of this name holds no data.
+bool IsHiddenOrTemporary(std::string_view name);
+
 }  // namespace weir::record

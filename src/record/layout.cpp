@@ -22,7 +22,7 @@ std::string DelimiterInWords(char delimiter) {
 }  // namespace
 
 std::string_view Name(Format format) {
-  constexpr std::array kNames = {"jsonl", "json", "csv", "avro", "protobuf", "confluent"};
+  constexpr std::array kNames = {"jsonl", "json", "csv", "avro", "protobuf", "confluent", "parquet", "arrow"};
   return kNames.at(static_cast<size_t>(format));
 }
 

@@ -17,8 +17,10 @@ enum class Format {
   kAvro,       // A container file.
   kProtobuf,   // Messages of one type.
   kConfluent,  // Messages in a schema registry's wire format.
+  kParquet,
+  kArrow,  // An IPC file or stream.
 };
-enum class Compression { kNone, kGzip, kZstd };
+enum class Compression { kNone, kGzip, kZstd, kBzip2, kXz, kZip };
 
 // A text encoding, by a name that iconv knows, in lower case.
 struct Encoding {
@@ -94,13 +96,18 @@ struct Layout {
   Framing framing = Framing::kVarint;
   std::string avro_codec = "null";
   std::vector<std::pair<std::string, std::string>> avro_metadata;  // The producer's own keys.
+  std::string parquet_codec = "snappy";
+  bool arrow_stream = false;
+
+  std::string member;  // The name of the batch inside a ZIP archive.
 
   // Whether values carry types of their own. In CSV everything is text.
   bool typed() const { return format != Format::kCsv; }
   bool binary() const { return format >= Format::kAvro; }
+  bool columnar() const { return format >= Format::kParquet; }
 };
 
-std::string_view Name(Format format);  // "jsonl", "json", "csv", "avro", "protobuf", "confluent"
+std::string_view Name(Format format);  // "jsonl", "csv", "parquet" and so on.
 std::string_view Name(const Encoding& encoding);
 std::string_view Name(Quotes quotes);
 std::string_view Name(Framing framing);

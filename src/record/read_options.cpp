@@ -102,12 +102,13 @@ Encoding ParseEncoding(const Setting& encoding) {
 
 ReadOptions ParseReadOptions(const Setting& read) {
   read.AllowKeys({"format", "encoding", "delimiter", "decimal", "skip_rows", "columns", "nulls", "wrapper",
-                  "header", "quotes", "totals", "units", "maps", "schema", "schema_id", "message", "resolve",
-                  "framing"});
+                  "header", "quotes", "totals", "units", "member", "maps", "schema", "schema_id", "message",
+                  "resolve", "framing"});
   ReadOptions options;
   if (read["format"])
-    options.format = ParseNamed(read["format"], {Format::kJsonLines, Format::kJson, Format::kCsv,
-                                                 Format::kAvro, Format::kProtobuf, Format::kConfluent});
+    options.format =
+        ParseNamed(read["format"], {Format::kJsonLines, Format::kJson, Format::kCsv, Format::kAvro,
+                                    Format::kProtobuf, Format::kConfluent, Format::kParquet, Format::kArrow});
   if (read["encoding"]) options.encoding = ParseEncoding(read["encoding"]);
   if (read["delimiter"]) options.delimiter = ParseDelimiter(read["delimiter"]);
   if (read["decimal"]) options.decimal_comma = read["decimal"].AsChoice({"point", "comma"}) == "comma";
@@ -124,6 +125,7 @@ ReadOptions ParseReadOptions(const Setting& read) {
       options.nulls->push_back(spelling.AsString());
     }
   }
+  if (read["member"]) options.member = read["member"].AsString();
   if (read["wrapper"]) options.wrapper = ParseWrapper(read["wrapper"]);
   for (const Setting& map : read["maps"].Items()) options.maps.push_back(map.AsField());
   ParseSchemaOptions(read, options);

@@ -4,9 +4,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "record/archives.h"
 #include "record/avro_container.h"
 #include "record/batch_reader.h"
 #include "record/byte_search.h"
+#include "record/columnar.h"
 #include "record/compression.h"
 #include "record/encoding.h"
 #include "record/file_names.h"
@@ -17,17 +19,13 @@ namespace weir::record {
 namespace {
 
 constexpr size_t kStartBytes = 512;
+constexpr size_t kSignatureBytes = 10;
 
 // Why a batch that starts so is not text that Weir reads; empty if it may be.
 std::string ForeignFormat(std::string_view start) {
-  using std::string_view_literals::operator""sv;
+  if (CompressionOf(start) != Compression::kNone) return "the batch is packed twice; unpack it once";
   constexpr std::pair<std::string_view, std::string_view> kSignatures[] = {
-      {"PK\x03\x04", "a ZIP archive or an Excel workbook; unpack it, or save it as CSV"},
       {"\xD0\xCF\x11\xE0", "an Excel workbook; save it as CSV"},
-      {"PAR1\x15", "a Parquet file; export it as JSON Lines, CSV or Avro"},
-      {"BZh91AY", "compressed with bzip2; unpack it, or use gzip or zstd"},
-      {"\xFD\x37zXZ\0"sv, "compressed with xz; unpack it, or use gzip or zstd"},
-      {"\x1F\x8B\x08", "compressed twice; unpack it once"},
       {"%PDF-", "a PDF document, not data"},
   };
   for (const auto& [signature, what] : kSignatures) {
@@ -90,7 +88,7 @@ bool IsOneLine(Input& input) {
 
 std::unique_ptr<Reader> OpenText(std::unique_ptr<Input> input, Layout layout, const NameParts& name,
                                  const ReadOptions& options) {
-  std::string problem = ForeignFormat(input->Want(8));
+  std::string problem = ForeignFormat(input->Want(kSignatureBytes));
   input = DecodeText(std::move(input), options.encoding, layout);
   if (!StartsAsJson(FirstText(*input))) input->Want(kStartBytes);
   const std::string start(input->view().substr(0, kStartBytes));
@@ -116,11 +114,13 @@ std::unique_ptr<Reader> OpenText(std::unique_ptr<Input> input, Layout layout, co
 
 std::unique_ptr<Reader> OpenFormat(std::unique_ptr<Input> input, Layout layout, const NameParts& name,
                                    const ReadOptions& options) {
-  const bool avro = input->Want(kAvroMagic.size()).starts_with(kAvroMagic);
-  layout.format = options.format.value_or(avro ? Format::kAvro : name.format.value_or(Format::kJsonLines));
+  const std::string_view start = input->Want(kSignatureBytes);
+  const std::optional<Format> shown = start.starts_with(kAvroMagic) ? Format::kAvro : ColumnarFormatOf(start);
+  layout.format = options.format.value_or(shown.value_or(name.format.value_or(Format::kJsonLines)));
   if (!layout.binary()) return OpenText(std::move(input), std::move(layout), name, options);
   layout.empty = input->view().empty();
   if (layout.format == Format::kAvro) return OpenAvroContainer(std::move(input), std::move(layout), options);
+  if (layout.columnar()) return OpenColumnar(std::move(input), std::move(layout), options);
   return OpenMessages(std::move(input), std::move(layout), options);
 }
 
@@ -135,11 +135,15 @@ std::unique_ptr<Reader> OpenReader(std::unique_ptr<ByteSource> bytes, std::strin
                                    const ReadOptions& options) {
   auto input = std::make_unique<Input>(std::move(bytes));
   Layout layout;
-  layout.compression = CompressionOf(input->Want(4));
-  if (layout.compression != Compression::kNone) {
+  layout.compression = CompressionOf(input->Want(kSignatureBytes));
+  if (layout.compression == Compression::kZip) {
+    input = std::make_unique<Input>(
+        OpenArchive(std::move(input), layout.compression, options.member, &layout.member));
+  } else if (layout.compression != Compression::kNone) {
     input = std::make_unique<Input>(Decompress(std::move(input), layout.compression));
   }
-  std::unique_ptr<Reader> reader = OpenFormat(std::move(input), std::move(layout), SplitName(name), options);
+  const std::string hint(SplitName(layout.member).format ? layout.member : name);
+  std::unique_ptr<Reader> reader = OpenFormat(std::move(input), std::move(layout), SplitName(hint), options);
   for (const FieldPath& map : options.maps) reader->fields().TreatAsMap(map);
   return reader;
 }

@@ -34,6 +34,7 @@ struct ReadOptions {
   std::optional<bool> skip_totals;  // CSV. While unset, a row of totals is unreadable.
   std::optional<bool> skip_units;   // CSV. The same for a row of units.
   std::vector<FieldPath> maps;
+  std::string member;  // ZIP: a pattern for the name of the file to read.
 
   // The schema that products expect, from a file or by its id. Plain Protobuf is also read with it.
   std::shared_ptr<const BinarySchema> schema;
@@ -51,6 +52,11 @@ struct ReadOptions {
   bool pushed = false;
   // For CSV of a feed that was read so before encodings had to be declared: what is not UTF-8 is that.
   bool former_windows_1252 = false;
+
+  // Parquet and Arrow are read out of order. A large batch is opened at `file` if it lies there, and is
+  // otherwise copied into the folder `scratch`, or the system's temporary one.
+  std::string file;
+  std::string scratch;
 };
 
 // From a feed's `read:` key.

@@ -5,9 +5,7 @@
 namespace weir::record {
 
 TextOutput::TextOutput(ByteSink& out, const Layout& layout)
-    : out_(Compress(out, layout.compression)),
-      encoding_(layout.encoding),
-      line_end_(layout.crlf ? "\r\n" : "\n") {
+    : out_(Compress(out, layout)), encoding_(layout.encoding), line_end_(layout.crlf ? "\r\n" : "\n") {
   if (layout.cr_only && layout.format == Format::kCsv) line_end_ = "\r";
   if (encoding_ != Encoding::kUtf8) converter_.emplace(Encoding::kUtf8, encoding_);
   if (layout.byte_order_mark && encoding_.name.starts_with("utf-")) Write("\xEF\xBB\xBF");

@@ -16,6 +16,11 @@ class Values {
 // name Protobuf or the Confluent format.
 ReadOptions AsValues(ReadOptions options);
 
+// Whether one record can be a message in this format, as opposed to needing a file around it.
+inline bool FitsAMessage(Format format) {
+  return format != Format::kCsv && format != Format::kAvro && format < Format::kParquet;
+}
+
 // Gives exactly one record for each value. The Record::raw of readable JSON is on one line.
 std::unique_ptr<Reader> OpenValues(std::unique_ptr<Values> values, const ReadOptions& options);
 

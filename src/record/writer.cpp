@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/field_path.h"
 #include "record/binary_schema.h"
+#include "record/columnar.h"
 #include "record/text_output.h"
 
 namespace weir::record {
@@ -61,6 +62,7 @@ class JsonWriter final : public Writer {
 
 std::unique_ptr<Writer> OpenWriter(ByteSink& out, const Layout& layout) {
   if (layout.format == Format::kCsv) return OpenCsvWriter(out, layout);
+  if (layout.columnar()) return OpenColumnarWriter(out, layout);
   if (layout.binary()) return OpenBinaryWriter(out, layout);
   return std::make_unique<JsonWriter>(out, layout);
 }

@@ -2,6 +2,9 @@
 
 #include "base/error.h"
 #include "record/batch_files.h"
+#include "record/columnar.h"
+#include "record/compression.h"
+#include "record/file_names.h"
 #include "record/writer.h"
 
 namespace weir::sinks {
@@ -53,9 +56,8 @@ class LinesSink final : public ByteSink {
 
 FileForm::FileForm(const Setting& sink) {
   if (sink["format"]) {
-    extension_ = sink["format"].AsChoice({"jsonl", "json", "csv", "tsv"});
-    layout_.format =
-        extension_ == "jsonl" ? Format::kJsonLines : (extension_ == "json" ? Format::kJson : Format::kCsv);
+    extension_ = sink["format"].AsChoice({"jsonl", "json", "csv", "tsv", "parquet"});
+    layout_.format = *record::SplitName("batch." + extension_).format;
     layout_.delimiter = extension_ == "tsv" ? '\t' : ',';
   }
   spreadsheet_ = sink["spreadsheet"] && sink["spreadsheet"].AsBool();
@@ -75,7 +77,7 @@ bool FileForm::NameTheSameBatch(std::string_view name, std::string_view other) {
 }
 
 int64_t FileForm::Write(const view::View& view, ByteSink& out) const {
-  if (converts()) return Convert(view, out);
+  if (converts() && !IsParquetAlready(view)) return Convert(view, out);
   Copy(*view.open(), out);
   return view.records;
 }
@@ -106,9 +108,14 @@ std::string FileForm::FileName(const view::View& view) const {
   if (!extension_.empty()) return stem + "." + extension_;
   if (stem.find('.') != std::string::npos || stem != view.name) return view.name;
   const record::Layout layout = view.Read()->layout();
-  const char* packed = layout.compression == record::Compression::kGzip ? ".gz" : ".zst";
-  return fmt::format("{}.{}{}", stem, Name(layout.format),
-                     layout.compression == record::Compression::kNone ? "" : packed);
+  return fmt::format("{}.{}{}", stem, Name(layout.format), Ending(layout.compression));
+}
+
+bool FileForm::IsParquetAlready(const view::View& view) const {
+  if (layout_.format != Format::kParquet || view.open_messages) return false;
+  std::string start(8, '\0');
+  start.resize(ReadFully(*view.open(), start.data(), start.size()));
+  return record::ColumnarFormatOf(start) == Format::kParquet;
 }
 
 Json FileForm::Outgoing(const record::Reader& reader) const {
@@ -127,6 +134,7 @@ std::vector<std::string> FileForm::Columns(const view::View& view) const {
 int64_t FileForm::Convert(const view::View& view, ByteSink& out) const {
   record::Layout layout = layout_;
   if (layout.format == Format::kCsv) layout.columns = Columns(view);
+  if (layout.columnar()) layout.schema = record::ColumnsFor(*view.Read());
   const auto reader = view.Read();
   const auto writer = record::OpenWriter(out, layout);
   const bool lines_to_lines =
@@ -141,7 +149,8 @@ int64_t FileForm::Convert(const view::View& view, ByteSink& out) const {
     if (lines_to_lines && record.raw.find('\n') == std::string_view::npos) {
       writer->WriteRaw(record.raw);
     } else {
-      writer->Write(Outgoing(*reader));
+      // Parquet has a null of its own, so CSV's spellings of it become that.
+      writer->Write(layout.columnar() ? ToJson(record, reader->fields()) : Outgoing(*reader));
     }
   }
   writer->Finish();

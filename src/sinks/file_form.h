@@ -27,6 +27,7 @@ class FileForm {
 
  private:
   std::string FileName(const view::View& view) const;
+  bool IsParquetAlready(const view::View& view) const;
   Json Outgoing(const record::Reader& reader) const;
   std::vector<std::string> Columns(const view::View& view) const;
   int64_t Convert(const view::View& view, ByteSink& out) const;

@@ -34,8 +34,6 @@ using ObjectSignatures = std::map<std::string, std::string>;  // By key.
 ObjectSignatures ListObjects(const net::S3Bucket& bucket) {
   ObjectSignatures objects;
   for (const net::S3Object& object : bucket.List()) {
-    // Consoles and Hadoop make empty objects that stand for folders.
-    if (object.key.empty() || object.key.ends_with('/') || object.key.ends_with("_$folder$")) continue;
     objects[object.key] = fmt::format("{}@{}", object.bytes, ReplaceAll(object.etag, "\"", ""));
   }
   return objects;

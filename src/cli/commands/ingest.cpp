@@ -74,7 +74,7 @@ int RunIngest(const Invocation& invocation) {
 int RunLearn(const Invocation& invocation) {
   Json paths = Json::Array();
   for (const std::string& path : invocation.arguments["path"].AsStrings())
-    paths.Push(path == "-" ? path : AbsolutePath(path));
+    paths.Push(path == "-" || record::IsBucketUrl(path) ? path : AbsolutePath(path));
   Session session(invocation);
   const Json result = session.Call("learn", Json::Object({{"feed", invocation.arguments["feed"]},
                                                           {"paths", paths},
@@ -110,7 +110,8 @@ const CommandRegistration kIngestCommand({
     .words = "ingest",
     .help = "Land files, inspect them, and deliver them to the open products",
     .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
-                  {"PATH", "Files or folders; - for standard input", Argument::Type::kList, true},
+                  {"PATH", "Files, folders or s3://BUCKET/PREFIX; - for standard input",
+                   Argument::Type::kList, true},
                   {"--name", "The batch's name, instead of the file's"},
                   {"--replaces", "Offer the file as a resend of this batch, or of FIRST..LAST"}},
     .run = RunIngest,
@@ -120,7 +121,8 @@ const CommandRegistration kLearnCommand({
     .words = "learn",
     .help = "Build a feed's baseline from history, delivering nothing",
     .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
-                  {"PATH", "Files or folders; - for standard input. A Kafka feed needs none",
+                  {"PATH",
+                   "Files, folders or s3://BUCKET/PREFIX; - for standard input. A Kafka feed needs none",
                    Argument::Type::kList},
                   {"--reset", "Forget what was learned before", Argument::Type::kFlag}},
     .run = RunLearn,

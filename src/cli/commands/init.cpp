@@ -39,8 +39,8 @@ int RunInit(const Invocation& invocation) {
 const CommandRegistration kInitCommand({
     .words = "init",
     .help = "Write a commented weir.yaml from sample files or a Kafka topic, in observe mode",
-    .arguments = {{"PATH", "Sample files or folders, or kafka://HOST:PORT/TOPIC", Argument::Type::kList,
-                   true},
+    .arguments = {{"PATH", "Sample files or folders, s3://BUCKET/PREFIX or kafka://HOST:PORT/TOPIC",
+                   Argument::Type::kList, true},
                   {"--feed", "Take all samples as one feed of this name"},
                   {"--force", "Replace an existing file", Argument::Type::kFlag},
                   kKafkaAccessArgument,

@@ -2,25 +2,12 @@
 
 import json
 import struct
-import subprocess
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 from formats.stand_in import Registry
-from harness import python_env
 
-
-@pytest.fixture(scope="module")
-def peer():
-    command = [python_env("record") / "python", Path(__file__).with_name("peers.py")]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-
-        def call(name, *arguments):
-            print(json.dumps([name, arguments], default=str), file=process.stdin, flush=True)
-            return json.loads(process.stdout.readline())
-
-        yield call
+PEER = ("peers.py", "record")
 
 
 @pytest.fixture

@@ -160,7 +160,7 @@ TEST(Compression, AWrongChecksumIsReported) {
 }
 
 TEST(OpenReader, NamesWhatIsNotData) {
-  EXPECT_THAT(ReadBatch("PK\x03\x04rest", "f.csv").problems, ElementsAre(HasSubstr("Excel")));
+  EXPECT_THAT(ReadBatch("\xD0\xCF\x11\xE0rest", "f.csv").problems, ElementsAre(HasSubstr("Excel")));
   EXPECT_THAT(ReadBatch("<!DOCTYPE html>\n<p>502", "f.json").problems, ElementsAre(HasSubstr("error page")));
   EXPECT_THAT(ReadBatch(Repeat("\x01\x02junk\n", 50), "f").problems, ElementsAre(HasSubstr("binary")));
 }
