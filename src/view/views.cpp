@@ -79,6 +79,7 @@ View Views::Raw(const control::Batch& batch, ReadingNotes& notes) {
   if (!batch.offsets)
     read = record::AsFormerlyRead(std::move(read), notes.FormerReading(batch.feed), batch.sequence);
   read.pushed = batch.stream;
+  read.scratch = folder_.scratch();
   View view{.name = batch.name,
             .read_options = std::move(read),
             .open = [&originals = originals_, batch] { return originals.Open(batch); },
