@@ -15,12 +15,13 @@ namespace {
 
 void CheckReadOfMessages(const FeedOptions& feed) {
   const Setting read = feed.setting["read"];
-  if (feed.read.format == record::Format::kCsv || feed.read.format == record::Format::kAvro) {
+  if (feed.read.format && !record::FitsAMessage(*feed.read.format)) {
     read.Refuse(
         "a Kafka message holds one JSON object, one Protobuf message (`schema: FILE.proto`), or Avro or "
         "Protobuf with a schema registry's id (`format: confluent`)");
   }
-  for (const char* key : {"encoding", "delimiter", "decimal", "skip_rows", "columns", "nulls", "wrapper"}) {
+  for (const char* key : {"encoding", "delimiter", "decimal", "skip_rows", "columns", "nulls", "wrapper",
+                          "header", "quotes", "totals", "units", "member"}) {
     if (read[key]) read[key].Refuse("this is for files, and a Kafka message is one record; remove it");
   }
   if (feed.read.framing == record::Framing::kNone)

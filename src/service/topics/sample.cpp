@@ -194,7 +194,7 @@ Setting ParseAccessOption(const std::string& text) {
 
 std::unique_ptr<record::Reader> SampleTopic(const TopicAddress& address, const SampleRange& range,
                                             record::ReadOptions options, SampleTrail& trail) {
-  if (options.format == record::Format::kCsv || options.format == record::Format::kAvro) {
+  if (options.format && !record::FitsAMessage(*options.format)) {
     Fail(ErrorCode::kInvalid,
          "a Kafka message holds one JSON object, one Protobuf message (`schema: FILE.proto`), or Avro or "
          "Protobuf with a schema registry's id (`format: confluent`)");
