@@ -131,7 +131,7 @@ void Body::Receive(const Request& request) {
 
 void Body::CheckRecords(const Request& request) const {
   DepthGauge gauge(ToLower(request.Header("content-type").value_or("")).starts_with("application/json"));
-  const record::Compression compression = record::CompressionOf(std::string_view(bytes_).substr(0, 4));
+  const record::Compression compression = record::CompressionOf(bytes_);
   if (compression == record::Compression::kNone) return gauge.Measure(bytes_);
   try {
     const std::unique_ptr<ByteSource> unpacked = record::Decompress(Open(), compression);
