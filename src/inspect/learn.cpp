@@ -39,7 +39,7 @@ Learned Learn(const Deps& deps, const std::string& feed, const std::vector<recor
     past.ref = {.name = file.name, .date = file.date};
     past.read = [&] { return record::ReadBatchFile(deps.files, file, read); };
     // A pipe can be read only once, so it has no digest and always counts.
-    if (file.path != "-" && deps.files.Stat(file.path).value_or(FileInfo()).size > 0)
+    if (record::CanReadTwice(deps.files, file))
       past.open = [&] { return record::OpenBatchFile(deps.files, file); };
   }
   return Learn(deps, feed, past_batches, reset);
