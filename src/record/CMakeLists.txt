@@ -1,7 +1,7 @@
 find_package(ZLIB REQUIRED)
 find_package(Snappy REQUIRED)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
-pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET GLOBAL libarchive)
+pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET GLOBAL libarchive libxml-2.0)
 
 weir_folder(HOT LINK ZLIB::ZLIB PkgConfig::ZSTD Snappy::snappy PkgConfig::ARCHIVE weir_arrow)
 target_compile_definitions(weir_record PRIVATE ZLIB_CONST)

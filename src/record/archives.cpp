@@ -45,8 +45,8 @@ class Utf8Names {
 class ArchiveSource final : public ByteSource {
  public:
   ArchiveSource(std::unique_ptr<ByteSource> bytes, Compression compression, std::string wanted,
-                std::string* member)
-      : bytes_(std::move(bytes)), compression_(compression), wanted_(std::move(wanted)) {
+                std::string* member, bool is_part = false)
+      : bytes_(std::move(bytes)), compression_(compression), wanted_(std::move(wanted)), is_part_(is_part) {
     archive* state = archive_.get();
     if (compression == Compression::kBzip2) archive_read_support_filter_bzip2(state);
     if (compression == Compression::kXz) archive_read_support_filter_xz(state);
@@ -56,7 +56,7 @@ class ArchiveSource final : public ByteSource {
     try {
       Check(archive_read_open(state, this, nullptr, Supply, nullptr));
       ended_ = !NextMember(member_);
-      if (ended_ && compression == Compression::kZip) {
+      if (ended_ && compression == Compression::kZip && !is_part) {
         throw BadData(wanted_.empty() ? "the ZIP archive holds no data file"
                                       : fmt::format("no file in the ZIP archive matches `{}`", wanted_));
       }
@@ -71,7 +71,7 @@ class ArchiveSource final : public ByteSource {
     if (ended_) return 0;
     const size_t count = Unpack(buffer, size);
     ended_ = count == 0;
-    if (std::string other; ended_ && NextMember(other)) {
+    if (std::string other; ended_ && !is_part_ && NextMember(other)) {
       throw BadData(
           fmt::format("the ZIP archive holds {} and {}, and a batch is one file; pick it with `read: "
                       "{{member: PATTERN}}`",
@@ -115,9 +115,7 @@ class ArchiveSource final : public ByteSource {
 
   bool IsWanted(const std::string& name) const {
     if (compression_ != Compression::kZip) return true;
-    if (name == "[Content_Types].xml" || name.starts_with("xl/") || name.starts_with("docProps/") ||
-        name.starts_with("_rels/"))
-      throw BadData("the batch is an Excel workbook or another Office document; save it as CSV");
+    if (is_part_) return name == wanted_;
     if (name.ends_with('/') || std::ranges::any_of(Split(name, '/'), IsHiddenOrTemporary)) return false;
     return wanted_.empty() || fnmatch(wanted_.c_str(), name.c_str(), 0) == 0 ||
            fnmatch(wanted_.c_str(), BaseName(name).c_str(), 0) == 0;
@@ -143,6 +141,7 @@ class ArchiveSource final : public ByteSource {
   std::unique_ptr<ByteSource> bytes_;
   Compression compression_;
   std::string wanted_;
+  bool is_part_;
   std::string buffer_ = std::string(64 << 10, '\0');
   ArchivePointer archive_{archive_read_new(), archive_free};
   std::string member_;
@@ -153,7 +152,7 @@ class ArchiveSource final : public ByteSource {
   bool ended_ = false;
 };
 
-class ArchiveSink final : public FinishingSink {
+class ArchiveSink final : public ZipSink {
  public:
   ArchiveSink(ByteSink& out, Compression compression, const std::string& member) : out_(out) {
     const Utf8Names utf8;
@@ -165,11 +164,16 @@ class ArchiveSink final : public FinishingSink {
                                            : archive_write_set_format_raw(state));
     Check(archive_write_set_bytes_per_block(state, 0));
     Check(archive_write_open(state, &pending_, nullptr, Collect, nullptr));
+    NextFile(member);
+  }
+
+  void NextFile(const std::string& member) override {
+    const Utf8Names utf8;
     const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
                                                                               archive_entry_free);
     archive_entry_set_pathname(entry.get(), member.empty() ? "data" : member.c_str());
     archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
-    Check(archive_write_header(state, entry.get()));
+    Check(archive_write_header(archive_.get(), entry.get()));
   }
 
   void Write(std::string_view bytes) override {
@@ -206,8 +210,12 @@ std::unique_ptr<ByteSource> OpenArchive(std::unique_ptr<ByteSource> bytes, Compr
   return std::make_unique<ArchiveSource>(std::move(bytes), compression, wanted, member);
 }
 
-std::unique_ptr<FinishingSink> WriteArchive(ByteSink& out, Compression compression,
-                                            const std::string& member) {
+std::unique_ptr<ByteSource> OpenZipPart(std::unique_ptr<ByteSource> bytes, const std::string& name) {
+  return std::make_unique<ArchiveSource>(std::move(bytes), Compression::kZip, name, nullptr,
+                                         /*is_part=*/true);
+}
+
+std::unique_ptr<ZipSink> WriteArchive(ByteSink& out, Compression compression, const std::string& member) {
   return std::make_unique<ArchiveSink>(out, compression, member);
 }
 

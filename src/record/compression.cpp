@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "record/archives.h"
 #include "record/input.h"
+#include "record/workbook.h"
 
 namespace weir::record {
 namespace {
@@ -193,7 +194,7 @@ Compression CompressionOf(std::string_view first_bytes) {
 }
 
 std::string_view Ending(Compression compression) {
-  constexpr std::array kEndings = {"", ".gz", ".zst", ".bz2", ".xz", ".zip"};
+  constexpr std::array kEndings = {"", ".gz", ".zst", ".bz2", ".xz", ".zip", ".xlsx"};
   return kEndings.at(static_cast<size_t>(compression));
 }
 
@@ -215,6 +216,7 @@ std::unique_ptr<FinishingSink> Compress(ByteSink& out, Compression compression) 
 }
 
 std::unique_ptr<FinishingSink> Compress(ByteSink& out, const Layout& layout) {
+  if (layout.compression == Compression::kWorkbook) return WriteWorkbook(out, layout);
   if (layout.compression >= Compression::kBzip2) return WriteArchive(out, layout.compression, layout.member);
   return Compress(out, layout.compression);
 }

@@ -20,7 +20,7 @@ NameParts SplitName(std::string_view name) {
     parts.format = Format::kJsonLines;
   } else if (take({".json", ".geojson"})) {
     parts.format = Format::kJson;
-  } else if (take({".csv", ".psv"})) {
+  } else if (take({".csv", ".psv", ".xlsx", ".xlsm"})) {
     parts.format = Format::kCsv;
   } else if (take({".tsv", ".tab"})) {
     parts.format = Format::kCsv;

@@ -41,8 +41,9 @@ std::string_view Name(Framing framing) {
 Json DescribeLayout(const Layout& layout) {
   Json sides = Json::Object();
   if (layout.empty) return sides;
-  sides.Set("format", Name(layout.format));
-  if (layout.binary()) return sides;
+  const bool workbook = layout.compression == Compression::kWorkbook;
+  sides.Set("format", workbook ? "xlsx" : Name(layout.format));
+  if (layout.binary() || workbook) return sides;
   sides.Set("encoding", Name(layout.encoding));
   sides.Set("byte-order mark", layout.byte_order_mark ? "present" : "absent");
   if (layout.format == Format::kJson) sides.Set("wrapper", layout.wrapper.empty() ? "none" : layout.wrapper);

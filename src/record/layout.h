@@ -20,7 +20,8 @@ enum class Format {
   kParquet,
   kArrow,  // An IPC file or stream.
 };
-enum class Compression { kNone, kGzip, kZstd, kBzip2, kXz, kZip };
+// A sheet of an Excel workbook counts as CSV that is packed in yet another way.
+enum class Compression { kNone, kGzip, kZstd, kBzip2, kXz, kZip, kWorkbook };
 
 // A text encoding, by a name that iconv knows, in lower case.
 struct Encoding {
@@ -99,7 +100,7 @@ struct Layout {
   std::string parquet_codec = "snappy";
   bool arrow_stream = false;
 
-  std::string member;  // The name of the batch inside a ZIP archive.
+  std::string member;  // The name of the batch inside a ZIP archive, or of its sheet.
 
   // Whether values carry types of their own. In CSV everything is text.
   bool typed() const { return format != Format::kCsv; }

@@ -13,6 +13,7 @@ inline constexpr size_t kMaxPathBytes = 2048;
 inline constexpr size_t kMaxBinaryValues = 2000000;  // In one record of a binary format.
 inline constexpr size_t kMaxAvroBlockMiB = 64;
 inline constexpr size_t kMaxColumnarMiB = 512;  // What Arrow may hold of one file at a time.
+inline constexpr size_t kMaxWorkbookMiB = 128;  // The file, and its shared strings.
 // Beyond kFreeUnpackedMiB, how many times its size a batch may come to.
 inline constexpr size_t kFreeUnpackedMiB = 256;
 inline constexpr size_t kMaxArchiveRatio = 500;

@@ -101,9 +101,9 @@ Encoding ParseEncoding(const Setting& encoding) {
 }
 
 ReadOptions ParseReadOptions(const Setting& read) {
-  read.AllowKeys({"format", "encoding", "delimiter", "decimal", "skip_rows", "columns", "nulls", "wrapper",
-                  "header", "quotes", "totals", "units", "member", "maps", "schema", "schema_id", "message",
-                  "resolve", "framing"});
+  read.AllowKeys({"format",  "encoding", "delimiter", "decimal", "skip_rows", "columns", "nulls",
+                  "wrapper", "header",   "quotes",    "totals",  "units",     "member",  "sheet",
+                  "maps",    "schema",   "schema_id", "message", "resolve",   "framing"});
   ReadOptions options;
   if (read["format"])
     options.format =
@@ -126,6 +126,7 @@ ReadOptions ParseReadOptions(const Setting& read) {
     }
   }
   if (read["member"]) options.member = read["member"].AsString();
+  if (read["sheet"]) options.sheet = read["sheet"].AsString();
   if (read["wrapper"]) options.wrapper = ParseWrapper(read["wrapper"]);
   for (const Setting& map : read["maps"].Items()) options.maps.push_back(map.AsField());
   ParseSchemaOptions(read, options);

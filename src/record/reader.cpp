@@ -14,6 +14,7 @@
 #include "record/file_names.h"
 #include "record/json_skipper.h"
 #include "record/read_limits.h"
+#include "record/workbook.h"
 
 namespace weir::record {
 namespace {
@@ -25,7 +26,7 @@ constexpr size_t kSignatureBytes = 10;
 std::string ForeignFormat(std::string_view start) {
   if (CompressionOf(start) != Compression::kNone) return "the batch is packed twice; unpack it once";
   constexpr std::pair<std::string_view, std::string_view> kSignatures[] = {
-      {"\xD0\xCF\x11\xE0", "an Excel workbook; save it as CSV"},
+      {"\xD0\xCF\x11\xE0", "an Excel workbook of the old kind, or with a password; save it as plain .xlsx"},
       {"%PDF-", "a PDF document, not data"},
   };
   for (const auto& [signature, what] : kSignatures) {
@@ -136,6 +137,8 @@ std::unique_ptr<Reader> OpenReader(std::unique_ptr<ByteSource> bytes, std::strin
   auto input = std::make_unique<Input>(std::move(bytes));
   Layout layout;
   layout.compression = CompressionOf(input->Want(kSignatureBytes));
+  if (layout.compression == Compression::kZip && StartsAsWorkbook(*input))
+    return OpenWorkbook(*input, options);
   if (layout.compression == Compression::kZip) {
     input = std::make_unique<Input>(
         OpenArchive(std::move(input), layout.compression, options.member, &layout.member));

@@ -35,6 +35,7 @@ struct ReadOptions {
   std::optional<bool> skip_units;   // CSV. The same for a row of units.
   std::vector<FieldPath> maps;
   std::string member;  // ZIP: a pattern for the name of the file to read.
+  std::string sheet;   // Of a workbook.
 
   // The schema that products expect, from a file or by its id. Plain Protobuf is also read with it.
   std::shared_ptr<const BinarySchema> schema;

@@ -108,6 +108,7 @@ std::string FileForm::FileName(const view::View& view) const {
   if (!extension_.empty()) return stem + "." + extension_;
   if (stem.find('.') != std::string::npos || stem != view.name) return view.name;
   const record::Layout layout = view.Read()->layout();
+  if (layout.compression == record::Compression::kWorkbook) return stem + ".xlsx";
   return fmt::format("{}.{}{}", stem, Name(layout.format), Ending(layout.compression));
 }
 
