@@ -83,7 +83,33 @@ class TypeFinder {
   std::vector<Seen> seen_;
 };
 
+std::string FamilyOf(const arrow::DataType& type) {
+  if (arrow::is_integer(type.id())) return "integer";
+  if (arrow::is_floating(type.id())) return "float";
+  if (arrow::is_decimal(type.id())) return "decimal";
+  if (arrow::is_time(type.id())) return "time";
+  return type.id() == arrow::Type::TIMESTAMP || type.id() == arrow::Type::DURATION ? type.name() : "";
+}
+
+void FindSized(const arrow::DataType& type, const FieldPath& path, std::vector<SizedColumn>& found) {
+  if (type.id() == arrow::Type::STRUCT) {
+    for (const auto& member : type.fields()) FindSized(*member->type(), path.Key(member->name()), found);
+  } else if (type.id() == arrow::Type::MAP) {
+    FindSized(*static_cast<const arrow::MapType&>(type).item_type(), path.Values(), found);
+  } else if (arrow::is_list(type.id()) || arrow::is_list_view(type.id())) {
+    FindSized(*type.field(0)->type(), path.Items(), found);
+  } else if (std::string family = FamilyOf(type); !family.empty()) {
+    found.push_back({path, std::move(family), type.ToString()});
+  }
+}
+
 }  // namespace
+
+std::vector<SizedColumn> SizedColumns(const BinarySchema& schema) {
+  std::vector<SizedColumn> found;
+  FindSized(*arrow::struct_(schema.columns->fields()), {}, found);
+  return found;
+}
 
 std::shared_ptr<const BinarySchema> ColumnsFor(Reader& reader) {
   if (reader.layout().columnar() && reader.layout().schema) return reader.layout().schema;

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "record/binary_schema.h"
 #include "record/input.h"
@@ -19,6 +20,14 @@ std::unique_ptr<Writer> OpenColumnarWriter(ByteSink& out, const Layout& layout);
 
 // The batch's own schema, or else one that holds all of its records without loss. May read to the end.
 std::shared_ptr<const BinarySchema> ColumnsFor(Reader& reader);
+
+// A column whose type has a width, a scale or a unit, which its values need not show.
+struct SizedColumn {
+  FieldPath path;
+  std::string family;  // "integer", "float", "decimal", "timestamp", "time" or "duration".
+  std::string type;    // "timestamp[ms, tz=UTC]"
+};
+std::vector<SizedColumn> SizedColumns(const BinarySchema& schema);
 
 std::string SaveColumns(const BinarySchema& schema);
 std::shared_ptr<const BinarySchema> LoadColumns(std::string saved);

@@ -228,6 +228,21 @@ bool RowsTrail(const Sample& sample, const Layout& layout, const CsvDialect& dia
   return std::ranges::count_if(rows, trails) * 2 > std::ssize(rows);
 }
 
+// A last column with neither a heading nor values is only a delimiter at each line's end.
+void DropEmptyLastColumn(const Sample& sample, Layout& layout, const CsvDialect& dialect) {
+  if (layout.headings.empty() || layout.columns.size() < 2 ||
+      layout.headings.back() != std::pair(layout.columns.back(), std::string())) {
+    return;
+  }
+  bool empty = true;
+  VisitData(sample, layout, dialect,
+            [&](std::span<const Cell> cells, size_t) { empty = empty && cells.back().text.empty(); });
+  if (!empty) return;
+  layout.columns.pop_back();
+  layout.headings.pop_back();
+  layout.trailing_delimiter = layout.header_trails = true;
+}
+
 // Looks for a first row that is no header, and a second that is no record.
 void JudgeFirstRows(const Sample& sample, const ReadOptions& options, Layout& layout, CsvDialect& dialect) {
   UsualRows later(layout.columns.size());
@@ -412,6 +427,9 @@ CsvDialect SniffCsv(Input& input, const ReadOptions& options, Layout& layout) {
   layout.title = text.substr(0, start);
   if (!dialect.problem.empty()) return dialect;
   layout.trailing_delimiter = RowsTrail(sample, layout, dialect);
+  if (!layout.trailing_delimiter && !options.keeps_last_column &&
+      layout.compression != Compression::kWorkbook)
+    DropEmptyLastColumn(sample, layout, dialect);
   JudgeFirstRows(sample, options, layout, dialect);
   JudgeValues(sample, options, layout, dialect);
   return dialect;

@@ -88,6 +88,7 @@ class CsvWriter final : public Writer {
       if (place > 0) row_ += separator_;
       AppendCell(headings[place], like_mark || like_padding);
     }
+    if (layout.header_trails) row_ += row_end_;
     WriteRow();
   }
 

@@ -47,6 +47,7 @@ class FormerText final : public ByteSource {
 ReadOptions AsFormerlyRead(ReadOptions options, const FormerReading& former, std::optional<Sequence> batch) {
   const bool stored = batch && *batch <= former.through;
   options.former_windows_1252 = stored || former.encoding == Encoding::kWindows1252;
+  options.keeps_last_column = former.through != Sequence();
   if (!options.encoding && former.encoding.starts_with("utf-16")) options.encoding = former.encoding.c_str();
   if (!stored) return options;
   options.header = true;

@@ -78,7 +78,8 @@ struct Layout {
 
   bool header = true;                      // CSV
   Quotes quotes = Quotes::kDoubled;        // CSV
-  bool trailing_delimiter = false;         // CSV: one ends each row, but not the header.
+  bool trailing_delimiter = false;         // CSV: one ends each row of data.
+  bool header_trails = false;              // CSV: and the header too.
   std::string units;                       // CSV: the row of units below the header, with its line end.
   bool padded = false;                     // CSV: a space follows each delimiter.
   bool cr_only = false;                    // CSV: lines end in a lone carriage return.

@@ -53,6 +53,7 @@ struct ReadOptions {
   bool pushed = false;
   // For CSV of a feed that was read so before encodings had to be declared: what is not UTF-8 is that.
   bool former_windows_1252 = false;
+  bool keeps_last_column = false;  // CSV: after a delimiter that ends the header comes a column.
 
   // Parquet and Arrow are read out of order. A large batch is opened at `file` if it lies there, and is
   // otherwise copied into the folder `scratch`, or the system's temporary one.

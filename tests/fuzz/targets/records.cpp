@@ -84,6 +84,7 @@ void Csv(std::string_view input) {
   options.delimiter = records.layout.delimiter;
   options.quotes = records.layout.quotes;
   options.header = true;
+  options.keeps_last_column = !records.layout.header_trails;
   options.skip_totals = options.skip_units = false;
   options.decimal_comma = records.layout.decimal_comma;
   if (records.layout.title.empty() && !records.layout.decimal_comma && !records.layout.padded) {

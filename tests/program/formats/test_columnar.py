@@ -122,6 +122,23 @@ def test_seconds_that_become_milliseconds_are_scaled_back(weir, peer):
     assert [row for path in outputs(weir) for row in peer("read", path)["rows"]] == orders
 
 
+def test_a_change_of_unit_or_scale_is_named_once_and_holds_nothing(weir, peer):
+    configure(weir)
+    rows = """select range + {0} * 50 id, (timestamp '2026-01-0{0}' + to_minutes(range))::{1} seen,
+        [{{'price': (range % 7 + 1.25)::{2}}}] items from range(50)"""
+    found = []
+    for day in range(1, 6):
+        types = ("timestamp_ms", "decimal(9, 2)") if day < 3 else ("timestamp", "decimal(9, 4)")
+        peer("sql", f"copy ({rows.format(day, *types)}) to '{weir.folder}/{day}.parquet'")
+        found += weir.json("ingest", "f", f"{day}.parquet")["findings"]
+    assert sorted(
+        (one["batch"], one["severity"], one["field"], one["expected"], one["observed"]) for one in found
+    ) == [
+        ("3.parquet", "warning", "items[].price", "decimal128(9, 2)", "decimal128(9, 4)"),
+        ("3.parquet", "warning", "seen", "timestamp[ms]", "timestamp[us]"),
+    ]
+
+
 def test_a_value_that_the_expected_schema_cannot_hold_fails_shadow(weir, peer):
     configure(weir)
     peer("write", weir.folder / "1.parquet", [{"shelf": f"s{n % 4}", "n": n} for n in range(40)])

@@ -159,12 +159,15 @@ TEST(Csv, StrayQuotesDoNotSwallowRows) {
 }
 
 TEST(Csv, ADelimiterMayEndEachRow) {
-  for (const std::string title : {"", "Prices of the day\n\n"}) {
-    const std::string text = title + "sku,qty,note\nA,1,x,\nB,2,,\nC,3,y,\n";
+  EXPECT_EQ(ReadBatch("a,\n1,\n2,x\n", "f.csv").layout.columns.size(), 2);
+  EXPECT_EQ(ReadBatch("a,\n1,\n", "f.csv", AsFormerlyRead({}, {Sequence{1}})).layout.columns.size(), 2);
+  for (const std::string header : {"sku,qty,note", "sku,qty,note,", "Prices of the day\n\nsku,qty,note"}) {
+    const std::string text = header + "\nA,1,x,\nB,2,,\nC,3,y,\n";
     const ReadBack read = ReadBatch(text, "f.csv");
     EXPECT_EQ(read.cells, ReadBatch("sku,qty,note\nA,1,x\nB,2,\nC,3,y\n", "f.csv").cells);
     EXPECT_EQ(WriteBatch(read.records, read.layout), text);
-    EXPECT_EQ(ReadBatch(text + "D,4,\nE,5,x,y\n", "f.csv").problems.size(), 2);
+    EXPECT_THAT(ReadBatch(text + "D,4,\n", "f.csv").problems, ElementsAre(HasSubstr("end in a delimiter")));
+    EXPECT_EQ(ReadBatch(text + Repeat("D,4,,\n", 300) + "E,5,x,y\n", "f.csv").problems.size(), 1);
   }
 }
 
