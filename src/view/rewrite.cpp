@@ -162,6 +162,7 @@ record::ReadOptions OptionsToReread(record::ReadOptions options, const record::L
   // Weir wrote these rows, and only from records.
   options.quotes = layout.quotes;
   options.header = true;
+  options.keeps_last_column = !layout.header_trails;
   options.skip_totals = false;
   options.skip_units = !layout.units.empty();
   if (!layout.only_ascii || layout.encoding != landed.encoding) options.encoding = layout.encoding;
