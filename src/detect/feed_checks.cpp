@@ -1,5 +1,6 @@
 #include "detect/feed_checks.h"
 
+#include "detect/contract/column_type_check.h"
 #include "detect/contract/declared_checks.h"
 
 namespace weir::detect {
@@ -11,6 +12,7 @@ FeedChecks ChecksOfFeed(const Options& options) {
   }
   if (options.declared.contract) checks.all.push_back(MakeContractCheck(options.declared.contract, options));
   checks.all.push_back(MakeWriterSchemaCheck());
+  checks.all.push_back(MakeColumnTypeCheck());
   return checks;
 }
 
