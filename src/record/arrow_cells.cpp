@@ -34,6 +34,14 @@ std::string_view ViewAt(const arrow::Array& array, int64_t row) {
   return As<arrow::FixedSizeBinaryArray>(array).GetView(row);
 }
 
+// Parquet's reader passes on whatever index a damaged page holds.
+int64_t IndexAt(const arrow::Array& array, int64_t row) {
+  const int64_t index = As<arrow::DictionaryArray>(array).GetValueIndex(row);
+  if (index < 0 || index >= array.data()->dictionary->length)
+    throw BadData("a value is not in its column's dictionary");
+  return index;
+}
+
 std::string DecimalFromLittleEndian(std::string_view bytes, int scale) {
   constexpr int kMostScale = 1000;
   if (scale > kMostScale || scale < -kMostScale) throw BadData("a decimal has more than 1,000 digits");
@@ -91,7 +99,7 @@ void ArrowCells::AddValue(Column& column, int64_t row, FieldId field) {
   }
   switch (array.type_id()) {
     case arrow::Type::DICTIONARY:
-      return AddValue(column.children[0], As<arrow::DictionaryArray>(array).GetValueIndex(row), field);
+      return AddValue(column.children[0], IndexAt(array, row), field);
     case arrow::Type::STRUCT:
       return AddObject(column.children, row, field);
     case arrow::Type::MAP:
@@ -231,7 +239,7 @@ ArrowCells::Scalar ArrowCells::ScalarAt(const Column& column, int64_t row) {
     case TIMESTAMP:
       return TimeAt(array, row);
     case DICTIONARY:
-      return ScalarAt(column.children[0], As<arrow::DictionaryArray>(array).GetValueIndex(row));
+      return ScalarAt(column.children[0], IndexAt(array, row));
     default:
       const auto scalar = array.GetScalar(row);
       if (!scalar.ok()) throw BadData(scalar.status().message());

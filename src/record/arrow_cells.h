@@ -3,6 +3,7 @@
 #include <arrow/record_batch.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "record/cell_builder.h"
@@ -18,6 +19,7 @@ class ArrowCells {
   void SetBatch(const arrow::RecordBatch& batch);
   // Fills the record's raw, cells, keys and problem. Past a limit it throws BadData.
   void Read(int64_t row, Record& record);
+  size_t TakeWork() { return std::exchange(json_, {}).size(); }  // The bytes that a failed Read came to.
 
  private:
   struct Column {

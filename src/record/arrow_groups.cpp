@@ -1,6 +1,7 @@
 #include "record/arrow_groups.h"
 
 #include <arrow/buffer.h>
+#include <arrow/ipc/feather.h>  // Defines a Reader, which clang-tidy would take for a misplaced one of ours.
 #include <arrow/ipc/reader.h>
 #include <arrow/memory_pool.h>
 #include <arrow/util/compression.h>

@@ -59,7 +59,7 @@ class ColumnarReader final : public BatchReader {
       ended_ = !ReadRow();
     } catch (const BadData& bad) {
       Unreadable(start_, bad.what());
-      given_bytes_ += kMaxRecordBytes;  // It may have taken that much work.
+      given_bytes_ += cells_.TakeWork();
     }
     if (ended_) return false;
     ++line_;

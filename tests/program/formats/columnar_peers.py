@@ -91,6 +91,15 @@ def write_repeated(path, size, rows):
     pq.write_table(pa.table({"text": column}), path, compression="zstd", dictionary_pagesize_limit=2**30)
 
 
+def write_bad_index(path):
+    """The last four rows get the fourth value of a dictionary of three."""
+    save(pa.table({"kind": pa.array([*"abc"] * 8).dictionary_encode()}), path, compression="none")
+    column = pq.read_metadata(path).row_group(0).column(0)
+    with open(path, "r+b") as file:
+        file.seek(column.dictionary_page_offset + column.total_compressed_size - 1)
+        file.write(b"\xff")
+
+
 def first_page(path, group):
     return pq.read_metadata(path).row_group(group).column(0).data_page_offset
 

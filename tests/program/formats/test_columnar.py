@@ -277,6 +277,12 @@ def test_a_damaged_row_group_costs_only_its_rows(weir, peer):
     assert [row["id"] for row in peer("read", outputs(weir)[0])["rows"]] == [*range(100), *range(200, 300)]
 
 
+def test_an_index_beyond_its_dictionary_costs_its_row(weir, peer):
+    peer("write_bad_index", weir.folder / "1.parquet")
+    done = weir.json("scan", "1.parquet", status=1)
+    assert (done["records"], done["unreadable"]) == (20, 4)
+
+
 @pytest.mark.parametrize("ending", ["parquet", "arrow", "arrows"])
 def test_random_damage_never_crashes(weir, peer, ending):
     peer("write_every_type", weir.folder / f"sound.{ending}", 0, "shelf")
