@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "net/s3/bucket.h"
 #include "record/byte_search.h"
 #include "record/file_names.h"
 #include "time/name_dates.h"
@@ -15,14 +16,32 @@ namespace {
 
 constexpr int kMaxFolderDepth = 16;  // Ends a loop of links.
 
-bool IsHiddenOrTemporary(std::string_view name) {
-  const std::string lower = ToLower(name);
-  for (const char* ending :
-       {"~", ".tmp", ".temp", ".part", ".partial", ".crdownload", ".swp", ".crc", ".md", ".md5", ".sha256"}) {
-    if (lower.ends_with(ending)) return true;
-  }
-  return name.starts_with('.') || name.starts_with("~$") || name == "_SUCCESS" || name == "_temporary" ||
-         lower == "thumbs.db" || lower == "desktop.ini" || lower == "readme" || lower == "readme.txt";
+bool HasDate(const NameDate& date) { return date.day_first || date.month_first; }
+
+// The folders right above a file that are partitions: dt=2020-11-09/region=eu, or for a file whose name has
+// no date, 2020/11/09.
+std::vector<std::string> PartitionsOf(const std::string& path) {
+  const std::vector<std::string> folders = Split(DirectoryName(path), '/');
+  const auto has_key = [](const std::string& folder) { return folder.find('=', 1) != std::string::npos; };
+  const auto is_digits = [](const std::string& folder) {
+    return !folder.empty() && folder.find_first_not_of("0123456789-_") == std::string::npos;
+  };
+  const auto keyed = std::find_if_not(folders.rbegin(), folders.rend(), has_key);
+  const auto dated = std::find_if_not(keyed, folders.rend(), is_digits);
+  const bool dates_it = HasDate(FindDateInName(Join({dated.base(), keyed.base()}, "-"))) &&
+                        !HasDate(FindDateInName(BaseName(path)));
+  return {dates_it ? dated.base() : keyed.base(), folders.end()};
+}
+
+// Such a table's folder also holds files that later commits replaced, so only its log says what it contains.
+void RefuseTableLog(std::string_view path) {
+  const bool iceberg = path.ends_with(".metadata.json") && BaseName(DirectoryName(path)) == "metadata";
+  const size_t delta = fmt::format("/{}", path).rfind("/_delta_log/");
+  if (!iceberg && delta == std::string::npos) return;
+  Fail(ErrorCode::kInvalid,
+       "{} is the log of {} table, which Weir cannot read yet; name the table's data files, or an export of "
+       "it",
+       Printable(DirectoryName(path)), iceberg ? "an Iceberg" : "a Delta");
 }
 
 struct FoundFile {
@@ -32,9 +51,11 @@ struct FoundFile {
 
 // `below` is the path from the folder that was asked for, which may hold the date: 2020/11/09/part-0.
 FoundFile DatedFile(const std::string& path, const std::string& below) {
-  NameDate date = FindDateInName(BaseName(path));
-  if (!date.day_first && !date.month_first) date = FindDateInName(below);
-  return {{path, BaseName(path)}, date};
+  std::vector<std::string> parts = PartitionsOf(path);
+  parts.push_back(BaseName(path));
+  const std::string name = Join(parts, "-");
+  const NameDate date = FindDateInName(name);
+  return {{path, name}, HasDate(date) ? date : FindDateInName(below)};
 }
 
 void Collect(FileSystem& files, const std::string& path, const std::string& below, int depth,
@@ -43,14 +64,33 @@ void Collect(FileSystem& files, const std::string& path, const std::string& belo
   if (!info && depth == 0) Fail(ErrorCode::kNotFound, "{}: no such file or folder", path);
   if (!info) return;
   if (!info->is_directory) {
+    RefuseTableLog(path);
     found.push_back(DatedFile(path, below));
     return;
   }
   if (depth == kMaxFolderDepth)
     Fail(ErrorCode::kInvalid, "{}: folders are nested more than {} deep", path, depth);
   for (const std::string& name : files.List(path)) {
-    if (!IsHiddenOrTemporary(name))
+    if (name == "_delta_log" || !IsHiddenOrTemporary(name))
       Collect(files, JoinPath(path, name), JoinPath(below, name), depth + 1, found);
+  }
+}
+
+bool IsDataPath(const std::string& path) {
+  RefuseTableLog(path);
+  // Consoles and Hadoop make empty objects that stand for folders.
+  return !path.empty() && !path.ends_with('/') && !path.ends_with("_$folder$") &&
+         std::ranges::none_of(Split(path, '/'), IsHiddenOrTemporary);
+}
+
+// The endpoint and the keys come from the environment.
+void CollectObjects(const std::string& url, std::vector<FoundFile>& found) {
+  const Setting named = Setting::Parse("prefix: " + YamlQuote(url), url);
+  const auto bucket = std::make_shared<net::S3Bucket>(net::ParseS3Location(named["prefix"], {}));
+  for (const net::S3Object& object : bucket->List()) {
+    if (!IsDataPath(object.key)) continue;
+    found.push_back(DatedFile(JoinPath(url, object.key), object.key));
+    found.back().file.download = [bucket, key = object.key] { return bucket->Get(key); };
   }
 }
 
@@ -105,11 +145,15 @@ std::vector<BatchFile> InDateOrder(std::vector<FoundFile> found) {
 
 }  // namespace
 
+bool IsBucketUrl(std::string_view path) { return path.starts_with("s3://"); }
+
 std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths) {
   std::vector<FoundFile> found;
   for (const std::string& path : paths) {
     if (path == "-") {
       found.push_back({{"-", "stdin"}});
+    } else if (IsBucketUrl(path)) {
+      CollectObjects(path, found);
     } else {
       Collect(files, path, "", 0, found);
     }
@@ -120,17 +164,51 @@ std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::
 std::vector<BatchFile> SortBatchPaths(const std::vector<std::string>& paths) {
   std::vector<FoundFile> found;
   for (const std::string& path : paths) {
-    if (std::ranges::none_of(Split(path, '/'), IsHiddenOrTemporary)) found.push_back(DatedFile(path, path));
+    if (IsDataPath(path)) found.push_back(DatedFile(path, path));
   }
   return InDateOrder(std::move(found));
 }
 
+std::string TableFolder(const std::string& path) {
+  std::string folder = DirectoryName(path);
+  for (size_t count = PartitionsOf(path).size(); count > 0; --count) folder = DirectoryName(folder);
+  return folder;
+}
+
+void RequireReadable(FileSystem& files, const std::vector<BatchFile>& batches, const ReadOptions& options) {
+  const BatchFile* first = nullptr;
+  uint64_t line = 0;
+  std::string problem;
+  for (const BatchFile& file : batches) {
+    if (!CanReadTwice(files, file)) return;
+    Record record;
+    for (const auto reader = ReadBatchFile(files, file, options); reader->Next(record);) {
+      if (record.readable()) return;
+      if (first == nullptr) std::tie(first, line, problem) = std::tuple(&file, record.line, record.problem);
+    }
+  }
+  if (first != nullptr) FailUnreadable(batches.size(), first->path, line, problem);
+}
+
+void FailUnreadable(size_t files, std::string_view first, uint64_t line, std::string_view problem) {
+  Fail(ErrorCode::kInvalid, "no record{} can be read. {}:{}: {}",
+       files > 1 ? " of these " + Count(static_cast<int64_t>(files), "file") : "", Printable(first), line,
+       problem);
+}
+
+bool CanReadTwice(FileSystem& files, const BatchFile& file) {
+  return file.download || (file.path != "-" && files.Stat(file.path).value_or(FileInfo()).size > 0);
+}
+
 std::unique_ptr<ByteSource> OpenBatchFile(FileSystem& files, const BatchFile& file) {
+  if (file.download) return file.download();
   return file.path == "-" ? StandardInput() : OpenSource(files, file.path);
 }
 
 std::unique_ptr<Reader> ReadBatchFile(FileSystem& files, const BatchFile& file, const ReadOptions& options) {
-  return OpenReader(OpenBatchFile(files, file), file.name, options);
+  ReadOptions in_place = options;
+  if (!file.download && CanReadTwice(files, file)) in_place.file = file.path;
+  return OpenReader(OpenBatchFile(files, file), file.name, in_place);
 }
 
 std::optional<Time> DateInName(std::string_view name) {

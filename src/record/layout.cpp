@@ -22,13 +22,15 @@ std::string DelimiterInWords(char delimiter) {
 }  // namespace
 
 std::string_view Name(Format format) {
-  constexpr std::array kNames = {"jsonl", "json", "csv", "avro", "protobuf", "confluent"};
+  constexpr std::array kNames = {"jsonl", "json", "csv", "avro", "protobuf", "confluent", "parquet", "arrow"};
   return kNames.at(static_cast<size_t>(format));
 }
 
-std::string_view Name(Encoding encoding) {
-  constexpr std::array kNames = {"utf-8", "utf-16le", "utf-16be", "windows-1252"};
-  return kNames.at(static_cast<size_t>(encoding));
+std::string_view Name(const Encoding& encoding) { return encoding.name; }
+
+std::string_view Name(Quotes quotes) {
+  constexpr std::array kNames = {"doubled", "backslash", "none"};
+  return kNames.at(static_cast<size_t>(quotes));
 }
 
 std::string_view Name(Framing framing) {
@@ -39,8 +41,9 @@ std::string_view Name(Framing framing) {
 Json DescribeLayout(const Layout& layout) {
   Json sides = Json::Object();
   if (layout.empty) return sides;
-  sides.Set("format", Name(layout.format));
-  if (layout.binary()) return sides;
+  const bool workbook = layout.compression == Compression::kWorkbook;
+  sides.Set("format", workbook ? "xlsx" : Name(layout.format));
+  if (layout.binary() || workbook) return sides;
   sides.Set("encoding", Name(layout.encoding));
   sides.Set("byte-order mark", layout.byte_order_mark ? "present" : "absent");
   if (layout.format == Format::kJson) sides.Set("wrapper", layout.wrapper.empty() ? "none" : layout.wrapper);
