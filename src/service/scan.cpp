@@ -1,6 +1,7 @@
 #include "service/scan.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "base/error.h"
@@ -9,6 +10,8 @@
 #include "detect/measurer.h"
 #include "detect/statistics.h"
 #include "record/batch_files.h"
+#include "service/kept_pipe.h"
+#include "service/scan_days.h"
 #include "service/scan_pipeline.h"
 
 namespace weir::service {
@@ -20,33 +23,94 @@ constexpr uint64_t kSmallWindowRecords = 200;
 constexpr uint64_t kLargestWindowRecords = 16384;
 constexpr uint64_t kLargestWindowBytes = 4 << 20;
 constexpr uint64_t kWindowsBehind = 8;
-// What the readers of later files assume is settled this often, so that threads cannot change it.
-constexpr size_t kFilesBetweenSettlements = 64;
+constexpr size_t kLengthOfDate = 10;
+
+// What the readers of later files assume is settled at fixed places, so that threads cannot change it.
+bool SettlesBefore(size_t file) {
+  constexpr size_t kFilesBetweenSettlements = 64;
+  return std::has_single_bit(file) || file % kFilesBetweenSettlements == 0;
+}
 
 uint64_t WindowAfter(uint64_t records) {
   return std::clamp(records / kWindowsBehind, std::clamp(records, kFirstWindowRecords, kSmallWindowRecords),
                     kLargestWindowRecords);
 }
 
+using OpenInput = std::function<std::unique_ptr<record::Reader>()>;
+
+// Reads once, in one of three ways, and then gives its result.
 class Scanner {
  public:
-  Scanner(FileSystem& files, const ScanRequest& request)
-      : files_(files),
-        request_(request),
-        batches_(request.open ? std::vector<record::BatchFile>{{request.paths[0], request.paths[0]}}
-                              : record::ListBatchFiles(files, request.paths)),
+  Scanner(const ScanRequest& request, const std::vector<record::BatchFile>& batches)
+      : request_(request),
+        batches_(batches),
         baseline_({.sensitive = request.sensitive}),
         pipeline_(request.threads) {}
 
-  Json Run() {
-    if (batches_.empty())
-      Fail(ErrorCode::kNotFound, "there are no files to scan in {}", ListInWords(request_.paths));
-    if (batches_.size() == 1) {
-      ReadInWindows();
-    } else {
-      ReadBatches();
+  // A file may be a pipe, so none is measured again. The baseline folds the maps that a reader did not know.
+  void ReadBatches(FileSystem& files) {
+    record::ReadOptions options = request_.read;
+    Assumed assumed;
+    for (size_t i = 0; i < batches_.size(); ++i) {
+      if (SettlesBefore(i)) {
+        pipeline_.Finish();
+        options.usual_wrapper = baseline_.UsualWrapper();
+        assumed = baseline_.assumptions();
+      }
+      pipeline_.Add(
+          [this, &files, i, options, assumed] {
+            return MeasureAhead(*record::ReadBatchFile(files, batches_[i], options), assumed);
+          },
+          [this, i](detect::Measurement measurement) { Take({.file = i}, std::move(measurement)); });
     }
     pipeline_.Finish();
+  }
+
+  // While `can_open`, it looks for a field that dates the records. It stops early if they are in its order.
+  std::optional<Dating> ReadInWindows(const OpenInput& open, const std::function<bool()>& can_open) {
+    const std::unique_ptr<record::Reader> reader = open();
+    DatingFinder finder;
+    std::optional<Dating> dating;
+    const auto take = [&](detect::Measurement measurement) {
+      if (dating) return;
+      finder.Add(measurement.profile);
+      if (can_open()) dating = finder.InOrder();
+      Take({.partial = true}, std::move(measurement));
+    };
+    const Assumed assumed = baseline_.assumptions();
+    detect::Measurement window = measurer_.Measure(*reader, assumed, kFirstWindowRecords);
+    const uint64_t record_bytes =
+        std::max<uint64_t>(window.profile.bytes / std::max<uint64_t>(window.profile.records, 1), 1) + 1;
+    for (; window.profile.records + window.profile.unreadable != 0;
+         window = measurer_.Measure(*reader, assumed, WindowAfter(records_))) {
+      take(std::move(window));
+      if (reader->splittable() || dating) break;
+    }
+    record::Chunk chunk;
+    for (uint64_t records = kFirstWindowRecords;
+         !dating && reader->splittable() &&
+         reader->NextChunk(chunk, std::min(WindowAfter(records) * record_bytes, kLargestWindowBytes));
+         records += WindowAfter(records)) {
+      const std::shared_ptr<record::Reader> part = reader->OpenChunk(std::move(chunk));
+      pipeline_.Add([this, part, assumed] { return MeasureAhead(*part, assumed); }, take);
+      chunk = {};
+    }
+    pipeline_.Finish();
+    return dating || !can_open() ? dating : finder.AtEnd();
+  }
+
+  bool ReadDays(const Dating& dating, const OpenInput& open, const std::function<bool()>& can_open) {
+    dated_by_ = dating.field;
+    return ReadByDay(dating, {.open = open,
+                              .can_open = can_open,
+                              .assume = [this] { return baseline_.assumptions(); },
+                              .take =
+                                  [this](Time day, detect::Measurement measurement, bool whole) {
+                                    Take({.partial = !whole, .day = day}, std::move(measurement));
+                                  }});
+  }
+
+  Json Result() {
     if (records_ == 0 && first_problem_ && !request_.open)
       record::FailUnreadable(batches_.size(), first_unreadable_, first_problem_->line,
                              first_problem_->reason);
@@ -57,9 +121,11 @@ class Scanner {
                                 {"fields", known["fields"].items().size()}});
     Json& learning = result.Set("learning", Json::Array());
     for (const Json& check : known["learning"].items()) {
-      if (check.text() != "cadence" && (check.text() != "volume" || batches_.size() > 1))
+      if (check.text() != "cadence" && (check.text() != "volume" || batches_.size() > 1 || dated_by_))
         learning.Push(check);
     }
+    result.Set("knowledge", known["knowledge"]);
+    if (dated_by_) result.Set("dated_by", dated_by_->str());
     result.Set("findings", std::move(findings_));
     if (request_.series) result.Set("series", TakeSeries());
     result.Set("timeline", std::move(timeline_));
@@ -69,6 +135,12 @@ class Scanner {
  private:
   using Assumed = std::shared_ptr<const detect::Assumptions>;
 
+  struct Place {
+    size_t file = 0;
+    bool partial = false;  // Its size means nothing: a window, or a day that the file may have a part of.
+    std::optional<Time> day;
+  };
+
   // Sorts the samples too, while it is still on a thread of its own.
   detect::Measurement MeasureAhead(record::Reader& reader, const Assumed& assumed) {
     detect::Measurement measurement = measurer_.Measure(reader, assumed);
@@ -76,73 +148,39 @@ class Scanner {
     return measurement;
   }
 
-  // A file may be a pipe, so none is measured again. The baseline folds the maps that a reader did not know.
-  void ReadBatches() {
-    record::ReadOptions options = request_.read;
-    Assumed assumed;
-    for (size_t i = 0; i < batches_.size(); ++i) {
-      if (i == 1 || i % kFilesBetweenSettlements == 0) {
-        pipeline_.Finish();
-        options.usual_wrapper = baseline_.UsualWrapper();
-        assumed = baseline_.assumptions();
-      }
-      pipeline_.Add(
-          [this, i, options, assumed] {
-            return MeasureAhead(*record::ReadBatchFile(files_, batches_[i], options), assumed);
-          },
-          [this, i](detect::Measurement measurement) { Take(i, std::move(measurement), false); });
-    }
-  }
-
-  void ReadInWindows() {
-    const std::unique_ptr<record::Reader> reader =
-        request_.open ? request_.open() : record::ReadBatchFile(files_, batches_[0], request_.read);
-    const auto take = [this](detect::Measurement measurement) { Take(0, std::move(measurement), true); };
-    const Assumed assumed = baseline_.assumptions();
-    detect::Measurement window = measurer_.Measure(*reader, assumed, kFirstWindowRecords);
-    const uint64_t record_bytes =
-        std::max<uint64_t>(window.profile.bytes / std::max<uint64_t>(window.profile.records, 1), 1) + 1;
-    for (; window.profile.records + window.profile.unreadable != 0;
-         window = measurer_.Measure(*reader, assumed, WindowAfter(records_))) {
-      take(std::move(window));
-      if (reader->splittable()) break;
-    }
-    record::Chunk chunk;
-    for (uint64_t records = kFirstWindowRecords;
-         reader->splittable() &&
-         reader->NextChunk(chunk, std::min(WindowAfter(records) * record_bytes, kLargestWindowBytes));
-         records += WindowAfter(records)) {
-      const std::shared_ptr<record::Reader> part = reader->OpenChunk(std::move(chunk));
-      pipeline_.Add([this, part, assumed] { return MeasureAhead(*part, assumed); }, take);
-      chunk = {};
-    }
-  }
-
-  void Take(size_t index, detect::Measurement measurement, bool window) {
-    const record::BatchFile& file = batches_[index];
+  void Take(const Place& place, detect::Measurement measurement) {
+    const record::BatchFile& file = batches_[place.file];
+    const bool window = place.partial && !place.day;
     const uint64_t line = measurement.profile.first_line;
     if (!first_problem_ && !measurement.profile.problems.empty()) {
       first_problem_ = measurement.profile.problems.front();
       first_unreadable_ = file.path;
     }
-    const detect::BatchRef batch{.name = file.name, .date = file.date};
-    const detect::Inspection inspection = window ? baseline_.LearnWindow(batch, std::move(measurement))
-                                                 : baseline_.Learn(batch, std::move(measurement));
+    const detect::BatchRef batch{
+        .name = place.day ? FormatTime(*place.day).substr(0, kLengthOfDate) : file.name,
+        .date = place.day ? place.day : file.date};
+    const detect::Inspection inspection = place.partial ? baseline_.LearnWindow(batch, std::move(measurement))
+                                                        : baseline_.Learn(batch, std::move(measurement));
     records_ += inspection.records;
     unreadable_ += inspection.unreadable;
     for (const detect::Finding& finding : inspection.findings) {
       Json& json = findings_.Push(ToJson(finding));
       if (window && finding.line == 0 && line != 0) json.Set("line", line);
+      if (place.day) {
+        json.Set("period", finding.batch);
+        json.Set("batch", file.name);
+      }
       json.Set("path", file.path);
       json.Set("at", timeline_.items().size());
     }
     if (request_.series) NoteSeries(*inspection.profile);
     timeline_.Push(Json::Object({{"name", file.name},
                                  {"path", file.path},
-                                 {"time", file.date ? Json(FormatTime(*file.date)) : Json()},
+                                 {"time", batch.date ? Json(FormatTime(*batch.date)) : Json()},
                                  {"line", window ? line : 0},
                                  {"records", inspection.records}}));
-    if (request_.progress) request_.progress({window ? 0 : index + 1, batches_.size(), records_, file.name});
+    if (request_.progress)
+      request_.progress({batches_.size() == 1 ? 0 : place.file + 1, batches_.size(), records_, file.name});
   }
 
   void NoteSeries(const profile::Profile& profile) {
@@ -172,9 +210,9 @@ class Scanner {
     return all;
   }
 
-  FileSystem& files_;
   const ScanRequest& request_;
-  const std::vector<record::BatchFile> batches_;
+  const std::vector<record::BatchFile>& batches_;
+  std::optional<FieldPath> dated_by_;
   detect::Baseline baseline_;
   detect::Measurer measurer_;
   uint64_t records_ = 0;
@@ -187,8 +225,39 @@ class Scanner {
   ScanPipeline pipeline_;  // Last, so that its threads end first.
 };
 
+Json ScanOneInput(const ScanRequest& request, const std::vector<record::BatchFile>& one,
+                  const OpenInput& open, const std::function<bool()>& can_open) {
+  std::optional<Scanner> windows(std::in_place, request, one);
+  const std::optional<Dating> dating = windows->ReadInWindows(open, can_open);
+  if (!dating) return windows->Result();
+  if (Scanner days(request, one); days.ReadDays(*dating, open, can_open)) return days.Result();
+  if (dating->in_order) windows.emplace(request, one).ReadInWindows(open, [] { return false; });
+  return windows->Result();
+}
+
 }  // namespace
 
-Json Scan(FileSystem& files, const ScanRequest& request) { return Scanner(files, request).Run(); }
+Json Scan(FileSystem& files, const ScanRequest& request) {
+  if (request.open)
+    return ScanOneInput(request, {{request.paths[0], request.paths[0]}}, request.open, [] { return false; });
+  const std::vector<record::BatchFile> batches = record::ListBatchFiles(files, request.paths);
+  if (batches.empty())
+    Fail(ErrorCode::kNotFound, "there are no files to scan in {}", ListInWords(request.paths));
+  if (batches.size() > 1) {
+    Scanner scanner(request, batches);
+    scanner.ReadBatches(files);
+    return scanner.Result();
+  }
+  const record::BatchFile& file = batches[0];
+  if (record::CanReadTwice(files, file)) {
+    return ScanOneInput(
+        request, batches, [&] { return record::ReadBatchFile(files, file, request.read); },
+        [] { return true; });
+  }
+  KeptPipe pipe(record::OpenBatchFile(files, file));
+  return ScanOneInput(
+      request, batches, [&] { return record::OpenReader(pipe.Open(), file.name, request.read); },
+      [&] { return pipe.whole(); });
+}
 
 }  // namespace weir::service

@@ -30,7 +30,8 @@ struct ScanRequest {
 };
 
 // Reads batches in date order, learns as it goes and reports each change once. One file by itself is
-// read in windows. Returns {batches, records, unreadable, fields, learning, findings, timeline, series}.
+// read by day if a field dates its records, and otherwise in windows. Returns {batches, records, unreadable,
+// fields, learning, knowledge, dated_by, findings, timeline, series}.
 Json Scan(FileSystem& files, const ScanRequest& request);
 
 }  // namespace weir::service

@@ -38,6 +38,7 @@ class DatingFinder {
 
 struct DailyReading {
   std::function<std::unique_ptr<record::Reader>()> open;  // The file, from its start.
+  std::function<bool()> can_open;                         // Once more.
   std::function<std::shared_ptr<const detect::Assumptions>()> assume;
   // `whole` is false for the first and the last day, which the file may have only a part of.
   std::function<void(Time day, detect::Measurement, bool whole)> take;

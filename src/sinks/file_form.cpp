@@ -69,13 +69,6 @@ std::string FileForm::NameOf(const deliver::OutgoingBatch& outgoing) const {
   return outgoing.id() + "-" + FileName(outgoing.view);
 }
 
-bool FileForm::NameTheSameBatch(std::string_view name, std::string_view other) {
-  const size_t sequence = name.find('-') + 1;
-  const size_t rest = name.find('-', sequence);
-  return other != name && other.size() == name.size() && other.starts_with(name.substr(0, sequence)) &&
-         other.ends_with(name.substr(rest));
-}
-
 int64_t FileForm::Write(const view::View& view, ByteSink& out) const {
   if (converts() && !IsParquetAlready(view)) return Convert(view, out);
   Copy(*view.open(), out);

@@ -15,9 +15,7 @@ class FileForm {
 
   bool converts() const { return !extension_.empty(); }  // If not, records leave as they came.
   std::string NameOf(
-      const deliver::OutgoingBatch& outgoing) const;  // One product's names sort in delivery order.
-  // Whether another file's name is that of the same batch in the same generation, under another id.
-  static bool NameTheSameBatch(std::string_view name, std::string_view other);
+      const deliver::OutgoingBatch& outgoing) const;           // One product's names sort in delivery order.
   int64_t Write(const view::View& view, ByteSink& out) const;  // Returns how many records.
 
   // For a file of several small batches. Adds the view to `lines` and returns how many records it

@@ -10,7 +10,7 @@ namespace weir::cli {
 namespace {
 
 void PrintFindingsAndHolds(const Json& result, const Session& session) {
-  for (const Json& finding : result["findings"].items()) PrintFinding(finding);
+  PrintFindings(result["findings"]);
   PrintDelivered(result);
   if (!result["shadow"].is_null()) return PrintShadow(result["shadow"], session);
   for (const Json& incident : result["incidents"].items()) PrintIncidentLines(incident, session);
@@ -85,7 +85,7 @@ int RunLearn(const Invocation& invocation) {
     if (result["skipped"].AsInt() > 0)
       Say("Skipped {} that it had learned before.", Count(result["skipped"].AsInt(), "file"));
     if (!result["findings"].items().empty()) Say("The history itself changes:");
-    for (const Json& finding : result["findings"].items()) PrintFinding(finding, "  ");
+    PrintFindings(result["findings"], "  ");
     for (const Json& finding : result["not_adopted"].items()) {
       Say("Not taken for normal, since only the history's end has it, from {}: {}.", finding["batch"].text(),
           finding["message"].text());

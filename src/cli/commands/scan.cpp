@@ -13,6 +13,7 @@
 #include "cli/output.h"
 #include "cli/reports/gate_output.h"
 #include "cli/reports/reports.h"
+#include "cli/sentences.h"
 #include "cli/topics.h"
 #include "service/topics/scan_topic.h"
 #include "time/zone.h"
@@ -105,7 +106,7 @@ int64_t CountOfSeverity(const Json& scan, detect::Severity severity) {
 }
 
 void PrintScan(const Json& scan) {
-  for (const Json& finding : scan["findings"].items()) PrintFinding(finding);
+  PrintFindings(scan["findings"]);
   const bool quiet = scan["findings"].items().empty();
   if (!quiet) PrintLine();
   const std::string counts =
@@ -118,6 +119,11 @@ void PrintScan(const Json& scan) {
       topic ? Count(std::ssize(scan["partitions"].items()), "partition")
             : Count(scan["batches"].AsInt(), "batch", "batches"),
       quiet ? "no changes" : counts);
+  if (!scan["dated_by"].is_null())
+    Say("It was judged as {}, by {}.", Count(std::ssize(scan["timeline"].items()), "day"),
+        scan["dated_by"].text());
+  if (const std::string arrival = ArrivalInWords(scan["knowledge"]); !arrival.empty())
+    Say("How it arrives: {}.", arrival);
   if (topic) PrintRestOfTopic(scan);
   if (topic && (scan["timeline"].items().size() < 2 || !scan["learning"].items().empty())) {
     Say("There were too few messages to judge {}.",

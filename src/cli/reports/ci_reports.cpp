@@ -15,7 +15,7 @@ std::string FindingTitle(const Json& finding) {
 
 std::string JunitBody(const Json& finding) {
   std::string body = EscapeMarkup(finding["severity"].text() + ": " + finding["message"].text());
-  for (const char* key : {"expected", "observed", "line"}) {
+  for (const char* key : {"expected", "observed", "line", "period"}) {
     if (!finding[key].text().empty()) body += fmt::format("\n{}: {}", key, EscapeMarkup(finding[key].text()));
   }
   return body;

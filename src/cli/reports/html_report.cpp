@@ -42,6 +42,7 @@ std::string FindingCard(const Json& scan, size_t index) {
   const Json& finding = scan["findings"].At(index);
   std::string where = finding["batch"].text();
   if (finding["line"].IntOr(0) > 0) where += fmt::format(", line {}", finding["line"].AsInt());
+  if (!finding["period"].is_null()) where += ", on " + finding["period"].text();
   std::string facts;
   for (const char* key : {"expected", "observed"}) {
     const std::string& text = finding[key].text();
