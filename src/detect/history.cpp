@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/hash.h"
 #include "profile/markers.h"
@@ -306,6 +307,7 @@ BatchSummary Summarize(const profile::Profile& batch, const std::string& name, c
                        .bytes = batch.deletions == 0 ? batch.bytes : 0,
                        .digest = batch.digest,
                        .duplicates = static_cast<float>(batch.DuplicateShare())};
+  for (const profile::RowHash& row : batch.rows) summary.times = std::gcd(summary.times, row.count);
   for (size_t i = 0; i < batch.rows.size() && i < kKeptRows; ++i)
     summary.rows.push_back(batch.rows[i].hash >> 32);
   for (const BatchSummary& earlier : past.recent) {
@@ -410,6 +412,7 @@ void BatchSummary::Transfer(profile::Serializer& serializer) {
   serializer(8, repeated);
   serializer(9, rows);
   serializer(10, changed);
+  serializer(11, times);
 }
 
 void KnownLayout::Transfer(profile::Serializer& serializer) {

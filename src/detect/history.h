@@ -156,6 +156,7 @@ struct BatchSummary {
   uint64_t bytes = 0;
   uint64_t digest = 0;
   float duplicates = 0;
+  uint64_t times = 0;          // Every record came a multiple of so many times.
   float repeated = 0;          // The share of its records that an earlier batch had.
   float changed = 0;           // Where rows repeat, about how many the batch before lacked.
   std::vector<uint32_t> rows;  // The top halves of its smallest record hashes.

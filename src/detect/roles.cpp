@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "time/calendar.h"
+
 namespace weir::detect {
 namespace {
 
@@ -38,6 +40,7 @@ Role RoleOf(const FieldPath& path, const FieldHistory& history) {
   if (all.scalars() == 0) return Role::kUnknown;
   if (IsClock(all)) return Role::kClock;
   if (Ratio(all.numbers(), all.scalars()) > kHalf) return RoleOfNumbers(path, history);
+  if (NamesMonthsOrDays(all)) return Role::kCalendar;
   if (IsCategory(history)) return Role::kCategory;
   if (Ratio(all.traits[profile::kHasSpace].count, all.scalars()) > kHalf) return Role::kText;
   return IsUnique(history) ? Role::kId : Role::kCode;
@@ -46,6 +49,14 @@ Role RoleOf(const FieldPath& path, const FieldHistory& history) {
 bool IsNamedAsLabel(const FieldPath& path) {
   return EndsInWord(path, {"id", "uid", "uuid", "guid", "key", "pk", "code", "no", "nr", "number", "ref",
                            "zip", "zipcode", "postcode", "sku", "ean", "isbn", "phone", "account"});
+}
+
+bool NamesMonthsOrDays(const profile::FieldProfile& field) {
+  const auto all_are = [&](auto named) {
+    return std::ranges::all_of(field.values,
+                               [&](const profile::Value& one) { return named(one.text).has_value(); });
+  };
+  return !field.values.empty() && (all_are(MonthNamed) || all_are(WeekdayNamed));
 }
 
 bool IsCategory(const FieldHistory& history) {

@@ -15,6 +15,7 @@ std::string_view Name(Role role);
 Role RoleOf(const FieldPath& path, const FieldHistory& history);
 // Whether the last word of the name says that the field names a thing: order_id, zipCode, InvoiceNo.
 bool IsNamedAsLabel(const FieldPath& path);
+bool NamesMonthsOrDays(const profile::FieldProfile& field);
 
 // Whether the field draws on a settled set of values.
 bool IsCategory(const FieldHistory& history);

@@ -1,3 +1,3 @@
 # Fewer digits are not a new unit.
 change: r["weight"] = round(r["weight"], 1)
-expect: []
+expect: [breaking precision_lost weight]

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 #include "detect/detectors/registry.h"
 #include "detect/units.h"
@@ -198,8 +199,13 @@ MaybeFinding DetectStretchedGrid(const FieldCase& c) {
 
 // Where digits cannot tell, every quantile of a steady measure has moved by one of the usual factors.
 MaybeFinding DetectScaledShape(const FieldCase& c) {
-  if (!MayBeConverted(c) || !c.learned() || c.now.Distinct() < kValuesForShape ||
-      std::fabs(c.summary().level - c.usual().back()->level) < kSmallestLevelChange || IsClock(c.all))
+  if (!MayBeConverted(c) || !c.learned() || c.now.Distinct() < kValuesForShape || IsClock(c.all))
+    return std::nullopt;
+  // A level of the last week may come back, however neat a trend has led away from it.
+  const auto as_high = [&](const FieldSummary* one) {
+    return std::fabs(c.summary().level - one->level) < kSmallestLevelChange;
+  };
+  if (std::ranges::any_of(std::span(c.usual()).last(std::min(c.usual().size(), kBatchesInWeek)), as_high))
     return std::nullopt;
   const std::optional<LevelGap> gap = GapOfLevel(c);
   if (c.role() == Role::kId || c.role() == Role::kCode || !gap || gap->beyond < kSmallestLevelChange ||

@@ -19,11 +19,16 @@ MaybeFinding DetectDuplicates(const BatchCase& c) {
   const double sampled = std::min<double>(now.records, profile::kMaxRowHashes);
   // Where rows can be equal by chance, more rows make for more equal ones.
   const double by_chance = band.high * std::max(1.0, Ratio(now.records, 2 * records));
-  if (band.Surprise({now.duplicates * sampled, sampled}) < c.context.bar ||
-      now.duplicates < by_chance + (band.usual == 0 ? 2 * kTrace : kCopiesBeyondChance))
+  // But chance does not make the count of every row even.
+  const bool doubled =
+      now.times > 1 && now.rows.size() >= kValuesForShape &&
+      std::ranges::all_of(c.past.recent, [](const BatchSummary& one) { return one.times <= 1; }) &&
+      !rates.empty();
+  if (!doubled && (band.Surprise({now.duplicates * sampled, sampled}) < c.context.bar ||
+                   now.duplicates < by_chance + (band.usual == 0 ? 2 * kTrace : kCopiesBeyondChance)))
     return std::nullopt;
-  const bool sure =
-      c.series == kFileSeries && now.duplicates >= kMany && band.high < kSome && band.total >= kValuesForRule;
+  const bool sure = c.series == kFileSeries && band.total >= kValuesForRule &&
+                    (doubled || (now.duplicates >= kMany && band.high < kSome));
   return Worded({.kind = Kind::kDuplicates,
                  .severity = BreakingIf(sure),
                  .subject = "within",

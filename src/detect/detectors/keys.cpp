@@ -56,7 +56,7 @@ MaybeFinding RepeatedValues(const FeedCase& c, const FieldCase& field) {
     largest = std::max(largest, one->scalars());
   }
   // Where values are unique by luck, a larger batch has more that are equal.
-  if (!label && (field.now.scalars() > 2 * largest ||
+  if (!label && (field.now.scalars() > 2 * largest || Ratio(field.all.missing(), field.all.slots) > kHalf ||
                  (field.role() == Role::kMeasure && (past.hits != 0 || copies.hits < kValuesForShare))))
     return std::nullopt;
   MaybeFinding finding = RepeatedKeys(c, {field.path}, copies, past, false, label);

@@ -121,7 +121,9 @@ std::optional<Severity> WeighSpike(const FieldCase& c, const Spike& spike, bool 
   const bool far = spike.number && StandsAlone(c, *spike.number);
   const bool strange =
       spike.number ? far || CrossesWall(c, spike) : spike.marker != Marker::kNone || IsStranger(c, spike);
-  const bool artifact = strange && spike.marker == Marker::kArtifact;
+  // Among categories, one that the feed has used several times is a word like any other.
+  const bool category = !spike.number && !c.all.many_values && past.hits >= kSeveral;
+  const bool artifact = strange && spike.marker == Marker::kArtifact && !category;
   const bool many = now.share() >= kTrace && (RunsOf(c.now, spike.hash) >= kRunsOfSpike ||
                                               (now.share() >= kHalf && now.hits >= kFewValues));
   const double evidence = EvidenceOfRise(now, past) + (artifact ? kEvidenceOfArtifact : 0) +
@@ -136,7 +138,9 @@ std::optional<Severity> WeighSpike(const FieldCase& c, const Spike& spike, bool 
   if (spike.marker != Marker::kNone && strange && (many || for_empties)) {
     // Among categories, such a word may be one that the feed uses now and then.
     if (past.hits != 0 && !for_empties && now.share() < kHalf) return std::nullopt;
-    return c.context.SeverityOf(evidence + (c.all.many_values ? kEvidenceOfWord : 0));
+    const std::optional<Severity> severity =
+        c.context.SeverityOf(evidence + (c.all.many_values ? kEvidenceOfWord : 0));
+    return severity && category && !for_empties && now.share() < kMost ? Severity::kWarning : severity;
   }
   // A field with one value, or a new one in every batch, has moved on.
   if (!many || now.share() >= kNearlyAll || !c.learned() ||

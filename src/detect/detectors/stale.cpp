@@ -67,12 +67,14 @@ MaybeFinding DetectStale(const FieldCase& c) {
       c.context.arrives == Arrives::kSnapshots
           ? std::min<double>((*last)->filled(), fill.share() * static_cast<double>(c.now.slots))
           : fill.share() * static_cast<double>(pause * c.now.slots);
-  if (fill.share() < kHalf && due < kFewValues) return std::nullopt;
+  if (due < kFewValues &&
+      (fill.share() < kHalf || (fill.share() < kNearlyAll && !ComesInEveryBatch(c, &FieldSummary::filled))))
+    return std::nullopt;
   std::optional<Severity> severity;
   if (schedule) {
     // A day's grace, for a value that comes a little late. Days without a batch are not the field's to miss.
     if (pause > 1 && schedule->Missed(seen.time, c.context.at.time - std::chrono::days(1)) > 0) {
-      severity = BreakingIf(schedule->Missed(seen.time, c.context.at.time) > 1 && pause > 2);
+      severity = BreakingIf(schedule->Missed(seen.time, c.context.at.time) > 1);
     }
   } else {
     severity = JudgePause(PastPauses(past), pause);

@@ -52,8 +52,11 @@ MaybeFinding DetectStuck(const FieldCase& c) {
   if (surprise < c.context.bar * c.context.bar) return std::nullopt;
 
   const profile::Value& value = c.now.values.front();
-  Finding finding =
-      c.Found(Kind::kStuck, BreakingIf(Median(varieties) >= kChangeOfVariety && expected >= kSeveral), 0);
+  // A flood of records from one known place is an event there.
+  const bool flood = c.all.FindValue(value.hash) != nullptr && c.context.extent == Extent::kBatch &&
+                     static_cast<double>(count) > kChangeOfVariety * Median(sizes);
+  Finding finding = c.Found(
+      Kind::kStuck, BreakingIf(Median(varieties) >= kChangeOfVariety && expected >= kSeveral && !flood), 0);
   finding.detail.value = value.text;
   const std::string usual = Median(distinct) > profile::kMaxValues
                                 ? fmt::format("over {} distinct values", profile::kMaxValues)

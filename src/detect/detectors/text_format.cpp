@@ -128,7 +128,11 @@ MaybeFinding DetectTextFormat(const FieldCase& c) {
         std::fabs(now - before) + (broken || whole ? 1 : 0) + (IsCaseTrait(trait) && whole ? kQuarter : 0);
     if (score <= best_score) continue;
     best_score = score;
-    best = ChangedTrait(c, trait, BreakingIf(broken || whole), before);
+    // In a file, a few odd codes are the slips of those who type them. Nobody types ids.
+    const double odd = std::fabs(now - before);
+    const bool slips =
+        c.context.extent != Extent::kPiece && c.role() != Role::kId && odd < kFew && odd * texts < kFewValues;
+    best = ChangedTrait(c, trait, BreakingIf((broken && !slips) || whole), before);
   }
   return best ? best : ChangedLength(c);
 }

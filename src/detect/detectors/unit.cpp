@@ -112,6 +112,10 @@ MaybeFinding FlippedSign(const FieldCase& c) {
     for (const FieldSummary* one : c.usual()) levels.push_back(one->level);
     if (Predict(levels).Beyond(c.summary().level) > kSameLevel + kWithinLuck * luck) return std::nullopt;
     same_sizes = std::fabs(c.summary().level - last.level) <= kSameLevel + (kWithinLuck + 1) * luck;
+    // A median that swings by much of its distance from zero can cross it.
+    const Forecast median = *c.Foresee([](const FieldSummary& one) { return one.quantiles[kMedian]; });
+    const bool both_signs = before > 0 && before < 1;
+    same_sizes = same_sizes && !(both_signs && std::fabs(median.center) < kWithinLuck * median.spread);
   }
   return ChangedSign(c, BreakingIf(same_sizes && band.swing < kSome), before, now);
 }

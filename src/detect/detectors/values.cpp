@@ -185,6 +185,7 @@ bool Rotates(const FieldCase& c) {
 
 MaybeFinding DetectValues(const FieldCase& c) {
   if (c.now.many_values || !IsCategory(c.history) || Rotates(c)) return std::nullopt;
+  if (c.role() == Role::kCalendar && NamesMonthsOrDays(c.now)) return std::nullopt;
   const MaybeFinding found = ChangedSet(c);
   return found ? found : ChangedMix(c);
 }

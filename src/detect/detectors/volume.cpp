@@ -78,7 +78,13 @@ bool IsPageLimit(const BatchCase& c, const ExpectedVolume& expected) {
                         (std::sqrt(2 * std::numbers::pi) * std::max(expected.forecast.spread, kTrace) *
                          static_cast<double>(c.now.records));
   if (same(expected.usual.back())) return !RepeatsRows(c.context.arrives);
-  return static_cast<double>(c.now.records) < kNearlyAll * expected.records() && chance < kChanceOfRoundCount;
+  // A feed may have days of several sizes.
+  const auto records = static_cast<double>(c.now.records);
+  const auto near = std::ranges::count_if(expected.usual, [&](const BatchSummary* one) {
+    return std::fabs(static_cast<double>(one->records) - records) <= kSome * records;
+  });
+  const double chance_by_past = Ratio(near, expected.usual.size()) / (2 * kSome * records);
+  return records < kNearlyAll * expected.records() && std::max(chance, chance_by_past) < kChanceOfRoundCount;
 }
 
 MaybeFinding DetectVolume(const BatchCase& c) {

@@ -101,10 +101,13 @@ MaybeFinding DetectZeros(const FieldCase& c) {
     if (!known && (never || rarely || band.Surprise(now) >= c.context.bar)) {
       // A yes-or-no field may well be all no.
       const bool flag = !c.all.many_values && c.all.values.size() <= 2;
-      return ZeroedField(c,
-                         BreakingIf(now.total >= kFewValues && (!swings || band.swing < kSteadySwing) &&
-                                    !one_value && (!flag || band.usual < kHalf)),
-                         false, band.usual);
+      // Two or three batches cannot show whether common zeros swing.
+      const bool untried = c.context.extent == Extent::kBatch && !c.learned() && band.usual >= kQuarter;
+      return ZeroedField(
+          c,
+          BreakingIf(now.total >= kFewValues && !untried && (!swings || band.swing < kSteadySwing) &&
+                     !one_value && (!flag || band.usual < kHalf)),
+          false, band.usual);
     }
   }
   if (MaybeFinding found = EmptiesBecameZeros(c, band)) return found;

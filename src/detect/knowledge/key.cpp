@@ -32,7 +32,7 @@ std::vector<FieldPath> FindKey(const Lesson& lesson) {
     const Role role = RoleOf(*path, lesson.fields.at(*path));
     return std::tuple(rows.Read(*path).distinct == rows.size() && role != Role::kClock,
                       !IsRowNumber(*rows.batch().Find(*path)), IsNamedAsLabel(*path), role != Role::kText,
-                      -static_cast<double>(lesson.fields.at(*path).all.text_bytes));
+                      path->Parent().is_root(), -static_cast<double>(lesson.fields.at(*path).all.text_bytes));
   };
   const auto single = std::ranges::max_element(paths, {}, fitness);
   if (single != paths.end() && std::get<0>(fitness(*single))) return {**single};

@@ -1,4 +1,4 @@
 # Ids that were unique now repeat.
 change: |
   r["order_id"] = f"o-{rng.randrange(20) * 7919 + 10**6:08}"
-expect: [warning cardinality_changed order_id]
+expect: [breaking duplicates order_id]
