@@ -2,3 +2,4 @@
 change: |
   r["order_id"] = f"o-{rng.randrange(20) * 7919 + 10**6:08}"
 expect: [breaking duplicates order_id]
+stream: []  # A stream may deliver a record twice.

@@ -5,3 +5,4 @@ always: |
   r.update(kept)
 batch: rows += rows
 expect: [breaking duplicates]
+stream: []  # A stream may deliver a record twice.

@@ -88,7 +88,7 @@ def test_when_files_are_ingested(weir, scenario):
 
 
 def test_in_a_stream(weir, scenario):
-    """A stream is judged by windows, and it takes three days of orders to fill one."""
+    """A stream is judged by windows, and it takes some days of orders to fill one."""
     weir.write("weir.yaml", CONFIG)
     kind = {"Content-Type": "text/csv" if scenario.form == "csv" else "application/x-ndjson"}
     with Server(weir) as server:
