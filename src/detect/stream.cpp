@@ -47,6 +47,7 @@ Detection Stream::Judge(const ChangeTracker& tracker, const profile::Profile& pi
                       before / kGlanceRecords != window_.records / kGlanceRecords;
   JudgeVolume(tracker.memory, task, period, detection);
   if (Full(tracker.memory) || glance) JudgeWindow(tracker, task.context, detection);
+  DropObjectsLeftBehind(tracker.memory.fields, detection.found);
   suspects.Conclude(detection.found);
   period_records_ += piece.records + piece.deletions;
   if (piece.records == 0) pieces_.pop_back();

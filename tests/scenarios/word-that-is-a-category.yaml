@@ -1,5 +1,5 @@
 # The feed has used it now and then, so its readers know it.
-always: r["meal"] = rng.choices(["BB", "HB", "Undefined"], [70, 29.5, 0.5])[0]
+always: r["meal"] = rng.choices(["BB", "HB", "Undefined"], [70, 28, 2])[0]
 change: r["meal"] = "Undefined"
 in: 0.1
 expect: []

@@ -60,7 +60,8 @@ MaybeFinding RepeatedValues(const FeedCase& c, const FieldCase& field) {
                  (field.role() == Role::kMeasure && (past.hits != 0 || copies.hits < kValuesForShare))))
     return std::nullopt;
   MaybeFinding finding = RepeatedKeys(c, {field.path}, copies, past, false, label);
-  if (finding && !label && (past.hits != 0 || field.role() == Role::kMeasure))
+  // Postcodes are nearly unique in a small batch, and identify nothing.
+  if (finding && !is_key && (past.hits != 0 || field.role() == Role::kMeasure))
     finding->severity = Severity::kWarning;
   return finding;
 }
@@ -72,7 +73,7 @@ void DetectRepeatedKeys(const FeedCase& c, std::vector<Finding>& found) {
     return !HasFindingOn(found, path, Severity::kBreaking);
   };
   const auto add = [&](MaybeFinding finding) {
-    if (!finding) return;
+    if (!finding || HasFindingOn(found, *finding->field, finding->severity)) return;
     std::erase_if(found,
                   [&](const Finding& one) { return one.field == finding->field && !IsAboutPresence(one); });
     found.push_back(std::move(*finding));

@@ -79,6 +79,8 @@ void JudgeFeed(FeedGroup group, const FeedCase& c, std::vector<Finding>& found);
 std::vector<Finding> JudgeField(const FieldCase& c);
 std::vector<Finding> JudgeBatch(const BatchCase& c);
 
+// An object whose fields have all moved out is not missed itself.
+void DropObjectsLeftBehind(const FieldHistories& known, std::vector<Finding>& found);
 // Whether the finding is on what a change stream says about its changes, which differs from one to the next.
 bool IsNoNews(const Knowledge& knowledge, const Finding& finding);
 bool HasFindingOn(const std::vector<Finding>& found, const FieldPath& path,

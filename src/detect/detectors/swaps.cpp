@@ -66,7 +66,7 @@ std::optional<double> SwapDistance(const Suspect& one, const Suspect& other) {
   const bool close = drift_there + kDriftGainedBySwap < one.drift &&
                      drift_back + kDriftGainedBySwap < other.drift &&
                      Strangeness(b.history, a.now) + Strangeness(a.history, b.now) < kFew;
-  if (!plain && !close) return std::nullopt;
+  if (!plain && (!close || a.context.extent == Extent::kPiece)) return std::nullopt;
   return kQuarter * (drift_there + drift_back) + there + back;
 }
 
@@ -88,8 +88,10 @@ void DetectSwaps(const FeedCase& feed, std::vector<Finding>& found) {
     const bool broken = std::any_of(found.begin(), found.end(), [&](const Finding& one) {
       return one.field == c.path && !IsAboutPresence(one) && one.kind != Kind::kFieldRenamed;
     });
-    if (!broken && (c.context.extent == Extent::kPiece || c.now.scalars() < kValuesForShare ||
-                    c.all.scalars() < kValuesForShape))
+    // A stream's pieces are many, so each must bring more.
+    const bool piece = c.context.extent == Extent::kPiece;
+    if (!broken && (c.now.scalars() < (piece ? kValuesForShape : kValuesForShare) ||
+                    c.all.scalars() < (piece ? kValuesForFirmRule : kValuesForShape)))
       continue;
     const double drift = Drift(c.history, c.now);
     if (drift < kDriftOfSuspect && !broken) continue;

@@ -5,25 +5,19 @@
 namespace weir::detect {
 namespace {
 
-// Says where the values of a renamed or nested field are now, and drops what the renames explain.
-void RelateToRenames(const FeedCase& c, std::vector<Finding>& found) {
-  const Memory& memory = c.memory;
-  const profile::Profile& now = c.now;
+std::vector<Finding> RenamesAmong(const std::vector<Finding>& found) {
   std::vector<Finding> renames;
   std::ranges::copy_if(found, std::back_inserter(renames),
                        [](const Finding& one) { return one.kind == Kind::kFieldRenamed; });
-  std::erase_if(found, [&](const Finding& finding) {
-    if (!IsAboutPresence(finding) || renames.empty()) return false;
-    bool below = false;
-    for (const auto& [path, history] : memory.fields) {
-      if (path == *finding.field || !finding.field->Covers(path)) continue;
-      below = true;
-      if (std::none_of(renames.begin(), renames.end(),
-                       [&](const Finding& one) { return one.field->Overlaps(path); }))
-        return false;
-    }
-    return below;
-  });
+  return renames;
+}
+
+// Says where the values of a renamed or nested field are now.
+void RelateToRenames(const FeedCase& c, std::vector<Finding>& found) {
+  const Memory& memory = c.memory;
+  const profile::Profile& now = c.now;
+  const std::vector<Finding> renames = RenamesAmong(found);
+  DropObjectsLeftBehind(memory.fields, found);
   for (Finding& finding : found) {
     for (const Finding& rename : renames) {
       if (rename.field->Covers(*finding.field))
@@ -45,4 +39,21 @@ void RelateToRenames(const FeedCase& c, std::vector<Finding>& found) {
 const FeedDetectorRegistration kWhereaboutsDetector(FeedGroup::kFields, 80, RelateToRenames);
 
 }  // namespace
+
+void DropObjectsLeftBehind(const FieldHistories& known, std::vector<Finding>& found) {
+  const std::vector<Finding> renames = RenamesAmong(found);
+  if (renames.empty()) return;
+  std::erase_if(found, [&](const Finding& finding) {
+    if (!finding.field || !IsAboutPresence(finding)) return false;
+    bool below = false;
+    for (const auto& [path, history] : known) {
+      if (path == *finding.field || !finding.field->Covers(path)) continue;
+      below = true;
+      if (std::ranges::none_of(renames, [&](const Finding& one) { return one.field->Overlaps(path); }))
+        return false;
+    }
+    return below;
+  });
+}
+
 }  // namespace weir::detect

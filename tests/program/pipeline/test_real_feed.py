@@ -43,7 +43,8 @@ def test_the_november_rename_is_repaired_by_the_draft(weir):
     weir.run("learn", "us", *batches.glob("2020-09-*"), *batches.glob("2020-10-*"))
     november = sorted(batches.glob("2020-11-*"))
     found = weir.json("ingest", "us", *november, status=1)["findings"]
-    assert {(f["batch"], f["field"], f["to"]) for f in found if f["severity"] == "breaking"} == {
+    assert {(f["batch"], f["field"], f.get("to")) for f in found if f["severity"] == "breaking"} == {
+        ("2020-11-24.csv.gz", "UID", None),  # No product uses it.
         ("2020-11-09.csv.gz", "People_Tested", "Total_Test_Results"),
         ("2020-11-09.csv.gz", "Mortality_Rate", "Case_Fatality_Ratio"),
     }
@@ -75,8 +76,10 @@ def test_all_days_live_hold_only_for_real_changes(weir):
     configure(weir, columns)
     changes = {
         "2020-04-30.csv.gz": ["Recovered"],  # Empty cells become zeros, for five days.
+        "2020-06-29.csv.gz": ["UID"],  # The ids end in .0, for a day.
         "2020-08-28.csv.gz": ["People_Hospitalized"],
         "2020-11-09.csv.gz": ["People_Tested"],
+        "2020-11-24.csv.gz": ["UID"],  # And from now on.
         "2021-03-07.csv.gz": ["Active", "Recovered"],
     }
     # Each change is settled after a week. A hold anywhere else would still stand at the next stop.

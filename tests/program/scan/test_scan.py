@@ -207,7 +207,7 @@ def test_a_real_feed_breaks_only_where_it_really_changed(weir):
     changed = {
         tuple(line.split("\t")[:2])
         for line in (feed / "changes.tsv").read_text().splitlines()
-        if "number_" not in line
+        if "number_" not in line or "\tUID\t" in line  # An id is joined by its text, so its .0 counts.
     }
     findings = weir.json("scan", feed / "batches", status=1)["findings"]
     breaking = [finding for finding in findings if finding["severity"] == "breaking"]
