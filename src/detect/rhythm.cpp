@@ -58,6 +58,18 @@ PlaceInMonth PlaceOf(Time time) {
            counted * working(first, day), counted * working(day, last)}};
 }
 
+// Whether another way to count fits them all, and not today: a month's last day is often its last working
+// one.
+bool FitAnotherDay(const std::vector<PlaceInMonth>& peaks, const PlaceInMonth& today) {
+  for (size_t i = 0; i < today.places.size(); ++i) {
+    const int place = peaks.front().places[i];
+    if (place != 0 && place != today.places[i] &&
+        std::ranges::all_of(peaks, [&](const PlaceInMonth& one) { return one.places[i] == place; }))
+      return true;
+  }
+  return false;
+}
+
 // Against the same weekday and hour of the weeks around it.
 double LiftOf(const std::vector<Volume>& past, const Volume& one) {
   std::vector<double> around;
@@ -89,22 +101,28 @@ std::optional<PhaseForecast> PredictByPhase(const std::vector<Volume>& past, Tim
 
 std::optional<MonthlyPeak> FindMonthlyPeak(const std::vector<Volume>& past, Time time) {
   const PlaceInMonth now = PlaceOf(time);
-  std::array<std::vector<double>, std::tuple_size_v<decltype(now.places)>> lifts;
+  constexpr size_t kWays = std::tuple_size_v<decltype(now.places)>;
+  std::array<std::vector<double>, kWays> lifts;
+  std::array<std::vector<PlaceInMonth>, kWays> days_alike;
   for (auto one = past.rbegin(); one != past.rend(); ++one) {
     const PlaceInMonth then = PlaceOf(one->time);
     if (now.month - then.month > std::chrono::months(kMonthsCompared)) break;
     for (size_t i = 0; then.month != now.month && HourOf(one->time) == HourOf(time) && i < lifts.size();
          ++i) {
-      if (now.places[i] != 0 && then.places[i] == now.places[i]) lifts[i].push_back(LiftOf(past, *one));
+      if (now.places[i] == 0 || then.places[i] != now.places[i]) continue;
+      lifts[i].push_back(LiftOf(past, *one));
+      days_alike[i].push_back(then);
     }
   }
   std::optional<MonthlyPeak> best;
-  for (const std::vector<double>& months : lifts) {
+  for (size_t i = 0; i < kWays; ++i) {
+    const std::vector<double>& months = lifts[i];
     const auto stands_out = [&](double lift) {
       return lift * months.front() > 0 && std::fabs(lift) >= std::log(kMonthlyPeak);
     };
-    if (!months.empty() && std::ranges::all_of(months, stands_out) && (!best || months.size() > best->months))
-      best = {Median(months), months.size()};
+    if (months.empty() || !std::ranges::all_of(months, stands_out)) continue;
+    const size_t known = FitAnotherDay(days_alike[i], now) ? 1 : months.size();
+    if (!best || known > best->months) best = {Median(months), known};
   }
   return best;
 }

@@ -36,6 +36,15 @@ MaybeFinding RepeatedKeys(const FeedCase& c, const std::vector<FieldPath>& key, 
                 "each once", AsPercent(now.share()) + " repeated");
 }
 
+// Whether numbers drawn at random from the field's range would have had about as few copies, and could have
+// some now. Postcodes are so.
+bool IsUniqueByLuck(const FieldCase& c, profile::Tally past) {
+  if (c.all.numbers() != c.all.scalars() || c.all.decimals.high != 0) return false;
+  const double share = Ratio(c.now.scalars(), 2 * (c.all.highest.number - c.all.lowest.number + 1));
+  const double expected = share * static_cast<double>(past.of);
+  return expected > kFew && expected < static_cast<double>(kSeveral * (past.hits + 1));
+}
+
 // Any field that has been unique is a key to someone. One value that comes many times is a placeholder.
 MaybeFinding RepeatedValues(const FeedCase& c, const FieldCase& field) {
   const profile::Tally copies = field.now.Copies();
@@ -46,22 +55,21 @@ MaybeFinding RepeatedValues(const FeedCase& c, const FieldCase& field) {
            Ratio(value.occurrences.count, field.now.scalars()) > kHalf * Ratio(copies.hits, copies.of);
   };
   const bool is_key = c.memory.knowledge.key.fields == std::vector{field.path};
-  const bool label = is_key || field.role() == Role::kId;
-  if (std::ranges::any_of(field.now.Common(), dominates) || (!label && Ratio(copies.hits, copies.of) < kFew))
-    return std::nullopt;
   profile::Tally past;
   uint64_t largest = 0;
   for (const FieldSummary* one : field.usual()) {
     past.Merge(one->copies);
     largest = std::max(largest, one->scalars());
   }
+  const bool label = (is_key || field.role() == Role::kId) && !IsUniqueByLuck(field, past);
+  if (std::ranges::any_of(field.now.Common(), dominates) || (!label && Ratio(copies.hits, copies.of) < kFew))
+    return std::nullopt;
   // Where values are unique by luck, a larger batch has more that are equal.
   if (!label && (field.now.scalars() > 2 * largest || Ratio(field.all.missing(), field.all.slots) > kHalf ||
                  (field.role() == Role::kMeasure && (past.hits != 0 || copies.hits < kValuesForShare))))
     return std::nullopt;
   MaybeFinding finding = RepeatedKeys(c, {field.path}, copies, past, false, label);
-  // Postcodes are nearly unique in a small batch, and identify nothing.
-  if (finding && !is_key && (past.hits != 0 || field.role() == Role::kMeasure))
+  if (finding && !label && (past.hits != 0 || field.role() == Role::kMeasure))
     finding->severity = Severity::kWarning;
   return finding;
 }

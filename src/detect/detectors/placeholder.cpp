@@ -92,14 +92,19 @@ bool StandsForEmpties(const FieldCase& c, const Spike& spike) {
          c.context.bar;
 }
 
-// In a field of many values, far commoner than any value of any batch.
+// In a field of many values, far commoner than any value of any batch. Several such are a loss of variety.
 bool Towers(const FieldCase& c, double share) {
-  return c.all.many_values && c.learned() && share >= kSome && c.role() != Role::kClock &&
-         std::ranges::all_of(c.usual(), [&](const FieldSummary* one) {
-           return one->scalars() >= kValuesForShape &&
-                  (one->common.empty() ||
-                   kRiseOverAnyBatch * Ratio(one->common[0].count, one->scalars()) < share);
-         });
+  const uint64_t peers = std::ranges::count_if(c.now.Common(), [&](const profile::Value& one) {
+    return Ratio(one.occurrences.count, c.now.scalars()) > kHalf * share;
+  });
+  return peers < kSeveral && c.all.many_values && c.learned() && share >= kSome && c.role() != Role::kClock &&
+         std::ranges::all_of(
+             c.usual(),
+             [&](const FieldSummary* one) {
+               return one->scalars() >= kValuesForShape &&
+                      (one->common.empty() ||
+                       kRiseOverAnyBatch * Ratio(one->common[0].count, one->scalars()) < share);
+             });
 }
 
 // The lines of one order come together, and a fault strikes all through a batch.

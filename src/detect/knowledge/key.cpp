@@ -30,9 +30,12 @@ std::vector<FieldPath> FindKey(const Lesson& lesson) {
   // Titles and times are often unique too, by luck.
   const auto fitness = [&](const FieldPath* path) {
     const Role role = RoleOf(*path, lesson.fields.at(*path));
+    const bool had_copies = std::ranges::any_of(lesson.fields.at(*path).recent,
+                                                [](const FieldSummary& one) { return one.copies.hits != 0; });
     return std::tuple(rows.Read(*path).distinct == rows.size() && role != Role::kClock,
-                      !IsRowNumber(*rows.batch().Find(*path)), IsNamedAsLabel(*path), role != Role::kText,
-                      path->Parent().is_root(), -static_cast<double>(lesson.fields.at(*path).all.text_bytes));
+                      !IsRowNumber(*rows.batch().Find(*path)), IsNamedAsLabel(*path), !had_copies,
+                      role != Role::kText, path->Parent().is_root(),
+                      -static_cast<double>(lesson.fields.at(*path).all.text_bytes));
   };
   const auto single = std::ranges::max_element(paths, {}, fitness);
   if (single != paths.end() && std::get<0>(fitness(*single))) return {**single};
@@ -68,7 +71,10 @@ void Key::Learn(const Lesson& lesson) {
     copies.Merge(now.copies);
     if (!declared && Ratio(copies.hits, copies.of) > kCopiesInKey) *this = {};
   }
-  if (fields.empty() && lesson.study) fields = FindKey(lesson);
+  if (!lesson.study || declared || (!fields.empty() && copies.hits == 0)) return;
+  // One with a stray copy stands until a better is found.
+  if (std::vector<FieldPath> found = FindKey(lesson); !found.empty() && found != fields)
+    *this = {.fields = std::move(found)};
 }
 
 void Key::Transfer(profile::Serializer& serializer) {

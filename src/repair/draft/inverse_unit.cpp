@@ -193,8 +193,9 @@ class UnitSearch {
 
 Inverse InvertUnit(const HeldChange& change) {
   if (const detect::Detail& detail = change.finding.detail; detail.offset) {
-    const std::string sql = fmt::format("round(({} {:+.7g}) / {:.7g}, {})", change.sql(), -*detail.offset,
-                                        detail.factor.value_or(1), change.history().all.decimals.high);
+    const std::string sql =
+        fmt::format("round(({} {} {:.7g}) / {:.7g}, {})", change.sql(), *detail.offset > 0 ? '-' : '+',
+                    std::fabs(*detail.offset), detail.factor.value_or(1), change.history().all.decimals.high);
     return {.candidates = {{SetStep(change.at, sql, change.sql() + " is not null")}}};
   }
   Inverse inverse{.candidates = UnitSearch(change).Candidates(),

@@ -37,7 +37,6 @@ DAMAGE = {
     "another zone": ("at", earlier),
     "day for month": ("at", lambda at: f"{at[:5]}{at[8:10]}-{at[5:7]}{at[10:]}"),
     "seconds": ("minutes", lambda minutes: minutes * 60),
-    "fahrenheit": ("celsius", lambda degrees: degrees * Decimal("1.8") + 32),
 }
 
 
@@ -46,7 +45,17 @@ def test_the_draft_restores_every_value(weir, damage):
     feed = Feed(weir, trips, days=31, ending="csv")
     feed.send(converted(*DAMAGE[damage]))
     assert weir.held() == ["p"]
-    assert feed.mend()["passed"]
+    report = feed.mend()
+    assert report["passed"], report
+    assert feed.has_the_truth()
+
+
+def test_degrees_are_drafted_for_the_producer_to_confirm(weir):
+    feed = Feed(weir, trips, ending="csv")
+    feed.send(converted("celsius", lambda degrees: degrees * Decimal("1.8") + 32))
+    step = 'set: {field: celsius, sql: "round((celsius - 32) / 1.8, 1)"}'
+    assert f"# - {step}" in feed.draft()["text"]
+    assert feed.mend(f"version: 1\nsteps:\n  - {step}\n    because: they confirm it\n")["passed"]
     assert feed.has_the_truth()
 
 

@@ -175,11 +175,11 @@ def test_a_level_that_creeps_warns(judge):
 def test_a_month_end_peak_is_learned_and_then_missed(judge):
     def day(number):
         rng = random.Random(number)
-        peak = date(number + 1).endswith("-01") and number < 130
+        peak = date(number + 1).endswith("-01") and number < 160
         return [{"id": f"r{number}-{n}"} for n in range(rng.randrange(107, 118) * (4 if peak else 1))]
 
-    found, _ = judge(map(day, range(148)))
-    assert found == [("2025-01-31", "warning volume_changed"), ("2025-05-31", "warning volume_changed")]
+    found, _ = judge(map(day, range(178)))
+    assert found == [("2025-01-31", "warning volume_changed"), ("2025-06-30", "warning volume_changed")]
 
 
 def test_a_page_limit_is_named(weir):
@@ -213,7 +213,8 @@ def test_a_redesign_is_one_story(weir):
 @pytest.mark.parametrize("way", ["in order", "shuffled", "piped"])
 def test_one_long_file_is_judged_as_its_daily_files(weir, way):
     rng = random.Random(2)
-    days = [orders.day(rng, number, 100 if number != 25 else 30)[1] for number in range(40)]
+    days = [orders.day(rng, number, 100)[1] for number in range(40)]
+    days[25] = days[25][::3]
     for row in days[32]:
         row["discount"] = None
     write(weir, days)
