@@ -94,6 +94,8 @@ struct Baseline::State {
     return now;
   }
 
+  std::vector<Sighting> SightAll(std::vector<Finding>& detected, profile::Profile& now,
+                                 const InspectionTask& task, bool with_checks);
   Inspection Judge(Measurement measurement, InspectionTask task);
   bool Admit(Measurement& measurement, const InspectionTask& task);
   Detection JudgeFile(const profile::Profile& now, InspectionTask& task) const;
@@ -231,6 +233,34 @@ bool Baseline::State::Admit(Measurement& measurement, const InspectionTask& task
   return Tolerate(measurement, batch.stream, task.scope == nullptr ? tolerance : unspent);
 }
 
+// The detectors' findings and then the checks', each without sensitive values.
+std::vector<Sighting> Baseline::State::SightAll(std::vector<Finding>& detected, profile::Profile& now,
+                                                const InspectionTask& task, bool with_checks) {
+  std::vector<Sighting> sightings;
+  std::vector<Finding> found;
+  found.reserve(detected.size());
+  const std::vector<FieldPath> hosts = MarkSensitive(now, detected);
+  const auto hide_if_sensitive = [&](Finding& finding) {
+    const auto is_sensitive = [&](const FieldPath& path) {
+      return IsSensitive(path) || OverlapsAny(hosts, path);
+    };
+    if ((finding.field && is_sensitive(*finding.field)) || (finding.to && is_sensitive(*finding.to)))
+      HideValues(finding);
+  };
+  for (Finding& finding : detected) {
+    NoteCommonValues(finding, tracker.memory.fields, now);
+    hide_if_sensitive(finding);
+    found.push_back(sightings.emplace_back(Sight(std::move(finding), task.batch, false)).finding);
+  }
+  for (size_t i = 0; with_checks && i < checks.size(); ++i) {
+    for (Finding& finding : checks[i]->Judge(task.context.at.time, found)) {
+      hide_if_sensitive(finding);
+      sightings.push_back(Sight(std::move(finding), task.batch, true));
+    }
+  }
+  return sightings;
+}
+
 Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) {
   const bool tolerated = Admit(measurement, task);
   const bool with_checks = !measurement.observations.empty();
@@ -263,29 +293,7 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
     JudgeAsWhole(measurement, tolerated, task, detection);
   }
   for (const Finding& known : batch.known) AddKnown(known, detection.found);
-  std::vector<Sighting> sightings;
-  std::vector<Finding> found;
-  found.reserve(detection.found.size());
-  const std::vector<FieldPath> hosts = MarkSensitive(now, detection.found);
-  const auto hide_if_sensitive = [&](Finding& finding) {
-    const auto is_sensitive = [&](const FieldPath& path) {
-      return IsSensitive(path) || OverlapsAny(hosts, path);
-    };
-    if ((finding.field && is_sensitive(*finding.field)) || (finding.to && is_sensitive(*finding.to)))
-      HideValues(finding);
-  };
-  for (Finding& finding : detection.found) {
-    NoteCommonValues(finding, tracker.memory.fields, now);
-    hide_if_sensitive(finding);
-    found.push_back(sightings.emplace_back(Sight(std::move(finding), batch, false)).finding);
-  }
-  for (size_t i = 0; with_checks && i < checks.size(); ++i) {
-    for (Finding& finding : checks[i]->Judge(inspection.time, found)) {
-      hide_if_sensitive(finding);
-      sightings.push_back(Sight(std::move(finding), batch, true));
-    }
-  }
-  tracker.Track(std::move(sightings), detection, task, inspection);
+  tracker.Track(SightAll(detection.found, now, task, with_checks), detection, task, inspection);
 
   if (with_checks) {
     for (Finding& finding : inspection.findings) {

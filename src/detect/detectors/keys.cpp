@@ -22,6 +22,7 @@ MaybeFinding RepeatedKeys(const FeedCase& c, const std::vector<FieldPath>& key, 
   if (declared && past.hits == 0) severity = Severity::kBreaking;
   if (!severity || (!declared && now.share() < kTrace / 2)) return std::nullopt;
   std::vector<std::string> names;
+  names.reserve(key.size());
   for (const FieldPath& path : key) names.push_back(path.str());
   const bool exact = copies.of == c.now.records;
   return Worded({.kind = Kind::kDuplicates,

@@ -176,7 +176,7 @@ MaybeFinding BestSpike(const FieldCase& c, const std::vector<Spike>& spikes) {
         std::move(finding),
         fmt::format("{} is {} in {} of its values, {}; that value was {}", c.name(), value, AsPercent(share),
                     for_empties ? "where it used to be empty" : "as if it stood for none", before),
-        value + " " + before, fmt::format("{} in {}", value, AsPercent(share)));
+        fmt::format("{} {}", value, before), fmt::format("{} in {}", value, AsPercent(share)));
   }
   return best;
 }

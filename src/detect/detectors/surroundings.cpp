@@ -15,6 +15,7 @@ std::vector<std::string> ChangesAround(const FeedCase& c, const profile::Profile
   const FieldHistories& known = c.memory.knowledge.surroundings;
   std::vector<Finding> found = FindRenames(known, {}, now, {});
   std::vector<std::string> changes;
+  changes.reserve(found.size());
   for (const Finding& rename : found) changes.push_back(rename.message);
   for (const auto& [path, history] : known) {
     if (HasFindingOn(found, path)) continue;

@@ -114,8 +114,12 @@ MaybeFinding FlippedSign(const FieldCase& c) {
     same_sizes = std::fabs(c.summary().level - last.level) <= kSameLevel + (kWithinLuck + 1) * luck;
     // A median that swings by much of its distance from zero can cross it.
     const Forecast median = *c.Foresee([](const FieldSummary& one) { return one.quantiles[kMedian]; });
-    const bool both_signs = before > 0 && before < 1;
-    same_sizes = same_sizes && !(both_signs && std::fabs(median.center) < kWithinLuck * median.spread);
+    // Refunds come every day, and frost in spells.
+    const auto mixed = std::ranges::count_if(c.usual(), [](const FieldSummary* one) {
+      return one->negatives != 0 && one->negatives != one->sized();
+    });
+    const bool in_spells = before > 0 && before < 1 && Ratio(mixed, c.usual().size()) < kMost;
+    same_sizes = same_sizes && !(in_spells && std::fabs(median.center) < kWithinLuck * median.spread);
   }
   return ChangedSign(c, BreakingIf(same_sizes && band.swing < kSome), before, now);
 }

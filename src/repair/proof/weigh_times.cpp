@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "base/text.h"
 #include "repair/proof/weighing.h"
 #include "time/calendar.h"
+#include "time/zone.h"
 
 namespace weir::repair {
 namespace {
@@ -18,6 +20,7 @@ namespace {
 struct TimeEdit {
   std::optional<TimeText> source;  // Nothing for a number, or a spelling that profiles don't know.
   double result = 0;
+  double count = 1;
 };
 
 // The largest of a day, an hour, a minute and a second of which nearly all are multiples.
@@ -133,6 +136,56 @@ std::array<double, detect::kHoursInDay> UsualHours(const FieldTrial& trial) {
   return usual;
 }
 
+// `edits` are in rising order.
+double QuantileOf(const std::vector<TimeEdit>& edits, double share) {
+  double rest = 0;
+  for (const TimeEdit& edit : edits) rest += share * edit.count;
+  return std::ranges::find_if(edits, [&](const TimeEdit& edit) { return (rest -= edit.count) < 0; })->result;
+}
+
+// In the three calendars that most countries with a summer time follow.
+bool ClocksChanged(double from, double to) {
+  return std::ranges::any_of(std::array{"America/New_York", "Europe/Berlin", "Australia/Sydney"},
+                             [&](const char* name) {
+                               const Zone zone(name);
+                               return zone.OffsetAt(FromMillis(std::llround(from) * 1000)) !=
+                                      zone.OffsetAt(FromMillis(std::llround(to) * 1000));
+                             });
+}
+
+// Busy hours wander by an hour from day to day, so they cannot tell a zone from its neighbours. Only a feed
+// that never pauses can, or one that runs to a timetable: its days start, peak and end to the quarter hour.
+bool PinsTheHour(const FieldTrial& trial, std::vector<TimeEdit> edits) {
+  using Clock = detect::ClockSummary;
+  constexpr double kNoPause = 5 * 60;
+  constexpr double kOnTime = 15 * 60;
+  std::ranges::sort(edits, {}, &TimeEdit::result);
+  std::vector<Clock> week;
+  for (const detect::FieldSummary* one : detect::UsualOnes(trial.subject.history->recent)) {
+    if (one->clock) week.push_back(*one->clock);
+  }
+  if (week.size() < detect::kBatchesInWeek || ClocksChanged(week.back().first, edits.back().result))
+    return false;
+  week.erase(week.begin(), week.end() - detect::kBatchesInWeek);
+  const auto follows_on = [&](const Clock& a, const Clock& b) {
+    return std::fabs(b.first - a.last) < kNoPause + detect::kSome * (a.last - a.first);
+  };
+  if (std::ranges::adjacent_find(week, std::not_fn(follows_on)) == week.end() &&
+      std::fabs(edits.front().result - trial.model.times.latest().back()) < kNoPause)
+    return true;
+  const double next_day = edits.front().result + kSecondsADay;
+  std::erase_if(edits, [&](const TimeEdit& edit) { return edit.result >= next_day; });
+  const std::array edges = {std::pair(&Clock::first, QuantileOf(edits, detect::kTrace)),
+                            std::pair(&Clock::middle, QuantileOf(edits, detect::kHalf)),
+                            std::pair(&Clock::last, QuantileOf(edits, detect::kAllButTrace))};
+  const auto agrees = [&](const Clock& day) {
+    return std::ranges::count_if(edges, [&](const auto& edge) {
+             return std::fabs(std::remainder(day.*edge.first - edge.second, kSecondsADay)) <= kOnTime;
+           }) >= 2;
+  };
+  return agrees(week.back()) && std::ranges::count_if(week, agrees) >= std::ssize(week) - 1;
+}
+
 // An epoch or an offset names a moment, and a time without a zone only a clock's face. The hours tell them
 // apart.
 MaybeEvidence WeighZone(const FieldTrial& trial, const std::vector<TimeEdit>& edits) {
@@ -153,8 +206,8 @@ MaybeEvidence WeighZone(const FieldTrial& trial, const std::vector<TimeEdit>& ed
   const double advantage = weight * (fits[0] - *std::max_element(fits.begin() + 1, fits.end()));
   // Where the zone is all that has changed, nothing else tells it from its neighbours.
   const bool guessed = trial.subject.Found(detect::Kind::kTimeShifted) != nullptr;
-  if (has_hours && (advantage >= (guessed ? kClearMargin / 2 : 1) ||
-                    (advantage > (guessed ? -1 : -kClearMargin) && KeepsItsHours(latest, edits))))
+  if (has_hours && (guessed ? PinsTheHour(trial, edits)
+                            : advantage >= 1 || (advantage > -kClearMargin && KeepsItsHours(latest, edits))))
     return Statistical(
         fmt::format("the times in {} fall at their usual hours {}", trial.name(),
                     named ? "in the zone that the repair names" : "if those without a zone are in UTC"));
@@ -194,7 +247,7 @@ std::optional<std::vector<TimeEdit>> ReadEdits(const FieldTrial& trial) {
   for (const Edit* edit : trial.times) {
     const std::optional<double> result = trial.model.times.Read(edit->result);
     if (!result) return std::nullopt;
-    TimeEdit& read = edits.emplace_back(TimeEdit{.result = *result});
+    TimeEdit& read = edits.emplace_back(TimeEdit{.result = *result, .count = edit->count});
     if (TimeText time; ReadTime(edit->source.text(), time)) read.source = time;
   }
   return edits;

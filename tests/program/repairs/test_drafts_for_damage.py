@@ -10,9 +10,10 @@ from mending import Feed, converted
 TOWNS = ["Köln", "Zürich", "São Paulo", "Malmö", "Leeds", "Kraków"]
 
 
-def trips(day):
+def trips(day, late=0):
+    """They leave by a timetable."""
     rng = random.Random(day)
-    midnight = datetime.datetime(2026, 1, 5) + datetime.timedelta(day)
+    midnight = datetime.datetime(2026, 1, 5) + datetime.timedelta(day, hours=late)
     return [
         {
             "trip_id": 500000 + day * 1000 + n,
@@ -22,7 +23,7 @@ def trips(day):
             "celsius": Decimal(rng.randint(150, 250)) / 10,
             "tip": rng.randint(1, 40) if rng.random() < 0.7 else None,
         }
-        for n, hour in enumerate(sorted(rng.triangular(6, 20) for _ in range(300)))
+        for n, hour in enumerate(6 + n * 14 / 300 + rng.random() / 30 for n in range(300))
     ]
 
 
@@ -48,6 +49,30 @@ def test_the_draft_restores_every_value(weir, damage):
     report = feed.mend()
     assert report["passed"], report
     assert feed.has_the_truth()
+
+
+@pytest.mark.parametrize(
+    ("days", "late"),
+    [(31, lambda day: [0, 1, -0.5, 0.5, -1][day % 5]), (62, lambda day: -1 if day >= 62 else 0)],
+    ids=["days that wander", "summer time on 8 March"],
+)
+def test_a_zone_that_may_be_an_hour_out_is_not_proved(weir, days, late):
+    feed = Feed(weir, lambda day: trips(day, late(day)), days=days, ending="csv")
+    feed.send(converted("at", earlier))
+    assert weir.held() == ["p"]
+    draft = feed.draft()
+    assert draft["steps"] == 0 and "# - reformat_time" in draft["text"]
+
+
+def test_a_round_clock_goes_back_to_seconds(weir):
+    def due(day):
+        rng = random.Random(day)
+        step = 900 if day == 12 else 60
+        return [{"due": 1767571200 + day * 86400 + step * rng.randrange(86400 // step)} for _ in range(200)]
+
+    feed = Feed(weir, due)
+    feed.send(converted("due", lambda seconds: seconds * 1000))
+    assert feed.mend()["passed"] and feed.has_the_truth()
 
 
 def test_degrees_are_drafted_for_the_producer_to_confirm(weir):
