@@ -71,7 +71,8 @@ class DailyReader {
       int64_t day = days.DayOf(record);
       ++records;
       if (day < from_) {
-        if (++late > detect::kValuesForRule && detect::Ratio(late, records) > detect::kFew &&
+        ++late;
+        if (late > detect::kValuesForRule && detect::Ratio(late, records) > detect::kFew &&
             reading_.can_open())
           return false;
         day = open_.begin()->first;

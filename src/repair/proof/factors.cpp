@@ -110,6 +110,9 @@ class Ranking {
 
   // Whatever factor gives the usual level, with the numbers rounded to the step that they have.
   void TryUnknown() {
+    // People choose round times, so a clock's digits suggest factors that its level rules out.
+    const auto on_time = [](const Conversion& one) { return one.surprise < detect::kWithinLuck; };
+    if (model_.is_clock() && std::ranges::any_of(ranked_, on_time)) return;
     const double step = step_ != 0 ? step_ : finest_;
     const double rounding =
         !IsPowerOfTen(step) ? kRarityOfRoundingToOddStep : (step > 1 ? kRarityOfRoundingToTens : 0);
@@ -189,7 +192,7 @@ const std::vector<double>& UsualFactors() {
 }
 
 double FactorOfSteps(const NumberModel& model, const std::vector<Counted>& numbers) {
-  return model.step() == 0 ? 0 : Figure(StepOf(numbers) / model.step()).value;
+  return model.step() == 0 || model.is_clock() ? 0 : Figure(StepOf(numbers) / model.step()).value;
 }
 
 std::vector<Conversion> RankConversions(const NumberModel& model, const std::vector<Counted>& numbers,

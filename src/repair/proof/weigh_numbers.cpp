@@ -159,11 +159,8 @@ bool CutShort(const FieldTrial& trial, double factor) {
 
 Evidence WeighFactor(const FieldTrial& trial, const RecordSample& sample,
                      const std::vector<Conversion>& ranked, const Conversion& own) {
-  // People choose round times, so a clock's digits suggest factors that its level rules out.
-  const bool on_time = trial.model.numbers.is_clock() && own.surprise < detect::kWithinLuck;
-  const Conversion& rival = *std::ranges::find_if(ranked, [&](const Conversion& one) {
-    return !SameFactor(own.factor, one.factor) && !(on_time && one.factor == 0);
-  });
+  const Conversion& rival = *std::ranges::find_if(
+      ranked, [&](const Conversion& one) { return !SameFactor(own.factor, one.factor); });
   const std::string question =
       fmt::format("What is the unit of {} now, and does it still mean the same?", trial.name());
   if (rival.score - own.score >= kClearMargin && rival.digits <= Digits::kRounded &&

@@ -67,8 +67,9 @@ def test_a_zone_that_may_be_an_hour_out_is_not_proved(weir, days, late):
 def test_a_round_clock_goes_back_to_seconds(weir):
     def due(day):
         rng = random.Random(day)
-        step = 900 if day == 12 else 60
-        return [{"due": 1767571200 + day * 86400 + step * rng.randrange(86400 // step)} for _ in range(200)]
+        step = 900 if day == 12 else 300
+        times = (1767571200 + day * 86400 + step * rng.randrange(86400 // step) for _ in range(200))
+        return [{"id": f"{day}-{n}", "due": time} for n, time in enumerate(times)]
 
     feed = Feed(weir, due)
     feed.send(converted("due", lambda seconds: seconds * 1000))
