@@ -103,7 +103,10 @@ class Ranking {
     if (converted_step < finest_) {
       Add({factor, Digits::kCoarser, finest_}, IsPowerOfTen(factor) ? kRarityOfNewRounding : 0);
     } else {
-      if (!IsPowerOfTen(factor)) Add({factor, Digits::kRounded, finest_}, 0.1);
+      // A producer that multiplies keeps the old decimals or none, and seldom some in between.
+      const bool dropped = finest_ < 1 && finest_ > 2 * model_.step();
+      if (!IsPowerOfTen(factor))
+        Add({factor, Digits::kRounded, finest_}, dropped ? kRarityOfNewRounding : 0.1);
       Add({factor, Digits::kFiner, finest_}, model_.is_clock() ? 0 : kRarityOfNewDigits);
     }
   }
