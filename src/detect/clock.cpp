@@ -23,9 +23,13 @@ std::vector<double> TimesOf(const profile::FieldProfile& field) {
     const double unit = std::pow(10.0, profile::EpochExponent(field.magnitudes.back().high).value_or(0));
     std::erase(times, 0);
     for (double& time : times) time /= unit;
-  } else if (!field.markers.empty()) {
-    std::erase_if(times, [](double time) { return profile::MarkerOfTime(time) != profile::Marker::kNone; });
+    return times;
   }
+  if (!field.markers.empty())
+    std::erase_if(times, [](double time) { return profile::MarkerOfTime(time) != profile::Marker::kNone; });
+  // A bare year among dates is no count of seconds.
+  if (field.numbers() != 0)
+    std::erase_if(times, [](double time) { return time > 0 && time < kResolutions[kByDay]; });
   return times;
 }
 
