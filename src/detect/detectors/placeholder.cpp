@@ -201,6 +201,7 @@ MaybeFinding DetectMarker(const FieldCase& c) {
 }
 
 MaybeFinding DetectSpike(const FieldCase& c) {
+  if (!c.learned()) return std::nullopt;
   std::vector<Spike> spikes;
   for (const profile::Value& value : c.now.Common()) {
     if (value.occurrences.count < kFewValues || Ratio(value.occurrences.count, c.now.scalars()) < kTrace ||

@@ -81,16 +81,34 @@ Finding SwappedField(const FieldCase& c, const FieldCase& partner) {
                 "the values of " + c.name(), "the values of " + partner.name());
 }
 
+// Whether most values are new categories, or lie in decades that hardly any did. It takes no sorting.
+bool LooksForeign(const FieldCase& c) {
+  uint64_t familiar = 0;
+  if (!c.all.many_values && !c.now.many_values) {
+    for (const profile::Value& value : c.now.values)
+      familiar += c.all.FindValue(value.hash) != nullptr ? value.occurrences.count : 0;
+    return Ratio(familiar, c.now.scalars()) < kHalf && c.now.Distinct() > 1;
+  }
+  for (const profile::Magnitude& one : c.now.magnitudes) {
+    uint64_t before = 0;
+    for (const profile::Magnitude& old : c.all.magnitudes)
+      before += old.decade == one.decade ? old.occurrences.count : 0;
+    familiar += Ratio(before, c.all.numbers()) > kFew ? one.occurrences.count : 0;
+  }
+  return !c.now.magnitudes.empty() && Ratio(familiar, c.now.numbers() - c.now.zeros.count) < kHalf;
+}
+
 void DetectSwaps(const FeedCase& feed, std::vector<Finding>& found) {
+  // A stream's pieces are many, so each must bring more. Its windows show the rest.
+  const bool piece = feed.context.extent == Extent::kPiece;
+  const bool worth_a_look = !piece || std::ranges::any_of(feed.fields, LooksForeign);
   std::vector<Suspect> suspects;
   for (const FieldCase& c : feed.fields) {
     if (c.now.scalars() == 0 || c.all.scalars() == 0) continue;
     const bool broken = std::any_of(found.begin(), found.end(), [&](const Finding& one) {
       return one.field == c.path && !IsAboutPresence(one) && one.kind != Kind::kFieldRenamed;
     });
-    // A stream's pieces are many, so each must bring more.
-    const bool piece = c.context.extent == Extent::kPiece;
-    if (!broken && (c.now.scalars() < (piece ? kValuesForShape : kValuesForShare) ||
+    if (!broken && (!worth_a_look || c.now.scalars() < (piece ? kValuesForShape : kValuesForShare) ||
                     c.all.scalars() < (piece ? kValuesForFirmRule : kValuesForShape)))
       continue;
     const double drift = Drift(c.history, c.now);
