@@ -13,7 +13,8 @@ LOOKED_UP = ["category_sales", "revenue"]
 def publish(stage: Stage, product: str, fields: list[str], age: timedelta) -> None:
     """Posts the OpenLineage event of a job that makes the product from these fields."""
     schema = {"fields": [{"name": name} for name in shop.order("", stage.chance)]}
-    columns = {name: {"inputFields": [ORDERS | {"field": name}]} for name in fields}
+    copied = {"transformations": [{"type": "DIRECT", "subtype": "IDENTITY"}]}
+    columns = {name: {"inputFields": [ORDERS | {"field": name} | copied]} for name in fields}
     event = {
         "eventTime": (datetime.now(UTC) - age).isoformat(),
         "job": {"namespace": "shop", "name": f"build_{product}"},
