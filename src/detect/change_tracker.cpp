@@ -60,6 +60,11 @@ bool IsHabit(const TrackedChange& change, bool learning) {
   if (change.from_check || kind == Kind::kUnitChanged || kind == Kind::kFieldsSwapped ||
       kind == Kind::kTimeShifted)
     return false;
+  // Where batches come by the hour, a working day or a weekend is many of them.
+  const std::vector<Volume>& volumes = change.candidate_batches.volumes;
+  if (kind == Kind::kVolumeChanged && !change.breaking() && !volumes.empty() &&
+      volumes.back().time - volumes.front().time < std::chrono::days(kBatchesOfHabit))
+    return true;
   if (!change.breaking())
     return change.sightings <= (IsAboutEmptiness(change.latest) ? kBatchesOfEmptyHabit : kBatchesOfHabit);
   if (!learning) return false;

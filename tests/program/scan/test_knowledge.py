@@ -227,3 +227,59 @@ def test_one_long_file_is_judged_as_its_daily_files(weir, way):
     source = "-" if way == "piped" else weir.write("all.jsonl", rows)
     result = weir.json("scan", source, stdin=orders.as_jsonl(rows).decode(), status=1)
     assert loud(one | {"batch": one["period"]} for one in result["findings"]) == expected
+
+
+def reading(rng, n):
+    network = "quarry" if rng.random() < 0.1 else rng.choice(["north", "south"])
+    return {
+        "id": f"r{rng.randrange(10**9)}",
+        "network": network,
+        "depth": 0 if network == "quarry" else round(rng.uniform(1, 40), 2),
+        "place": rng.choice(["Ridge", "Valley", "Coast"]),
+        "tags": ["a", "b"][: rng.randint(1, 2)],
+        "remark": "felt" if n < rng.randrange(4) else None,
+    }
+
+
+def swarm(rows):
+    return [row | {"network": "quarry", "depth": 0} for row in rows[:194]] + rows[194:]
+
+
+THE_WORLDS_DOING = {
+    "a swarm of one kind": swarm,
+    "an array that grew": lambda rows: [row | {"tags": [*row["tags"], "c", "d"]} for row in rows],
+    "one value in another case": lambda rows: [rows[0] | {"place": "RIDGE"}, *rows[1:]],
+    "a sparse field that emptied": lambda rows: [row | {"remark": None} for row in rows],
+}
+
+
+@pytest.mark.parametrize("cause", THE_WORLDS_DOING)
+def test_what_the_world_can_cause_holds_nothing(judge, cause):
+    rng = random.Random(5)
+    days = [[reading(rng, n) for n in range(200)] for _ in range(23)]
+    found, _ = judge([*days[:20], *map(THE_WORLDS_DOING[cause], days[20:])])
+    assert [one for one in found if one[1].startswith("breaking")] == []
+
+
+def test_only_a_measure_has_a_sum(judge):
+    def day(number):
+        rng = random.Random(number)
+        high = 500 if number == 20 else 1000
+        return [{"store_id": rng.randrange(1, high), "sales": rng.randrange(1, high)} for _ in range(400)]
+
+    found, _ = judge(map(day, range(21)))
+    assert [headline for _, headline in found if "volume" in headline] == ["warning volume_changed sales"]
+
+
+def test_volume_goes_by_the_hour_of_day(weir):
+    rng = random.Random(6)
+    for hour in range(24 * 8):
+        time = orders.START + datetime.timedelta(hours=hour)
+        busy = 8 <= time.hour < 18 and hour != 24 * 7 + 12
+        rows = [
+            {"id": f"r{hour}-{n}"} for n in range(rng.randrange(301, 330) if busy else rng.randrange(27, 33))
+        ]
+        weir.write(f"feed/{time:%Y-%m-%dT%H-00}.jsonl", rows)
+    findings = weir.json("scan", "feed")["findings"]
+    [late] = [one for one in findings if one["at"] >= 24 * 3 and one["severity"] != "info"]
+    assert (late["at"], late["kind"]) == (24 * 7 + 12, "volume_changed")

@@ -198,6 +198,18 @@ TEST(Stream, VolumeIsJudgedByTheHourNotByThePiece) {
   EXPECT_EQ(feed.Day(20), Headlines{"warning volume_changed"});
 }
 
+TEST(Stream, TimesThatRunAheadOfTheirArrivalHold) {
+  TestFeed feed({.every = std::chrono::days(1)});
+  feed.stream = true;
+  int64_t ahead = 0;
+  const auto stamp = [&](Json& order) {
+    order.Set("ts", ToMillis(feed.Today()) / 1000 + ahead - static_cast<int64_t>(feed.random() % 60));
+  };
+  for (; feed.day < 12; ++feed.day) EXPECT_EQ(feed.Day(500, stamp), Headlines{});
+  ahead = int64_t{5} * 3600;
+  EXPECT_EQ(feed.Day(500, stamp), Headlines{"breaking time_shifted ts"});
+}
+
 TEST(Stream, VolumeIsStillJudgedAfterTheClockHasGoneBack) {
   TestFeed feed({.every = std::chrono::days(1)});
   feed.stream = true;
