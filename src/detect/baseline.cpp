@@ -7,6 +7,7 @@
 #include "detect/checks/checks.h"
 #include "detect/description.h"
 #include "detect/feed_checks.h"
+#include "detect/masking.h"
 #include "detect/measurer.h"
 #include "detect/packing.h"
 #include "detect/privacy.h"
@@ -54,11 +55,7 @@ struct Baseline::State {
   Tolerance tolerance;
   std::optional<Measurer> measurer;
 
-  bool IsSensitive(const FieldPath& path) const {
-    const auto covers = [&](const FieldPath& one) { return one.Covers(path); };
-    return std::ranges::any_of(options.sensitive, covers) ||
-           (!options.sensitive.empty() && std::ranges::any_of(tracker.memory.sensitive, covers));
-  }
+  Masking masking() const { return {options.sensitive, tracker.memory}; }
 
   std::optional<Duration> Every() const { return options.every ? options.every : cadence.Usual(); }
 
@@ -94,34 +91,15 @@ struct Baseline::State {
     return now;
   }
 
-  std::vector<Sighting> SightAll(std::vector<Finding>& detected, profile::Profile& now,
+  std::vector<Sighting> SightAll(std::vector<Finding>& detected, const profile::Profile& now,
                                  const InspectionTask& task, bool with_checks);
   Inspection Judge(Measurement measurement, InspectionTask task);
   bool Admit(Measurement& measurement, const InspectionTask& task);
   Detection JudgeFile(const profile::Profile& now, InspectionTask& task) const;
   void JudgeAsWhole(const Measurement& measurement, bool tolerated, const InspectionTask& task,
                     Detection& detection) const;
-  std::vector<FieldPath> MarkSensitive(const profile::Profile& now, std::vector<Finding>& found) const;
   Sighting Sight(Finding finding, const BatchRef& batch, bool from_check) const;
-  void Redact(profile::Profile& now) const;
-  void ForgetSensitiveRows();
 };
-
-// A new field may be a sensitive one under another name, so it shows nothing until it is known not to be.
-void Baseline::State::Redact(profile::Profile& now) const {
-  if (options.sensitive.empty()) return;
-  for (auto& [path, field] : now.fields) {
-    if (IsSensitive(path) || (!tracker.memory.fields.empty() && !tracker.memory.fields.contains(path)))
-      field.Redact([](std::string_view) { return true; });
-  }
-}
-
-void Baseline::State::ForgetSensitiveRows() {
-  if (options.sensitive.empty()) return;
-  for (auto& [path, history] : tracker.memory.fields) {
-    if (IsSensitive(path)) history.rows.clear();
-  }
-}
 
 Detection Baseline::State::JudgeFile(const profile::Profile& now, InspectionTask& task) const {
   const Series series = task.context.extent == Extent::kBatch ? kFileSeries : kWindowSeries;
@@ -181,23 +159,6 @@ void Baseline::State::JudgeAsWhole(const Measurement& measurement, bool tolerate
     detection.found.push_back(std::move(finding));
 }
 
-// Returns the fields that have a sensitive one's values for now, by these findings or by open ones.
-std::vector<FieldPath> Baseline::State::MarkSensitive(const profile::Profile& now,
-                                                      std::vector<Finding>& found) const {
-  if (options.sensitive.empty()) return {};
-  std::vector<FieldPath> sensitive = options.sensitive;
-  std::ranges::copy(tracker.memory.sensitive, std::back_inserter(sensitive));
-  std::vector<FieldPath> hosts;
-  for (const TrackedChange& change : tracker.changes) {
-    if (!change.ended && change.first.detail.holds_sensitive) hosts.push_back(change.first.field.value());
-  }
-  for (Finding& finding : found) {
-    NoteSensitiveValues(finding, sensitive, tracker.memory.fields, now);
-    if (finding.detail.holds_sensitive) hosts.push_back(finding.field.value());
-  }
-  return hosts;
-}
-
 Sighting Baseline::State::Sight(Finding finding, const BatchRef& batch, bool from_check) const {
   if (finding.batch.empty() || (!batch.stream && !from_check))
     std::tie(finding.batch, finding.sequence) = std::tie(batch.name, batch.sequence);
@@ -234,27 +195,20 @@ bool Baseline::State::Admit(Measurement& measurement, const InspectionTask& task
 }
 
 // The detectors' findings and then the checks', each without sensitive values.
-std::vector<Sighting> Baseline::State::SightAll(std::vector<Finding>& detected, profile::Profile& now,
+std::vector<Sighting> Baseline::State::SightAll(std::vector<Finding>& detected, const profile::Profile& now,
                                                 const InspectionTask& task, bool with_checks) {
   std::vector<Sighting> sightings;
   std::vector<Finding> found;
   found.reserve(detected.size());
-  const std::vector<FieldPath> hosts = MarkSensitive(now, detected);
-  const auto hide_if_sensitive = [&](Finding& finding) {
-    const auto is_sensitive = [&](const FieldPath& path) {
-      return IsSensitive(path) || OverlapsAny(hosts, path);
-    };
-    if ((finding.field && is_sensitive(*finding.field)) || (finding.to && is_sensitive(*finding.to)))
-      HideValues(finding);
-  };
+  const std::vector<FieldPath> hosts = masking().FindHosts(tracker.changes, now, detected);
   for (Finding& finding : detected) {
     NoteCommonValues(finding, tracker.memory.fields, now);
-    hide_if_sensitive(finding);
+    masking().Hide(finding, hosts);
     found.push_back(sightings.emplace_back(Sight(std::move(finding), task.batch, false)).finding);
   }
   for (size_t i = 0; with_checks && i < checks.size(); ++i) {
     for (Finding& finding : checks[i]->Judge(task.context.at.time, found)) {
-      hide_if_sensitive(finding);
+      masking().Hide(finding, hosts);
       sightings.push_back(Sight(std::move(finding), task.batch, true));
     }
   }
@@ -269,7 +223,7 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
   const bool piece = batch.stream && task.scope == nullptr;
   if (!piece) stream.Flush(tracker);
   tracker.memory.AlignMaps(now);
-  Redact(now);
+  masking().Redact(now);
   const std::optional<Time> date = batch.date ? batch.date : TimeOfRecords(now, options.time);
   task.context.at = {date.value_or(batch.arrived), batch.sequence,
                      date && task.context.extent == Extent::kBatch,
@@ -315,7 +269,7 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
     }
   }
   std::ranges::move(adopted, std::back_inserter(inspection.findings));
-  ForgetSensitiveRows();
+  masking().ForgetRows(tracker.memory.fields);
   if (task.scope == nullptr) {
     ++tracker.memory.batches;
     // History without dates was loaded in one go, and says nothing of when batches come.
@@ -501,7 +455,7 @@ Json Baseline::Describe() const {
   Json fields = Json::Array();
   bool typed = true;
   for (const auto& [path, history] : memory.fields) {
-    fields.Push(DescribeField(path, history, state_->IsSensitive(path)));
+    fields.Push(DescribeField(path, history, state_->masking().Covers(path)));
     typed = typed && history.all.typed;
   }
   return Json::Object({{"batches", memory.batches},

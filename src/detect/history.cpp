@@ -252,17 +252,30 @@ bool Rises(const profile::FieldProfile& all) {
   return rises > 1 && Ratio(rises, all.sample.size() - 1) >= kNearlyAll;
 }
 
+double ShareUnseen(const profile::FieldProfile& all, const profile::FieldProfile& now) {
+  uint64_t unseen = 0;
+  for (const profile::Value& value : now.values)
+    unseen += all.FindValue(value.hash) == nullptr ? value.occurrences.count : 0;
+  return Ratio(unseen, now.scalars());
+}
+
+double ShareInKnownDecades(const profile::FieldProfile& all, const profile::FieldProfile& now, double least) {
+  uint64_t known = 0;
+  for (const profile::Magnitude& one : now.magnitudes) {
+    uint64_t before = 0;
+    for (const profile::Magnitude& old : all.magnitudes)
+      before += old.decade == one.decade ? old.occurrences.count : 0;
+    known += Ratio(before, all.numbers()) > least ? one.occurrences.count : 0;
+  }
+  return Ratio(known, now.numbers() - now.zeros.count);
+}
+
 double Drift(const FieldHistory& past, const profile::FieldProfile& now) {
   if (now.sample.empty() || past.all.sample.empty()) return 0;
   if (past.all.MainClass() != profile::kText && past.all.MainClass() != profile::kBool) {
     return KolmogorovDistance(past.all.SortedNumbers(), now.SortedNumbers());
   }
-  if (!past.all.many_values && !now.many_values) {
-    uint64_t unseen = 0;
-    for (const profile::Value& value : now.values)
-      unseen += past.all.FindValue(value.hash) == nullptr ? value.occurrences.count : 0;
-    return Ratio(unseen, now.scalars());
-  }
+  if (!past.all.many_values && !now.many_values) return ShareUnseen(past.all, now);
   std::vector<uint32_t> latest;
   for (size_t i = 0; past.all.many_values && i < past.all.sample.size(); ++i)
     latest.push_back(past.all.sample[i].hash);

@@ -146,6 +146,10 @@ bool Rises(const profile::FieldProfile& all);
 // How far a batch's values lie from the latest ones, from 0 to 1: by their order for numbers and times,
 // and by how many are new for text.
 double Drift(const FieldHistory& past, const profile::FieldProfile& now);
+// The share of `now` that is values which `all` lacks. Neither may have `many_values`.
+double ShareUnseen(const profile::FieldProfile& all, const profile::FieldProfile& now);
+// The share of its numbers, but for zeros, in decades that have more than `least` of those of `all`.
+double ShareInKnownDecades(const profile::FieldProfile& all, const profile::FieldProfile& now, double least);
 
 // What is kept of a whole batch.
 struct BatchSummary {

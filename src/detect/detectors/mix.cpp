@@ -40,23 +40,13 @@ std::vector<Swarm> FindSwarms(const FeedCase& c) {
   return swarms;
 }
 
-// Whether nearly all of the batch's numbers lie in decades that the field has had.
-bool HasUsualSizes(const FieldCase& c) {
-  uint64_t usual = 0;
-  for (const profile::Magnitude& one : c.now.magnitudes)
-    usual += std::ranges::count(c.all.magnitudes, one.decade, &profile::Magnitude::decade) != 0
-                 ? one.occurrences.count
-                 : 0;
-  return Ratio(usual, c.now.numbers() - c.now.zeros.count) >= kNearlyAll;
-}
-
 // A kind that is merely commoner brings only what the field has had before.
 bool HasPrecedent(const FieldCase& c, const Finding& finding) {
   switch (finding.kind) {
     case Kind::kUnitChanged:
       return finding.subject == "sign"
                  ? c.all.negatives.count != 0 && c.all.lowest.number * c.all.highest.number < 0
-                 : !finding.detail.threshold && HasUsualSizes(c);
+                 : !finding.detail.threshold && ShareInKnownDecades(c.all, c.now, 0) >= kNearlyAll;
     case Kind::kWentZero:
       return c.all.zeros.count != 0 && !finding.detail.were_empty.value_or(false);
     case Kind::kWentEmpty:

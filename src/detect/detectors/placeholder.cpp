@@ -94,17 +94,15 @@ bool StandsForEmpties(const FieldCase& c, const Spike& spike) {
 
 // In a field of many values, far commoner than any value of any batch. Several such are a loss of variety.
 bool Towers(const FieldCase& c, double share) {
+  if (!c.all.many_values || share < kSome || c.role() == Role::kClock) return false;
   const uint64_t peers = std::ranges::count_if(c.now.Common(), [&](const profile::Value& one) {
     return Ratio(one.occurrences.count, c.now.scalars()) > kHalf * share;
   });
-  return peers < kSeveral && c.all.many_values && c.learned() && share >= kSome && c.role() != Role::kClock &&
-         std::ranges::all_of(
-             c.usual(),
-             [&](const FieldSummary* one) {
-               return one->scalars() >= kValuesForShape &&
-                      (one->common.empty() ||
-                       kRiseOverAnyBatch * Ratio(one->common[0].count, one->scalars()) < share);
-             });
+  const auto is_flat = [&](const FieldSummary* one) {
+    return one->scalars() >= kValuesForShape &&
+           (one->common.empty() || kRiseOverAnyBatch * Ratio(one->common[0].count, one->scalars()) < share);
+  };
+  return peers < kSeveral && std::ranges::all_of(c.usual(), is_flat);
 }
 
 // The lines of one order come together, and a fault strikes all through a batch.

@@ -83,19 +83,9 @@ Finding SwappedField(const FieldCase& c, const FieldCase& partner) {
 
 // Whether most values are new categories, or lie in decades that hardly any did. It takes no sorting.
 bool LooksForeign(const FieldCase& c) {
-  uint64_t familiar = 0;
-  if (!c.all.many_values && !c.now.many_values) {
-    for (const profile::Value& value : c.now.values)
-      familiar += c.all.FindValue(value.hash) != nullptr ? value.occurrences.count : 0;
-    return Ratio(familiar, c.now.scalars()) < kHalf && c.now.Distinct() > 1;
-  }
-  for (const profile::Magnitude& one : c.now.magnitudes) {
-    uint64_t before = 0;
-    for (const profile::Magnitude& old : c.all.magnitudes)
-      before += old.decade == one.decade ? old.occurrences.count : 0;
-    familiar += Ratio(before, c.all.numbers()) > kFew ? one.occurrences.count : 0;
-  }
-  return !c.now.magnitudes.empty() && Ratio(familiar, c.now.numbers() - c.now.zeros.count) < kHalf;
+  if (!c.all.many_values && !c.now.many_values)
+    return ShareUnseen(c.all, c.now) > kHalf && c.now.Distinct() > 1;
+  return !c.now.magnitudes.empty() && ShareInKnownDecades(c.all, c.now, kFew) < kHalf;
 }
 
 void DetectSwaps(const FeedCase& feed, std::vector<Finding>& found) {

@@ -136,6 +136,18 @@ std::array<double, detect::kHoursInDay> UsualHours(const FieldTrial& trial) {
   return usual;
 }
 
+bool FitsUsualHours(const FieldTrial& trial, const std::vector<TimeEdit>& edits) {
+  const std::array<double, detect::kHoursInDay> usual = UsualHours(trial);
+  std::array<double, 24> fits{};
+  for (size_t shift = 0; shift < fits.size(); ++shift) {
+    for (const TimeEdit& edit : edits)
+      fits[shift] += std::log(usual[(HourOfDay(edit.result) + shift) % 24] + 2);
+  }
+  const double weight = std::min(1.0, 50 / static_cast<double>(edits.size()));
+  const double advantage = weight * (fits[0] - *std::max_element(fits.begin() + 1, fits.end()));
+  return advantage >= 1 || (advantage > -kClearMargin && KeepsItsHours(trial.model.times.latest(), edits));
+}
+
 // `edits` are in rising order.
 double QuantileOf(const std::vector<TimeEdit>& edits, double share) {
   double rest = 0;
@@ -196,18 +208,9 @@ MaybeEvidence WeighZone(const FieldTrial& trial, const std::vector<TimeEdit>& ed
   const bool has_hours = ResolutionOf(latest) != kSecondsADay;
   if (!named && (!has_hours || had_zone == (!edits[0].source || NamesZone(edits[0].source->pattern))))
     return std::nullopt;
-  const std::array<double, detect::kHoursInDay> usual = UsualHours(trial);
-  std::array<double, 24> fits{};
-  for (size_t shift = 0; shift < fits.size(); ++shift) {
-    for (const TimeEdit& edit : edits)
-      fits[shift] += std::log(usual[(HourOfDay(edit.result) + shift) % 24] + 2);
-  }
-  const double weight = std::min(1.0, 50 / static_cast<double>(edits.size()));
-  const double advantage = weight * (fits[0] - *std::max_element(fits.begin() + 1, fits.end()));
   // Where the zone is all that has changed, nothing else tells it from its neighbours.
   const bool guessed = trial.subject.Found(detect::Kind::kTimeShifted) != nullptr;
-  if (has_hours && (guessed ? PinsTheHour(trial, edits)
-                            : advantage >= 1 || (advantage > -kClearMargin && KeepsItsHours(latest, edits))))
+  if (has_hours && (guessed ? PinsTheHour(trial, edits) : FitsUsualHours(trial, edits)))
     return Statistical(
         fmt::format("the times in {} fall at their usual hours {}", trial.name(),
                     named ? "in the zone that the repair names" : "if those without a zone are in UTC"));
