@@ -8,10 +8,11 @@ set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes
 include(cmake/toolchain.cmake)
 include(cmake/folder.cmake)
 include(cmake/arrow.cmake)
+include(cmake/libraries.cmake)
 
 # Folders in data order. Each may include only those before it; scripts/check-layers reads this list.
 set(WEIR_FOLDERS
-    base time net store schema record expr profile detect repair lineage
+    base time net store schema record expr profile table detect repair lineage
     config control cluster log incident view contain ingest inspect deliver recover sources sinks
     upkeep report outbound service mcp http cli)
 

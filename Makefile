@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 .PHONY: reference package fuzz sanitize game-day soak
 
 all: configure
-	@cmake --build $(BUILD) --target weir
+	@cmake --build $(BUILD) --target libraries weir
 
 configure:
 	@scripts/install-packages build
@@ -59,7 +59,7 @@ format:
 dev:
 	@scripts/install-packages build test
 	@test -f build/dev/build.ninja || cmake -S . -B build/dev -G Ninja -DWEIR_DEV=ON --log-level=WARNING
-	@cmake --build build/dev --target $(or $(T),weir)
+	@cmake --build build/dev --target libraries $(or $(T),weir)
 
 reference: all
 	@cmake --build $(BUILD) --target reference

@@ -74,6 +74,13 @@ std::string ToHex(std::string_view bytes) {
   return hex;
 }
 
+std::optional<std::string> FromHex(std::string_view text) {
+  std::string bytes(text.size() / 2, '\0');
+  const int done = OPENSSL_hexstr2buf_ex(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), nullptr,
+                                         std::string(text).c_str(), '\0');
+  return done == 1 ? std::optional(bytes) : std::nullopt;
+}
+
 std::string ToBase64(std::string_view bytes) {
   std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
   text.resize(EVP_EncodeBlock(AsWritable(text), AsUnsigned(bytes), static_cast<int>(bytes.size())));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,7 @@ uint64_t Hash64(std::string_view bytes, uint64_t seed = 0);
 
 std::string RandomBytes(size_t count);  // Fit for secrets.
 std::string ToHex(std::string_view bytes);
+std::optional<std::string> FromHex(std::string_view text);
 std::string ToBase64(std::string_view bytes);
 std::string FromBase64(std::string_view text);  // Throws Error(kInvalid).
 

@@ -15,7 +15,7 @@ std::optional<service::TopicAddress> TopicArgument(const Invocation& invocation,
   const Json& given = invocation.arguments;
   const std::vector<std::string> paths = given["path"].AsStrings();
   if (std::ranges::none_of(paths, service::IsTopicUrl)) {
-    for (const char* option : {"kafka", "registry", "last", "since"}) {
+    for (const char* option : {"kafka", "registry", "last"}) {
       if (!given[option].is_null())
         Fail(ErrorCode::kInvalid, "--{} goes with a kafka://HOST:PORT/TOPIC address", option);
     }

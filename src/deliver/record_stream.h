@@ -18,6 +18,7 @@ class RecordStream {
 
   bool Next(Json& record);
   bool Skip();
+  const record::Reader& reader() const { return *reader_; }
   uint64_t line() const { return line_; }  // Of the last record.
 
  private:

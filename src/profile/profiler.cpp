@@ -1,6 +1,7 @@
 #include "profile/profiler.h"
 
 #include "profile/field_counter.h"
+#include "time/calendar.h"
 
 namespace weir::profile {
 namespace {
@@ -124,6 +125,14 @@ Profile ProfileRows(const Profile& whole, const std::vector<size_t>& rows) {
   for (const FieldPath& map : whole.maps) part.FoldMap(map);
   part.CountSlots();
   return part;
+}
+
+std::optional<int64_t> DayOf(const record::Cell& cell) {
+  double seconds = Identify(cell.text).number;
+  const std::optional<int> exponent = EpochExponent(seconds);
+  if (!exponent || (*exponent != 0 && Classify(cell) == kTime)) return std::nullopt;
+  seconds /= kPowersOfTen[*exponent];
+  return std::llround(std::floor(seconds / kSecondsInDay));
 }
 
 Class Classify(const record::Cell& cell) {

@@ -62,6 +62,9 @@ Sample Identify(std::string_view text);
 Sample IdentifyPadded(std::string_view text);
 uint32_t HashOfNumber(double number);
 
+// The days since 1970 of a time, or of a number that could be one, between the years 1990 and 2100.
+std::optional<int64_t> DayOf(const record::Cell& cell);
+
 // The class of one cell, as a profile counts it.
 Class Classify(const record::Cell& cell);
 

@@ -69,7 +69,7 @@ void ArrowCells::BindMembers(std::vector<Column>& members, const arrow::FieldVec
 
 void ArrowCells::Bind(Column& column, std::shared_ptr<arrow::Array> array) {
   if (array->type_id() == arrow::Type::EXTENSION) {
-    column.uuid = As<arrow::ExtensionArray>(*array).extension_type()->extension_name() == "arrow.uuid";
+    column.meaning = MeaningOf(*array->type());
     return Bind(column, As<arrow::ExtensionArray>(*array).storage());
   }
   if (array->type_id() == arrow::Type::STRUCT) {
@@ -117,6 +117,7 @@ void ArrowCells::AddValue(Column& column, int64_t row, FieldId field) {
     default:
       break;
   }
+  if (column.meaning == Meaning::kJson) return AddJson(ViewAt(array, row), field);
   const Scalar scalar = ScalarAt(column, row);
   if (scalar.type == Json::Type::kString) {
     cells_.AddText(field, scalar.text);
@@ -139,6 +140,25 @@ void ArrowCells::AddObject(std::vector<Column>& members, int64_t row, FieldId fi
   }
   json_ += '}';
   cells_.Close(cell, members.size());
+}
+
+void ArrowCells::AddJson(std::string_view text, FieldId field) {
+  Json value;
+  try {
+    value = Json::Parse(text);
+  } catch (const Error&) {
+    cells_.Spoil(fmt::format("`{}` is a column of JSON, and its text is not JSON", fields_.path(field).str()));
+  }
+  value.AppendTo(json_);
+  AddTree(value, field);
+}
+
+void ArrowCells::AddTree(const Json& value, FieldId field) {
+  if (!value.is_object() && !value.is_array()) return cells_.Add(field, value.type(), value.text());
+  const size_t cell = cells_.Open(field, value.type());
+  for (const Json& item : value.items()) AddTree(item, cells_.Items(field));
+  for (const auto& [key, member] : value.members()) AddTree(member, cells_.Member(field, key));
+  cells_.Close(cell, value.items().size() + value.members().size());
 }
 
 void ArrowCells::AddMap(Column& column, int64_t row, FieldId field) {
@@ -213,12 +233,14 @@ ArrowCells::Scalar ArrowCells::ScalarAt(const Column& column, int64_t row) {
     case STRING:
     case LARGE_STRING:
     case STRING_VIEW:
-      return {Json::Type::kString, ViewAt(array, row)};
+      return {column.meaning == Meaning::kNumber && IsJsonNumber(ViewAt(array, row)) ? Json::Type::kNumber
+                                                                                   : Json::Type::kString,
+              ViewAt(array, row)};
     case BINARY:
     case LARGE_BINARY:
     case BINARY_VIEW:
     case FIXED_SIZE_BINARY:
-      text_ = column.uuid ? UuidFromBytes(ViewAt(array, row)) : ToBase64(ViewAt(array, row));
+      text_ = column.meaning == Meaning::kUuid ? UuidFromBytes(ViewAt(array, row)) : ToBase64(ViewAt(array, row));
       return {Json::Type::kString, text_};
     case DECIMAL32:
     case DECIMAL64:

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "record/arrow_meaning.h"
 #include "record/cell_builder.h"
 
 namespace weir::record {
@@ -24,7 +25,7 @@ class ArrowCells {
  private:
   struct Column {
     std::shared_ptr<arrow::Array> array;  // For an extension type, its storage.
-    bool uuid = false;
+    Meaning meaning = Meaning::kStorage;
     std::string name;
     std::string label;  // "name":
     FieldId field = 0;  // As a member of its object, once it has been met.
@@ -42,6 +43,8 @@ class ArrowCells {
 
   void AddValue(Column& column, int64_t row, FieldId field);
   void AddObject(std::vector<Column>& members, int64_t row, FieldId field);
+  void AddJson(std::string_view text, FieldId field);
+  void AddTree(const Json& value, FieldId field);
   void AddMap(Column& column, int64_t row, FieldId field);
   template <typename ListArray>
   void AddList(Column& column, int64_t row, FieldId field);

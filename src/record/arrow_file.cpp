@@ -4,32 +4,21 @@
 #include <arrow/io/file.h>
 #include <arrow/io/memory.h>
 #include <fcntl.h>
-#include <unistd.h>
 
-#include <cstring>
-#include <filesystem>
-
-#include "base/files.h"
+#include "base/temporary_file.h"
 #include "record/arrow_status.h"
 
 namespace weir::record {
 namespace {
 
-// The copy has no name, so no other account can open it, and it goes when the process does.
 std::shared_ptr<arrow::io::RandomAccessFile> CopyToScratch(Input& input, const std::string& scratch) {
-  if (!scratch.empty()) MakeDirectories(SystemFiles(), scratch);
-  std::string path =
-      JoinPath(scratch.empty() ? std::filesystem::temp_directory_path().string() : scratch, "weir-XXXXXX");
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) Fail(ErrorCode::kIo, "cannot create {}: {}", path, std::strerror(errno));
-  unlink(path.c_str());
-  const auto copy = Must(arrow::io::FileOutputStream::Open(descriptor));
+  TemporaryFile copy(scratch);
   for (std::string_view bytes = input.view(); !bytes.empty(); bytes = input.Want(1)) {
-    Must(copy->Write(bytes));
+    copy.Write(bytes);
     input.Consume(bytes.size());
   }
   return Must(
-      arrow::io::ReadableFile::Open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), arrow::system_memory_pool()));
+      arrow::io::ReadableFile::Open(fcntl(copy.descriptor(), F_DUPFD_CLOEXEC, 0), arrow::system_memory_pool()));
 }
 
 }  // namespace

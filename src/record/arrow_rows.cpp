@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "record/arrow_meaning.h"
 #include "record/arrow_status.h"
 #include "record/arrow_time.h"
 #include "record/bytes_text.h"
@@ -156,6 +157,29 @@ bool AppendScalar(const arrow::DataType& type, const Json& value, arrow::ArrayBu
   }
 }
 
+bool HoldsText(const arrow::DataType& type) {
+  return arrow::is_string(type.id()) || type.id() == arrow::Type::STRING_VIEW;
+}
+
+// Null if the value spells nothing of that type.
+Json Converted(const arrow::DataType& type, const Json& value) {
+  std::string text = ToLower(Trim(value.text()));
+  if (type.id() == arrow::Type::BOOL) {
+    if (text == "true" || text == "t" || text == "yes" || text == "1") return true;
+    return text == "false" || text == "f" || text == "no" || text == "0" ? Json(false) : Json();
+  }
+  if (type.id() == arrow::Type::TIMESTAMP && value.is_string()) {
+    const std::optional<int64_t> ticks = UtcTicks(static_cast<const arrow::TimestampType&>(type), value.text());
+    return ticks && TimeText(type, *ticks, text) ? Json(text) : Json();
+  }
+  if (arrow::is_temporal(type.id())) return {};
+  if (text.starts_with('+')) text.erase(0, 1);
+  const size_t sign = text.starts_with('-') ? 1 : 0;
+  while (text.size() > sign + 1 && text[sign] == '0' && text[sign + 1] != '.') text.erase(sign, 1);
+  if (text.size() > sign && text[sign] == '.') text.insert(sign, "0");
+  return IsJsonNumber(text) ? Json::Number(text) : Json();
+}
+
 // A record spells every key as text.
 Json KeyAs(const arrow::DataType& type, const std::string& key) {
   if (type.id() == arrow::Type::BOOL && (key == "true" || key == "false")) return key == "true";
@@ -166,16 +190,27 @@ Json KeyAs(const arrow::DataType& type, const std::string& key) {
 
 }  // namespace
 
-ArrowRows::ArrowRows(const BinarySchema& schema, bool drops_extra)
-    : schema_(schema.columns),
+ArrowRows::ArrowRows(std::shared_ptr<arrow::Schema> schema, Leeway leeway)
+    : schema_(std::move(schema)),
       row_type_(arrow::struct_(schema_->fields())),
-      drops_extra_(drops_extra),
-      text_takes_all_(schema.inferred),
+      leeway_(leeway),
       builder_(Must(arrow::MakeBuilder(TypeToBuild(row_type_), arrow::system_memory_pool()))) {}
 
 void ArrowRows::Add(const Json& record) {
   if (!PutValue(*row_type_, record, nullptr)) misfit_.Throw();
   WEIR_CHECK(PutValue(*row_type_, record, builder_.get()));
+  ++rows_;
+}
+
+void ArrowRows::Add(std::span<const Json* const> values) {
+  static const Json kNothing;
+  Must(static_cast<arrow::StructBuilder&>(*builder_).Append());
+  for (int place = 0; place < schema_->num_fields(); ++place) {
+    const arrow::Field& field = *schema_->field(place);
+    if (Put(field, values[place] != nullptr ? *values[place] : kNothing, builder_->child(place))) continue;
+    misfit_.Below(field.name());
+    misfit_.Throw();
+  }
   ++rows_;
 }
 
@@ -188,8 +223,9 @@ std::shared_ptr<arrow::RecordBatch> ArrowRows::Take() {
 }
 
 bool ArrowRows::Put(const arrow::Field& field, const Json& value, arrow::ArrayBuilder* builder) {
-  if (builder != nullptr) bytes_ += value.text().size() + 8;
-  if (!value.is_null()) return PutValue(*field.type(), value, builder);
+  if (builder != nullptr) bytes_ += std::ssize(value.text()) + 8;
+  const bool blank = leeway_.converts && value.is_string() && value.text().empty() && !HoldsText(*field.type());
+  if (!value.is_null() && !blank) return PutValue(*field.type(), value, builder);
   if (!field.nullable()) return misfit_.Say("is required, and has no value");
   if (builder != nullptr) Must(builder->AppendNull());
   return true;
@@ -200,13 +236,8 @@ bool ArrowRows::PutValue(const arrow::DataType& type, const Json& value, arrow::
     using enum arrow::Type::type;
     case DICTIONARY:
       return PutValue(*static_cast<const arrow::DictionaryType&>(type).value_type(), value, builder);
-    case EXTENSION: {
-      const auto& extension = static_cast<const arrow::ExtensionType&>(type);
-      if (extension.extension_name() != "arrow.uuid")
-        return PutValue(*extension.storage_type(), value, builder);
-      return AppendBytes(*extension.storage_type(), builder, BytesFromUuid(value)) ||
-             misfit_.Wanted("UUID", value);
-    }
+    case EXTENSION:
+      return PutExtension(type, value, builder);
     case STRUCT:
       return PutMembers(type, value, builder);
     case MAP:
@@ -218,10 +249,28 @@ bool ArrowRows::PutValue(const arrow::DataType& type, const Json& value, arrow::
     case FIXED_SIZE_LIST:
       return PutList<arrow::FixedSizeListBuilder>(type, value, builder);
     default:
-      if (text_takes_all_ && type.id() == STRING && !value.is_string())
+      if (leeway_.text_takes_all && HoldsText(type) && !value.is_string())
         return PutValue(type, value.Dump(), builder);
-      return AppendScalar(type, value, builder) || misfit_.Wanted(type.ToString(), value);
+      return AppendScalar(type, value, builder) ||
+             (leeway_.converts && AppendScalar(type, Converted(type, value), builder)) ||
+             misfit_.Wanted(type.ToString(), value);
   }
+}
+
+bool ArrowRows::PutExtension(const arrow::DataType& type, const Json& value, arrow::ArrayBuilder* builder) {
+  const arrow::DataType& storage = *static_cast<const arrow::ExtensionType&>(type).storage_type();
+  switch (MeaningOf(type)) {
+    case Meaning::kUuid:
+      return AppendBytes(storage, builder, BytesFromUuid(value)) || misfit_.Wanted("UUID", value);
+    case Meaning::kJson:
+      return AppendBytes(storage, builder, value.Dump());
+    case Meaning::kNumber:
+      return (NearestDouble(value) && AppendBytes(storage, builder, value.text())) ||
+             misfit_.Wanted("number", value);
+    case Meaning::kStorage:
+      break;
+  }
+  return PutValue(storage, value, builder);
 }
 
 bool ArrowRows::PutMembers(const arrow::DataType& type, const Json& object, arrow::ArrayBuilder* builder) {
@@ -238,7 +287,7 @@ bool ArrowRows::PutMembers(const arrow::DataType& type, const Json& object, arro
              builder != nullptr ? builder->child(place) : nullptr))
       return misfit_.Below(field.name());
   }
-  if (placed == members.size() || drops_extra_) return true;
+  if (placed == members.size() || leeway_.drops_extra) return true;
   for (const Json::Member& member : members) {
     if (static_cast<const arrow::StructType&>(type).GetFieldIndex(member.key) < 0)
       return misfit_.Say("has no column") || misfit_.Below(member.key);

@@ -111,6 +111,14 @@ std::vector<SizedColumn> SizedColumns(const BinarySchema& schema) {
   return found;
 }
 
+bool HoldsBytes(const BinarySchema& schema, const FieldPath& path) {
+  std::vector<arrow::FieldRef> names;
+  for (const FieldPath::Step& step : path.steps()) names.emplace_back(step.key);
+  const auto field = arrow::FieldRef(names).GetOne(*schema.columns);
+  const arrow::Type::type id = field.ok() ? (*field)->type()->id() : arrow::Type::NA;
+  return arrow::is_binary(id) || id == arrow::Type::BINARY_VIEW || id == arrow::Type::FIXED_SIZE_BINARY;
+}
+
 std::shared_ptr<const BinarySchema> ColumnsFor(Reader& reader) {
   if (reader.layout().columnar() && reader.layout().schema) return reader.layout().schema;
   return std::make_shared<BinarySchema>(

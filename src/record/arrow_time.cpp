@@ -57,6 +57,11 @@ bool TimeText(const arrow::DataType& type, int64_t ticks, std::string& text) {
   return !text.empty();
 }
 
+std::optional<int64_t> UtcTicks(const arrow::TimestampType& type, const std::string& text) {
+  const std::optional<int64_t> zoned = TicksOfTimestamp(text, type.unit(), true);
+  return zoned ? zoned : TicksOfTimestamp(text, type.unit(), false);
+}
+
 std::optional<int64_t> TimeTicks(const arrow::DataType& type, const Json& value) {
   if (const std::optional<int64_t> ticks = ExactInt(value)) {
     std::string text;

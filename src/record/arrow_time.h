@@ -16,5 +16,7 @@ bool TimeText(const arrow::DataType& type, int64_t ticks, std::string& text);
 std::optional<int64_t> TimeTicks(const arrow::DataType& type, const Json& value);
 
 int DigitsOfUnit(arrow::TimeUnit::type unit);  // After the point of the seconds.
+// Of a time with or without a zone, whichever the type has.
+std::optional<int64_t> UtcTicks(const arrow::TimestampType& type, const std::string& text);
 
 }  // namespace weir::record

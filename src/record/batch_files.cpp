@@ -9,6 +9,7 @@
 #include "net/s3/bucket.h"
 #include "record/byte_search.h"
 #include "record/file_names.h"
+#include "record/lake_table.h"
 #include "time/name_dates.h"
 
 namespace weir::record {
@@ -33,17 +34,6 @@ std::vector<std::string> PartitionsOf(const std::string& path) {
   return {dates_it ? dated.base() : keyed.base(), folders.end()};
 }
 
-// Such a table's folder also holds files that later commits replaced, so only its log says what it contains.
-void RefuseTableLog(std::string_view path) {
-  const bool iceberg = path.ends_with(".metadata.json") && BaseName(DirectoryName(path)) == "metadata";
-  const size_t delta = fmt::format("/{}", path).rfind("/_delta_log/");
-  if (!iceberg && delta == std::string::npos) return;
-  Fail(ErrorCode::kInvalid,
-       "{} is the log of {} table, which Weir cannot read yet; name the table's data files, or an export of "
-       "it",
-       Printable(DirectoryName(path)), iceberg ? "an Iceberg" : "a Delta");
-}
-
 struct FoundFile {
   BatchFile file;
   NameDate date;
@@ -58,40 +48,69 @@ FoundFile DatedFile(const std::string& path, const std::string& below) {
   return {{path, name}, HasDate(date) ? date : FindDateInName(below)};
 }
 
-void Collect(FileSystem& files, const std::string& path, const std::string& below, int depth,
-             std::vector<FoundFile>& found) {
+struct Found {
+  std::vector<FoundFile> files;
+  std::vector<LakeTable> tables;
+};
+
+std::optional<LakeTable> TableIn(FileSystem& files, const std::string& folder, const std::vector<std::string>& names) {
+  for (const char* log : {"_delta_log", "metadata"}) {
+    const std::string path = JoinPath(folder, log);
+    if (std::ranges::count(names, log) == 0 || !files.Stat(path).value_or(FileInfo()).is_directory) continue;
+    for (const std::string& name : files.List(path)) {
+      if (auto table = TableOfLog(JoinPath(path, name))) return table;
+    }
+  }
+  return std::nullopt;
+}
+
+void Collect(FileSystem& files, const std::string& path, const std::string& below, int depth, Found& found) {
   const std::optional<FileInfo> info = files.Stat(path);
   if (!info && depth == 0) Fail(ErrorCode::kNotFound, "{}: no such file or folder", path);
   if (!info) return;
   if (!info->is_directory) {
-    RefuseTableLog(path);
-    found.push_back(DatedFile(path, below));
-    return;
+    std::optional<LakeTable> table = TableOfLog(path);
+    if (table && table->format == "iceberg") table->location = path;
+    return table ? found.tables.push_back(*table) : found.files.push_back(DatedFile(path, below));
   }
   if (depth == kMaxFolderDepth)
     Fail(ErrorCode::kInvalid, "{}: folders are nested more than {} deep", path, depth);
-  for (const std::string& name : files.List(path)) {
-    if (name == "_delta_log" || !IsHiddenOrTemporary(name))
+  const std::vector<std::string> names = files.List(path);
+  if (const std::optional<LakeTable> table = TableIn(files, path, names)) return found.tables.push_back(*table);
+  for (const std::string& name : names) {
+    if (!IsHiddenOrTemporary(name))
       Collect(files, JoinPath(path, name), JoinPath(below, name), depth + 1, found);
   }
 }
 
 bool IsDataPath(const std::string& path) {
-  RefuseTableLog(path);
   // Consoles and Hadoop make empty objects that stand for folders.
   return !path.empty() && !path.ends_with('/') && !path.ends_with("_$folder$") &&
          std::ranges::none_of(Split(path, '/'), IsHiddenOrTemporary);
 }
 
 // The endpoint and the keys come from the environment.
-void CollectObjects(const std::string& url, std::vector<FoundFile>& found) {
+void CollectObjects(const std::string& url, Found& found) {
   const Setting named = Setting::Parse("prefix: " + YamlQuote(url), url);
   const auto bucket = std::make_shared<net::S3Bucket>(net::ParseS3Location(named["prefix"], {}));
-  for (const net::S3Object& object : bucket->List()) {
-    if (!IsDataPath(object.key)) continue;
-    found.push_back(DatedFile(JoinPath(url, object.key), object.key));
-    found.back().file.download = [bucket, key = object.key] { return bucket->Get(key); };
+  const std::vector<net::S3Object> objects = bucket->List();
+  for (const net::S3Object& object : objects) {
+    const std::optional<LakeTable> table = TableOfLog(JoinPath(url, object.key));
+    if (table && std::ranges::count(found.tables, table->location, &LakeTable::location) == 0)
+      found.tables.push_back(*table);
   }
+  for (const net::S3Object& object : objects) {
+    const std::string path = JoinPath(url, object.key);
+    const auto has_it = [&](const LakeTable& table) { return path.starts_with(table.location + "/"); };
+    if (!IsDataPath(object.key) || std::ranges::any_of(found.tables, has_it)) continue;
+    found.files.push_back(DatedFile(path, object.key));
+    found.files.back().file.download = [bucket, key = object.key] { return bucket->Get(key); };
+  }
+}
+
+void RefuseTable(const LakeTable& table) {
+  Fail(ErrorCode::kInvalid, "{} is a table, whose log says which files count; name it with `source: {{{}: LOCATION}}`",
+       table.location == "." ? "the prefix" : Printable(table.location), table.format);
 }
 
 // One name that can be read only one way settles the others.
@@ -148,22 +167,36 @@ std::vector<BatchFile> InDateOrder(std::vector<FoundFile> found) {
 bool IsBucketUrl(std::string_view path) { return path.starts_with("s3://"); }
 
 std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths) {
-  std::vector<FoundFile> found;
+  Found found;
   for (const std::string& path : paths) {
     if (path == "-") {
-      found.push_back({{"-", "stdin"}});
+      found.files.push_back({{"-", "stdin"}});
     } else if (IsBucketUrl(path)) {
       CollectObjects(path, found);
     } else {
       Collect(files, path, "", 0, found);
     }
   }
-  return InDateOrder(std::move(found));
+  std::vector<BatchFile> batches = InDateOrder(std::move(found.files));
+  for (const LakeTable& table : found.tables) {
+    for (LakeCommit& commit : ReadCommits(table)) {
+      if (commit.file) batches.push_back(*std::move(commit.file));
+    }
+  }
+  return batches;
+}
+
+std::vector<BatchFile> ListPlainFiles(FileSystem& files, const std::string& folder) {
+  Found found;
+  Collect(files, folder, "", 0, found);
+  std::ranges::for_each(found.tables, RefuseTable);
+  return InDateOrder(std::move(found.files));
 }
 
 std::vector<BatchFile> SortBatchPaths(const std::vector<std::string>& paths) {
   std::vector<FoundFile> found;
   for (const std::string& path : paths) {
+    if (const std::optional<LakeTable> table = TableOfLog(path)) RefuseTable(*table);
     if (IsDataPath(path)) found.push_back(DatedFile(path, path));
   }
   return InDateOrder(std::move(found));

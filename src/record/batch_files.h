@@ -15,15 +15,18 @@ struct BatchFile {
   std::string path;  // "-" for standard input.
   std::string name;  // After its partition folders, if any: dt=2020-11-09-data_0.csv.
   std::optional<Time> date;
-  std::function<std::unique_ptr<ByteSource>()> download;  // Set for a bucket's object.
+  std::function<std::unique_ptr<ByteSource>()> download;  // Set if it is not a file at `path`.
 };
 
 bool IsBucketUrl(std::string_view path);
 
 // Expands folders and prefixes such as s3://lake/orders, skipping hidden, temporary and bookkeeping files,
-// and sorts by date, then by name. Throws Error(kNotFound) for a missing path, and Error(kInvalid) when the
+// and sorts by date, then by name. The commits of Delta and Iceberg tables follow. Throws Error(kNotFound) for a missing path, and Error(kInvalid) when the
 // names leave day and month in doubt.
 std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths);
+
+// For a folder that is watched. It refuses a Delta or Iceberg table.
+std::vector<BatchFile> ListPlainFiles(FileSystem& files, const std::string& folder);
 
 // The same choice and order for paths that were listed some other way, each from the folder asked for.
 std::vector<BatchFile> SortBatchPaths(const std::vector<std::string>& paths);

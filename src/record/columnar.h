@@ -29,6 +29,8 @@ struct SizedColumn {
 };
 std::vector<SizedColumn> SizedColumns(const BinarySchema& schema);
 
+bool HoldsBytes(const BinarySchema& schema, const FieldPath& path);  // `path` has only keys.
+
 std::string SaveColumns(const BinarySchema& schema);
 std::shared_ptr<const BinarySchema> LoadColumns(std::string saved);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <set>
 
 #include "base/error.h"
@@ -21,6 +22,7 @@ constexpr size_t kInitNewestFiles = 5;  // The configuration describes the feed 
 constexpr uint64_t kInitRecordsPerFile = 50'000;
 constexpr int64_t kInitNewestMessages = 10'000;
 constexpr size_t kInitFieldsListed = 60;
+constexpr const char* kUrlVariable = "DATABASE_URL";
 
 // In weir.yaml, ${NAME} would read the environment.
 std::string ConfigQuote(std::string_view text) { return YamlQuote(ReplaceAll(text, "${", "$${")); }
@@ -169,6 +171,13 @@ products:
 #   - webhook: ${{ALERT_URL}}
 )";
 
+std::string FeedNameFor(std::string_view words) {
+  std::string name = ReplaceAll(words.substr(0, 90), "\"", "");
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+  if (name.starts_with('-')) name[0] = '_';
+  return name;
+}
+
 void CheckInitRequest(FileSystem& files, const InitRequest& request) {
   if (!request.overwrite && files.Stat(request.config_path)) {
     Fail(ErrorCode::kInvalid, "{} exists already. Add --force to replace it, or name another file with -c",
@@ -178,11 +187,8 @@ void CheckInitRequest(FileSystem& files, const InitRequest& request) {
     Fail(ErrorCode::kInvalid,
          "init reads its samples more than once, so save standard input to a file first");
   }
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
-  if (request.feed.size() > 90 || request.feed.starts_with('-') ||
-      !std::all_of(request.feed.begin(), request.feed.end(), is_plain)) {
+  if (FeedNameFor(request.feed) != request.feed)
     Fail(ErrorCode::kInvalid, "--feed takes up to 90 letters, digits, '_' and '-'");
-  }
 }
 
 struct ConfigDraft {
@@ -222,6 +228,35 @@ void DraftFromFiles(FileSystem& files, const InitRequest& request, ConfigDraft& 
   }
 }
 
+std::string AddressInConfig(const InitRequest& request) {
+  const table::Address& address = request.table->address;
+  const std::string url = fmt::format("\"${{{}}}\"", kUrlVariable);
+  if (address.kind == table::Address::Kind::kPostgres) return "postgres: " + url;
+  if (!address.is_file()) return fmt::format("adbc: {}\n      uri: {}", ConfigQuote(address.driver), url);
+  const std::filesystem::path folder = DirectoryName(AbsolutePath(request.config_path));
+  return fmt::format("{}: {}", address.kind == table::Address::Kind::kDuckDb ? "duckdb" : "sqlite",
+                     ConfigQuote(std::filesystem::proximate(address.location, folder).string()));
+}
+
+void DraftFromTable(FileSystem& files, const InitRequest& request, ConfigDraft& draft) {
+  const table::Query& query = *request.table;
+  const table::Exported exported = table::ExportFiles(query, /*by_day=*/true, "");
+  if (!query.column.empty() && exported.last_start.empty())
+    Fail(ErrorCode::kInvalid, "the column {} holds no times, so it cannot date the rows", Printable(query.column));
+  std::string source = fmt::format("    source:\n      {}\n      table: {}\n", AddressInConfig(request),
+                                   ConfigQuote(query.table));
+  source += SettingLine("  every: 1d", query.column.empty() ? "each run reads the whole table" : "each run is one batch");
+  if (!query.column.empty()) {
+    source += fmt::format("      # Rows before `start` are history, for `weir learn`. The rest are delivered.\n"
+                          "      cursor: {{field: {}, start: {}}}\n",
+                          ConfigQuote(FieldPath().Key(exported.column).str()), ConfigQuote(exported.last_start));
+  }
+  const std::string name = request.feed.empty() ? FeedNameFor(query.table.substr(query.table.rfind('.') + 1)) : request.feed;
+  Json& added = draft.Add(name, source, ProfileNewest(files, exported.files), ProposeRules(files, exported.files, {}));
+  added.Set("table", query.table);
+  added.Set("learn", query.column.empty() || exported.files.size() > 1 ? "weir learn " + name : "weir check");
+}
+
 void DraftFromTopic(const InitRequest& request, ConfigDraft& draft) {
   const TopicAddress& address = *request.topic;
   SampleTrail trail;
@@ -241,9 +276,7 @@ void DraftFromTopic(const InitRequest& request, ConfigDraft& draft) {
                        SettingLine("log: kafka", "the topic is the log, so nothing is copied");
   if (reader->layout().binary())
     source += SettingLine("read: {format: confluent}", "schemas come from the registry");
-  std::string name = request.feed.empty() ? ReplaceAll(address.topic.substr(0, 90), ".", "_") : request.feed;
-  if (name.starts_with('-')) name[0] = '_';
-  Json& added = draft.Add(name, source, profile, Json::Array());
+  Json& added = draft.Add(request.feed.empty() ? FeedNameFor(address.topic) : request.feed, source, profile, Json::Array());
   added.Set("messages", profile.records);
   added.Set("learn", "weir check");
 }
@@ -276,14 +309,22 @@ Json ProposeRules(FileSystem& files, const std::vector<record::BatchFile>& histo
 Json Init(FileSystem& files, const InitRequest& request) {
   CheckInitRequest(files, request);
   ConfigDraft draft;
-  request.topic ? DraftFromTopic(request, draft) : DraftFromFiles(files, request, draft);
+  if (request.table) {
+    DraftFromTable(files, request, draft);
+  } else if (request.topic) {
+    DraftFromTopic(request, draft);
+  } else {
+    DraftFromFiles(files, request, draft);
+  }
   if (draft.feeds.items().empty())
     Fail(ErrorCode::kInvalid, "no sample has a readable record. {}", draft.skipped.At(0).text());
   MakeDirectories(files, DirectoryName(request.config_path));
   WriteFile(files, request.config_path,
             fmt::format(kConfigTemplate, draft.feed_text, draft.product_text,
                         draft.feeds.At(0)["name"].text(), ConfigQuote(draft.metric_sql), draft.connections));
-  return Json::Object({{"config", request.config_path}, {"feeds", draft.feeds}, {"skipped", draft.skipped}});
+  Json result = Json::Object({{"config", request.config_path}, {"feeds", draft.feeds}, {"skipped", draft.skipped}});
+  if (request.table && !request.table->address.is_file()) result.Set("variable", kUrlVariable);
+  return result;
 }
 
 }  // namespace weir::service

@@ -7,6 +7,7 @@
 #include "config/options.h"
 #include "record/batch_files.h"
 #include "service/topics/sample.h"
+#include "table/export.h"
 
 namespace weir::service {
 
@@ -20,11 +21,13 @@ struct InitRequest {
   record::ReadOptions read;
   std::string access;
   std::string registry;
+  std::optional<table::Query> table;  // In place of files.
 };
 
 // Writes a commented configuration, in observe mode, from sample files. It touches no state. Gives
 // {config, feeds: [{name, files, fields, proposed_rules, learn}], skipped}, where `learn` is
-// the command to run next and `skipped` lists files without a readable record.
+// the command to run next and `skipped` lists files without a readable record. For a server's table,
+// `variable` names the one that must hold its URL.
 Json Init(FileSystem& files, const InitRequest& request);
 
 // [{name, sql, support, yaml}]: the rules that these files obey, apart from those that the feed has.

@@ -69,7 +69,7 @@ class Scanner {
   // While `can_open`, it looks for a field that dates the records. It stops early if they are in its order.
   std::optional<Dating> ReadInWindows(const OpenInput& open, const std::function<bool()>& can_open) {
     const std::unique_ptr<record::Reader> reader = open();
-    DatingFinder finder;
+    DatingFinder finder(request_.time);
     std::optional<Dating> dating;
     const auto take = [&](detect::Measurement measurement) {
       if (dating) return;
@@ -235,29 +235,42 @@ Json ScanOneInput(const ScanRequest& request, const std::vector<record::BatchFil
   return windows->Result();
 }
 
+Json ScanOneFile(FileSystem& files, const ScanRequest& request, const std::vector<record::BatchFile>& one) {
+  const record::BatchFile& file = one[0];
+  if (record::CanReadTwice(files, file)) {
+    return ScanOneInput(
+        request, one, [&] { return record::ReadBatchFile(files, file, request.read); }, [] { return true; });
+  }
+  KeptPipe pipe(record::OpenBatchFile(files, file));
+  return ScanOneInput(
+      request, one, [&] { return record::OpenReader(pipe.Open(), file.name, request.read); },
+      [&] { return pipe.whole(); });
+}
+
+Json ScanTable(FileSystem& files, ScanRequest request) {
+  const table::Exported exported = table::ExportFiles(*request.table, /*by_day=*/false, "");
+  if (request.time) request.time = FieldPath().Key(exported.column);
+  Json result = ScanOneFile(files, request, exported.files);
+  result.Set("table", request.table->table);
+  result.Set("undated", exported.left_out);
+  return result;
+}
+
 }  // namespace
 
 Json Scan(FileSystem& files, const ScanRequest& request) {
+  if (request.table) return ScanTable(files, request);
   if (request.open)
     return ScanOneInput(request, {{request.paths[0], request.paths[0]}}, request.open, [] { return false; });
   const std::vector<record::BatchFile> batches = record::ListBatchFiles(files, request.paths);
   if (batches.empty())
     Fail(ErrorCode::kNotFound, "there are no files to scan in {}", ListInWords(request.paths));
-  if (batches.size() > 1) {
-    Scanner scanner(request, batches);
-    scanner.ReadBatches(files);
-    return scanner.Result();
-  }
-  const record::BatchFile& file = batches[0];
-  if (record::CanReadTwice(files, file)) {
-    return ScanOneInput(
-        request, batches, [&] { return record::ReadBatchFile(files, file, request.read); },
-        [] { return true; });
-  }
-  KeptPipe pipe(record::OpenBatchFile(files, file));
-  return ScanOneInput(
-      request, batches, [&] { return record::OpenReader(pipe.Open(), file.name, request.read); },
-      [&] { return pipe.whole(); });
+  if (batches.size() == 1) return ScanOneFile(files, request, batches);
+  if (request.time)
+    Fail(ErrorCode::kInvalid, "--time goes with one file or table; each of these {} is a batch", batches.size());
+  Scanner scanner(request, batches);
+  scanner.ReadBatches(files);
+  return scanner.Result();
 }
 
 }  // namespace weir::service

@@ -8,6 +8,7 @@
 #include "base/file_system.h"
 #include "base/json.h"
 #include "record/reader.h"
+#include "table/export.h"
 
 namespace weir::service {
 
@@ -24,6 +25,8 @@ struct ScanRequest {
   bool series = false;             // Also give each field's course, for a report.
   std::vector<FieldPath> sensitive;
   record::ReadOptions read;
+  std::optional<FieldPath> time;      // Dates the records of one file or table.
+  std::optional<table::Query> table;  // In place of `paths`. The result then has `table` and `undated`.
   // If set, it gives the records, and `paths` holds only a name for them.
   std::function<std::unique_ptr<record::Reader>()> open;
   std::function<void(const ScanProgress&)> progress;

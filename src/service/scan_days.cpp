@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "detect/pass.h"
 #include "detect/roles.h"
 
@@ -38,14 +40,8 @@ class DayReader {
     const auto cell = std::ranges::find(record.cells, id_, &record::Cell::field);
     if (cell == record.cells.end() || cell->text.empty() || cell->text == text_) return day_;
     text_ = cell->text;
-    profile::Sample time = profile::Identify(text_);
-    if (profile::Classify(*cell) != profile::kTime) {
-      const std::optional<int> exponent = profile::EpochExponent(time.number);
-      time.number = exponent ? time.number / std::pow(10.0, *exponent) : std::nan("");
-    }
     // A placeholder or a slip of the year is a fault of the day that it came on.
-    if (profile::EpochExponent(time.number) == 0)
-      day_ = std::llround(std::floor(time.number / kSecondsOfDay));
+    day_ = profile::DayOf(*cell).value_or(day_);
     return day_;
   }
 
@@ -132,7 +128,7 @@ void DatingFinder::Add(const profile::Profile& window) {
       return one.style.first_max != 0 && one.style.DayFirst() != false;
     };
     const std::optional<detect::ClockSummary> now =
-        path.repeats() ? std::nullopt : detect::SummarizeClock(field);
+        path.repeats() || named_.value_or(path) != path ? std::nullopt : detect::SummarizeClock(field);
     // Where the day comes first, or may, a date by itself does not say which day it is.
     if (!now || std::ranges::any_of(field.times, open_order)) continue;
     Clock& clock = clocks_.try_emplace(path, Clock{now->first, now->first}).first->second;
@@ -156,8 +152,12 @@ std::optional<Dating> DatingFinder::InOrder() const {
 }
 
 std::optional<Dating> DatingFinder::AtEnd() const {
+  if (named_ && clocks_.empty() && records_ != 0) {
+    Fail(ErrorCode::kInvalid, "the field {} holds no times that say which day it is, so it cannot date the records",
+         Printable(named_->str()));
+  }
   for (const auto& [path, clock] : clocks_) {
-    if (Spans(clock) && IsNamedAsEventTime(path)) return Dating{path, false};
+    if (Spans(clock) && (named_ || IsNamedAsEventTime(path))) return Dating{path, false};
   }
   return std::nullopt;
 }

@@ -18,6 +18,8 @@ struct Dating {
 // Looks at the windows of a file for a field that dates its records.
 class DatingFinder {
  public:
+  explicit DatingFinder(std::optional<FieldPath> named) : named_(std::move(named)) {}  // Then only that one.
+
   void Add(const profile::Profile& window);
   std::optional<Dating> InOrder() const;  // As soon as the file has run in a field's order for some weeks.
   std::optional<Dating> AtEnd() const;    // After the last window, for a file in any order.
@@ -32,6 +34,7 @@ class DatingFinder {
 
   bool Spans(const Clock& clock) const;
 
+  std::optional<FieldPath> named_;
   std::map<FieldPath, Clock> clocks_;
   uint64_t records_ = 0;
 };

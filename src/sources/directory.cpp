@@ -71,7 +71,7 @@ class UnchangedFile final : public ByteSource {
 std::vector<record::BatchFile> WatchedFiles(const DirectorySourceOptions& options, FileSystem& files) {
   const auto folder = files.Stat(options.path);
   if (!folder || !folder->is_directory) Fail(ErrorCode::kNotFound, "there is no folder {}", options.path);
-  std::vector<record::BatchFile> found = record::ListBatchFiles(files, {options.path});
+  std::vector<record::BatchFile> found = record::ListPlainFiles(files, options.path);
   std::erase_if(found, [&](const record::BatchFile& file) {
     return fnmatch(options.pattern.c_str(), BaseName(file.path).c_str(), 0) != 0 ||
            (!options.marker.empty() && file.name.ends_with(options.marker));

@@ -55,6 +55,22 @@ class Overlap {
   size_t shed_at_ = 100000;
 };
 
+// A table's row stays the same row when a column is renamed, or added without values.
+uint64_t IdentityOf(const record::Record& record, const record::Layout& layout) {
+  if (!layout.columnar()) return Hash64(record.raw);
+  std::span<const record::Cell> cells = record.cells;
+  while (!cells.empty() && cells.back().type == Json::Type::kNull) cells = cells.first(cells.size() - 1);
+  uint64_t hash = 0;
+  for (const record::Cell& cell : cells) hash = 31 * hash + Hash64(cell.text) + static_cast<uint64_t>(cell.type);
+  return hash;
+}
+
+std::string_view TextAt(const record::Record& record, const record::FieldTable& fields, const FieldPath& path) {
+  const auto cell =
+      std::ranges::find_if(record.cells, [&](const record::Cell& one) { return fields.path(one.field) == path; });
+  return cell == record.cells.end() ? "" : cell->text;
+}
+
 // A stored cursor counts only for the field that it was read from.
 std::string GreatestSoFar(const CursorOptions& cursor, const Json& state) {
   return state["cursor_field"].text() == cursor.field.str() ? state["cursor"].text() : "";
@@ -92,11 +108,10 @@ std::string Increment::From() const {
 }
 
 std::unique_ptr<record::Reader> Increment::ReadOutput() const {
-  return record::OpenReader(OpenSource(context_.files, context_.spool_path), name_hint_, context_.read);
+  return record::ReadBatchFile(context_.files, {context_.spool_path, name_hint_}, context_.read);
 }
 
-int64_t Increment::KeepNewRecords(const std::string& path, Json& state,
-                                  std::vector<SourceNotice>& notices) const {
+std::vector<bool> Increment::FindNewRecords(Json& state, std::vector<SourceNotice>& notices) const {
   const CursorOptions& cursor = *cursor_;
   const CursorValue start = *CursorValue::Parse(cursor.start);
   CursorValue greatest = CursorValue::Parse(GreatestSoFar(cursor, state)).value_or(start);
@@ -104,29 +119,25 @@ int64_t Increment::KeepNewRecords(const std::string& path, Json& state,
   const CursorValue tomorrow = *CursorValue::Parse(FormatTime(context_.clock.Now() + std::chrono::days(1)));
   RecordCounts landed = Overlap::Decode(state["landed"].text());
   Overlap overlap;
-  int64_t fresh = 0;
+  std::vector<bool> fresh;
   int64_t unusable = 0;
 
   const auto reader = ReadOutput();
-  FileSink file(context_.files, path);
-  std::unique_ptr<record::Writer> writer;
   for (record::Record record; reader->Next(record);) {
     if (!record.readable()) {
       Fail(ErrorCode::kInvalid,
            "line {} of the source's output cannot be read ({}), so its cursor stays at {}", record.line,
            record.problem, greatest.text());
     }
-    auto value = CursorValue::Parse(ValueAtKeys(reader->Current(), cursor.field).text());
+    auto value = CursorValue::Parse(TextAt(record, reader->fields(), cursor.field));
     if (value && (value->is_time() != start.is_time() || (value->is_time() && tomorrow < *value)))
       value.reset();
     if (value) greatest = std::max(greatest, *value);
     unusable += value ? 0 : 1;
-    const uint64_t hash = Hash64(record.raw);
+    const uint64_t hash = IdentityOf(record, reader->layout());
     overlap.Add(hash, value, greatest, cursor.lookback);
-    if (const auto seen = landed.find(hash); seen != landed.end() && seen->second-- > 0) continue;
-    if (!writer) writer = record::OpenWriter(file, reader->layout());
-    writer->WriteRaw(record.raw);
-    ++fresh;
+    const auto seen = landed.find(hash);
+    fresh.push_back(seen == landed.end() || seen->second-- <= 0);
   }
   if (unusable > 0) {
     notices.push_back(
@@ -134,13 +145,24 @@ int64_t Increment::KeepNewRecords(const std::string& path, Json& state,
                                "such records land, but do not move the cursor",
                                Count(unusable, "record"), cursor.field.str(), cursor.start)});
   }
-  if (fresh == 0) return 0;
-  writer->Finish();
-  file.Close();
+  if (std::ranges::count(fresh, true) == 0) return {};
   state.Set("cursor_field", cursor.field.str());
   state.Set("cursor", greatest.text());
   state.Set("landed", overlap.Encode());
   return fresh;
+}
+
+void Increment::WriteRecords(const std::vector<bool>& chosen, const std::string& path) const {
+  const auto reader = ReadOutput();
+  FileSink file(context_.files, path);
+  std::unique_ptr<record::Writer> writer;
+  for (record::Record record; reader->Next(record);) {
+    if (!chosen.at(record.index)) continue;
+    if (!writer) writer = record::OpenWriter(file, reader->layout());
+    writer->WriteRaw(record.raw);
+  }
+  writer->Finish();
+  file.Close();
 }
 
 std::vector<SourceNotice> Increment::Land(std::string_view stem, std::string name_hint,
@@ -156,8 +178,9 @@ std::vector<SourceNotice> Increment::Land(std::string_view stem, std::string nam
   record::Record first;
   bool has_news = reader->Next(first);
   if (has_news && cursor_) {
-    path += ".new";
-    has_news = KeepNewRecords(path, state, notices) > 0;
+    const std::vector<bool> fresh = FindNewRecords(state, notices);
+    has_news = !fresh.empty();
+    if (std::ranges::count(fresh, false) > 0) WriteRecords(fresh, path += ".new");
   } else if (has_news) {
     const std::string sha256 = Sha256Hex(*OpenSource(context_.files, path));
     has_news = sha256 != state["sha256"].text();

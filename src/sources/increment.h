@@ -8,7 +8,7 @@
 
 namespace weir::sources {
 
-// One run of a poll or a command. It gathers the output on disk, and lands what is new in it: with a
+// One run of a poll, a command or a query. It gathers the output on disk, and lands what is new in it: with a
 // cursor, the records that the last run did not give; without, all of it unless nothing has changed.
 class Increment {
  public:
@@ -26,8 +26,9 @@ class Increment {
 
  private:
   std::unique_ptr<record::Reader> ReadOutput() const;
-  // Writes them to `path`, and returns how many there are.
-  int64_t KeepNewRecords(const std::string& path, Json& state, std::vector<SourceNotice>& notices) const;
+  // Whether each record is new. If none is, that is empty and `state` stays as it was.
+  std::vector<bool> FindNewRecords(Json& state, std::vector<SourceNotice>& notices) const;
+  void WriteRecords(const std::vector<bool>& chosen, const std::string& path) const;
 
   const std::optional<CursorOptions> cursor_;
   const SourceContext& context_;

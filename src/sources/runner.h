@@ -5,6 +5,7 @@
 #include <string>
 
 #include "config/options.h"
+#include "record/batch_files.h"
 #include "sources/deps.h"
 
 namespace weir::sources {
@@ -19,5 +20,8 @@ int64_t RunSourceIfDue(const Deps& deps, const config::FeedOptions& feed, const 
 // tried.
 std::optional<std::string> CheckSource(const Deps& deps, const config::FeedOptions& feed,
                                        const std::string& config_folder);
+
+// What the source has of the feed's past, for `learn`. Most kinds have nothing.
+std::vector<record::BatchFile> HistoryOfSource(const Deps& deps, const config::FeedOptions& feed);
 
 }  // namespace weir::sources

@@ -11,7 +11,7 @@
 #include "base/file_system.h"
 #include "base/setting.h"
 #include "net/s3/location.h"
-#include "record/reader.h"
+#include "record/batch_files.h"
 
 namespace weir::sources {
 
@@ -66,6 +66,11 @@ class Source {
   virtual std::vector<SourceNotice> Fetch(const SourceContext& context, SourceIntake& intake) const = 0;
   // For `doctor`: tries the source, lands nothing, and says what it found; nothing if it cannot be tried.
   virtual std::optional<std::string> Check(const SourceContext& /*context*/) const { return {}; }
+  // For `learn` without paths: batches of the past, in order. `time` is the field that dates a record.
+  virtual std::vector<record::BatchFile> History(const SourceContext& /*context*/,
+                                                 const std::optional<FieldPath>& /*time*/) const {
+    return {};
+  }
 
   // How often it runs unless its setting has `every`. Zero: whenever Weir looks for work.
   virtual Duration default_every() const { return {}; }

@@ -3,7 +3,6 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
-#include <array>
 #include <cerrno>
 #include <memory>
 
@@ -97,19 +96,22 @@ void CheckPostgresAddress(const std::string& connection) {
   }
 }
 
-PostgresConnection::PostgresConnection(const std::string& connection) {
+std::string PostgresSettings(const std::string& connection) {
   CheckPostgresAddress(connection);
   // What the user's string says overrides the settings before it.
-  const std::array<const char*, 7> keys = {"connect_timeout",
-                                           "tcp_user_timeout",
-                                           "keepalives_idle",
-                                           "fallback_application_name",
-                                           "dbname",
-                                           "client_encoding",
-                                           nullptr};
-  const std::array<const char*, 7> values = {"10",   "60000", "30", "weir", connection.c_str(),
-                                             "UTF8", nullptr};
-  connection_ = PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1);
+  std::string settings =
+      "connect_timeout=10 tcp_user_timeout=60000 keepalives_idle=30 fallback_application_name=weir";
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> given(
+      PQconninfoParse(connection.c_str(), nullptr), PQconninfoFree);
+  for (const PQconninfoOption* option = given.get(); option->keyword != nullptr; ++option) {
+    if (option->val == nullptr) continue;
+    settings += fmt::format(" {}='{}'", option->keyword, ReplaceAll(ReplaceAll(option->val, "\\", "\\\\"), "'", "\\'"));
+  }
+  return settings + " client_encoding=UTF8";
+}
+
+PostgresConnection::PostgresConnection(const std::string& connection)
+    : connection_(PQconnectdb(PostgresSettings(connection).c_str())) {
   if (PQstatus(connection_) != CONNECTION_OK) {
     const std::string reason = WithoutValue(PQerrorMessage(connection_));
     PQfinish(connection_);

@@ -16,6 +16,9 @@ namespace weir::store {
 // Throws Error(kInvalid), without quoting it, unless it is a URL or key=value pairs that libpq takes.
 void CheckPostgresAddress(const std::string& connection);
 
+// The same as key=value pairs, with Weir's timeouts where it has none.
+std::string PostgresSettings(const std::string& connection);
+
 struct Answer {
   std::vector<Row> rows;
   int64_t changed = 0;

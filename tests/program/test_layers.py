@@ -30,7 +30,7 @@ def test_a_statement_outside_control_and_store_is_refused(weir):
     weir.write("CMakeLists.txt", "set(WEIR_FOLDERS store control sinks http)")
     weir.write("src/store/sqlite.cpp", 'sqlite.Query("PRAGMA wal_checkpoint(PASSIVE)");')
     weir.write("src/control/feeds.cpp", 'database_.Execute("DELETE FROM feeds");')
-    weir.write("src/sinks/postgres/sink.cpp", 'connection.Query("BEGIN");')
+    weir.write("src/sinks/table/sink.cpp", 'connection.Query("BEGIN");')
     weir.write("src/http/route.cpp", "request.Query();\ntables.database.Transaction(work);")
     check = [REPOSITORY / "scripts/check-layers", weir.folder]
     assert subprocess.run(check, capture_output=True).returncode == 0

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "cli/tables.h"
 #include "cli/topics.h"
 
 namespace weir::cli {
@@ -14,10 +15,13 @@ void PrintInitialized(const Json& result, const Session& session) {
   for (const Json& feed : result["feeds"].items()) {
     const size_t rules = feed["proposed_rules"].items().size();
     Say("  feed {}: {} in {}{}", feed["name"].text(), Count(feed["fields"].AsInt(), "field"),
+        !feed["table"].is_null() ? "the table " + feed["table"].text() :
         feed["files"].is_null() ? Count(feed["messages"].AsInt(), "message")
                                 : Count(feed["files"].AsInt(), "file"),
         rules == 0 ? "" : ", " + Count(rules, "proposed rule"));
   }
+  if (!result["variable"].is_null())
+    Say("The database's URL may hold a password, so it is not in the file. Set {} to it.", result["variable"].text());
   Say("Name your products and the fields they use in it, then build the baseline:");
   for (const Json& feed : result["feeds"].items()) Say("  {}", session.Command(feed["learn"].text()));
 }
@@ -31,6 +35,7 @@ int RunInit(const Invocation& invocation) {
                                .access = given["kafka"].text(),
                                .registry = given["registry"].text()};
   request.topic = TopicArgument(invocation, false, request.read);
+  request.table = TableArgument(invocation);
   const Json result = service::Init(SystemFiles(), request);
   PrintResult(invocation, result, [&] { PrintInitialized(result, Session(invocation)); });
   return kExitFine;
@@ -38,11 +43,12 @@ int RunInit(const Invocation& invocation) {
 
 const CommandRegistration kInitCommand({
     .words = "init",
-    .help = "Write a commented weir.yaml from sample files or a Kafka topic, in observe mode",
-    .arguments = {{"PATH", "Sample files or folders, s3://BUCKET/PREFIX or kafka://HOST:PORT/TOPIC",
+    .help = "Write a commented weir.yaml from sample files, a table or a Kafka topic, in observe mode",
+    .arguments = {{"PATH", "Sample files or folders, s3://BUCKET/PREFIX, a database's URL or file, or kafka://HOST:PORT/TOPIC",
                    Argument::Type::kList, true},
                   {"--feed", "Take all samples as one feed of this name"},
                   {"--force", "Replace an existing file", Argument::Type::kFlag},
+                  kTableArgument, kDriverArgument, {"--time", "For a table: the column that dates a row. It becomes the cursor"},
                   kKafkaAccessArgument,
                   kTopicRegistryArgument},
     .run = RunInit,

@@ -14,6 +14,7 @@
 #include "cli/reports/gate_output.h"
 #include "cli/reports/reports.h"
 #include "cli/sentences.h"
+#include "cli/tables.h"
 #include "cli/topics.h"
 #include "service/topics/scan_topic.h"
 #include "time/zone.h"
@@ -73,18 +74,33 @@ service::ScanRequest ScanRequestOf(const Json& arguments) {
   return request;
 }
 
+Time TimeOfSince(const std::string& since) {
+  const std::optional<Duration> ago = ParseDuration(since);
+  const std::optional<Time> time = ago ? SystemClock().Now() - *ago : ParseTimeInZone(since);
+  if (!time)
+    Fail(ErrorCode::kInvalid,
+         "--since takes a duration such as 6h or a time such as 2026-01-31T06:00:00Z, not '{}'", since);
+  return *time;
+}
+
 service::SampleRange SampleRangeOf(const Json& arguments) {
   service::SampleRange range;
   range.last = arguments["last"].IntOr(range.last);
   if (range.last < 1) Fail(ErrorCode::kInvalid, "--last must be at least 1");
-  if (arguments["since"].is_null()) return range;
-  const std::string& since = arguments["since"].text();
-  const std::optional<Duration> ago = ParseDuration(since);
-  range.since = ago ? SystemClock().Now() - *ago : ParseTimeInZone(since);
-  if (!range.since)
-    Fail(ErrorCode::kInvalid,
-         "--since takes a duration such as 6h or a time such as 2026-01-31T06:00:00Z, not '{}'", since);
+  if (!arguments["since"].is_null()) range.since = TimeOfSince(arguments["since"].text());
   return range;
+}
+
+void AddTableAndTime(const Invocation& invocation, service::ScanRequest& request) {
+  const Json& given = invocation.arguments;
+  request.table = TableArgument(invocation);
+  if (!given["time"].is_null())
+    request.time = request.table ? FieldPath().Key(given["time"].text()) : FieldPath::Parse(given["time"].text());
+  if (given["since"].is_null()) return;
+  if (!request.table || !request.time)
+    Fail(ErrorCode::kInvalid, "--since goes with a kafka://HOST:PORT/TOPIC address, or with a table and --time");
+  const std::string& since = given["since"].text();
+  request.table->from = ParseInt(since) ? since : FormatDate(TimeOfSince(since));
 }
 
 void PrintRestOfTopic(const Json& scan) {
@@ -117,11 +133,14 @@ void PrintScan(const Json& scan) {
   Say("Read {} with {} in {}: {}.", Count(scan["records"].AsInt(), "record"),
       Count(scan["fields"].AsInt(), "field"),
       topic ? Count(std::ssize(scan["partitions"].items()), "partition")
+      : !scan["table"].is_null() ? "the table " + scan["table"].text()
             : Count(scan["batches"].AsInt(), "batch", "batches"),
       quiet ? "no changes" : counts);
   if (!scan["dated_by"].is_null())
     Say("It was judged as {}, by {}.", Count(std::ssize(scan["timeline"].items()), "day"),
         scan["dated_by"].text());
+  if (scan["undated"].IntOr(0) > 0)
+    Say("That leaves out {} without a time.", Count(scan["undated"].AsInt(), "row"));
   if (const std::string arrival = ArrivalInWords(scan["knowledge"]); !arrival.empty())
     Say("How it arrives: {}.", arrival);
   if (topic) PrintRestOfTopic(scan);
@@ -140,6 +159,7 @@ int RunScan(const Invocation& invocation) {
   const std::optional<detect::Severity> fail_on = FailOn(invocation);
   service::ScanRequest request = ScanRequestOf(invocation.arguments);
   const std::optional<service::TopicAddress> topic = TopicArgument(invocation, true, request.read);
+  if (!topic) AddTableAndTime(invocation, request);
   Json scan;
   {
     ScanProgressBar bar;
@@ -172,10 +192,10 @@ int RunScan(const Invocation& invocation) {
 
 const CommandRegistration kScanCommand({
     .words = "scan",
-    .help = "Find the changes in a feed's files or Kafka topic, with no configuration and no state",
+    .help = "Find the changes in a feed's files, table or Kafka topic, with no configuration and no state",
     .arguments = {{"PATH",
-                   "Files or folders of one feed, s3://BUCKET/PREFIX or kafka://HOST:PORT/TOPIC; - or "
-                   "nothing for standard input",
+                   "Files or folders of one feed, s3://BUCKET/PREFIX, a database's URL or file, or "
+                   "kafka://HOST:PORT/TOPIC; - or nothing for standard input",
                    Argument::Type::kList},
                   {"--threads", "How many threads read; the findings are the same for any number",
                    Argument::Type::kInteger},
@@ -187,7 +207,9 @@ const CommandRegistration kScanCommand({
                   {"--sensitive", "Fields whose values are never shown, with commas between"},
                   {"--last", "For a topic: read about so many of its newest messages; 1000000 by default",
                    Argument::Type::kInteger},
-                  {"--since", "For a topic: start no earlier than this time, or this long ago"},
+                  kTableArgument, kDriverArgument,
+                  {"--time", "For a table or one long file: the field that dates a record"},
+                  {"--since", "For a topic or a table: start no earlier than this time, or this long ago"},
                   kKafkaAccessArgument,
                   kTopicRegistryArgument},
     .extra_formats = {"junit", "github"},

@@ -9,6 +9,7 @@
 #include "service/workspace.h"
 #include "sources/kafka/past_batches.h"
 #include "sources/kafka/reader.h"
+#include "sources/runner.h"
 #include "time/zone.h"
 
 namespace weir::service {
@@ -149,15 +150,17 @@ Json LearnHistory(const Call& call) {
   Workspace& workspace = call.workspace;
   const std::string& feed = workspace.options().Feed(call.Text("feed")).name;
   const std::vector<std::string> paths = call.arguments["paths"].AsStrings();
-  if (paths.empty() && !workspace.options().Feed(feed).topic)
-    Fail(ErrorCode::kInvalid, "name the files to learn from, as in `weir learn {} history/`", feed);
-  const std::vector<record::BatchFile> history = record::ListBatchFiles(workspace.files(), paths);
   config::FeedOptions options = workspace.options().Feed(feed);
+  const std::vector<record::BatchFile> history = paths.empty()
+                                                     ? sources::HistoryOfSource(workspace.for_sources(), options)
+                                                     : record::ListBatchFiles(workspace.files(), paths);
+  if (paths.empty() && history.empty() && !options.topic)
+    Fail(ErrorCode::kInvalid, "name the files to learn from, as in `weir learn {} history/`", feed);
   options.read = record::AsFormerlyRead(options.read, workspace.tables().feeds.FormerReading(feed));
   record::RequireReadable(workspace.files(), history, options.read);
   const bool reset = call.arguments["reset"].BoolOr(false);
   const inspect::Learned learned =
-      paths.empty() ? inspect::Learn(workspace.for_inspect(), feed,
+      paths.empty() && options.topic ? inspect::Learn(workspace.for_inspect(), feed,
                                      sources::PastBatchesOfTopic(workspace.options().Feed(feed)), reset)
                     : inspect::Learn(workspace.for_inspect(), feed, history, reset);
   return Json::Object(
@@ -170,6 +173,7 @@ Json LearnHistory(const Call& call) {
        {"proposed_rules", ProposeRules(workspace.files(), history, options)},
        {"topic",
         workspace.options().Feed(feed).topic ? Json(workspace.options().Feed(feed).topic->topic) : Json()},
+       {"fetched", static_cast<bool>(options.setting["source"])},
        {"learning", workspace.tables().feeds.Get(feed).summary["learning"]}});
 }
 
@@ -194,7 +198,7 @@ const OperationRegistration kIngestOperations{
      .role = Role::kLocal,
      .route = "POST /v1/feeds/{feed}/learn",
      .parameters = {{"feed", "The feed", ParameterType::kText, true},
-                    {"paths", "Files and folders; without any, a Kafka feed's latest messages",
+                    {"paths", "Files and folders; without any, what a Kafka or table source has",
                      ParameterType::kList},
                     {"reset", "Forget what was learned before", ParameterType::kBool}},
      .run = LearnHistory},

@@ -346,7 +346,7 @@ export type Replies = {
   learn: {
     feed: string; batches: Integer; records: Integer; skipped: Integer; findings: Finding[]; not_adopted: Finding[];
     proposed_rules: { name: string; sql: string; support: Integer; yaml: string }[];
-    topic: string | null; learning: string[] | null;
+    topic: string | null; fetched: boolean; learning: string[] | null;
   };
   pull: {
     product: string; gate: Gate; records: Integer; ack: string | null;

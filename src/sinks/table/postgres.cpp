@@ -1,0 +1,246 @@
+// Through libpq and not ADBC, whose PostgreSQL driver has no Kerberos and copies only the types that it knows.
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "sinks/table/warehouse.h"
+#include "store/postgres_connection.h"
+
+namespace weir::sinks {
+namespace {
+
+constexpr size_t kLongestPostgresName = 63;
+
+// Leaves out the columns that only the server may fill.
+constexpr const char* kColumnsQuery = R"(
+  SELECT quote_ident(n.nspname), quote_ident(c.relname), a.attname, quote_ident(a.attname),
+         format_type(a.atttypid, a.atttypmod), t.typcategory, a.atthasdef OR a.attidentity <> ''
+  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    JOIN pg_attribute a ON a.attrelid = c.oid JOIN pg_type t ON t.oid = a.atttypid
+  WHERE c.oid = to_regclass($1) AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = ''
+    AND a.attidentity <> 'a'
+  ORDER BY a.attnum)";
+
+std::string ArrayLiteral(const Json& value) {
+  if (value.is_null()) return "NULL";
+  if (!value.is_array()) {
+    const std::string text = value.is_object() ? value.Dump() : value.text();
+    return '"' + ReplaceAll(ReplaceAll(text, "\\", "\\\\"), "\"", "\\\"") + '"';
+  }
+  std::vector<std::string> items(value.items().size());
+  std::transform(value.items().begin(), value.items().end(), items.begin(), ArrayLiteral);
+  return "{" + Join(items, ",") + "}";
+}
+
+void AppendCopyText(std::string_view text, std::string& out) {
+  for (const char c : text) {
+    if (c == '\\' || c == '\t' || c == '\n' || c == '\r') out += '\\';
+    out += c == '\t' ? 't' : c == '\n' ? 'n' : c == '\r' ? 'r' : c;
+  }
+}
+
+class PostgresTable {
+ public:
+  // Throws if the table, or a column that the options name, does not exist.
+  PostgresTable(store::PostgresConnection& connection, const TableOptions& options)
+      : connection_(connection), rows_(options, Describe(options.name), kLongestPostgresName) {}
+
+  const std::string& schema() const { return schema_; }  // Quoted.
+
+  // Within the caller's transaction. Of records with one key, the last wins. Returns how many there were.
+  int64_t Load(const deliver::OutgoingBatch& outgoing) {
+    rows_.RequireColumnsFor(outgoing.fields);
+    rows_.Begin(outgoing.view);
+    CreateStaging();
+    connection_.Copy("COPY pg_temp.weir_staging FROM STDIN", [&](ByteSink& stream) {
+      std::string row;
+      for (std::vector<const Json*> values; rows_.Next(values); row.clear()) {
+        for (size_t place = 0; place < values.size(); ++place) AppendCell(columns_[place], values[place], row);
+        stream.Write(row += std::to_string(rows_.count()) + "\n");
+      }
+    });
+    if (rows_.count() > 0) connection_.Query(InsertStatement());
+    return rows_.count();
+  }
+
+  // Has the server check rights and the key's index.
+  void Rehearse() {
+    for (Column& column : columns_) column.has_default = false;
+    CreateStaging();
+    connection_.Query("EXPLAIN " + InsertStatement());
+  }
+
+ private:
+  struct Column {
+    enum class Type { kText, kInteger, kJson, kArray, kBytes, kOther };
+    std::string quoted;
+    std::string sql_type;
+    Type type = Type::kOther;
+    bool has_default = false;
+  };
+
+  std::vector<table::TargetColumn> Describe(const std::string& name) {
+    std::vector<table::TargetColumn> targets;
+    for (const std::vector<std::string>& row : connection_.Query(kColumnsQuery, {name})) {
+      schema_ = row[0];
+      name_ = row[0] + "." + row[1];
+      Column& column = columns_.emplace_back(Column{.quoted = row[3], .sql_type = row[4], .has_default = row[6] == "t"});
+      if (row[5] == "S") column.type = Column::Type::kText;
+      if (row[5] == "A") column.type = Column::Type::kArray;
+      if (row[4] == "bytea") column.type = Column::Type::kBytes;
+      if (row[4] == "json" || row[4] == "jsonb") column.type = Column::Type::kJson;
+      if (row[4] == "smallint" || row[4] == "integer" || row[4] == "bigint") column.type = Column::Type::kInteger;
+      table::TargetColumn& target = targets.emplace_back(table::TargetColumn{row[2]});
+      if (column.type == Column::Type::kText || column.type == Column::Type::kJson) target.takes = table::Takes::kText;
+      if (column.type == Column::Type::kBytes) target.takes = table::Takes::kBytes;
+      if (row[5] == "D" && row[4].starts_with("time"))
+        target.takes = row[4].starts_with("timestamp") ? table::Takes::kTimestamp : table::Takes::kTimeOfDay;
+    }
+    if (columns_.empty()) Fail(ErrorCode::kNotFound, "PostgreSQL has no table {}; create it first", name);
+    return targets;
+  }
+
+  static std::string CellText(const Column& column, const Json& value) {
+    if (column.type == Column::Type::kArray && value.is_array()) return ArrayLiteral(value);
+    if (column.type == Column::Type::kJson || value.is_array() || value.is_object()) return value.Dump();
+    const std::string& text = value.text();
+    if (column.type == Column::Type::kBytes && value.is_string()) return "\\x" + ToHex(FromBase64(text));
+    const size_t point = text.find('.');
+    const bool whole = column.type == Column::Type::kInteger && point != std::string::npos &&
+                       text.find_first_not_of('0', point + 1) == std::string::npos;
+    return whole ? text.substr(0, point) : text;  // 1.0 is 1, though not to PostgreSQL.
+  }
+
+  static void AppendCell(const Column& column, const Json* value, std::string& out) {
+    const bool can_be_empty = column.type == Column::Type::kText || column.type == Column::Type::kJson ||
+                              column.type == Column::Type::kBytes;
+    if (value == nullptr || value->is_null() || (value->is_string() && value->text().empty() && !can_be_empty)) {
+      out += "\\N";
+    } else {
+      AppendCopyText(CellText(column, *value), out);
+    }
+    out += '\t';
+  }
+
+  void CreateStaging() {
+    std::string definitions;
+    for (const Column& column : columns_) definitions += fmt::format("{} {}, ", column.quoted, column.sql_type);
+    connection_.Query(
+        fmt::format("CREATE TEMP TABLE weir_staging ({}weir_order bigint) ON COMMIT DROP", definitions));
+  }
+
+  std::string InsertStatement() const {
+    std::vector<std::string> names;
+    std::vector<std::string> keys;
+    std::vector<std::string> updates;
+    for (size_t place = 0; place < columns_.size(); ++place) {
+      const Column& column = columns_[place];
+      const TableRows::Column& filled = rows_.columns()[place];
+      if (column.has_default && !filled.seen && !filled.is_key) continue;
+      names.push_back(column.quoted);
+      if (filled.is_key) {
+        keys.push_back(column.quoted);
+      } else {
+        updates.push_back(fmt::format("{0} = excluded.{0}", column.quoted));
+      }
+    }
+    if (keys.empty()) {
+      return fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM pg_temp.weir_staging ORDER BY weir_order",
+                         name_, Join(names, ", "));
+    }
+    return fmt::format(
+        "INSERT INTO {0} ({1}) SELECT DISTINCT ON ({2}) {1} FROM pg_temp.weir_staging "
+        "ORDER BY {2}, weir_order DESC ON CONFLICT ({2}) DO {3}",
+        name_, Join(names, ", "), Join(keys, ", "),
+        updates.empty() ? "NOTHING" : "UPDATE SET " + Join(updates, ", "));
+  }
+
+  store::PostgresConnection& connection_;
+  std::string schema_;
+  std::string name_;  // Quoted, with its schema.
+  std::vector<Column> columns_;
+  TableRows rows_;  // Last, since making it fills the others.
+};
+
+class PostgresWarehouse final : public Warehouse {
+ public:
+  PostgresWarehouse(const std::string& address, Duration timeout) : connection_(address), timeout_(timeout) {}
+
+  bool CanGoOn() override { return connection_.IsAlive(); }
+
+  int64_t Load(const TableOptions& options, const deliver::OutgoingBatch& outgoing) override {
+    Begin();
+    PostgresTable table(connection_, options);
+    const std::optional<int64_t> before = Claim(EnsureCheckpointTable(table.schema()), outgoing);
+    const int64_t records = before ? *before : table.Load(outgoing);
+    connection_.Query("COMMIT");
+    return records;
+  }
+
+  std::string Rehearse(const TableOptions& options) override {
+    Begin();
+    PostgresTable table(connection_, options);
+    EnsureCheckpointTable(table.schema());
+    table.Rehearse();
+    connection_.Query("ROLLBACK");
+    return "take rows for " + options.name;
+  }
+
+ private:
+  void Begin() {
+    connection_.Query("BEGIN");
+    // Weir moves its own checkpoint after the commit, so that must be durable whatever the server's default.
+    connection_.Query(
+        "SELECT set_config('statement_timeout', $1, true), CASE current_setting('synchronous_commit') "
+        "WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END",
+        {std::to_string(timeout_.count())});
+  }
+
+  // Returns its quoted name. It is created only when missing, so that a role without that right can use
+  // one that was made for it.
+  std::string EnsureCheckpointTable(const std::string& schema) {
+    std::string name = fmt::format("{}.{}", schema, kCheckpointTable);
+    if (!connection_.Query("SELECT to_regclass($1)", {name})[0][0].empty()) return name;
+    connection_.Query("SELECT pg_advisory_xact_lock(hashtext($1))", {name});  // Two products may start at once.
+    connection_.Query(fmt::format(
+        "CREATE TABLE IF NOT EXISTS {} (delivery text PRIMARY KEY, product text NOT NULL, "
+        "feed text NOT NULL, batch text NOT NULL, records bigint NOT NULL, "
+        "delivered_at timestamptz NOT NULL DEFAULT now())",
+        name));
+    return name;
+  }
+
+  // Gives the batch's records if it was committed before a crash that Weir's own checkpoint did not outlive.
+  std::optional<int64_t> Claim(const std::string& checkpoints, const deliver::OutgoingBatch& outgoing) {
+    const std::string id = deliver::DeliveryId(outgoing);
+    const auto claimed = connection_.Query(
+        fmt::format("INSERT INTO {} VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING 1",
+                    checkpoints),
+        {id, outgoing.product, outgoing.batch.feed, outgoing.batch.name,
+         std::to_string(outgoing.view.records)});
+    if (claimed.empty()) {
+      const std::string sql = fmt::format("SELECT records FROM {} WHERE delivery = $1", checkpoints);
+      return ParseInt(connection_.Query(sql, {id}).at(0)[0]).value_or(0);
+    }
+    if (deliveries_++ % 1000 == 0) {
+      connection_.Query(
+          fmt::format("DELETE FROM {} WHERE product = $1 AND delivered_at < now() - interval '30 days'",
+                      checkpoints),
+          {outgoing.product});
+    }
+    return std::nullopt;
+  }
+
+  store::PostgresConnection connection_;
+  Duration timeout_;
+  int64_t deliveries_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Warehouse> OpenPostgres(const std::string& address, Duration timeout) {
+  return std::make_unique<PostgresWarehouse>(address, timeout);
+}
+
+}  // namespace weir::sinks

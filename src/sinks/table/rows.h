@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "deliver/record_stream.h"
+#include "table/loader.h"
+
+namespace weir::sinks {
+
+struct TableOptions {
+  std::string name;              // TABLE or SCHEMA.TABLE, spelt as in SQL.
+  std::vector<std::string> key;  // Columns. With none, rows are only inserted.
+  // A column that is not listed takes the field of its own name.
+  std::vector<std::pair<std::string, FieldPath>> columns;
+  std::string record_column;  // Takes the whole record as JSON.
+};
+
+// How records become the rows of a user's table.
+class TableRows {
+ public:
+  struct Column : table::TargetColumn {
+    bool is_key = false;
+    std::optional<FieldPath> field;  // The root, for the whole record.
+    bool seen = false;               // A record had its field.
+  };
+
+  // Throws if a column that the options name does not exist. The database cuts names to `longest_name` bytes.
+  TableRows(const TableOptions& options, const std::vector<table::TargetColumn>& columns, size_t longest_name);
+
+  const std::vector<Column>& columns() const { return columns_; }
+  // Throws if one of these fields would reach no column.
+  void RequireColumnsFor(std::span<const FieldPath> fields) const;
+
+  void Begin(const view::View& view) { records_.emplace(view); }
+  // One value for each column: null if the field is absent, and Base64 for bytes. They last until the next call.
+  bool Next(std::vector<const Json*>& values);
+  int64_t count() const { return count_; }
+
+ private:
+  Column& Named(const std::string& name);
+  bool IsNameOf(const Column& column, const std::string& key) const;
+  const Json* Find(const Column& column, const std::string*& key) const;
+  const Json* ValueFor(size_t place);
+
+  std::string table_;
+  std::vector<Column> columns_;
+  size_t longest_name_;
+  std::optional<deliver::RecordStream> records_;
+  Json record_;
+  std::vector<Json> converted_;
+  int64_t count_ = 0;
+};
+
+}  // namespace weir::sinks

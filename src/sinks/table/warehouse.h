@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "sinks/table/rows.h"
+
+namespace weir::sinks {
+
+inline constexpr const char* kCheckpointTable = "weir_checkpoints_v1";
+
+// A database that takes batches into its user's tables, for one thread. After a failure it must be closed, which
+// undoes what was not committed.
+class Warehouse {
+ public:
+  virtual ~Warehouse() = default;
+
+  virtual bool CanGoOn() = 0;  // After it has been idle.
+  // Commits the batch's rows together with its checkpoint, unless that is there. Returns how many it has.
+  virtual int64_t Load(const TableOptions& table, const deliver::OutgoingBatch& outgoing) = 0;
+  // Changes nothing, and says what Load would do.
+  virtual std::string Rehearse(const TableOptions& table) = 0;
+};
+
+std::unique_ptr<Warehouse> OpenPostgres(const std::string& address, Duration timeout);
+std::unique_ptr<Warehouse> OpenAdbc(const table::Address& address);
+
+}  // namespace weir::sinks

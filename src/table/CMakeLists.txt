@@ -1,0 +1,1 @@
+weir_folder(LINK weir_arrow weir_adbc)
