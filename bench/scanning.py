@@ -54,13 +54,22 @@ def workloads(bench: Bench) -> Iterator[Workload]:
     yield Workload("CSV", *flights(bench))
 
 
+def as_parquet(bench: Bench, work: Workload) -> Workload:
+    def write(path: Path) -> None:
+        python = python_env("bench-duckdb") / "python"
+        measure([python, "-m", "bench.peers.duckdb_parquet", work.path, path], cwd=ROOT)
+
+    return Workload(f"{work.name} as Parquet", bench.cached(f"{work.path.stem}.parquet", write), work.records)
+
+
 class Peer:
     """A module of bench/peers that profiles a file, and that times itself to leave start-up out."""
 
     def __init__(self, bench: Bench, environment: str, module: str, work: Workload) -> None:
-        warm_up = bench.scratch / f"warm-up{work.path.suffix}"
+        warm_up = bench.scratch / f"warm-up-{work.path.name}"
         with work.path.open("rb") as file:
-            warm_up.write_bytes(b"".join(islice(file, WARM_UP_LINES)))
+            whole = work.path.suffix == ".parquet"
+            warm_up.write_bytes(file.read() if whole else b"".join(islice(file, WARM_UP_LINES)))
         self.command: Command = [
             python_env(environment) / "python",
             "-m",

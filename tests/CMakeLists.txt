@@ -25,4 +25,6 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
 
+target_link_libraries(profile_test PRIVATE weir_arrow)
+
 add_subdirectory(fuzz)

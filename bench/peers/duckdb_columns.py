@@ -11,7 +11,7 @@ SUMMARY = ", ".join(
 
 
 def query(path: Path) -> str:
-    if path.suffix == ".csv":
+    if "flights" in path.name:
         return f"SELECT count(*), {SUMMARY} FROM {reading(path)}"
     return f"""
         WITH orders AS MATERIALIZED (FROM {reading(path)})

@@ -17,4 +17,6 @@ def reading(path: Path) -> str:
     name = "'" + str(path).replace("'", "''") + "'"
     if path.suffix == ".csv":
         return f"read_csv({name}, nullstr = ['', 'NA'])"
+    if path.suffix == ".parquet":
+        return f"read_parquet({name})"
     return f"read_json({name}, format = 'newline_delimited')"

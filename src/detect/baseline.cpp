@@ -188,8 +188,11 @@ bool Baseline::State::Admit(Measurement& measurement, const InspectionTask& task
     measurement.stray_profile.ShiftLines(stream.lines());
     measurement.last_line += stream.lines();
   }
-  for (size_t i = 0; i < measurement.observations.size(); ++i)
-    checks.at(i)->Take(batch, *measurement.observations[i]);
+  auto observation = measurement.observations.begin();
+  for (const auto& check : checks) {
+    check->TakeLayout(now.layout);
+    if (check->reads_records() && observation != measurement.observations.end()) check->Take(batch, **observation++);
+  }
   Tolerance unspent = tolerance;
   return Tolerate(measurement, batch.stream, task.scope == nullptr ? tolerance : unspent);
 }
@@ -206,8 +209,9 @@ std::vector<Sighting> Baseline::State::SightAll(std::vector<Finding>& detected, 
     masking().Hide(finding, hosts);
     found.push_back(sightings.emplace_back(Sight(std::move(finding), task.batch, false)).finding);
   }
-  for (size_t i = 0; with_checks && i < checks.size(); ++i) {
-    for (Finding& finding : checks[i]->Judge(task.context.at.time, found)) {
+  for (const auto& check : checks) {
+    if (check->reads_records() && !with_checks) continue;
+    for (Finding& finding : check->Judge(task.context.at.time, found)) {
       masking().Hide(finding, hosts);
       sightings.push_back(Sight(std::move(finding), task.batch, true));
     }
@@ -249,12 +253,12 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
   for (const Finding& known : batch.known) AddKnown(known, detection.found);
   tracker.Track(SightAll(detection.found, now, task, with_checks), detection, task, inspection);
 
-  if (with_checks) {
-    for (Finding& finding : inspection.findings) {
-      if (!finding.ended) ExplainBySegment(checks, finding);
-    }
-    const std::vector<Finding> open = tracker.Open();
-    for (const auto& check : checks) check->Learn(open);
+  for (Finding& finding : inspection.findings) {
+    if (with_checks && !finding.ended) ExplainBySegment(checks, finding);
+  }
+  const std::vector<Finding> open = tracker.Open();
+  for (const auto& check : checks) {
+    if (with_checks || !check->reads_records()) check->Learn(open);
   }
   std::vector<Finding> adopted;
   if (measurement.surroundings) tracker.LearnSurroundings(*measurement.surroundings, task);

@@ -18,10 +18,14 @@ class Check {
   virtual std::string_view name() const = 0;  // Its key in the saved baseline.
   virtual std::vector<FieldPath> fields() const = 0;
 
-  virtual std::unique_ptr<Observer> MakeObserver() const = 0;  // It may outlive the check.
+  // A check that reads no records has no observer, and judges even a batch that was only profiled.
+  virtual bool reads_records() const { return true; }
+  virtual std::unique_ptr<Observer> MakeObserver() const { return nullptr; }  // It may outlive the check.
 
-  // Makes this the batch in hand. `observation` is from one of its observers, and it may move from that.
-  virtual void Take(const BatchRef& batch, Observation& observation) = 0;
+  // Each makes this the batch in hand: the first for a check that reads records, which may move from its
+  // observer's `observation`, and the second for any other.
+  virtual void Take(const BatchRef& /*batch*/, Observation& /*observation*/) {}
+  virtual void TakeLayout(const record::Layout& /*layout*/) {}
   // Every change that the batch shows, new or not. `found` is what the detectors saw in it.
   virtual std::vector<Finding> Judge(Time time, const std::vector<Finding>& found) = 0;
   // Takes the batch into its state, except for what `open` puts in doubt. A batch that it has seen

@@ -34,7 +34,7 @@ struct Measurement {
   std::optional<profile::Profile> surroundings;  // A JSON document without its records, as one record.
   std::optional<ChangeEnvelope> envelope;
   uint64_t last_line = 0;
-  std::vector<std::unique_ptr<Observation>> observations;  // One for each check, or none at all.
+  std::vector<std::unique_ptr<Observation>> observations;  // One for each check that reads records, or none.
 
   std::shared_ptr<const Assumptions> assumed;
   std::vector<SizesMet> sizes;

@@ -13,8 +13,9 @@ Measurer::Observers Measurer::TakeObservers() {
     return observers;
   }
   if (!options_) return observers;
-  for (const std::unique_ptr<Check>& check : ChecksOfFeed(*options_).all)
-    observers.push_back(check->MakeObserver());
+  for (const std::unique_ptr<Check>& check : ChecksOfFeed(*options_).all) {
+    if (check->reads_records()) observers.push_back(check->MakeObserver());
+  }
   return observers;
 }
 
@@ -24,8 +25,17 @@ Measurement Measurer::Measure(record::Reader& reader, std::shared_ptr<const Assu
             !options_ || options_->known.arrives.value_or(Arrives::kChanges) == Arrives::kChanges);
   Observers observers = TakeObservers();
   for (const auto& observer : observers) observer->Begin(reader);
+  const bool by_column = std::ranges::none_of(observers, &Observer::needs_records);
   record::Record record;
-  for (uint64_t read = 0; read < limit && reader.Next(record); ++read) {
+  for (uint64_t read = 0; read < limit;) {
+    if (const record::Block* block = by_column ? reader.PeekBlock() : nullptr; block != nullptr && pass.TakesBlocks()) {
+      const record::Stretch rows = reader.TakeRows(limit - read);
+      pass.Add(*block, rows);
+      read += rows.size();
+      continue;
+    }
+    if (!reader.Next(record)) break;
+    ++read;
     if (!pass.Add(record)) continue;
     for (const auto& observer : observers) observer->Observe(record);
   }

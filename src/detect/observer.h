@@ -27,6 +27,7 @@ class Observer {
   virtual ~Observer() = default;
 
   virtual void Begin(record::Reader& reader) = 0;
+  virtual bool needs_records() const { return true; }      // Of the batch that it has begun.
   virtual void Observe(const record::Record& record) = 0;  // Each readable one.
   virtual std::unique_ptr<Observation> Finish() = 0;
 };

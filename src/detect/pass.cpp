@@ -47,6 +47,13 @@ bool Pass::Add(const record::Record& record) {
          kValuesForShare + 2 * tolerate_ * static_cast<double>(sound_.seen());
 }
 
+bool Pass::TakesBlocks() { return !filter_ && !(changes_ && changes_->MayApply()); }
+
+void Pass::Add(const record::Block& block, record::Stretch rows) {
+  measurement_.last_line = block.first_line + rows.to - 1;
+  sound_.Add(block, rows);
+}
+
 Measurement Pass::Finish() {
   measurement_.profile = sound_.Finish();
   measurement_.profile.deletions = deletions_;

@@ -17,6 +17,9 @@ class Pass {
 
   // Returns whether checks should see the record.
   bool Add(const record::Record& record);
+  // The quicker way, unless some of the records may need to be told from the others. Ask after PeekBlock.
+  bool TakesBlocks();
+  void Add(const record::Block& block, record::Stretch rows);
   Measurement Finish();  // Call once.
 
  private:

@@ -15,7 +15,7 @@
 #include "profile/markers.h"
 #include "profile/number.h"
 #include "profile/padded_text.h"
-#include "record/record.h"
+#include "record/block.h"
 
 // The per-value path, for the profiler alone.
 namespace weir::profile {
@@ -57,8 +57,7 @@ class FieldCounter {
 
   // `ordinal` is the record's, from 1.
   [[gnu::always_inline]] void Add(const record::Cell& cell, uint64_t ordinal, uint64_t line) {
-    if (ordinal > last_present + 1 && first_absent == 0) first_absent = last_present + 1;
-    last_present = ordinal;
+    NotePresent(ordinal);
     if (cell.text.empty()) {
       AddTextless(cell, ordinal, line);
     } else if (cell.type == Json::Type::kNull) {
@@ -75,6 +74,9 @@ class FieldCounter {
         TakeSample(cell.text, value, line);
     }
   }
+
+  // Row `r` of the block has the ordinal `ordinal_base + r`.
+  void AddColumn(const record::Block& block, const record::Column& column, record::Stretch slots, uint64_t ordinal_base);
 
   FieldProfile Finish();
 
@@ -113,6 +115,16 @@ class FieldCounter {
 
   static uint64_t HashText(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
+  void NotePresent(uint64_t ordinal) {
+    if (ordinal > last_present + 1 && first_absent == 0) first_absent = last_present + 1;
+    last_present = ordinal;
+  }
+
+  template <record::Column::Kind kKind>
+  void AddSlots(const record::Block& block, const record::Column& column, record::Stretch slots, uint64_t ordinal_base);
+  template <record::Column::Kind kKind>
+  bool CountWithoutText(const record::Column& column, uint64_t value, uint64_t line);
+
   void AddTextless(const record::Cell& cell, uint64_t ordinal, uint64_t line) {
     if (cell.type == Json::Type::kObject) {
       field_.classes[kObject].Add(1, line);
@@ -129,7 +141,11 @@ class FieldCounter {
 
   // Returns what `slots_` has for the value, or zero if it is one too many.
   [[gnu::always_inline]] uint8_t CountDistinct(const record::Cell& cell, uint64_t line) {
-    const uint64_t hash = HashOfCell(cell);
+    return CountDistinct(HashOfCell(cell), line, [&]() -> const record::Cell& { return cell; });
+  }
+
+  template <typename GiveCell>
+  [[gnu::always_inline]] uint8_t CountDistinct(uint64_t hash, uint64_t line, GiveCell cell) {
     size_t slot = hash % slots_.size();
     for (; slots_[slot] != 0; slot = (slot + 1) % slots_.size()) {
       Distinct& known = distinct_[slots_[slot] - 1];
@@ -137,7 +153,7 @@ class FieldCounter {
       ++known.occurrences.count;
       return slots_[slot];
     }
-    return AddDistinct(cell, hash, slot, line);
+    return AddDistinct(cell(), hash, slot, line);
   }
 
   [[gnu::always_inline]] void Examine(std::string_view text, Json::Type type, uint64_t count, uint64_t line) {
@@ -227,6 +243,7 @@ class FieldCounter {
   std::vector<Distinct> distinct_;
   DigitMask time_mask_;
   size_t masked_time_ = 0;
+  bool times_match_mask_ = false;  // Those of this century, in a column of times.
   FieldProfile field_;
   std::array<uint8_t, 4 * kMaxValues> slots_{};  // 1 + an index into `distinct_`.
   std::array<TraitRun, 16> trait_runs_{};

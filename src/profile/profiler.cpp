@@ -8,9 +8,15 @@ namespace {
 
 constexpr size_t kMaxExactLines = 1 << 16;
 
+std::optional<int64_t> DayOfEpoch(double number, bool in_seconds) {
+  const std::optional<int> exponent = EpochExponent(number);
+  if (!exponent || (*exponent != 0 && in_seconds)) return std::nullopt;
+  return static_cast<int64_t>(number / kPowersOfTen[*exponent] / kSecondsInDay);
+}
+
 }  // namespace
 
-Profiler::Profiler(record::Reader& reader, const Extras& extras) : reader_(reader) {
+Profiler::Profiler(record::Reader& reader, const Extras& extras) : reader_(reader), columnar_(reader.layout().columnar()) {
   profile_.key.fields = extras.key;
   if (extras.sampled_rows != 0) sample_ = std::make_shared<RowSample>(extras.sampled_rows);
 }
@@ -26,7 +32,10 @@ void Profiler::Add(const record::Record& record) {
   }
   const uint64_t ordinal = ++profile_.records;
   if (ordinal <= kMaxExactLines) lines_.push_back(line);
-  const uint64_t hash = AddRow(record.raw);
+  const record::Fingerprint* const given = columnar_ ? reader_.LastFingerprint() : nullptr;
+  const record::Fingerprint row =
+      given != nullptr ? *given : record::Fingerprint{XXH3_64bits(record.raw.data(), record.raw.size()), record.raw.size()};
+  AddRow(row);
   uint64_t shape = 1;
   uint64_t key = 0;
   for (const record::Cell& cell : record.cells) {
@@ -37,7 +46,44 @@ void Profiler::Add(const record::Record& record) {
       key += XXH3_64bits_withSeed(cell.text.data(), cell.text.size(), counter.shape);
   }
   if (key != 0) keys_.Add(key);
-  if (sample_) sample_->Offer(record, hash, shape);
+  if (sample_) sample_->Offer(row.hash, shape, [&]() -> const record::Record& { return record; });
+}
+
+void Profiler::Add(const record::Block& block, record::Stretch rows) {
+  const uint64_t ordinal_base = profile_.records + 1 - rows.from;
+  for (uint32_t row = rows.from; row < rows.to; ++row) {
+    if (++profile_.records <= kMaxExactLines) lines_.push_back(block.first_line + row);
+    AddRow(block.fingerprints[row]);
+  }
+  row_shapes_.assign(rows.size(), 1);
+  row_keys_.assign(rows.size(), 0);
+  for (const record::Column* column : block.columns) {
+    const record::Stretch slots = column->SlotsOf(rows);
+    if (slots.size() == 0) continue;
+    FieldCounter& counter = CounterOf(column->field);
+    counter.AddColumn(block, *column, slots, ordinal_base);
+    for (uint32_t slot = slots.from; counter.shape != 0 && slot < slots.to; ++slot) {
+      row_shapes_[column->rows[slot] - rows.from] +=
+          counter.shape << static_cast<int>(column->states[slot] == record::Column::kFilled);
+    }
+    for (uint32_t slot = slots.from; counter.in_key && slot < slots.to; ++slot) {
+      const std::string_view text = block.CellAt(*column, slot).text;
+      if (!text.empty())
+        row_keys_[column->rows[slot] - rows.from] += XXH3_64bits_withSeed(text.data(), text.size(), counter.shape);
+    }
+  }
+  for (const uint64_t key : row_keys_) {
+    if (key != 0) keys_.Add(key);
+  }
+  if (sample_) SampleRows(block, rows);
+}
+
+void Profiler::SampleRows(const record::Block& block, record::Stretch rows) {
+  sample_->MakeRoomFor(std::span(block.fingerprints).subspan(rows.from, rows.size()));
+  for (uint32_t row = rows.from; row < rows.to; ++row) {
+    sample_->Offer(block.fingerprints[row].hash, row_shapes_[row - rows.from],
+                   [&]() -> const record::Record& { return block.RecordAt(row); });
+  }
 }
 
 void Profiler::AddCells(std::span<const record::Cell> cells, uint64_t line) {
@@ -53,16 +99,14 @@ FieldCounter& Profiler::AddCounter(record::FieldId field) {
   return counter;
 }
 
-uint64_t Profiler::AddRow(std::string_view raw) {
-  const uint64_t hash = XXH3_64bits(raw.data(), raw.size());
-  profile_.bytes += raw.size();
-  profile_.digest += hash;
-  if (hash > row_limit_) return hash;
-  profile_.rows.push_back({hash, 1});
-  if (profile_.rows.size() < 2 * kMaxRowHashes) return hash;
+void Profiler::AddRow(const record::Fingerprint& row) {
+  profile_.bytes += row.bytes;
+  profile_.digest += row.hash;
+  if (row.hash > row_limit_) return;
+  profile_.rows.push_back({row.hash, 1});
+  if (profile_.rows.size() < 2 * kMaxRowHashes) return;
   CompactRows(profile_.rows);
   if (profile_.rows.size() == kMaxRowHashes) row_limit_ = profile_.rows.back().hash;
-  return hash;
 }
 
 // Past the lines that were kept, records are taken to go on at the same pace.
@@ -101,8 +145,15 @@ Profile Profiler::Finish() {
 
 Profile ProfileRecords(record::Reader& reader, uint64_t limit) {
   Profiler profiler(reader);
-  record::Record record;
-  while (profiler.seen() < limit && reader.Next(record)) profiler.Add(record);
+  for (record::Record record; profiler.seen() < limit;) {
+    if (const record::Block* block = reader.PeekBlock()) {
+      profiler.Add(*block, reader.TakeRows(limit - profiler.seen()));
+    } else if (reader.Next(record)) {
+      profiler.Add(record);
+    } else {
+      break;
+    }
+  }
   return profiler.Finish();
 }
 
@@ -128,11 +179,17 @@ Profile ProfileRows(const Profile& whole, const std::vector<size_t>& rows) {
 }
 
 std::optional<int64_t> DayOf(const record::Cell& cell) {
-  double seconds = Identify(cell.text).number;
-  const std::optional<int> exponent = EpochExponent(seconds);
-  if (!exponent || (*exponent != 0 && Classify(cell) == kTime)) return std::nullopt;
-  seconds /= kPowersOfTen[*exponent];
-  return std::llround(std::floor(seconds / kSecondsInDay));
+  return DayOfEpoch(Identify(cell.text).number, Classify(cell) == kTime);
+}
+
+std::optional<int64_t> DayOf(const record::Block& block, const record::Column& column, uint32_t slot) {
+  const auto value = static_cast<int64_t>(column.values[slot]);
+  if (column.kind == record::Column::Kind::kTime) {
+    const int64_t day = value / column.ticks_in_day;
+    return DayOfEpoch(static_cast<double>(day) * kSecondsInDay, true);
+  }
+  if (column.kind == record::Column::Kind::kDecimal && column.decimals == 0) return DayOfEpoch(static_cast<double>(value), false);
+  return DayOf(block.CellAt(column, slot));
 }
 
 Class Classify(const record::Cell& cell) {

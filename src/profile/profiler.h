@@ -29,6 +29,7 @@ class Profiler {
   ~Profiler();
 
   void Add(const record::Record& record);
+  void Add(const record::Block& block, record::Stretch rows);
   // Counts some cells of a record that is not itself counted.
   void AddCells(std::span<const record::Cell> cells, uint64_t line);
   uint64_t seen() const { return profile_.records + profile_.unreadable; }
@@ -39,7 +40,8 @@ class Profiler {
     return field < counters_.size() && counters_[field] ? *counters_[field] : AddCounter(field);
   }
   FieldCounter& AddCounter(record::FieldId field);
-  uint64_t AddRow(std::string_view raw);
+  void AddRow(const record::Fingerprint& row);
+  void SampleRows(const record::Block& block, record::Stretch rows);
   uint64_t LineOf(uint64_t ordinal) const;
 
   record::Reader& reader_;
@@ -47,6 +49,9 @@ class Profiler {
   std::vector<std::unique_ptr<FieldCounter>> counters_;  // By FieldId.
   std::vector<uint64_t> lines_;                          // Of the first records.
   uint64_t row_limit_ = UINT64_MAX;                      // Larger hashes are not among the smallest.
+  bool columnar_;
+  std::vector<uint64_t> row_shapes_;  // These two are of a block's rows.
+  std::vector<uint64_t> row_keys_;
   CopyCounter keys_;
   std::shared_ptr<RowSample> sample_;
 };
@@ -64,6 +69,7 @@ uint32_t HashOfNumber(double number);
 
 // The days since 1970 of a time, or of a number that could be one, between the years 1990 and 2100.
 std::optional<int64_t> DayOf(const record::Cell& cell);
+std::optional<int64_t> DayOf(const record::Block& block, const record::Column& column, uint32_t slot);
 
 // The class of one cell, as a profile counts it.
 Class Classify(const record::Cell& cell);

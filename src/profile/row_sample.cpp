@@ -50,6 +50,11 @@ void RowSample::Keep(const record::Record& record, uint64_t hash, bool first_of_
   if (drawn_ > most_rows_ || Bytes() > kMostSampleBytes) Halve();
 }
 
+void RowSample::MakeRoomFor(std::span<const record::Fingerprint> rows) {
+  const auto is_drawn = [&](const record::Fingerprint& row) { return row.hash <= limit_; };
+  while (limit_ != 0 && drawn_ + std::ranges::count_if(rows, is_drawn) > most_rows_) Halve();
+}
+
 // Rows move down over those that go, and a row's texts lie together.
 void RowSample::Halve() {
   limit_ /= 2;

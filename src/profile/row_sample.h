@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/field_path.h"
+#include "record/block.h"
 #include "record/field_table.h"
-#include "record/record.h"
 
 namespace weir::profile {
 
@@ -33,10 +33,13 @@ class RowSample {
   explicit RowSample(size_t most_rows) : most_rows_(most_rows) {}
 
   // `shape` is the same for records in which the same fields have a value.
-  void Offer(const record::Record& record, uint64_t hash, uint64_t shape) {
+  template <typename GiveRecord>
+  void Offer(uint64_t hash, uint64_t shape, GiveRecord record) {
     const bool first = shape != last_shape_ && IsNewShape(shape);
-    if (hash <= limit_ || first) Keep(record, hash, first);
+    if (hash <= limit_ || first) Keep(record(), hash, first);
   }
+  // For rows that are about to be offered, so that none is asked for only to be dropped for the next ones.
+  void MakeRoomFor(std::span<const record::Fingerprint> rows);
   void Finish(const record::FieldTable& fields);
 
   const std::vector<Row>& rows() const { return rows_; }          // In their order.

@@ -105,7 +105,7 @@ class ParquetGroups final : public RowGroups {
     left_ = group->num_rows();
     const int64_t row_bytes = std::max<int64_t>(group->total_byte_size() / std::max<int64_t>(left_, 1), 0);
     reader_->set_batch_size(
-        std::clamp<int64_t>(kBytesAtOnce / (row_bytes / 2 + 16L * group->num_columns() + 1), 1, 1024));
+        std::clamp<int64_t>(kBytesAtOnce / (row_bytes / 2 + 16L * group->num_columns() + 1), 1, 4096));
     rows_ = Sound(reader_->GetRecordBatchReader({group_}));
   }
 

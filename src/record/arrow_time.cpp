@@ -45,6 +45,10 @@ std::optional<int64_t> TicksOfTimestamp(std::string text, arrow::TimeUnit::type 
 
 int DigitsOfUnit(arrow::TimeUnit::type unit) { return 3 * unit; }
 
+int64_t TicksInDay(arrow::TimeUnit::type unit) {
+  return kDaySeconds * std::array<int64_t, 4>{1, 1000, 1000000, 1000000000}[unit];
+}
+
 bool TimeText(const arrow::DataType& type, int64_t ticks, std::string& text) {
   const arrow::Type::type id = type.id();
   if (id == arrow::Type::TIMESTAMP) FormatTicks<arrow::TimestampType>(type, ticks, text);

@@ -16,6 +16,7 @@ bool TimeText(const arrow::DataType& type, int64_t ticks, std::string& text);
 std::optional<int64_t> TimeTicks(const arrow::DataType& type, const Json& value);
 
 int DigitsOfUnit(arrow::TimeUnit::type unit);  // After the point of the seconds.
+int64_t TicksInDay(arrow::TimeUnit::type unit);
 // Of a time with or without a zone, whichever the type has.
 std::optional<int64_t> UtcTicks(const arrow::TimestampType& type, const std::string& text);
 

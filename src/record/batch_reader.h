@@ -41,10 +41,10 @@ class BatchReader : public Reader {
   Layout layout_;
   FieldTable fields_;
   Record record_;
-  uint64_t line_ = 1;  // Where the input stands.
+  uint64_t line_ = 1;   // Where the input stands.
+  uint64_t count_ = 0;  // The records given so far.
 
  private:
-  uint64_t count_ = 0;
   std::string problem_;
   std::string excerpt_;
 };

@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/json.h"
 #include "base/setting.h"
+#include "record/block.h"
 #include "record/field_table.h"
 #include "record/layout.h"
 #include "record/record.h"
@@ -94,6 +95,13 @@ class Reader {
   virtual FieldTable& fields() = 0;
   // The last record's, with one address per schema for the reader's life. Null for JSON and CSV.
   virtual const WriterSchema* schema() const { return nullptr; }
+
+  // Parquet and Arrow can be read by column, in turn with calls of Next. This gives the block that has the next
+  // record, or null if only Next can give that. It lasts until a call of either finds it used up.
+  virtual const Block* PeekBlock() { return nullptr; }
+  virtual Stretch TakeRows(uint64_t /*most*/) { return {}; }  // Of that block.
+  // Of the last record, if it is not that of its `raw`.
+  virtual const Fingerprint* LastFingerprint() { return nullptr; }
 
   // JSON Lines and CSV can be cut into chunks, instead of calling Next or after some calls of it.
   virtual bool splittable() const { return false; }

@@ -31,12 +31,56 @@ bool IsNamedAsEventTime(const FieldPath& path) {
 // Tells each record's day. One without a time goes with the record before it.
 class DayReader {
  public:
-  DayReader(record::Reader& reader, const FieldPath& field) : reader_(reader), field_(field) {}
+  DayReader(record::Reader& reader, const FieldPath& field) : reader_(reader), field_(field), changes_(reader.fields()), by_column_(reader.layout().columnar()) {}
 
-  int64_t DayOf(const record::Record& record) {
+  // Gives `take` each day with a run of its records, or with one. It returns false to stop the reading.
+  template <typename Take>
+  bool ReadAll(Take take) {
+    for (record::Record record;;) {
+      const record::Block* const block = by_column_ ? reader_.PeekBlock() : nullptr;
+      if (block != nullptr && (by_column_ = !changes_.MayApply())) {
+        if (!ReadBlock(*block, take)) return false;
+      } else if (!reader_.Next(record)) {
+        return true;
+      } else if (!take(DayOf(record), 1, [&](detect::Pass& pass) { pass.Add(record); })) {
+        return false;
+      }
+    }
+  }
+
+ private:
+  void FindField() {
     for (; known_ < reader_.fields().size(); ++known_) {
       if (reader_.fields().path(known_) == field_) id_ = known_;
     }
+  }
+
+  template <typename Take>
+  bool ReadBlock(const record::Block& block, Take take) {
+    FindField();
+    const record::Stretch rows = reader_.TakeRows(UINT64_MAX);
+    record::Stretch run{rows.from, rows.from};
+    const auto end_run = [&](uint32_t row) {
+      run = {run.to, row};
+      return run.size() == 0 || take(day_, run.size(), [&](detect::Pass& pass) { pass.Add(block, run); });
+    };
+    for (const record::Column* column : block.columns) {
+      const record::Stretch slots = column->field == id_ ? column->SlotsOf(rows) : record::Stretch();
+      for (uint32_t slot = slots.from; slot < slots.to; ++slot) {
+        if (column->states[slot] != record::Column::kFilled ||
+            (slot > slots.from && column->values[slot] == column->values[slot - 1]))
+          continue;
+        const int64_t day = profile::DayOf(block, *column, slot).value_or(day_);
+        if (day != day_ && !end_run(column->rows[slot])) return false;
+        day_ = day;
+      }
+    }
+    text_.clear();
+    return end_run(rows.to);
+  }
+
+  int64_t DayOf(const record::Record& record) {
+    FindField();
     const auto cell = std::ranges::find(record.cells, id_, &record::Cell::field);
     if (cell == record.cells.end() || cell->text.empty() || cell->text == text_) return day_;
     text_ = cell->text;
@@ -45,9 +89,10 @@ class DayReader {
     return day_;
   }
 
- private:
   record::Reader& reader_;
   const FieldPath& field_;
+  detect::ChangeRecognizer changes_;
+  bool by_column_;
   record::FieldId known_ = 1;
   record::FieldId id_ = 0;
   std::string text_;
@@ -60,22 +105,22 @@ class DailyReader {
 
   bool ReadInOrder() {
     const std::unique_ptr<record::Reader> reader = reading_.open();
-    DayReader days(*reader, dating_.field);
     uint64_t records = 0;
     uint64_t late = 0;
-    for (record::Record record; reader->Next(record);) {
-      int64_t day = days.DayOf(record);
-      ++records;
+    const auto take = [&](int64_t day, uint64_t count, const auto& add_to) {
+      records += count;
       if (day < from_) {
-        ++late;
+        late += count;
         if (late > detect::kValuesForRule && detect::Ratio(late, records) > detect::kFew &&
             reading_.can_open())
           return false;
         day = open_.begin()->first;
       }
-      PassOf(*reader, day).Add(record);
+      add_to(PassOf(*reader, day));
       if (open_.size() > kDaysOpenInOrder) CloseFirst(false);
-    }
+      return true;
+    };
+    if (!DayReader(*reader, dating_.field).ReadAll(take)) return false;
     while (!open_.empty()) CloseFirst(open_.size() == 1);
     return true;
   }
@@ -83,16 +128,14 @@ class DailyReader {
   bool ReadInAnyOrder() {
     for (size_t readings = 0; readings < kMostReadings; ++readings) {
       const std::unique_ptr<record::Reader> reader = reading_.open();
-      DayReader days(*reader, dating_.field);
       int64_t until = INT64_MAX;  // This day and the later ones wait for the next reading.
-      for (record::Record record; reader->Next(record);) {
-        const int64_t day = days.DayOf(record);
-        if (day < from_ || day >= until) continue;
-        PassOf(*reader, day).Add(record);
-        if (open_.size() == 1 || open_.size() * reader->fields().size() <= kFieldsOfOpenDays) continue;
-        until = open_.rbegin()->first;
-        open_.erase(until);
-      }
+      DayReader(*reader, dating_.field).ReadAll([&](int64_t day, uint64_t /*count*/, const auto& add_to) {
+        if (day < from_ || day >= until) return true;
+        add_to(PassOf(*reader, day));
+        if (open_.size() > 1 && open_.size() * reader->fields().size() > kFieldsOfOpenDays)
+          open_.erase(until = open_.rbegin()->first);
+        return true;
+      });
       while (!open_.empty()) CloseFirst(until == INT64_MAX && open_.size() == 1);
       if (until == INT64_MAX) return true;
     }

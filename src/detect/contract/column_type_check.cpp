@@ -9,35 +9,16 @@
 namespace weir::detect {
 namespace {
 
-struct DeclaredColumns : Observation {
-  size_t Bytes() const override { return columns.size() * sizeof(record::SizedColumn); }
-
-  std::vector<record::SizedColumn> columns;
-};
-
-class ColumnTypeObserver final : public Observer {
- public:
-  void Begin(record::Reader& reader) override {
-    const record::Layout& layout = reader.layout();
-    declared_ = std::make_unique<DeclaredColumns>();
-    if (layout.columnar() && layout.schema) declared_->columns = record::SizedColumns(*layout.schema);
-  }
-  void Observe(const record::Record& /*record*/) override {}
-  std::unique_ptr<Observation> Finish() override { return std::move(declared_); }
-
- private:
-  std::unique_ptr<DeclaredColumns> declared_;
-};
-
 // A change of family shows in the values, so the detectors judge that.
 class ColumnTypeCheck final : public Check {
  public:
   std::string_view name() const override { return "column_types"; }
   std::vector<FieldPath> fields() const override { return {}; }
-  std::unique_ptr<Observer> MakeObserver() const override { return std::make_unique<ColumnTypeObserver>(); }
+  bool reads_records() const override { return false; }
 
-  void Take(const BatchRef& /*batch*/, Observation& observation) override {
-    columns_ = std::move(dynamic_cast<DeclaredColumns&>(observation).columns);
+  void TakeLayout(const record::Layout& layout) override {
+    columns_.clear();
+    if (layout.columnar() && layout.schema) columns_ = record::SizedColumns(*layout.schema);
   }
 
   std::vector<Finding> Judge(Time /*time*/, const std::vector<Finding>& found) override {

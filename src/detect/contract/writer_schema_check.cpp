@@ -97,6 +97,8 @@ class WriterSchemaObserver final : public Observer {
     schemas_ = {};
   }
 
+  bool needs_records() const override { return !reader_->layout().columnar(); }
+
   void Observe(const record::Record& record) override {
     const record::WriterSchema* writer = reader_->schema();
     if (writer == nullptr || (writer->avro == nullptr && writer->proto == nullptr) ||

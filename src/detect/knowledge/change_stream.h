@@ -26,8 +26,11 @@ class ChangeRecognizer {
 
   // Nothing unless the record brings no row, as a delete or a truncation does. Then its cells of the old row.
   std::optional<std::span<const record::Cell>> AsDeletion(const record::Record& record) {
+    return MayApply() ? ReadOperation(record) : std::nullopt;
+  }
+  bool MayApply() {  // To the fields that the reader has met.
     if (known_ != fields_.size()) LookAtNewFields();
-    return dialect_ == nullptr ? std::nullopt : ReadOperation(record);
+    return dialect_ != nullptr;
   }
   std::optional<ChangeEnvelope> envelope() const;  // If a record had one of the operations.
 

@@ -108,6 +108,11 @@ def sql(query):
     return duckdb.execute(query).fetchall()
 
 
+def sql_in(path, query):
+    with duckdb.connect(path) as database:
+        return database.execute(query).fetchall()
+
+
 def as_read(path):
     """The types and the rows that each reader sees."""
     table = load(path)

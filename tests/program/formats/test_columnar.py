@@ -137,6 +137,8 @@ def test_a_change_of_unit_or_scale_is_named_once_and_holds_nothing(weir, peer):
         ("3.parquet", "warning", "items[].price", "decimal128(9, 2)", "decimal128(9, 4)"),
         ("3.parquet", "warning", "seen", "timestamp[ms]", "timestamp[us]"),
     ]
+    scanned = weir.json("scan", *(f"{day}.parquet" for day in range(1, 6)))["findings"]
+    assert [one["message"] for one in scanned] == [one["message"] for one in found]
 
 
 def test_a_value_that_the_expected_schema_cannot_hold_fails_shadow(weir, peer):

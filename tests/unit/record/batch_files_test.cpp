@@ -79,8 +79,7 @@ TEST(ListBatchFiles, SkipsBookkeepingAndRefusesATablesLog) {
   EXPECT_THAT(
       ListedOrder({"_committed_8", "_spark_metadata/0", "_dlt_loads/a.jsonl", "_a.csv", "_d=1/b.csv"}),
       ElementsAre("_a.csv", "_d=1/b.csv"));
-  EXPECT_THROW(ListedOrder({"a.parquet", "_delta_log/0.json"}), Error);
-  EXPECT_THROW(ListedOrder({"data/a.parquet", "metadata/v1.metadata.json"}), Error);
+  EXPECT_THROW(SortBatchPaths({"data/a.parquet", "metadata/v1.metadata.json"}), Error);
   EXPECT_THROW(SortBatchPaths({"_delta_log/0.json"}), Error);
 }
 
