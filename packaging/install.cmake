@@ -8,6 +8,9 @@ install(TARGETS weir)
 install(CODE [[file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/weir" NEW_RPATH "$ORIGIN/../lib/weir")]])
 install(FILES ${WEIR_ARROW_LIBRARIES} DESTINATION lib/weir)
 install(FILES ${WEIR_ARROW_NOTICES} DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow)
+install(FILES ${WEIR_ADBC_NOTICES} DESTINATION ${CMAKE_INSTALL_DOCDIR}/adbc)
+install(CODE "execute_process(COMMAND ${CMAKE_SOURCE_DIR}/packaging/install-libraries ${WEIR_LIBRARY_FOLDER}
+              \$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/weir COMMAND_ERROR_IS_FATAL ANY)")
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples skills TYPE DOC)
 

@@ -76,8 +76,8 @@ std::string ToHex(std::string_view bytes) {
 
 std::optional<std::string> FromHex(std::string_view text) {
   std::string bytes(text.size() / 2, '\0');
-  const int done = OPENSSL_hexstr2buf_ex(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), nullptr,
-                                         std::string(text).c_str(), '\0');
+  const int done = OPENSSL_hexstr2buf_ex(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(),
+                                         nullptr, std::string(text).c_str(), '\0');
   return done == 1 ? std::optional(bytes) : std::nullopt;
 }
 

@@ -47,7 +47,8 @@ TemporaryFile::~TemporaryFile() { close(descriptor_); }
 void TemporaryFile::Write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0) Fail(ErrorCode::kIo, "cannot write a temporary file in {}: {}", folder_, std::strerror(errno));
+    if (count < 0)
+      Fail(ErrorCode::kIo, "cannot write a temporary file in {}: {}", folder_, std::strerror(errno));
     bytes.remove_prefix(count);
     size_ += count;
   }

@@ -12,7 +12,8 @@ std::optional<table::Query> TableArgument(const Invocation& invocation) {
     address = table::Address{.driver = given["driver"].text(), .location = paths[0]};
   if (!address && !given["table"].is_null()) {
     Fail(ErrorCode::kInvalid,
-         "--table goes with one database: a URL such as postgresql://HOST/NAME, or a DuckDB or SQLite file that exists");
+         "--table goes with one database: a URL such as postgresql://HOST/NAME, or a DuckDB or SQLite file "
+         "that exists");
   }
   if (!address) return {};
   return table::Query{.address = *address,

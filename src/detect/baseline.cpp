@@ -191,7 +191,8 @@ bool Baseline::State::Admit(Measurement& measurement, const InspectionTask& task
   auto observation = measurement.observations.begin();
   for (const auto& check : checks) {
     check->TakeLayout(now.layout);
-    if (check->reads_records() && observation != measurement.observations.end()) check->Take(batch, **observation++);
+    if (check->reads_records() && observation != measurement.observations.end())
+      check->Take(batch, **observation++);
   }
   Tolerance unspent = tolerance;
   return Tolerate(measurement, batch.stream, task.scope == nullptr ? tolerance : unspent);

@@ -28,7 +28,8 @@ Measurement Measurer::Measure(record::Reader& reader, std::shared_ptr<const Assu
   const bool by_column = std::ranges::none_of(observers, &Observer::needs_records);
   record::Record record;
   for (uint64_t read = 0; read < limit;) {
-    if (const record::Block* block = by_column ? reader.PeekBlock() : nullptr; block != nullptr && pass.TakesBlocks()) {
+    if (const record::Block* block = by_column ? reader.PeekBlock() : nullptr;
+        block != nullptr && pass.TakesBlocks()) {
       const record::Stretch rows = reader.TakeRows(limit - read);
       pass.Add(*block, rows);
       read += rows.size();

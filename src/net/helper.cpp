@@ -13,7 +13,8 @@ void RunHelper(const std::string& name, const Json& request, const std::string& 
                const std::atomic<bool>* cancel) {
   const char* const chosen = std::getenv("WEIR_PYTHON");
   const ProcessOptions helper{
-      .arguments = {chosen != nullptr ? chosen : LibraryPath("python"), "-m", "weir.helpers." + name, request.Dump()},
+      .arguments = {chosen != nullptr ? chosen : LibraryPath("python"), "-m", "weir.helpers." + name,
+                    request.Dump()},
       .environment = {{"PYTHONSAFEPATH", "1"}},  // No module comes from the current folder.
       .timeout = std::chrono::hours(12),
       .cancel = cancel};

@@ -37,7 +37,8 @@ bool IsOfThisCentury(const record::Column& column, int64_t ticks) {
 }  // namespace
 
 template <ColumnKind kKind>
-[[gnu::always_inline]] inline bool FieldCounter::CountWithoutText(const record::Column& column, uint64_t value, uint64_t line) {
+[[gnu::always_inline]] inline bool FieldCounter::CountWithoutText(const record::Column& column,
+                                                                  uint64_t value, uint64_t line) {
   auto scaled = static_cast<int64_t>(value);
   int decimals = column.decimals;
   if constexpr (kKind == ColumnKind::kTime) {
@@ -97,7 +98,10 @@ void FieldCounter::AddSlots(const record::Block& block, const record::Column& co
     }
     if (known == 0 && counts_copies_) copies_.Add(hash);
     if (scalars_++ == next_sample_) [[unlikely]]
-      TakeSample(known != 0 && distinct_[known - 1].size <= kMaxDrawnBytes ? Text(distinct_[known - 1].offset, distinct_[known - 1].size) : cell().text, known, line);
+      TakeSample(known != 0 && distinct_[known - 1].size <= kMaxDrawnBytes
+                     ? Text(distinct_[known - 1].offset, distinct_[known - 1].size)
+                     : cell().text,
+                 known, line);
   }
 }
 

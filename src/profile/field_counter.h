@@ -76,7 +76,8 @@ class FieldCounter {
   }
 
   // Row `r` of the block has the ordinal `ordinal_base + r`.
-  void AddColumn(const record::Block& block, const record::Column& column, record::Stretch slots, uint64_t ordinal_base);
+  void AddColumn(const record::Block& block, const record::Column& column, record::Stretch slots,
+                 uint64_t ordinal_base);
 
   FieldProfile Finish();
 
@@ -121,7 +122,8 @@ class FieldCounter {
   }
 
   template <record::Column::Kind kKind>
-  void AddSlots(const record::Block& block, const record::Column& column, record::Stretch slots, uint64_t ordinal_base);
+  void AddSlots(const record::Block& block, const record::Column& column, record::Stretch slots,
+                uint64_t ordinal_base);
   template <record::Column::Kind kKind>
   bool CountWithoutText(const record::Column& column, uint64_t value, uint64_t line);
 

@@ -16,7 +16,8 @@ std::optional<int64_t> DayOfEpoch(double number, bool in_seconds) {
 
 }  // namespace
 
-Profiler::Profiler(record::Reader& reader, const Extras& extras) : reader_(reader), columnar_(reader.layout().columnar()) {
+Profiler::Profiler(record::Reader& reader, const Extras& extras)
+    : reader_(reader), columnar_(reader.layout().columnar()) {
   profile_.key.fields = extras.key;
   if (extras.sampled_rows != 0) sample_ = std::make_shared<RowSample>(extras.sampled_rows);
 }
@@ -34,7 +35,9 @@ void Profiler::Add(const record::Record& record) {
   if (ordinal <= kMaxExactLines) lines_.push_back(line);
   const record::Fingerprint* const given = columnar_ ? reader_.LastFingerprint() : nullptr;
   const record::Fingerprint row =
-      given != nullptr ? *given : record::Fingerprint{XXH3_64bits(record.raw.data(), record.raw.size()), record.raw.size()};
+      given != nullptr
+          ? *given
+          : record::Fingerprint{XXH3_64bits(record.raw.data(), record.raw.size()), record.raw.size()};
   AddRow(row);
   uint64_t shape = 1;
   uint64_t key = 0;
@@ -69,7 +72,8 @@ void Profiler::Add(const record::Block& block, record::Stretch rows) {
     for (uint32_t slot = slots.from; counter.in_key && slot < slots.to; ++slot) {
       const std::string_view text = block.CellAt(*column, slot).text;
       if (!text.empty())
-        row_keys_[column->rows[slot] - rows.from] += XXH3_64bits_withSeed(text.data(), text.size(), counter.shape);
+        row_keys_[column->rows[slot] - rows.from] +=
+            XXH3_64bits_withSeed(text.data(), text.size(), counter.shape);
     }
   }
   for (const uint64_t key : row_keys_) {
@@ -188,7 +192,8 @@ std::optional<int64_t> DayOf(const record::Block& block, const record::Column& c
     const int64_t day = value / column.ticks_in_day;
     return DayOfEpoch(static_cast<double>(day) * kSecondsInDay, true);
   }
-  if (column.kind == record::Column::Kind::kDecimal && column.decimals == 0) return DayOfEpoch(static_cast<double>(value), false);
+  if (column.kind == record::Column::Kind::kDecimal && column.decimals == 0)
+    return DayOfEpoch(static_cast<double>(value), false);
   return DayOf(block.CellAt(column, slot));
 }
 

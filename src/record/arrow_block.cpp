@@ -35,7 +35,8 @@ void CopyValues(const arrow::Array& array, std::span<const uint32_t> places, Col
   column.kind = kind;
   const T* const values = array.data()->GetValues<T>(1);
   for (size_t slot = 0; slot < places.size(); ++slot)
-    column.values[slot] = column.states[slot] == Column::kNull ? 0 : std::bit_cast<uint64_t>(Wide{values[places[slot]]});
+    column.values[slot] =
+        column.states[slot] == Column::kNull ? 0 : std::bit_cast<uint64_t>(Wide{values[places[slot]]});
 }
 
 }  // namespace
@@ -63,7 +64,8 @@ bool ArrowBlock::Build(uint32_t rows) {
 
 void ArrowBlock::AddMembers(const std::vector<BoundArray>& members, FieldId object, Slots slots, int depth) {
   if (fields_.is_map(object)) GiveUp();
-  for (const BoundArray& member : members) AddColumn(member, fields_.Child(object, member.name), slots, depth);
+  for (const BoundArray& member : members)
+    AddColumn(member, fields_.Child(object, member.name), slots, depth);
 }
 
 ArrowBlock::Filled& ArrowBlock::Start(const BoundArray& bound, FieldId field, Slots slots) {
@@ -80,12 +82,14 @@ ArrowBlock::Filled& ArrowBlock::Start(const BoundArray& bound, FieldId field, Sl
   while (true) {
     const arrow::Array& array = *column.source->array;
     for (size_t slot = 0; array.null_count() != 0 && slot < column.places.size(); ++slot) {
-      if (column.states[slot] != Column::kNull && array.IsNull(column.places[slot])) column.states[slot] = Column::kNull;
+      if (column.states[slot] != Column::kNull && array.IsNull(column.places[slot]))
+        column.states[slot] = Column::kNull;
     }
     if (array.type_id() != arrow::Type::DICTIONARY) return column;
     column.own_places.resize(column.places.size());
     for (size_t slot = 0; slot < column.places.size(); ++slot)
-      column.own_places[slot] = column.states[slot] == Column::kNull ? 0 : IndexAt(array, column.places[slot]);
+      column.own_places[slot] =
+          column.states[slot] == Column::kNull ? 0 : IndexAt(array, column.places[slot]);
     column.places = column.own_places;
     column.source = column.source->children.data();
   }
@@ -212,37 +216,38 @@ bool ArrowBlock::FillDecimals(Filled& column) {
 template <typename ArrayType>
 void ArrowBlock::FillTexts(Filled& column) {
   const auto& array = As<ArrayType>(*column.source->array);
-    const auto* const data = reinterpret_cast<const char*>(array.raw_data());
-    const int64_t size = data == nullptr ? 0 : array.value_data()->size();
-    column.kind = Kind::kText;
-    column.text_type = Json::Type::kString;
-    column.texts.resize(column.places.size());
-    int64_t first = size;
-    int64_t last = 0;
-    int64_t tail = size;
-    for (size_t slot = 0; slot < column.places.size(); ++slot) {
-      column.texts[slot] = {};
-      if (column.states[slot] == Column::kNull) continue;
-      const int64_t start = array.value_offset(column.places[slot]);
-      const int64_t end = array.value_offset(column.places[slot] + 1);
-      if (start < 0 || end < start || end > size) GiveUp();
-      if (start == end) {
-        column.states[slot] = Column::kEmpty;
-        continue;
-      }
-      if ((data[start] & 0xC0) == 0x80 || (end < size && (data[end] & 0xC0) == 0x80)) GiveUp();
-      column.texts[slot] = {data + start, data + end};
-      column.values[slot] = XXH3_64bits(data + start, end - start);
-      first = std::min(first, start);
-      last = std::max(last, end);
-      if (end + int64_t{kCellPadding} > size) tail = std::min(tail, start);
+  const auto* const data = reinterpret_cast<const char*>(array.raw_data());
+  const int64_t size = data == nullptr ? 0 : array.value_data()->size();
+  column.kind = Kind::kText;
+  column.text_type = Json::Type::kString;
+  column.texts.resize(column.places.size());
+  int64_t first = size;
+  int64_t last = 0;
+  int64_t tail = size;
+  for (size_t slot = 0; slot < column.places.size(); ++slot) {
+    column.texts[slot] = {};
+    if (column.states[slot] == Column::kNull) continue;
+    const int64_t start = array.value_offset(column.places[slot]);
+    const int64_t end = array.value_offset(column.places[slot] + 1);
+    if (start < 0 || end < start || end > size) GiveUp();
+    if (start == end) {
+      column.states[slot] = Column::kEmpty;
+      continue;
     }
-    if (first < last && FindInvalidUtf8({data + first, data + last}) != std::string_view::npos) GiveUp();
-    if (tail == size) return;
-    column.spelt.assign(data + tail, data + size).append(kCellPadding, '\0');
-    for (std::string_view& text : column.texts) {
-      if (!text.empty() && text.data() >= data + tail) text = {&column.spelt[text.data() - data - tail], text.size()};
-    }
+    if ((data[start] & 0xC0) == 0x80 || (end < size && (data[end] & 0xC0) == 0x80)) GiveUp();
+    column.texts[slot] = {data + start, data + end};
+    column.values[slot] = XXH3_64bits(data + start, end - start);
+    first = std::min(first, start);
+    last = std::max(last, end);
+    if (end + int64_t{kCellPadding} > size) tail = std::min(tail, start);
+  }
+  if (first < last && FindInvalidUtf8({data + first, data + last}) != std::string_view::npos) GiveUp();
+  if (tail == size) return;
+  column.spelt.assign(data + tail, data + size).append(kCellPadding, '\0');
+  for (std::string_view& text : column.texts) {
+    if (!text.empty() && text.data() >= data + tail)
+      text = {&column.spelt[text.data() - data - tail], text.size()};
+  }
 }
 
 void ArrowBlock::FillSpelt(Filled& column) {

@@ -72,7 +72,8 @@ void ArrowCells::AddJson(std::string_view text, FieldId field) {
   try {
     value = Json::Parse(text);
   } catch (const Error&) {
-    cells_.Spoil(fmt::format("`{}` is a column of JSON, and its text is not JSON", fields_.path(field).str()));
+    cells_.Spoil(
+        fmt::format("`{}` is a column of JSON, and its text is not JSON", fields_.path(field).str()));
   }
   value.AppendTo(json_);
   AddTree(value, field);

@@ -17,8 +17,8 @@ std::shared_ptr<arrow::io::RandomAccessFile> CopyToScratch(Input& input, const s
     copy.Write(bytes);
     input.Consume(bytes.size());
   }
-  return Must(
-      arrow::io::ReadableFile::Open(fcntl(copy.descriptor(), F_DUPFD_CLOEXEC, 0), arrow::system_memory_pool()));
+  return Must(arrow::io::ReadableFile::Open(fcntl(copy.descriptor(), F_DUPFD_CLOEXEC, 0),
+                                            arrow::system_memory_pool()));
 }
 
 }  // namespace

@@ -71,7 +71,8 @@ class ParquetOutput final : public ArrowOutput {
 
  private:
   void WriteGroup() {
-    Must(file_->WriteTable(*Must(arrow::Table::FromRecordBatches(std::exchange(group_, {}))), 2 * kGroupRows));
+    Must(
+        file_->WriteTable(*Must(arrow::Table::FromRecordBatches(std::exchange(group_, {}))), 2 * kGroupRows));
     rows_ = bytes_ = 0;
     pending_->MoveTo(out_);
   }

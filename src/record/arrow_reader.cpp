@@ -56,7 +56,9 @@ class ColumnarReader final : public BatchReader {
     return rows;
   }
 
-  const Fingerprint* LastFingerprint() override { return HasBlock() ? &block_.fingerprints[row_ - 1] : nullptr; }
+  const Fingerprint* LastFingerprint() override {
+    return HasBlock() ? &block_.fingerprints[row_ - 1] : nullptr;
+  }
 
  private:
   void Open(const ReadOptions& options) {
@@ -111,8 +113,8 @@ class ColumnarReader final : public BatchReader {
         sliced_ = 0;
       }
       if (!batch_) return false;
-      const auto slice =
-          batch_->Slice(sliced_, std::max(kValuesInSlice / std::max(batch_->num_columns(), 16), kFewestRowsInSlice));
+      const auto slice = batch_->Slice(
+          sliced_, std::max(kValuesInSlice / std::max(batch_->num_columns(), 16), kFewestRowsInSlice));
       cells_.SetBatch(*slice);
       sliced_ += rows_ = static_cast<uint32_t>(slice->num_rows());
       row_ = 0;

@@ -169,7 +169,8 @@ Json Converted(const arrow::DataType& type, const Json& value) {
     return text == "false" || text == "f" || text == "no" || text == "0" ? Json(false) : Json();
   }
   if (type.id() == arrow::Type::TIMESTAMP && value.is_string()) {
-    const std::optional<int64_t> ticks = UtcTicks(static_cast<const arrow::TimestampType&>(type), value.text());
+    const std::optional<int64_t> ticks =
+        UtcTicks(static_cast<const arrow::TimestampType&>(type), value.text());
     return ticks && TimeText(type, *ticks, text) ? Json(text) : Json();
   }
   if (arrow::is_temporal(type.id())) return {};
@@ -224,7 +225,8 @@ std::shared_ptr<arrow::RecordBatch> ArrowRows::Take() {
 
 bool ArrowRows::Put(const arrow::Field& field, const Json& value, arrow::ArrayBuilder* builder) {
   if (builder != nullptr) bytes_ += std::ssize(value.text()) + 8;
-  const bool blank = leeway_.converts && value.is_string() && value.text().empty() && !HoldsText(*field.type());
+  const bool blank =
+      leeway_.converts && value.is_string() && value.text().empty() && !HoldsText(*field.type());
   if (!value.is_null() && !blank) return PutValue(*field.type(), value, builder);
   if (!field.nullable()) return misfit_.Say("is required, and has no value");
   if (builder != nullptr) Must(builder->AppendNull());

@@ -15,8 +15,8 @@ class ArrowRows {
   struct Leeway {
     bool drops_extra = false;     // Fields that the schema lacks are left out rather than refused.
     bool text_takes_all = false;  // A column of text takes any value, as JSON.
-    // As a database's loader does: text may spell a number or a boolean, empty text is null outside columns of
-    // text, and a time without a zone is in UTC.
+    // As a database's loader does: text may spell a number or a boolean, empty text is null outside columns
+    // of text, and a time without a zone is in UTC.
     bool converts = false;
   };
 

@@ -12,6 +12,11 @@
 namespace weir::record {
 namespace {
 
+// A float's name for what PostgreSQL's driver calls nan, inf or -inf.
+std::string_view NonFiniteName(std::string_view text) {
+  return text == "nan" ? "NaN" : text == "inf" ? "Infinity" : text == "-inf" ? "-Infinity" : text;
+}
+
 std::string DecimalFromLittleEndian(std::string_view bytes, int scale) {
   constexpr int kMostScale = 1000;
   if (scale > kMostScale || scale < -kMostScale) throw BadData("a decimal has more than 1,000 digits");
@@ -37,7 +42,7 @@ void Bind(BoundArray& column, std::shared_ptr<arrow::Array> array) {
 }  // namespace
 
 void BindMembers(std::vector<BoundArray>& members, const arrow::FieldVector& fields,
-                             const arrow::ArrayVector& arrays) {
+                 const arrow::ArrayVector& arrays) {
   members.resize(fields.size());
   for (size_t place = 0; place < members.size(); ++place) {
     BoundArray& member = members[place];
@@ -108,14 +113,15 @@ ArrowScalars::Scalar ArrowScalars::At(const BoundArray& column, int64_t row) {
     case STRING:
     case LARGE_STRING:
     case STRING_VIEW:
-      return {column.meaning == Meaning::kNumber && IsJsonNumber(ViewAt(array, row)) ? Json::Type::kNumber
-                                                                                   : Json::Type::kString,
-              ViewAt(array, row)};
+      if (column.meaning != Meaning::kNumber) return {Json::Type::kString, ViewAt(array, row)};
+      if (IsJsonNumber(ViewAt(array, row))) return {Json::Type::kNumber, ViewAt(array, row)};
+      return {Json::Type::kString, NonFiniteName(ViewAt(array, row))};
     case BINARY:
     case LARGE_BINARY:
     case BINARY_VIEW:
     case FIXED_SIZE_BINARY:
-      text_ = column.meaning == Meaning::kUuid ? UuidFromBytes(ViewAt(array, row)) : ToBase64(ViewAt(array, row));
+      text_ =
+          column.meaning == Meaning::kUuid ? UuidFromBytes(ViewAt(array, row)) : ToBase64(ViewAt(array, row));
       return {Json::Type::kString, text_};
     case DECIMAL32:
     case DECIMAL64:

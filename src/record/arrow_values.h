@@ -21,7 +21,8 @@ struct BoundArray {
 };
 
 // Keeps what `members` know from an earlier batch of the same schema.
-void BindMembers(std::vector<BoundArray>& members, const arrow::FieldVector& fields, const arrow::ArrayVector& arrays);
+void BindMembers(std::vector<BoundArray>& members, const arrow::FieldVector& fields,
+                 const arrow::ArrayVector& arrays);
 
 template <typename ArrayType>
 const ArrayType& As(const arrow::Array& array) {

@@ -53,7 +53,8 @@ struct Found {
   std::vector<LakeTable> tables;
 };
 
-std::optional<LakeTable> TableIn(FileSystem& files, const std::string& folder, const std::vector<std::string>& names) {
+std::optional<LakeTable> TableIn(FileSystem& files, const std::string& folder,
+                                 const std::vector<std::string>& names) {
   for (const char* log : {"_delta_log", "metadata"}) {
     const std::string path = JoinPath(folder, log);
     if (std::ranges::count(names, log) == 0 || !files.Stat(path).value_or(FileInfo()).is_directory) continue;
@@ -76,7 +77,8 @@ void Collect(FileSystem& files, const std::string& path, const std::string& belo
   if (depth == kMaxFolderDepth)
     Fail(ErrorCode::kInvalid, "{}: folders are nested more than {} deep", path, depth);
   const std::vector<std::string> names = files.List(path);
-  if (const std::optional<LakeTable> table = TableIn(files, path, names)) return found.tables.push_back(*table);
+  if (const std::optional<LakeTable> table = TableIn(files, path, names))
+    return found.tables.push_back(*table);
   for (const std::string& name : names) {
     if (!IsHiddenOrTemporary(name))
       Collect(files, JoinPath(path, name), JoinPath(below, name), depth + 1, found);
@@ -109,7 +111,8 @@ void CollectObjects(const std::string& url, Found& found) {
 }
 
 void RefuseTable(const LakeTable& table) {
-  Fail(ErrorCode::kInvalid, "{} is a table, whose log says which files count; name it with `source: {{{}: LOCATION}}`",
+  Fail(ErrorCode::kInvalid,
+       "{} is a table, whose log says which files count; name it with `source: {{{}: LOCATION}}`",
        table.location == "." ? "the prefix" : Printable(table.location), table.format);
 }
 

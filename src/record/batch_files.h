@@ -21,8 +21,8 @@ struct BatchFile {
 bool IsBucketUrl(std::string_view path);
 
 // Expands folders and prefixes such as s3://lake/orders, skipping hidden, temporary and bookkeeping files,
-// and sorts by date, then by name. The commits of Delta and Iceberg tables follow. Throws Error(kNotFound) for a missing path, and Error(kInvalid) when the
-// names leave day and month in doubt.
+// and sorts by date, then by name. The commits of Delta and Iceberg tables follow. Throws Error(kNotFound)
+// for a missing path, and Error(kInvalid) when the names leave day and month in doubt.
 std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths);
 
 // For a folder that is watched. It refuses a Delta or Iceberg table.

@@ -32,7 +32,9 @@ struct Column {
 
   // The slots of these rows.
   Stretch SlotsOf(Stretch stretch) const {
-    const auto slot = [&](uint32_t row) { return static_cast<uint32_t>(std::ranges::lower_bound(rows, row) - rows.begin()); };
+    const auto slot = [&](uint32_t row) {
+      return static_cast<uint32_t>(std::ranges::lower_bound(rows, row) - rows.begin());
+    };
     return {slot(stretch.from), slot(stretch.to)};
   }
 

@@ -41,8 +41,10 @@ DeclaredType DeclaredInAvro(const schema::AvroType* type, const FieldPath& path)
     case kLocalTimestampNanos:
       return {Declared::kSinceEpoch, 9};
     default:
-      const bool bytes = type->kind == schema::AvroType::Kind::kBytes || type->kind == schema::AvroType::Kind::kFixed;
-      return {bytes && (type->logical == kNone || type->logical == kDuration) ? Declared::kBase64 : Declared::kOther};
+      const bool bytes =
+          type->kind == schema::AvroType::Kind::kBytes || type->kind == schema::AvroType::Kind::kFixed;
+      return {bytes && (type->logical == kNone || type->logical == kDuration) ? Declared::kBase64
+                                                                              : Declared::kOther};
   }
 }
 
@@ -52,17 +54,20 @@ DeclaredType DeclaredInProtobuf(const schema::ProtoMessage* message, const Field
     field = message == nullptr ? nullptr : message->FindField(step.key);
     message = field == nullptr ? nullptr : field->message;
   }
-  return {field != nullptr && field->type == schema::ProtoField::Type::kBytes ? Declared::kBase64 : Declared::kOther};
+  return {field != nullptr && field->type == schema::ProtoField::Type::kBytes ? Declared::kBase64
+                                                                              : Declared::kOther};
 }
 
 }  // namespace
 
 DeclaredType DeclaredTypeAt(const Reader& reader, const FieldPath& path) {
   const Layout& layout = reader.layout();
-  if (layout.columnar() && layout.schema) return {HoldsBytes(*layout.schema, path) ? Declared::kBase64 : Declared::kOther};
+  if (layout.columnar() && layout.schema)
+    return {HoldsBytes(*layout.schema, path) ? Declared::kBase64 : Declared::kOther};
   const WriterSchema* schema = reader.schema();
   if (schema == nullptr) return {};
-  return schema->avro != nullptr ? DeclaredInAvro(WithoutNull(schema->avro), path) : DeclaredInProtobuf(schema->proto, path);
+  return schema->avro != nullptr ? DeclaredInAvro(WithoutNull(schema->avro), path)
+                                 : DeclaredInProtobuf(schema->proto, path);
 }
 
 }  // namespace weir::record

@@ -22,14 +22,15 @@ Json IndexAtEnd(const TemporaryFile& file) {
   return Json::Parse(ReadAll(*file.Open(end - size, end)));
 }
 
-// An update writes anew each file that it touches, so the rows that were there before are taken out. Null if no
-// row is left.
-OpenBytes WithoutRows(const OpenBytes& added, const OpenBytes& removed, const std::shared_ptr<TemporaryFile>& out,
-                      const ReadOptions& options) {
+// An update writes anew each file that it touches, so the rows that were there before are taken out. Null if
+// no row is left.
+OpenBytes WithoutRows(const OpenBytes& added, const OpenBytes& removed,
+                      const std::shared_ptr<TemporaryFile>& out, const ReadOptions& options) {
   const auto each_row = [&](const OpenBytes& open, const auto& take) {
     const std::unique_ptr<Reader> reader = OpenReader(open(), "", options);
     for (Record record; reader->Next(record);) {
-      if (!record.readable()) Fail(ErrorCode::kInvalid, "a row of the table cannot be read: {}", record.problem);
+      if (!record.readable())
+        Fail(ErrorCode::kInvalid, "a row of the table cannot be read: {}", record.problem);
       take(*reader, record.raw);
     }
   };
@@ -62,8 +63,12 @@ std::vector<LakeCommit> ReadCommits(const LakeTable& table, const LakeReading& r
   while (location.size() > 1 && location.ends_with('/')) location.pop_back();
   const auto spool = std::make_shared<TemporaryFile>(reading.scratch);
   net::RunHelper("lake",
-                 Json::Object({{"format", table.format}, {"location", location}, {"after", reading.after}, {"most", reading.most}}),
-                 fmt::format("the {} table {} cannot be read", table.format == "delta" ? "Delta" : "Iceberg", Printable(table.location)),
+                 Json::Object({{"format", table.format},
+                               {"location", location},
+                               {"after", reading.after},
+                               {"most", reading.most}}),
+                 fmt::format("the {} table {} cannot be read", table.format == "delta" ? "Delta" : "Iceberg",
+                             Printable(table.location)),
                  *spool, reading.cancel);
   const auto bytes_at = [&](const Json& range) -> OpenBytes {
     return [spool, from = range.At(0).AsInt(), to = range.At(1).AsInt()] { return spool->Open(from, to); };
@@ -78,7 +83,8 @@ std::vector<LakeCommit> ReadCommits(const LakeTable& table, const LakeReading& r
       rows = WithoutRows(rows, bytes_at(entry["removed"]), spool, {.scratch = reading.scratch});
     if (!rows) continue;
     const Time time = std::chrono::floor<std::chrono::seconds>(FromMillis(entry["time"].AsInt()));
-    const std::string name = fmt::format("{}-{}-v{}.parquet", BaseName(folder), ReplaceAll(FormatTime(time), ":", "-"), commit.id);
+    const std::string name =
+        fmt::format("{}-{}-v{}.parquet", BaseName(folder), ReplaceAll(FormatTime(time), ":", "-"), commit.id);
     commit.file = {JoinPath(table.location, name), name, time, rows};
   }
   return commits;

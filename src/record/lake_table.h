@@ -20,7 +20,7 @@ struct LakeTable {
 std::optional<LakeTable> TableOfLog(std::string_view path);
 
 struct LakeCommit {
-  std::string id;  // A version, or a snapshot's id.
+  std::string id;                 // A version, or a snapshot's id.
   std::optional<BatchFile> file;  // Its new and changed rows as Parquet, if it has any.
 };
 

@@ -96,8 +96,8 @@ class Reader {
   // The last record's, with one address per schema for the reader's life. Null for JSON and CSV.
   virtual const WriterSchema* schema() const { return nullptr; }
 
-  // Parquet and Arrow can be read by column, in turn with calls of Next. This gives the block that has the next
-  // record, or null if only Next can give that. It lasts until a call of either finds it used up.
+  // Parquet and Arrow can be read by column, in turn with calls of Next. This gives the block that has the
+  // next record, or null if only Next can give that. It lasts until a call of either finds it used up.
   virtual const Block* PeekBlock() { return nullptr; }
   virtual Stretch TakeRows(uint64_t /*most*/) { return {}; }  // Of that block.
   // Of the last record, if it is not that of its `raw`.

@@ -242,17 +242,22 @@ void DraftFromTable(FileSystem& files, const InitRequest& request, ConfigDraft& 
   const table::Query& query = *request.table;
   const table::Exported exported = table::ExportFiles(query, /*by_day=*/true, "");
   if (!query.column.empty() && exported.last_start.empty())
-    Fail(ErrorCode::kInvalid, "the column {} holds no times, so it cannot date the rows", Printable(query.column));
+    Fail(ErrorCode::kInvalid, "the column {} holds no times, so it cannot date the rows",
+         Printable(query.column));
   std::string source = fmt::format("    source:\n      {}\n      table: {}\n", AddressInConfig(request),
                                    ConfigQuote(query.table));
-  source += SettingLine("  every: 1d", query.column.empty() ? "each run reads the whole table" : "each run is one batch");
+  source += SettingLine("  every: 1d",
+                        query.column.empty() ? "each run reads the whole table" : "each run is one batch");
   if (!query.column.empty()) {
-    source += fmt::format("      # Rows before `start` are history, for `weir learn`. The rest are delivered.\n"
-                          "      cursor: {{field: {}, start: {}}}\n",
-                          ConfigQuote(FieldPath().Key(exported.column).str()), ConfigQuote(exported.last_start));
+    source += fmt::format(
+        "      # Rows before `start` are history, for `weir learn`. The rest are delivered.\n"
+        "      cursor: {{field: {}, start: {}}}\n",
+        ConfigQuote(FieldPath().Key(exported.column).str()), ConfigQuote(exported.last_start));
   }
-  const std::string name = request.feed.empty() ? FeedNameFor(query.table.substr(query.table.rfind('.') + 1)) : request.feed;
-  Json& added = draft.Add(name, source, ProfileNewest(files, exported.files), ProposeRules(files, exported.files, {}));
+  const std::string name =
+      request.feed.empty() ? FeedNameFor(query.table.substr(query.table.rfind('.') + 1)) : request.feed;
+  Json& added =
+      draft.Add(name, source, ProfileNewest(files, exported.files), ProposeRules(files, exported.files, {}));
   added.Set("table", query.table);
   added.Set("learn", query.column.empty() || exported.files.size() > 1 ? "weir learn " + name : "weir check");
 }
@@ -276,7 +281,8 @@ void DraftFromTopic(const InitRequest& request, ConfigDraft& draft) {
                        SettingLine("log: kafka", "the topic is the log, so nothing is copied");
   if (reader->layout().binary())
     source += SettingLine("read: {format: confluent}", "schemas come from the registry");
-  Json& added = draft.Add(request.feed.empty() ? FeedNameFor(address.topic) : request.feed, source, profile, Json::Array());
+  Json& added = draft.Add(request.feed.empty() ? FeedNameFor(address.topic) : request.feed, source, profile,
+                          Json::Array());
   added.Set("messages", profile.records);
   added.Set("learn", "weir check");
 }
@@ -322,7 +328,8 @@ Json Init(FileSystem& files, const InitRequest& request) {
   WriteFile(files, request.config_path,
             fmt::format(kConfigTemplate, draft.feed_text, draft.product_text,
                         draft.feeds.At(0)["name"].text(), ConfigQuote(draft.metric_sql), draft.connections));
-  Json result = Json::Object({{"config", request.config_path}, {"feeds", draft.feeds}, {"skipped", draft.skipped}});
+  Json result =
+      Json::Object({{"config", request.config_path}, {"feeds", draft.feeds}, {"skipped", draft.skipped}});
   if (request.table && !request.table->address.is_file()) result.Set("variable", kUrlVariable);
   return result;
 }

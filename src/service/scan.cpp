@@ -267,7 +267,8 @@ Json Scan(FileSystem& files, const ScanRequest& request) {
     Fail(ErrorCode::kNotFound, "there are no files to scan in {}", ListInWords(request.paths));
   if (batches.size() == 1) return ScanOneFile(files, request, batches);
   if (request.time)
-    Fail(ErrorCode::kInvalid, "--time goes with one file or table; each of these {} is a batch", batches.size());
+    Fail(ErrorCode::kInvalid, "--time goes with one file or table; each of these {} is a batch",
+         batches.size());
   Scanner scanner(request, batches);
   scanner.ReadBatches(files);
   return scanner.Result();

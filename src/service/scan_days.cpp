@@ -31,7 +31,8 @@ bool IsNamedAsEventTime(const FieldPath& path) {
 // Tells each record's day. One without a time goes with the record before it.
 class DayReader {
  public:
-  DayReader(record::Reader& reader, const FieldPath& field) : reader_(reader), field_(field), changes_(reader.fields()), by_column_(reader.layout().columnar()) {}
+  DayReader(record::Reader& reader, const FieldPath& field)
+      : reader_(reader), field_(field), changes_(reader.fields()), by_column_(reader.layout().columnar()) {}
 
   // Gives `take` each day with a run of its records, or with one. It returns false to stop the reading.
   template <typename Take>
@@ -196,7 +197,8 @@ std::optional<Dating> DatingFinder::InOrder() const {
 
 std::optional<Dating> DatingFinder::AtEnd() const {
   if (named_ && clocks_.empty() && records_ != 0) {
-    Fail(ErrorCode::kInvalid, "the field {} holds no times that say which day it is, so it cannot date the records",
+    Fail(ErrorCode::kInvalid,
+         "the field {} holds no times that say which day it is, so it cannot date the records",
          Printable(named_->str()));
   }
   for (const auto& [path, clock] : clocks_) {

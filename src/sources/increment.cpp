@@ -61,13 +61,15 @@ uint64_t IdentityOf(const record::Record& record, const record::Layout& layout) 
   std::span<const record::Cell> cells = record.cells;
   while (!cells.empty() && cells.back().type == Json::Type::kNull) cells = cells.first(cells.size() - 1);
   uint64_t hash = 0;
-  for (const record::Cell& cell : cells) hash = 31 * hash + Hash64(cell.text) + static_cast<uint64_t>(cell.type);
+  for (const record::Cell& cell : cells)
+    hash = 31 * hash + Hash64(cell.text) + static_cast<uint64_t>(cell.type);
   return hash;
 }
 
-std::string_view TextAt(const record::Record& record, const record::FieldTable& fields, const FieldPath& path) {
-  const auto cell =
-      std::ranges::find_if(record.cells, [&](const record::Cell& one) { return fields.path(one.field) == path; });
+std::string_view TextAt(const record::Record& record, const record::FieldTable& fields,
+                        const FieldPath& path) {
+  const auto cell = std::ranges::find_if(
+      record.cells, [&](const record::Cell& one) { return fields.path(one.field) == path; });
   return cell == record.cells.end() ? "" : cell->text;
 }
 

@@ -23,7 +23,8 @@ class LakeSource final : public Source {
                                 .most = kCommitsAtOnce,
                                 .scratch = DirectoryName(context.spool_path),
                                 .cancel = context.cancel};
-    if (!state["commit"].is_null() && (!after_ || state["after"] == after_)) reading.after = state["commit"].text();
+    if (!state["commit"].is_null() && (!after_ || state["after"] == after_))
+      reading.after = state["commit"].text();
     for (bool more = true; more;) {
       const std::vector<record::LakeCommit> commits = record::ReadCommits(table_, reading);
       for (const record::LakeCommit& commit : commits) {

@@ -137,7 +137,8 @@ int64_t RunSourceIfDue(const Deps& deps, const config::FeedOptions& feed, const 
 
 std::vector<record::BatchFile> HistoryOfSource(const Deps& deps, const config::FeedOptions& feed) {
   const std::unique_ptr<Source> source = MakeSource(feed.setting["source"]);
-  return source ? source->History(ContextOf(deps, feed, "", nullptr), feed.detect.time) : std::vector<record::BatchFile>();
+  return source ? source->History(ContextOf(deps, feed, "", nullptr), feed.detect.time)
+                : std::vector<record::BatchFile>();
 }
 
 std::optional<std::string> CheckSource(const Deps& deps, const config::FeedOptions& feed,

@@ -30,12 +30,15 @@ class TableSource final : public Source {
     query.cancel = context.cancel;
     const table::Exported exported = table::ExportParquet(query, increment.output());
     if (exported.column != query.column)
-      Fail(ErrorCode::kInvalid, "the table spells the cursor's field {}; write it so", Printable(exported.column));
+      Fail(ErrorCode::kInvalid, "the table spells the cursor's field {}; write it so",
+           Printable(exported.column));
     std::vector<SourceNotice> notices = increment.Land("run");
     if (exported.left_out > 0) {
-      notices.push_back({"rows without a cursor",
-                         fmt::format("{} has {} without a value in {}, so the cursor cannot reach them and they do not land",
-                                     query.table, Count(exported.left_out, "row"), query.column)});
+      notices.push_back(
+          {"rows without a cursor",
+           fmt::format(
+               "{} has {} without a value in {}, so the cursor cannot reach them and they do not land",
+               query.table, Count(exported.left_out, "row"), query.column)});
     }
     return notices;
   }
@@ -61,7 +64,9 @@ class TableSource final : public Source {
   std::optional<CursorOptions> cursor_;
 };
 
-std::unique_ptr<Source> MakeTableSource(const Setting& source) { return std::make_unique<TableSource>(source); }
+std::unique_ptr<Source> MakeTableSource(const Setting& source) {
+  return std::make_unique<TableSource>(source);
+}
 
 const SourceRegistration kPostgresSource({.key = "postgres", .make = MakeTableSource});
 const SourceRegistration kDuckDbSource({.key = "duckdb", .make = MakeTableSource});

@@ -105,7 +105,8 @@ std::string PostgresSettings(const std::string& connection) {
       PQconninfoParse(connection.c_str(), nullptr), PQconninfoFree);
   for (const PQconninfoOption* option = given.get(); option->keyword != nullptr; ++option) {
     if (option->val == nullptr) continue;
-    settings += fmt::format(" {}='{}'", option->keyword, ReplaceAll(ReplaceAll(option->val, "\\", "\\\\"), "'", "\\'"));
+    settings += fmt::format(" {}='{}'", option->keyword,
+                            ReplaceAll(ReplaceAll(option->val, "\\", "\\\\"), "'", "\\'"));
   }
   return settings + " client_encoding=UTF8";
 }

@@ -45,7 +45,8 @@ Address ParseAddress(const Setting& setting) {
     const Setting driver = setting.Require("adbc");
     address.driver = driver.AsString().find('/') == std::string::npos ? driver.AsString() : driver.AsPath();
     if (setting["uri"]) address.location = setting["uri"].AsString();
-    for (const Setting& option : setting["options"].Entries()) address.options[option.key()] = option.AsString();
+    for (const Setting& option : setting["options"].Entries())
+      address.options[option.key()] = option.AsString();
   }
   return address;
 }
@@ -61,7 +62,8 @@ std::optional<Address> AddressIn(const std::string& argument) {
   if (const size_t end = argument.find("://"); end != std::string::npos) {
     const std::string scheme = argument.substr(0, end);
     if (scheme == "postgres" || scheme == "postgresql") return Address{Kind::kPostgres, "", argument};
-    const bool has_files = scheme == "s3" || scheme == "kafka" || scheme.starts_with("http") || scheme == "file";
+    const bool has_files =
+        scheme == "s3" || scheme == "kafka" || scheme.starts_with("http") || scheme == "file";
     if (has_files || !IsPlainName(scheme)) return {};
     return Address{Kind::kOther, scheme, argument};
   }
@@ -71,7 +73,8 @@ std::optional<Address> AddressIn(const std::string& argument) {
   ReadFully(*OpenSource(SystemFiles(), argument), bytes.data(), bytes.size());
   const std::string_view start(bytes.data(), bytes.size());
   if (start.substr(8, 4) == "DUCK" && start.back() == '\0') return Address{Kind::kDuckDb, "", argument};
-  if (start.starts_with("SQLite format 3") && start.back() == '\0') return Address{Kind::kSqlite, "", argument};
+  if (start.starts_with("SQLite format 3") && start.back() == '\0')
+    return Address{Kind::kSqlite, "", argument};
   return {};
 }
 

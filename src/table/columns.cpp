@@ -62,14 +62,16 @@ void MendInfinities(const arrow::ArrayData& data) {
 
 std::shared_ptr<arrow::Array> Retyped(std::shared_ptr<arrow::Array> array, const Type& type) {
   if (array->type()->Equals(type)) return array;
-  if (array->type_id() == arrow::Type::EXTENSION) array = static_cast<arrow::ExtensionArray&>(*array).storage();
+  if (array->type_id() == arrow::Type::EXTENSION)
+    array = static_cast<arrow::ExtensionArray&>(*array).storage();
   return Must(arrow::compute::Cast(*array, type));
 }
 
 // The name and the declared type of each column.
 Connection::Rows Declared(Connection& connection, const TableName& table) {
   if (connection.address().kind == Address::Kind::kDuckDb) return connection.Ask("DESCRIBE " + table.sql());
-  Connection::Rows rows = connection.Ask(fmt::format("PRAGMA {}({})", table.Sibling("table_xinfo"), table.table));
+  Connection::Rows rows =
+      connection.Ask(fmt::format("PRAGMA {}({})", table.Sibling("table_xinfo"), table.table));
   for (std::vector<std::string>& row : rows) row = {row[1], ToLower(row[2])};
   return rows;
 }
@@ -104,7 +106,8 @@ Type TypeToCreate(const Address& address, const Type& type) {
 arrow::FieldVector ColumnsToWrite(Connection& connection, const TableName& table) {
   arrow::FieldVector fields = connection.SchemaOf(table)->fields();
   const Address::Kind kind = connection.address().kind;
-  const Connection::Rows declared = connection.address().is_file() ? Declared(connection, table) : Connection::Rows();
+  const Connection::Rows declared =
+      connection.address().is_file() ? Declared(connection, table) : Connection::Rows();
   for (size_t place = 0; place < fields.size(); ++place) {
     Type type = IsForeign(*fields[place]->type()) ? arrow::utf8() : fields[place]->type();
     if (type->id() == arrow::Type::DICTIONARY) type = arrow::utf8();
@@ -140,7 +143,8 @@ Selection::Selection(Connection& connection, const TableName& table, const std::
   if (address.kind == Address::Kind::kSqlite) FitToSqlite(table);
 }
 
-// The driver flattens an array of arrays, and no decimal is NaN. One look at the rows shows where that matters.
+// The driver flattens an array of arrays, and no decimal is NaN. One look at the rows shows where that
+// matters.
 void Selection::FitToPostgres(const arrow::Schema& schema) {
   std::vector<std::string> tests;
   std::vector<Column*> tested;
@@ -151,8 +155,9 @@ void Selection::FitToPostgres(const arrow::Schema& schema) {
     if (column.sql != column.name) continue;
     column.type = DeclaredDecimal(field);
     if (!column.type && field.type()->id() != arrow::Type::LIST) continue;
-    tests.push_back(column.type ? fmt::format("bool_or({} = 'NaN')", column.name)
-                                : fmt::format("bool_or(array_ndims({0}) > 1 OR array_lower({0}, 1) <> 1)", column.name));
+    tests.push_back(
+        column.type ? fmt::format("bool_or({} = 'NaN')", column.name)
+                    : fmt::format("bool_or(array_ndims({0}) > 1 OR array_lower({0}, 1) <> 1)", column.name));
     tested.push_back(&column);
   }
   if (tests.empty()) return;
@@ -194,8 +199,10 @@ void Selection::FitToSqlite(const TableName& table) {
       column = {column.name, fmt::format("CAST({} AS BLOB)", column.name), nullptr, "x'00'"};
     } else if (numbers && (has("text") || (has("integer") && has("real")))) {
       // As JSON, each value keeps its own type and its digits.
-      column = {column.name, fmt::format("nullif(json_quote({}), 'null')", column.name), arrow::extension::json(),
-                "''"};
+      column = {
+          column.name,
+          fmt::format("iif(typeof({0}) = 'real', quote({0}), nullif(json_quote({0}), 'null'))", column.name),
+          arrow::extension::json(), "''"};
     } else if (numbers || (!has("text") && usual != arrow::Type::STRING)) {
       column.example = has("real") || (!numbers && usual == arrow::Type::DOUBLE) ? "0.5" : "0";
     } else {
@@ -204,7 +211,8 @@ void Selection::FitToSqlite(const TableName& table) {
   }
 }
 
-void Selection::Read(const std::string& order, const std::function<void(std::shared_ptr<arrow::Schema>)>& begin,
+void Selection::Read(const std::string& order,
+                     const std::function<void(std::shared_ptr<arrow::Schema>)>& begin,
                      const std::function<void(Batch)>& take) {
   const Address::Kind kind = connection_.address().kind;
   std::vector<std::string> values;
@@ -215,14 +223,16 @@ void Selection::Read(const std::string& order, const std::function<void(std::sha
   }
   std::string sql = fmt::format("SELECT {}{} {}", Join(values, ", "), from_, order);
   int64_t skipped = kind == Address::Kind::kSqlite ? 1 : 0;
-  if (skipped > 0) sql = fmt::format("SELECT {} UNION ALL SELECT * FROM ({} LIMIT -1)", Join(examples, ", "), sql);
+  if (skipped > 0)
+    sql = fmt::format("SELECT {} UNION ALL SELECT * FROM ({} LIMIT -1)", Join(examples, ", "), sql);
 
   std::shared_ptr<arrow::Schema> schema;
   const auto retype = [&](const std::shared_ptr<arrow::Schema>& given) {
     arrow::FieldVector fields;
     for (int place = 0; place < given->num_fields(); ++place) {
       const arrow::Field& field = *given->field(place);
-      fields.push_back(arrow::field(field.name(), columns_[place].type ? columns_[place].type : field.type()));
+      fields.push_back(
+          arrow::field(field.name(), columns_[place].type ? columns_[place].type : field.type()));
     }
     begin(schema = arrow::schema(fields));
   };

@@ -5,6 +5,9 @@
 #include <arrow/c/bridge.h>
 #include <arrow/scalar.h>
 
+#include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <filesystem>
 #include <mutex>
 #include <thread>
@@ -35,12 +38,21 @@ std::mutex& TurnAt(const std::string& file) {
   return turns[std::filesystem::weakly_canonical(file, ignored)];
 }
 
+// The driver has a libpq of its own, which would look for the server's socket only in /tmp.
+std::string WithSocketFolders(const std::string& settings) {
+  const bool named = std::ranges::any_of(std::array{"PGHOST", "PGHOSTADDR", "PGSERVICE"}, std::getenv) ||
+                     std::ranges::any_of(std::array{" hostaddr='", " service='"}, [&](const char* key) {
+                       return settings.find(key) != std::string::npos;
+                     });
+  return named ? settings : "host=/var/run/postgresql,/tmp " + settings;  // A later `host` wins.
+}
+
 Options DriverOptions(const Address& address, Connection::Access access) {
   const bool reads = access == Connection::Access::kRead;
   switch (address.kind) {
     case Address::Kind::kPostgres:
       return {{"driver", LibraryPath("libadbc_driver_postgresql.so")},
-              {"uri", store::PostgresSettings(address.location)}};
+              {"uri", WithSocketFolders(store::PostgresSettings(address.location))}};
     case Address::Kind::kDuckDb:
       return {{"driver", LibraryPath("libduckdb.so")},
               {"entrypoint", "duckdb_adbc_init"},
@@ -184,7 +196,8 @@ Connection::Rows Connection::Ask(const std::string& sql) {
   return rows;
 }
 
-void Connection::Stream(const std::string& sql, const std::function<void(std::shared_ptr<arrow::Schema>)>& begin,
+void Connection::Stream(const std::string& sql,
+                        const std::function<void(std::shared_ptr<arrow::Schema>)>& begin,
                         const std::function<void(Batch)>& take) {
   Statement statement(*this);
   ArrowArrayStream stream{};
@@ -202,8 +215,8 @@ void Connection::Stream(const std::string& sql, const std::function<void(std::sh
 std::shared_ptr<arrow::Schema> Connection::SchemaOf(const TableName& table) {
   std::shared_ptr<arrow::Schema> schema;
   Stream(
-      fmt::format("SELECT * FROM {} WHERE 1 = 0", table.sql()), [&](auto given) { schema = std::move(given); },
-      [](const Batch&) {});
+      fmt::format("SELECT * FROM {} WHERE 1 = 0", table.sql()),
+      [&](auto given) { schema = std::move(given); }, [](const Batch&) {});
   return schema;
 }
 

@@ -38,7 +38,8 @@ Exported Read(const Query& query, const std::function<void(Schema, const std::st
   if (query.address.kind == Address::Kind::kSqlite) connection.Execute("BEGIN");
   if (query.address.kind == Address::Kind::kPostgres) {
     connection.Execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-    if (query.timeout) connection.Execute(fmt::format("SET LOCAL statement_timeout = {}", query.timeout->count()));
+    if (query.timeout)
+      connection.Execute(fmt::format("SET LOCAL statement_timeout = {}", query.timeout->count()));
   }
   const Schema declared = connection.SchemaOf(table);
   Exported exported{.column = FindColumn(*declared, query, query.column)};
@@ -58,7 +59,8 @@ Exported Read(const Query& query, const std::function<void(Schema, const std::st
       .Read(
           order, [&](Schema schema) { begin(std::move(schema), time); },
           [&](Batch batch) {
-            if (query.cancel != nullptr && query.cancel->load()) Fail(ErrorCode::kUnavailable, "Weir is stopping");
+            if (query.cancel != nullptr && query.cancel->load())
+              Fail(ErrorCode::kUnavailable, "Weir is stopping");
             take(std::move(batch));
           });
   return exported;
@@ -80,7 +82,8 @@ class DailyFiles {
     record::Record record;
     for (int64_t row = 0; column_ >= 0 && row < batch->num_rows(); ++row) {
       times_.Read(row, record);
-      const std::optional<int64_t> day = record.cells.empty() ? std::nullopt : profile::DayOf(record.cells[0]);
+      const std::optional<int64_t> day =
+          record.cells.empty() ? std::nullopt : profile::DayOf(record.cells[0]);
       if (day <= day_) continue;
       if (day_) {
         if (row > start) output_->Write(batch->Slice(start, row - start));
@@ -102,13 +105,16 @@ class DailyFiles {
  private:
   void Begin(const Schema& schema) {
     start_ = spool_->size();
-    output_ = record::OpenArrowOutput(*spool_, {.format = record::Format::kArrow, .arrow_stream = true}, schema);
+    output_ =
+        record::OpenArrowOutput(*spool_, {.format = record::Format::kArrow, .arrow_stream = true}, schema);
   }
 
   void End() {
     output_->Finish();
     record::BatchFile& file = exported_.files.emplace_back(record::BatchFile{table_, table_});
-    file.download = [spool = spool_, start = start_, end = spool_->size()] { return spool->Open(start, end); };
+    file.download = [spool = spool_, start = start_, end = spool_->size()] {
+      return spool->Open(start, end);
+    };
     if (!day_) return;
     file.date = Time(std::chrono::days(*day_));
     file.name += "-" + FormatDate(*file.date);
@@ -169,14 +175,18 @@ std::string OnlyTable(const Address& address) {
   const char* const sql =
       address.kind == Address::Kind::kSqlite
           ? "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'"
-          : "SELECT CASE WHEN table_schema = current_schema() THEN '' ELSE table_schema || '.' END || CASE WHEN "
-            "table_name = lower(table_name) THEN table_name ELSE '\"' || table_name || '\"' END FROM information_schema.tables WHERE lower(table_schema) NOT IN ('information_schema', 'pg_catalog')";
+          : "SELECT CASE WHEN table_schema = current_schema() THEN '' ELSE table_schema || '.' END || CASE "
+            "WHEN "
+            "table_name = lower(table_name) THEN table_name ELSE '\"' || table_name || '\"' END FROM "
+            "information_schema.tables WHERE lower(table_schema) NOT IN ('information_schema', 'pg_catalog')";
   std::vector<std::string> names;
-  for (const auto& row : Connection(address, Connection::Access::kRead).Ask(sql + std::string(" ORDER BY 1 LIMIT 20")))
+  for (const auto& row :
+       Connection(address, Connection::Access::kRead).Ask(sql + std::string(" ORDER BY 1 LIMIT 20")))
     names.push_back(row.at(0));
   if (names.size() == 1) return names[0];
   if (names.empty()) Fail(ErrorCode::kNotFound, "{} has no table", address.label());
-  Fail(ErrorCode::kInvalid, "name a table with --table; {} has {}", address.label(), Printable(ListInWords(names)));
+  Fail(ErrorCode::kInvalid, "name a table with --table; {} has {}", address.label(),
+       Printable(ListInWords(names)));
 }
 
 }  // namespace weir::table

@@ -19,7 +19,7 @@ struct Query {
   // Bounds on that column, each a whole number, a date or a time.
   std::string from;
   std::string before;
-  std::string time;  // Orders and dates the rows instead.
+  std::string time;                 // Orders and dates the rows instead.
   std::optional<Duration> timeout;  // PostgreSQL's.
   const std::atomic<bool>* cancel = nullptr;
 };
@@ -33,8 +33,8 @@ struct Exported {
 
 Exported ExportParquet(const Query& query, ByteSink& out);
 
-// One Arrow file for the table, or with `by_day` one for each day of the query's column. They lie in `scratch`
-// while any of them is kept. Throws Error(kNotFound) if there is no row.
+// One Arrow file for the table, or with `by_day` one for each day of the query's column. They lie in
+// `scratch` while any of them is kept. Throws Error(kNotFound) if there is no row.
 Exported ExportFiles(const Query& query, bool by_day, const std::string& scratch);
 
 // The names of its columns. Throws if the table, or the query's column, cannot be read.

@@ -37,7 +37,8 @@ struct Loader::State {
 };
 
 Loader::Loader(const Address& address, Mode mode)
-    : state_(std::make_unique<State>(address, mode == Mode::kWrite ? Connection::Access::kWrite : Connection::Access::kRead)) {}
+    : state_(std::make_unique<State>(
+          address, mode == Mode::kWrite ? Connection::Access::kWrite : Connection::Access::kRead)) {}
 
 Loader::~Loader() = default;
 
@@ -64,13 +65,15 @@ void Loader::Create(const TableName& table, const record::BinarySchema& records)
   connection.Stage(kStaging, record::Must(arrow::RecordBatch::MakeEmpty(schema)));
   if (!table.schema.empty() && connection.address().kind != Address::Kind::kSqlite)
     Execute("CREATE SCHEMA IF NOT EXISTS " + table.schema);
-  Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} AS SELECT * FROM {}", table.sql(), state_->Quoted({kStaging})));
+  Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} AS SELECT * FROM {}", table.sql(),
+                      state_->Quoted({kStaging})));
 }
 
 void Loader::Stage(const std::function<bool(std::vector<const Json*>&)>& next_row) {
   arrow::FieldVector fields = state_->columns;
   fields.push_back(arrow::field(kOrder, arrow::int64()));
-  record::ArrowRows rows(arrow::schema(fields), {.drops_extra = true, .text_takes_all = true, .converts = true});
+  record::ArrowRows rows(arrow::schema(fields),
+                         {.drops_extra = true, .text_takes_all = true, .converts = true});
   state_->connection.Stage(kStaging, rows.Take());
   int64_t count = 0;
   for (std::vector<const Json*> row; next_row(row);) {
@@ -91,15 +94,19 @@ void Loader::Insert(const std::vector<std::string>& columns, const std::vector<s
   const std::string order = state_->Quoted({kOrder});
   std::string rows = state_->Quoted({kStaging});
   if (!key.empty()) {
-    Execute(fmt::format("DELETE FROM {0} WHERE ({1}) IN (SELECT {1} FROM {2})", state_->table, state_->Quoted(key), rows));
-    rows += fmt::format(" WHERE {0} IN (SELECT max({0}) FROM {1} GROUP BY {2})", order, rows, state_->Quoted(key));
+    Execute(fmt::format("DELETE FROM {0} WHERE ({1}) IN (SELECT {1} FROM {2})", state_->table,
+                        state_->Quoted(key), rows));
+    rows += fmt::format(" WHERE {0} IN (SELECT max({0}) FROM {1} GROUP BY {2})", order, rows,
+                        state_->Quoted(key));
   }
-  Execute(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2} ORDER BY {3}", state_->table, state_->Quoted(columns),
-                      rows, order));
+  Execute(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2} ORDER BY {3}", state_->table,
+                      state_->Quoted(columns), rows, order));
 }
 
 void Loader::Execute(const std::string& sql) { state_->connection.Execute(sql); }
 
-std::vector<std::vector<std::string>> Loader::Ask(const std::string& sql) { return state_->connection.Ask(sql); }
+std::vector<std::vector<std::string>> Loader::Ask(const std::string& sql) {
+  return state_->connection.Ask(sql);
+}
 
 }  // namespace weir::table

@@ -31,10 +31,11 @@ class Loader {
   // Makes it the table in hand. Throws if there is none of that name.
   std::vector<TargetColumn> Describe(const TableName& table);
 
-  // Puts rows, each with a value or null for each column, into a temporary table. One that does not fit throws
-  // Error(kInvalid): only floats are rounded.
+  // Puts rows, each with a value or null for each column, into a temporary table. One that does not fit
+  // throws Error(kInvalid): only floats are rounded.
   void Stage(const std::function<bool(std::vector<const Json*>&)>& next_row);
-  // Moves these columns of the staged rows into the table. With a key, the last row of each replaces the table's.
+  // Moves these columns of the staged rows into the table. With a key, the last row of each replaces the
+  // table's.
   void Insert(const std::vector<std::string>& columns, const std::vector<std::string>& key);
 
   void Execute(const std::string& sql);

@@ -60,7 +60,9 @@ class Delta:
     def commits(self, after: str | None) -> list[Commit]:
         newest = self.table.version()
         if after is not None and int(after) > newest:
-            raise LookupError(f"it has no version {after}, so it was made anew; set `after: -1` to read it all")
+            raise LookupError(
+                f"it has no version {after}, so it was made anew; set `after: -1` to read it all"
+            )
         count = None if after is None else newest - int(after)
         history = sorted(self.table.history(count), key=lambda entry: entry["version"]) if count != 0 else []
         before = self.files_at(int(after)) if history and after is not None and int(after) >= 0 else set()
@@ -75,7 +77,9 @@ class Delta:
             has_news = entry.get("operation") not in WITHOUT_NEWS or not (commits or after)
             overwrites = str(entry.get("operationParameters", {}).get("mode")).lower() == "overwrite"
             added, removed = sorted(files - before), sorted(before - files)
-            commits.append(Commit(str(entry["version"]), entry["timestamp"], added, removed, has_news, overwrites))
+            commits.append(
+                Commit(str(entry["version"]), entry["timestamp"], added, removed, has_news, overwrites)
+            )
             before = files
         return commits
 
@@ -88,7 +92,9 @@ class Delta:
     def read(self, commit: Commit, files: list[str]) -> tuple[Any, Iterator[Any]]:
         self.table.load_as_version(int(commit.id))
         declared = pyarrow.schema(self.table.schema().to_arrow())
-        schema, stored = (pyarrow.schema(named(field, physical) for field in declared) for physical in (False, True))
+        schema, stored = (
+            pyarrow.schema(named(field, physical) for field in declared) for physical in (False, True)
+        )
         kept = {}
         if "deletionVectors" in (self.table.protocol().reader_features or ()):
             vectors = pyarrow.table(self.table.deletion_vectors())

@@ -36,7 +36,9 @@ class Iceberg:
         return f"{location}/metadata/{max(found)[2]}"
 
     def files_at(self, snapshot: str) -> set[str]:
-        tasks = {task.file.file_path: task for task in self.table.scan(snapshot_id=int(snapshot)).plan_files()}
+        tasks = {
+            task.file.file_path: task for task in self.table.scan(snapshot_id=int(snapshot)).plan_files()
+        }
         self.tasks |= tasks
         return set(tasks)
 
@@ -72,4 +74,6 @@ class Iceberg:
         projection = self.table.scan(snapshot_id=int(commit.id)).projection()
         schema = schema_to_pyarrow(projection, include_field_ids=False)
         scan = ArrowScan(self.table.metadata, self.table.io, projection, AlwaysTrue())
-        return schema, (batch.cast(schema) for file in files for batch in scan.to_record_batches([self.tasks[file]]))
+        return schema, (
+            batch.cast(schema) for file in files for batch in scan.to_record_batches([self.tasks[file]])
+        )

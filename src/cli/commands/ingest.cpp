@@ -94,7 +94,8 @@ int RunLearn(const Invocation& invocation) {
       Say("If the feed goes on like that, its next batch is held, and `weir accept` makes it the normal.");
     if (!result["learning"].items().empty()) Say("Still learning: {}.", Names(result["learning"]));
     PrintProposedRules(result["proposed_rules"]);
-    PrintNext(result["fetched"].AsBool() ? "weir serve" : fmt::format("weir ingest {} NEW_FILE", result["feed"].text()),
+    PrintNext(result["fetched"].AsBool() ? "weir serve"
+                                         : fmt::format("weir ingest {} NEW_FILE", result["feed"].text()),
               session);
   });
   return result["not_adopted"].items().empty() ? kExitFine : kExitNo;
@@ -121,7 +122,8 @@ const CommandRegistration kLearnCommand({
     .help = "Build a feed's baseline from history, delivering nothing",
     .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
                   {"PATH",
-                   "Files, folders or s3://BUCKET/PREFIX; - for standard input. A feed from Kafka or a table needs none",
+                   "Files, folders or s3://BUCKET/PREFIX; - for standard input. A feed from Kafka or a table "
+                   "needs none",
                    Argument::Type::kList},
                   {"--reset", "Forget what was learned before", Argument::Type::kFlag}},
     .run = RunLearn,

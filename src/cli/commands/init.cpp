@@ -15,13 +15,14 @@ void PrintInitialized(const Json& result, const Session& session) {
   for (const Json& feed : result["feeds"].items()) {
     const size_t rules = feed["proposed_rules"].items().size();
     Say("  feed {}: {} in {}{}", feed["name"].text(), Count(feed["fields"].AsInt(), "field"),
-        !feed["table"].is_null() ? "the table " + feed["table"].text() :
-        feed["files"].is_null() ? Count(feed["messages"].AsInt(), "message")
-                                : Count(feed["files"].AsInt(), "file"),
+        !feed["table"].is_null()  ? "the table " + feed["table"].text()
+        : feed["files"].is_null() ? Count(feed["messages"].AsInt(), "message")
+                                  : Count(feed["files"].AsInt(), "file"),
         rules == 0 ? "" : ", " + Count(rules, "proposed rule"));
   }
   if (!result["variable"].is_null())
-    Say("The database's URL may hold a password, so it is not in the file. Set {} to it.", result["variable"].text());
+    Say("The database's URL may hold a password, so it is not in the file. Set {} to it.",
+        result["variable"].text());
   Say("Name your products and the fields they use in it, then build the baseline:");
   for (const Json& feed : result["feeds"].items()) Say("  {}", session.Command(feed["learn"].text()));
 }
@@ -44,13 +45,17 @@ int RunInit(const Invocation& invocation) {
 const CommandRegistration kInitCommand({
     .words = "init",
     .help = "Write a commented weir.yaml from sample files, a table or a Kafka topic, in observe mode",
-    .arguments = {{"PATH", "Sample files or folders, s3://BUCKET/PREFIX, a database's URL or file, or kafka://HOST:PORT/TOPIC",
-                   Argument::Type::kList, true},
-                  {"--feed", "Take all samples as one feed of this name"},
-                  {"--force", "Replace an existing file", Argument::Type::kFlag},
-                  kTableArgument, kDriverArgument, {"--time", "For a table: the column that dates a row. It becomes the cursor"},
-                  kKafkaAccessArgument,
-                  kTopicRegistryArgument},
+    .arguments =
+        {{"PATH",
+          "Sample files or folders, s3://BUCKET/PREFIX, a database's URL or file, or kafka://HOST:PORT/TOPIC",
+          Argument::Type::kList, true},
+         {"--feed", "Take all samples as one feed of this name"},
+         {"--force", "Replace an existing file", Argument::Type::kFlag},
+         kTableArgument,
+         kDriverArgument,
+         {"--time", "For a table: the column that dates a row. It becomes the cursor"},
+         kKafkaAccessArgument,
+         kTopicRegistryArgument},
     .run = RunInit,
 });
 

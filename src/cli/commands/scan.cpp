@@ -95,10 +95,12 @@ void AddTableAndTime(const Invocation& invocation, service::ScanRequest& request
   const Json& given = invocation.arguments;
   request.table = TableArgument(invocation);
   if (!given["time"].is_null())
-    request.time = request.table ? FieldPath().Key(given["time"].text()) : FieldPath::Parse(given["time"].text());
+    request.time =
+        request.table ? FieldPath().Key(given["time"].text()) : FieldPath::Parse(given["time"].text());
   if (given["since"].is_null()) return;
   if (!request.table || !request.time)
-    Fail(ErrorCode::kInvalid, "--since goes with a kafka://HOST:PORT/TOPIC address, or with a table and --time");
+    Fail(ErrorCode::kInvalid,
+         "--since goes with a kafka://HOST:PORT/TOPIC address, or with a table and --time");
   const std::string& since = given["since"].text();
   request.table->from = ParseInt(since) ? since : FormatDate(TimeOfSince(since));
 }
@@ -132,9 +134,9 @@ void PrintScan(const Json& scan) {
   const bool topic = !scan["topic"].is_null();
   Say("Read {} with {} in {}: {}.", Count(scan["records"].AsInt(), "record"),
       Count(scan["fields"].AsInt(), "field"),
-      topic ? Count(std::ssize(scan["partitions"].items()), "partition")
+      topic                      ? Count(std::ssize(scan["partitions"].items()), "partition")
       : !scan["table"].is_null() ? "the table " + scan["table"].text()
-            : Count(scan["batches"].AsInt(), "batch", "batches"),
+                                 : Count(scan["batches"].AsInt(), "batch", "batches"),
       quiet ? "no changes" : counts);
   if (!scan["dated_by"].is_null())
     Say("It was judged as {}, by {}.", Count(std::ssize(scan["timeline"].items()), "day"),
@@ -207,7 +209,8 @@ const CommandRegistration kScanCommand({
                   {"--sensitive", "Fields whose values are never shown, with commas between"},
                   {"--last", "For a topic: read about so many of its newest messages; 1000000 by default",
                    Argument::Type::kInteger},
-                  kTableArgument, kDriverArgument,
+                  kTableArgument,
+                  kDriverArgument,
                   {"--time", "For a table or one long file: the field that dates a record"},
                   {"--since", "For a topic or a table: start no earlier than this time, or this long ago"},
                   kKafkaAccessArgument,

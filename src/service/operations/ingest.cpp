@@ -151,18 +151,19 @@ Json LearnHistory(const Call& call) {
   const std::string& feed = workspace.options().Feed(call.Text("feed")).name;
   const std::vector<std::string> paths = call.arguments["paths"].AsStrings();
   config::FeedOptions options = workspace.options().Feed(feed);
-  const std::vector<record::BatchFile> history = paths.empty()
-                                                     ? sources::HistoryOfSource(workspace.for_sources(), options)
-                                                     : record::ListBatchFiles(workspace.files(), paths);
+  const std::vector<record::BatchFile> history =
+      paths.empty() ? sources::HistoryOfSource(workspace.for_sources(), options)
+                    : record::ListBatchFiles(workspace.files(), paths);
   if (paths.empty() && history.empty() && !options.topic)
     Fail(ErrorCode::kInvalid, "name the files to learn from, as in `weir learn {} history/`", feed);
   options.read = record::AsFormerlyRead(options.read, workspace.tables().feeds.FormerReading(feed));
   record::RequireReadable(workspace.files(), history, options.read);
   const bool reset = call.arguments["reset"].BoolOr(false);
   const inspect::Learned learned =
-      paths.empty() && options.topic ? inspect::Learn(workspace.for_inspect(), feed,
-                                     sources::PastBatchesOfTopic(workspace.options().Feed(feed)), reset)
-                    : inspect::Learn(workspace.for_inspect(), feed, history, reset);
+      paths.empty() && options.topic
+          ? inspect::Learn(workspace.for_inspect(), feed,
+                           sources::PastBatchesOfTopic(workspace.options().Feed(feed)), reset)
+          : inspect::Learn(workspace.for_inspect(), feed, history, reset);
   return Json::Object(
       {{"feed", feed},
        {"batches", learned.batches},

@@ -16,7 +16,9 @@ std::string PlainLiteral(std::string text) {
 }
 
 // The table would need columns that no batch has.
-bool CanCreate(const TableOptions& options) { return options.columns.empty() && options.record_column.empty(); }
+bool CanCreate(const TableOptions& options) {
+  return options.columns.empty() && options.record_column.empty();
+}
 
 class AdbcWarehouse final : public Warehouse {
  public:
@@ -37,15 +39,18 @@ class AdbcWarehouse final : public Warehouse {
     if (address_.is_file()) MakeDirectories(SystemFiles(), DirectoryName(address_.location));
     if (!loader_) loader_.emplace(address_, table::Loader::Mode::kWrite);
     const table::TableName name(address_, options.name);
-    if (CanCreate(options) && !loader_->Has(name)) loader_->Create(name, *record::ColumnsFor(*outgoing.view.Read()));
+    if (CanCreate(options) && !loader_->Has(name))
+      loader_->Create(name, *record::ColumnsFor(*outgoing.view.Read()));
     TableRows rows(options, loader_->Describe(name), SIZE_MAX);
     const std::string checkpoints = name.Sibling(kCheckpointTable);
-    loader_->Execute(fmt::format(
-        "CREATE TABLE IF NOT EXISTS {} (delivery VARCHAR PRIMARY KEY, product VARCHAR NOT NULL, "
-        "feed VARCHAR NOT NULL, batch VARCHAR NOT NULL, records BIGINT NOT NULL, delivered_at TIMESTAMP NOT NULL)",
-        checkpoints));
+    loader_->Execute(
+        fmt::format("CREATE TABLE IF NOT EXISTS {} (delivery VARCHAR PRIMARY KEY, product VARCHAR NOT NULL, "
+                    "feed VARCHAR NOT NULL, batch VARCHAR NOT NULL, records BIGINT NOT NULL, delivered_at "
+                    "TIMESTAMP NOT NULL)",
+                    checkpoints));
     const std::string id = PlainLiteral(deliver::DeliveryId(outgoing));
-    const auto before = loader_->Ask(fmt::format("SELECT records FROM {} WHERE delivery = {}", checkpoints, id));
+    const auto before =
+        loader_->Ask(fmt::format("SELECT records FROM {} WHERE delivery = {}", checkpoints, id));
     if (!before.empty()) return ParseInt(before[0].at(0)).value_or(0);
 
     Stage(rows, outgoing);
@@ -53,11 +58,11 @@ class AdbcWarehouse final : public Warehouse {
     const Time now = SystemClock().Now();
     loader_->Execute("BEGIN");
     Insert(rows);
-    loader_->Execute(fmt::format("DELETE FROM {} WHERE product = {} AND delivered_at < '{}'", checkpoints, product,
-                                 FormatDate(now - std::chrono::days(30))));
+    loader_->Execute(fmt::format("DELETE FROM {} WHERE product = {} AND delivered_at < '{}'", checkpoints,
+                                 product, FormatDate(now - std::chrono::days(30))));
     loader_->Execute(fmt::format("INSERT INTO {} VALUES ({}, {}, {}, {}, {}, '{}')", checkpoints, id, product,
-                                 PlainLiteral(outgoing.batch.feed), PlainLiteral(outgoing.batch.name), rows.count(),
-                                 FormatTime(now)));
+                                 PlainLiteral(outgoing.batch.feed), PlainLiteral(outgoing.batch.name),
+                                 rows.count(), FormatTime(now)));
     loader_->Execute("COMMIT");
     return rows.count();
   }
@@ -96,6 +101,8 @@ class AdbcWarehouse final : public Warehouse {
 
 }  // namespace
 
-std::unique_ptr<Warehouse> OpenAdbc(const table::Address& address) { return std::make_unique<AdbcWarehouse>(address); }
+std::unique_ptr<Warehouse> OpenAdbc(const table::Address& address) {
+  return std::make_unique<AdbcWarehouse>(address);
+}
 
 }  // namespace weir::sinks

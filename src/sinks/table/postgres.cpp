@@ -1,4 +1,5 @@
-// Through libpq and not ADBC, whose PostgreSQL driver has no Kerberos and copies only the types that it knows.
+// Through libpq and not ADBC, whose PostgreSQL driver has no Kerberos and copies only the types that it
+// knows.
 #include <algorithm>
 
 #include "base/error.h"
@@ -56,7 +57,8 @@ class PostgresTable {
     connection_.Copy("COPY pg_temp.weir_staging FROM STDIN", [&](ByteSink& stream) {
       std::string row;
       for (std::vector<const Json*> values; rows_.Next(values); row.clear()) {
-        for (size_t place = 0; place < values.size(); ++place) AppendCell(columns_[place], values[place], row);
+        for (size_t place = 0; place < values.size(); ++place)
+          AppendCell(columns_[place], values[place], row);
         stream.Write(row += std::to_string(rows_.count()) + "\n");
       }
     });
@@ -85,14 +87,17 @@ class PostgresTable {
     for (const std::vector<std::string>& row : connection_.Query(kColumnsQuery, {name})) {
       schema_ = row[0];
       name_ = row[0] + "." + row[1];
-      Column& column = columns_.emplace_back(Column{.quoted = row[3], .sql_type = row[4], .has_default = row[6] == "t"});
+      Column& column =
+          columns_.emplace_back(Column{.quoted = row[3], .sql_type = row[4], .has_default = row[6] == "t"});
       if (row[5] == "S") column.type = Column::Type::kText;
       if (row[5] == "A") column.type = Column::Type::kArray;
       if (row[4] == "bytea") column.type = Column::Type::kBytes;
       if (row[4] == "json" || row[4] == "jsonb") column.type = Column::Type::kJson;
-      if (row[4] == "smallint" || row[4] == "integer" || row[4] == "bigint") column.type = Column::Type::kInteger;
+      if (row[4] == "smallint" || row[4] == "integer" || row[4] == "bigint")
+        column.type = Column::Type::kInteger;
       table::TargetColumn& target = targets.emplace_back(table::TargetColumn{row[2]});
-      if (column.type == Column::Type::kText || column.type == Column::Type::kJson) target.takes = table::Takes::kText;
+      if (column.type == Column::Type::kText || column.type == Column::Type::kJson)
+        target.takes = table::Takes::kText;
       if (column.type == Column::Type::kBytes) target.takes = table::Takes::kBytes;
       if (row[5] == "D" && row[4].starts_with("time"))
         target.takes = row[4].starts_with("timestamp") ? table::Takes::kTimestamp : table::Takes::kTimeOfDay;
@@ -115,7 +120,8 @@ class PostgresTable {
   static void AppendCell(const Column& column, const Json* value, std::string& out) {
     const bool can_be_empty = column.type == Column::Type::kText || column.type == Column::Type::kJson ||
                               column.type == Column::Type::kBytes;
-    if (value == nullptr || value->is_null() || (value->is_string() && value->text().empty() && !can_be_empty)) {
+    if (value == nullptr || value->is_null() ||
+        (value->is_string() && value->text().empty() && !can_be_empty)) {
       out += "\\N";
     } else {
       AppendCopyText(CellText(column, *value), out);
@@ -125,7 +131,8 @@ class PostgresTable {
 
   void CreateStaging() {
     std::string definitions;
-    for (const Column& column : columns_) definitions += fmt::format("{} {}, ", column.quoted, column.sql_type);
+    for (const Column& column : columns_)
+      definitions += fmt::format("{} {}, ", column.quoted, column.sql_type);
     connection_.Query(
         fmt::format("CREATE TEMP TABLE weir_staging ({}weir_order bigint) ON COMMIT DROP", definitions));
   }
@@ -202,12 +209,13 @@ class PostgresWarehouse final : public Warehouse {
   std::string EnsureCheckpointTable(const std::string& schema) {
     std::string name = fmt::format("{}.{}", schema, kCheckpointTable);
     if (!connection_.Query("SELECT to_regclass($1)", {name})[0][0].empty()) return name;
-    connection_.Query("SELECT pg_advisory_xact_lock(hashtext($1))", {name});  // Two products may start at once.
-    connection_.Query(fmt::format(
-        "CREATE TABLE IF NOT EXISTS {} (delivery text PRIMARY KEY, product text NOT NULL, "
-        "feed text NOT NULL, batch text NOT NULL, records bigint NOT NULL, "
-        "delivered_at timestamptz NOT NULL DEFAULT now())",
-        name));
+    connection_.Query("SELECT pg_advisory_xact_lock(hashtext($1))",
+                      {name});  // Two products may start at once.
+    connection_.Query(
+        fmt::format("CREATE TABLE IF NOT EXISTS {} (delivery text PRIMARY KEY, product text NOT NULL, "
+                    "feed text NOT NULL, batch text NOT NULL, records bigint NOT NULL, "
+                    "delivered_at timestamptz NOT NULL DEFAULT now())",
+                    name));
     return name;
   }
 

@@ -73,7 +73,8 @@ const Json* TableRows::Find(const Column& column, const std::string*& key) const
   key = &column.name;
   if (const Json* value = record_.Find(column.name)) return value;
   for (const Json::Member& member : record_.members()) {
-    if (!IsNameOf(column, member.key) || std::ranges::count(columns_, member.key, &Column::name) != 0) continue;
+    if (!IsNameOf(column, member.key) || std::ranges::count(columns_, member.key, &Column::name) != 0)
+      continue;
     key = &member.key;
     return &member.value;
   }
@@ -86,13 +87,15 @@ const Json* TableRows::ValueFor(size_t place) {
   const std::string* key = nullptr;
   const Json* value = Find(column, key);
   const bool is_time = column.takes == Takes::kTimestamp || column.takes == Takes::kTimeOfDay;
-  if (value == nullptr || !(is_time ? value->is_number() : column.takes == Takes::kBytes && value->is_string()))
+  if (value == nullptr ||
+      !(is_time ? value->is_number() : column.takes == Takes::kBytes && value->is_string()))
     return value;
   const record::DeclaredType declared =
       record::DeclaredTypeAt(records_->reader(), column.field ? *column.field : FieldPath().Key(*key));
   if (!is_time) {
     if (declared.kind == Kind::kBase64) return value;
-    const std::optional<std::string> bytes = value->text().starts_with("\\x") ? FromHex(value->text().substr(2)) : std::nullopt;
+    const std::optional<std::string> bytes =
+        value->text().starts_with("\\x") ? FromHex(value->text().substr(2)) : std::nullopt;
     return &(converted_[place] = ToBase64(bytes.value_or(value->text())));
   }
   const std::optional<int64_t> ticks = record::ExactInt(*value);
@@ -106,7 +109,8 @@ const Json* TableRows::ValueFor(size_t place) {
 bool TableRows::Next(std::vector<const Json*>& values) {
   if (!records_->Next(record_)) {
     if (count_ > 0 && std::ranges::none_of(columns_, &Column::seen))
-      Fail(ErrorCode::kInvalid, "no field of the records matches a column of {}; map them with `columns`", table_);
+      Fail(ErrorCode::kInvalid, "no field of the records matches a column of {}; map them with `columns`",
+           table_);
     return false;
   }
   ++count_;

@@ -28,14 +28,16 @@ class TableRows {
   };
 
   // Throws if a column that the options name does not exist. The database cuts names to `longest_name` bytes.
-  TableRows(const TableOptions& options, const std::vector<table::TargetColumn>& columns, size_t longest_name);
+  TableRows(const TableOptions& options, const std::vector<table::TargetColumn>& columns,
+            size_t longest_name);
 
   const std::vector<Column>& columns() const { return columns_; }
   // Throws if one of these fields would reach no column.
   void RequireColumnsFor(std::span<const FieldPath> fields) const;
 
   void Begin(const view::View& view) { records_.emplace(view); }
-  // One value for each column: null if the field is absent, and Base64 for bytes. They last until the next call.
+  // One value for each column: null if the field is absent, and Base64 for bytes. They last until the next
+  // call.
   bool Next(std::vector<const Json*>& values);
   int64_t count() const { return count_; }
 

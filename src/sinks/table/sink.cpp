@@ -82,7 +82,9 @@ class TableSink final : public deliver::Sink {
   std::unique_ptr<Warehouse> warehouse_;
 };
 
-std::shared_ptr<deliver::Sink> MakeTableSink(const Setting& sink) { return std::make_shared<TableSink>(sink); }
+std::shared_ptr<deliver::Sink> MakeTableSink(const Setting& sink) {
+  return std::make_shared<TableSink>(sink);
+}
 
 const deliver::SinkRegistration kPostgresSink("postgres", MakeTableSink);
 const deliver::SinkRegistration kDuckDbSink("duckdb", MakeTableSink);

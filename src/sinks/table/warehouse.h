@@ -10,8 +10,8 @@ namespace weir::sinks {
 
 inline constexpr const char* kCheckpointTable = "weir_checkpoints_v1";
 
-// A database that takes batches into its user's tables, for one thread. After a failure it must be closed, which
-// undoes what was not committed.
+// A database that takes batches into its user's tables, for one thread. After a failure it must be closed,
+// which undoes what was not committed.
 class Warehouse {
  public:
   virtual ~Warehouse() = default;

@@ -93,7 +93,13 @@ def test_a_table_whose_past_is_gone_starts_whole_and_a_source_says_what_it_misse
 def test_columns_that_files_name_otherwise_keep_the_tables_names(weir, peer):
     table = configure(weir)
     rows = [row | {"at": {"shelf": "a"}} for row in orders(1)]
-    peer("append", "delta", table, rows, {"configuration": {"delta.columnMapping.mode": "name"}, "partition_by": ["category"]})
+    peer(
+        "append",
+        "delta",
+        table,
+        rows,
+        {"configuration": {"delta.columnMapping.mode": "name"}, "partition_by": ["category"]},
+    )
     assert b"col-" in next(table.rglob("*.parquet")).read_bytes()
     weir.run("ingest", "orders", table)
     assert batches(weir) == [rows]
@@ -117,7 +123,11 @@ def test_rows_that_a_deletion_vector_hides_stay_out(weir, peer):
     (table / f"deletion_vector_{name}.bin").write_bytes(stored)
     [added] = [action["add"] for action in actions if "add" in action]
     added["deletionVector"] = {
-        "storageType": "u", "pathOrInlineDv": z85(name.bytes), "offset": 1, "sizeInBytes": len(bitmap), "cardinality": 2,
+        "storageType": "u",
+        "pathOrInlineDv": z85(name.bytes),
+        "offset": 1,
+        "sizeInBytes": len(bitmap),
+        "cardinality": 2,
     }
     log.write_text("\n".join(map(json.dumps, actions)))
     kept = [row for place, row in enumerate(orders(1)) if place not in (2, 5)]

@@ -108,7 +108,12 @@ def test_init_learn_and_a_cursor_bring_each_new_row_once(weir, database):
     [feed] = weir.json("init", database.address, "--time", "created_at")["feeds"]
     config = (weir.folder / "weir.yaml").read_text()
     assert "s3cret" not in config
-    weir.write("weir.yaml", config.replace("every: 1d  ", "every: 1ms").replace("# sink: {directory: out/order_all", "sink: {format: jsonl, directory: out/p"))
+    weir.write(
+        "weir.yaml",
+        config.replace("every: 1d  ", "every: 1ms").replace(
+            "# sink: {directory: out/order_all", "sink: {format: jsonl, directory: out/p"
+        ),
+    )
     learned = weir.json(*feed["learn"].split()[1:])
     assert (learned["batches"], learned["records"]) == (9, 540)
     for days in ([], [11], [], [12]):
@@ -128,6 +133,7 @@ POSTGRES_VALUES = [
     ("47.50::numeric(10, 2)", "47.50"),
     ("12345678901234567890123456789012345678901.5", "12345678901234567890123456789012345678901.5"),
     ("'NaN'::numeric(10, 2)", '"NaN"'),
+    ("'-Infinity'::numeric", '"-Infinity"'),
     ("1.25::numeric::money", "1.25"),
     ("""'{"a": [1.10, null]}'::jsonb""", '{"a":[1.10,null]}'),
     ("array[1, null]", "[1,null]"),
@@ -182,7 +188,9 @@ def test_a_sqlite_column_may_change_its_type_late(weir, database):
 def kill_on_the_way(weir, *command):
     """Kills it ever later, until it gets through. The times only choose the places."""
     for pause in (0.01 * 1.3**tries for tries in range(40)):
-        with subprocess.Popen([PROGRAM, *command], cwd=weir.folder, env=weir.env, stdout=subprocess.DEVNULL) as running:
+        with subprocess.Popen(
+            [PROGRAM, *command], cwd=weir.folder, env=weir.env, stdout=subprocess.DEVNULL
+        ) as running:
             try:
                 return running.wait(pause)
             except subprocess.TimeoutExpired:
@@ -203,23 +211,30 @@ def test_two_incidents_from_postgresql_into_duckdb_with_kills_on_the_way(weir, p
     source = "{postgres: '${DATABASE_URL}', table: orders, every: 1ms, cursor: {field: id, start: 0}}"
     weir.write(
         "weir.yaml",
-        f"feeds: {{orders: {{source: {source}}}}}\nproducts:\n" + "".join(f"  {k}: {v}\n" for k, v in products.items()),
+        f"feeds: {{orders: {{source: {source}}}}}\nproducts:\n"
+        + "".join(f"  {k}: {v}\n" for k, v in products.items()),
     )
 
     def mend(incident):
         weir.run("repair", "draft", incident, "-o", f"fix-{incident}.yaml")
         shadow = weir.json("repair", "test", incident, f"fix-{incident}.yaml")
-        kill_on_the_way(weir, "approve", incident, "--sha256", shadow["sha256"], "--budget", str(shadow["backlog"]))
+        kill_on_the_way(
+            weir, "approve", incident, "--sha256", shadow["sha256"], "--budget", str(shadow["backlog"])
+        )
         weir.run("check")
         assert weir.held() == []
 
     for day in range(10):
         day_rows = f"({rows.format(day, day)}) r(id, ts, code, amount, paid)"
         if day == 7:
-            postgres.sql("alter table orders alter category_code type jsonb using jsonb_build_object('code', category_code)")
+            postgres.sql(
+                "alter table orders alter category_code type jsonb using jsonb_build_object('code', category_code)"
+            )
             postgres.sql("alter table orders rename category_code to category")
         code = "code" if day < 7 else "jsonb_build_object('code', code)"
-        postgres.sql(f"insert into orders select id, ts * {1000 if day == 9 else 1}, {code}, amount, paid from {day_rows}")
+        postgres.sql(
+            f"insert into orders select id, ts::bigint * {1000 if day == 9 else 1}, {code}, amount, paid from {day_rows}"
+        )
         if day in (1, 7):
             kill_on_the_way(weir, "check")
         weir.run("check")
@@ -230,28 +245,40 @@ def test_two_incidents_from_postgresql_into_duckdb_with_kills_on_the_way(weir, p
     def read(query):
         return peer("sql_in", weir.folder / "out/shop.duckdb", query)
 
-    right = [[n, 1767225600 + 600 * n, ["books", "garden", "toys"][n % 3], f"{20 + n * 13 % 61}.50"] for n in range(1440)]
+    right = [
+        [n, 1767225600 + 600 * n, ["books", "garden", "toys"][n % 3], f"{20 + n * 13 % 61}.50"]
+        for n in range(1440)
+    ]
     assert read("select id, category_code from raw.categories") == [[row[0], row[2]] for row in right]
     assert read("select id, ts from raw.timing where ts = epoch(paid)") == [row[:2] for row in right]
     assert read("select id, amount from raw.revenue") == [[row[0], row[3]] for row in right]
     assert [row[1] for row in read("describe raw.revenue")] == [
-        "BIGINT", "BIGINT", "VARCHAR", "DECIMAL(10,2)", "TIMESTAMP WITH TIME ZONE",
+        "BIGINT",
+        "BIGINT",
+        "VARCHAR",
+        "DECIMAL(10,2)",
+        "TIMESTAMP WITH TIME ZONE",
     ]
 
 
 def deliver_to(weir, sink):
-    weir.write("weir.yaml", f"feeds: {{orders: {{}}}}\nproducts: {{copy: {{inputs: {{orders: [id]}}, sink: {{{sink}}}}}}}")
+    weir.write(
+        "weir.yaml",
+        f"feeds: {{orders: {{}}}}\nproducts: {{copy: {{inputs: {{orders: [id]}}, sink: {{{sink}}}}}}}",
+    )
 
 
 def test_a_new_duckdb_table_has_the_types_and_values_of_the_file(weir, peer):
     deliver_to(weir, "duckdb: shop.duckdb, table: copy")
-    assert "would get the table copy with the first batch" in weir.run("doctor").stdout
+    assert "would get the table copy with the first batch" in weir.run("doctor", status=1).stdout
     assert not (weir.folder / "shop.duckdb").exists()
     peer("write_every_type", weir.folder / "1.parquet", 0, "shelf")
     weir.run("ingest", "orders", "1.parquet")
     got, right = (
         [
-            peer("sql_in", weir.folder / "shop.duckdb", f"{query} (select * exclude (took, pair) from {table})")
+            peer(
+                "sql_in", weir.folder / "shop.duckdb", f"{query} (select * exclude (took, pair) from {table})"
+            )
             for query in ("describe", "select columns(*)::text from")
         ]
         for table in ("copy", f"'{weir.folder}/1.parquet'")
@@ -265,14 +292,16 @@ def test_adbc_commits_rows_and_checkpoint_together_and_replaces_by_key(weir, dat
     driver = PROGRAM.parent / "lib/libadbc_driver_postgresql.so"
     address = f"adbc: {driver}, uri: '{database.address}'" if database.postgres else database.setting
     database.run(
-        'create table plain (id integer check (id <> 1020), "Amount" integer, note text default \'none\')'
+        "create table plain (id integer check (id <> 1020), \"Amount\" integer, note text default 'none')"
     )
     deliver_to(weir, f"{address}, table: plain")
-    ingest(weir, 1, status=2)
+    assert "copy" in ingest(weir, 1).stdout
     assert database.rows("select count(*) from plain") == [[0]]
 
     shutil.copytree(weir.folder / ".weir", weir.folder / "before")
-    database.run('drop table plain; create table plain (id integer, "Amount" integer, note text default \'none\')')
+    database.run(
+        "drop table plain; create table plain (id integer, \"Amount\" integer, note text default 'none')"
+    )
     weir.run("check")
     shutil.rmtree(weir.folder / ".weir")  # As a crash between the two commits would leave it.
     (weir.folder / "before").rename(weir.folder / ".weir")
@@ -288,7 +317,9 @@ def test_adbc_commits_rows_and_checkpoint_together_and_replaces_by_key(weir, dat
 
 @pytest.mark.parametrize("kind", ["duckdb"])
 def test_text_is_converted_and_nothing_is_rounded_or_quoted(weir, database):
-    database.run("create table typed (id int, price decimal(6, 2), paid timestamptz, ok boolean, mood enum('a'))")
+    database.run(
+        "create table typed (id int, price decimal(6, 2), paid timestamptz, ok boolean, mood enum('a'))"
+    )
     deliver_to(weir, f"{database.setting}, table: typed")
     rows = "id,price,paid,ok,mood\n007,1.5,2026-01-05 07:30:00+02,Yes,a\n2.0,,2026-01-05,f,\n"
     weir.run("ingest", "orders", weir.write("1.csv", rows))
@@ -297,9 +328,9 @@ def test_text_is_converted_and_nothing_is_rounded_or_quoted(weir, database):
         [2, None, 1767571200, False, None],
     ]
     weir.write("2.csv", rows.replace("1.5", "1.505").replace(",a\n", ",hush\n"))
-    assert "record 1 does not fit" in weir.run("ingest", "orders", "2.csv", status=2).stderr
+    assert "record 1 does not fit" in weir.run("ingest", "orders", "2.csv").stdout
     database.run("alter table typed alter price type decimal(6, 3)")
-    refused = weir.run("check", status=2).stderr
+    refused = weir.run("check").stdout
     assert ("mood" in refused, "hush" in refused) == (True, False)
 
 

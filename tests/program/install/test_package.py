@@ -35,3 +35,14 @@ def test_the_package_runs_the_demo_and_its_own_configuration(tmp_path):
     config = root / "etc/weir/weir.yaml"
     config.write_text(config.read_text().replace("/var/lib/weir", str(tmp_path)))
     output(weir, "check", "-c", config)
+
+    lake = tmp_path / "lake"
+    write = f"import deltalake, pyarrow; deltalake.write_deltalake('{lake}', pyarrow.table({{'id': [1, 2]}}))"
+    output(root / "usr/lib/weir/python", "-c", write + "; import os; os._exit(0)")
+    assert "2 records" in output(weir, "scan", lake)
+    config = tmp_path / "weir.yaml"
+    product = "{inputs: {f: [id]}, sink: {duckdb: shop.duckdb, table: t}}"
+    config.write_text(f"{{state: other, feeds: {{f: {{}}}}, products: {{p: {product}}}}}")
+    output(weir, "ingest", "f", lake, "-c", config)
+    assert "2 records" in output(weir, "scan", tmp_path / "shop.duckdb")
+    assert not [link for link in root.rglob("*") if link.is_symlink() and root not in link.resolve().parents]

@@ -1,4 +1,5 @@
 #include <arrow/type.h>
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <random>
@@ -12,31 +13,46 @@ namespace {
 
 std::shared_ptr<arrow::Schema> EveryKindOfColumn() {
   using arrow::field;
-  return arrow::schema({field("id", arrow::int64()), field("few", arrow::int8()), field("wide", arrow::int64()),
-                        field("price", arrow::decimal128(38, 2)), field("real", arrow::float64()),
-                        field("single", arrow::float32()), field("flag", arrow::boolean()),
-                        field("at", arrow::timestamp(arrow::TimeUnit::MILLI, "UTC")), field("day", arrow::date32()),
-                        field("note", arrow::utf8()), field("kind", arrow::dictionary(arrow::int32(), arrow::utf8())),
-                        field("labels", arrow::map(arrow::utf8(), arrow::int32())),
-                        field("items", arrow::list(arrow::struct_({field("sku", arrow::large_utf8()),
-                                                                   field("n", arrow::uint16())})))});
+  return arrow::schema(
+      {field("id", arrow::int64()), field("few", arrow::int8()), field("wide", arrow::int64()),
+       field("price", arrow::decimal128(38, 2)), field("real", arrow::float64()),
+       field("single", arrow::float32()), field("flag", arrow::boolean()),
+       field("at", arrow::timestamp(arrow::TimeUnit::MILLI, "UTC")), field("day", arrow::date32()),
+       field("note", arrow::utf8()), field("kind", arrow::dictionary(arrow::int32(), arrow::utf8())),
+       field("labels", arrow::map(arrow::utf8(), arrow::int32())),
+       field("items",
+             arrow::list(arrow::struct_({field("sku", arrow::large_utf8()), field("n", arrow::uint16())})))});
 }
 
 Json RandomRow(std::mt19937_64& random, int64_t id) {
   const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
-  const auto sized = [&](int digits) { return below(std::llround(std::pow(10, 1 + below(digits)))) * (below(9) == 0 ? -1 : 1); };
-  const std::string time = fmt::format("{}-{:02}-{:02}", below(50) == 0 ? 1970 + below(300) : 2026, 1 + below(12), 1 + below(28));
+  const auto sized = [&](int digits) {
+    return below(std::llround(std::pow(10, 1 + below(digits)))) * (below(9) == 0 ? -1 : 1);
+  };
+  const std::string time =
+      fmt::format("{}-{:02}-{:02}", below(50) == 0 ? 1970 + below(300) : 2026, 1 + below(12), 1 + below(28));
   const std::array<Json, 4> reals = {static_cast<double>(sized(12)) / std::pow(10, below(9)),
-                                     static_cast<double>(sized(4)) * 1e6, 1 / static_cast<double>(1 + below(99)), "NaN"};
-  const std::array<std::string, 5> notes = {"", "N/A", "Zürich", std::to_string(sized(5)), std::string(1 + below(90), 'x')};
-  Json row = Json::Object({{"id", id}, {"few", below(7) - 3}, {"wide", sized(18)},
-                           {"price", Json::Number(fmt::format("{}.{:02}", sized(id > 4000 ? 18 : 9), below(100)))},
-                           {"real", reals[below(4)]}, {"single", static_cast<double>(below(999)) / 8},
-                           {"flag", below(2) == 0}, {"at", fmt::format("{}T07:{:02}:00.250Z", time, below(60))}, {"day", time},
-                           {"note", notes[below(5)]}, {"kind", notes[below(3)]},
-                           {"labels", Json::Object({{notes[1 + below(2)], sized(3)}})}, {"items", Json::Array()}});
+                                     static_cast<double>(sized(4)) * 1e6,
+                                     1 / static_cast<double>(1 + below(99)), "NaN"};
+  const std::array<std::string, 5> notes = {"", "N/A", "Zürich", std::to_string(sized(5)),
+                                            std::string(1 + below(90), 'x')};
+  Json row =
+      Json::Object({{"id", id},
+                    {"few", below(7) - 3},
+                    {"wide", sized(18)},
+                    {"price", Json::Number(fmt::format("{}.{:02}", sized(id > 4000 ? 18 : 9), below(100)))},
+                    {"real", reals[below(4)]},
+                    {"single", static_cast<double>(below(999)) / 8},
+                    {"flag", below(2) == 0},
+                    {"at", fmt::format("{}T07:{:02}:00.250Z", time, below(60))},
+                    {"day", time},
+                    {"note", notes[below(5)]},
+                    {"kind", notes[below(3)]},
+                    {"labels", Json::Object({{notes[1 + below(2)], sized(3)}})},
+                    {"items", Json::Array()}});
   for (int64_t left = below(3); left > 0; --left) {
-    row.Find("items")->Push(below(9) == 0 ? Json() : Json::Object({{"sku", notes[below(5)]}, {"n", below(500)}}));
+    row.Find("items")->Push(below(9) == 0 ? Json()
+                                          : Json::Object({{"sku", notes[below(5)]}, {"n", below(500)}}));
   }
   row.members()[1 + below(std::ssize(row.members()) - 1)].value = nullptr;
   return row;
@@ -45,7 +61,8 @@ Json RandomRow(std::mt19937_64& random, int64_t id) {
 std::string RandomFile(record::Format format, uint64_t seed, int64_t rows) {
   std::mt19937_64 random(seed);
   StringSink file;
-  const auto schema = std::make_shared<record::BinarySchema>(record::BinarySchema{.columns = EveryKindOfColumn()});
+  const auto schema =
+      std::make_shared<record::BinarySchema>(record::BinarySchema{.columns = EveryKindOfColumn()});
   const auto writer = record::OpenWriter(file, {.format = format, .schema = schema});
   for (int64_t id = 0; id < rows; ++id) writer->Write(RandomRow(random, id));
   writer->Finish();
