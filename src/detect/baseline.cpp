@@ -235,6 +235,7 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
                      batch.stream && !task.learning ? batch.arrived : batch.date};
   if (measurement.envelope) tracker.memory.knowledge.envelope = measurement.envelope;
   task.context.arrives = tracker.memory.knowledge.arrives();
+  task.context.columnar = now.layout.columnar();
   task.context.bar = BarFor(tracker.memory.fields.size(), task.context.extent);
   Inspection inspection{.time = task.context.at.time,
                         .records = now.records + now.deletions + measurement.strays.size(),

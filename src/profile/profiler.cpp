@@ -1,6 +1,7 @@
 #include "profile/profiler.h"
 
 #include "profile/field_counter.h"
+#include "record/csv_values.h"
 #include "time/calendar.h"
 
 namespace weir::profile {
@@ -12,6 +13,17 @@ std::optional<int64_t> DayOfEpoch(double number, bool in_seconds) {
   const std::optional<int> exponent = EpochExponent(number);
   if (!exponent || (*exponent != 0 && in_seconds)) return std::nullopt;
   return static_cast<int64_t>(number / kPowersOfTen[*exponent] / kSecondsInDay);
+}
+
+// Whoever wrote a column of nothing but "N/A" had no value to take its type from, so it is text by default.
+bool TakeForEmpty(const record::Layout& layout, FieldProfile& field) {
+  if (!layout.columnar() || field.values.size() != 1 || field.filled() != field.count(kText) ||
+      record::SpellingOfNull(field.values[0].text) != record::NullSpelling::kAlways)
+    return false;
+  FieldProfile empty{.classes = field.classes, .spelt_null = field.classes[kText]};
+  empty.classes[kNull].Merge(std::exchange(empty.classes[kText], {}));
+  field = std::move(empty);
+  return true;
 }
 
 }  // namespace
@@ -128,6 +140,7 @@ Profile Profiler::Finish() {
     if (!counters_[id]) continue;
     FieldCounter& counter = *counters_[id];
     FieldProfile field = counter.Finish();
+    if (TakeForEmpty(profile_.layout, field)) counter.last_filled = 0;
     field.absent_tail = {profile_.records - counter.last_present, LineOf(counter.last_present + 1)};
     field.missing_tail = {profile_.records - counter.last_filled, LineOf(counter.last_filled + 1)};
     field.absent_line = counter.first_absent != 0 ? LineOf(counter.first_absent) : field.absent_tail.line;
@@ -175,7 +188,9 @@ Profile ProfileRows(const Profile& whole, const std::vector<size_t>& rows) {
     }
   }
   for (size_t id = 1; id < counters.size(); ++id) {
-    if (counters[id]) part.fields.try_emplace(sample.paths()[id], counters[id]->Finish());
+    if (!counters[id]) continue;
+    TakeForEmpty(whole.layout,
+                 part.fields.try_emplace(sample.paths()[id], counters[id]->Finish()).first->second);
   }
   for (const FieldPath& map : whole.maps) part.FoldMap(map);
   part.CountSlots();

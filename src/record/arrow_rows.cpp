@@ -157,8 +157,8 @@ bool AppendScalar(const arrow::DataType& type, const Json& value, arrow::ArrayBu
   }
 }
 
-bool HoldsText(const arrow::DataType& type) {
-  return arrow::is_string(type.id()) || type.id() == arrow::Type::STRING_VIEW;
+bool CanBeEmpty(const arrow::DataType& type) {
+  return arrow::is_base_binary_like(type.id()) || arrow::is_binary_view_like(type.id());
 }
 
 // Null if the value spells nothing of that type.
@@ -226,7 +226,7 @@ std::shared_ptr<arrow::RecordBatch> ArrowRows::Take() {
 bool ArrowRows::Put(const arrow::Field& field, const Json& value, arrow::ArrayBuilder* builder) {
   if (builder != nullptr) bytes_ += std::ssize(value.text()) + 8;
   const bool blank =
-      leeway_.converts && value.is_string() && value.text().empty() && !HoldsText(*field.type());
+      leeway_.converts && value.is_string() && value.text().empty() && !CanBeEmpty(*field.type());
   if (!value.is_null() && !blank) return PutValue(*field.type(), value, builder);
   if (!field.nullable()) return misfit_.Say("is required, and has no value");
   if (builder != nullptr) Must(builder->AppendNull());
@@ -251,7 +251,8 @@ bool ArrowRows::PutValue(const arrow::DataType& type, const Json& value, arrow::
     case FIXED_SIZE_LIST:
       return PutList<arrow::FixedSizeListBuilder>(type, value, builder);
     default:
-      if (leeway_.text_takes_all && HoldsText(type) && !value.is_string())
+      if (leeway_.text_takes_all && (arrow::is_string(type.id()) || type.id() == arrow::Type::STRING_VIEW) &&
+          !value.is_string())
         return PutValue(type, value.Dump(), builder);
       return AppendScalar(type, value, builder) ||
              (leeway_.converts && AppendScalar(type, Converted(type, value), builder)) ||

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "record/columnar.h"
 #include "record/writer.h"
 #include "sources/cursor.h"
 
@@ -44,6 +45,11 @@ class Overlap {
       for (int shift = 56; shift >= 0; shift -= 8) bytes += static_cast<char>(seen.hash >> shift);
     }
     return ToBase64(bytes);
+  }
+
+  int64_t CountFrom(const CursorValue& from) const {
+    return std::ranges::count_if(records_,
+                                 [&](const Seen& seen) { return seen.value && !(*seen.value < from); });
   }
 
  private:
@@ -122,6 +128,8 @@ std::vector<bool> Increment::FindNewRecords(Json& state, std::vector<SourceNotic
   RecordCounts landed = Overlap::Decode(state["landed"].text());
   Overlap overlap;
   std::vector<bool> fresh;
+  const CursorValue reached = greatest;
+  std::vector<size_t> behind;  // The records that do not pass it.
   int64_t unusable = 0;
 
   const auto reader = ReadOutput();
@@ -138,6 +146,7 @@ std::vector<bool> Increment::FindNewRecords(Json& state, std::vector<SourceNotic
     unusable += value ? 0 : 1;
     const uint64_t hash = IdentityOf(record, reader->layout());
     overlap.Add(hash, value, greatest, cursor.lookback);
+    if (value && !(reached < *value)) behind.push_back(fresh.size());
     const auto seen = landed.find(hash);
     fresh.push_back(seen == landed.end() || seen->second-- <= 0);
   }
@@ -147,7 +156,15 @@ std::vector<bool> Increment::FindNewRecords(Json& state, std::vector<SourceNotic
                                "such records land, but do not move the cursor",
                                Count(unusable, "record"), cursor.field.str(), cursor.start)});
   }
+  // After ALTER TABLE every row may look new. If as many lie behind the cursor as before, they are the same.
+  const record::Layout& layout = reader->layout();
+  const std::string columns = layout.columnar() ? Sha256Hex(record::SaveColumns(*layout.schema)) : "";
+  if (state["columns"].text() != columns && state["behind"].IntOr(-1) == std::ssize(behind)) {
+    for (const size_t place : behind) fresh[place] = false;
+  }
   if (std::ranges::count(fresh, true) == 0) return {};
+  state.Set("columns", columns);
+  state.Set("behind", overlap.CountFrom(greatest.Minus(cursor.lookback)));
   state.Set("cursor_field", cursor.field.str());
   state.Set("cursor", greatest.text());
   state.Set("landed", overlap.Encode());

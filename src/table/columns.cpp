@@ -109,8 +109,10 @@ arrow::FieldVector ColumnsToWrite(Connection& connection, const TableName& table
   const Connection::Rows declared =
       connection.address().is_file() ? Declared(connection, table) : Connection::Rows();
   for (size_t place = 0; place < fields.size(); ++place) {
-    Type type = IsForeign(*fields[place]->type()) ? arrow::utf8() : fields[place]->type();
-    if (type->id() == arrow::Type::DICTIONARY) type = arrow::utf8();
+    Type type = fields[place]->type();
+    const bool spelt = IsForeign(*type) || type->id() == arrow::Type::DICTIONARY;
+    if (spelt || arrow::is_string(type->id()) || type->id() == arrow::Type::STRING_VIEW)
+      type = spelt ? arrow::large_utf8() : arrow::utf8();
     if (const Type decimal = DeclaredDecimal(*fields[place])) type = decimal;
     if (kind == Address::Kind::kSqlite) type = SqliteType(declared.at(place)[1]);
     if (kind == Address::Kind::kDuckDb && declared.at(place)[1] == "JSON") type = arrow::extension::json();

@@ -5,7 +5,8 @@
 // A table's columns as records should have them. Each driver has types that it gives wrongly or as bytes.
 namespace weir::table {
 
-// The types that values must have to go into the table.
+// The types that values must have to go into the table. Large text is what the database turns into a type of
+// its own.
 arrow::FieldVector ColumnsToWrite(Connection& connection, const TableName& table);
 // The columns of a new table for records of this schema.
 arrow::FieldVector ColumnsToCreate(const Address& address, const arrow::Schema& records);

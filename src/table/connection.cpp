@@ -1,6 +1,6 @@
 #include "table/connection.h"
 
-#include <arrow-adbc/adbc.h>
+#include <arrow-adbc/adbc_driver_manager.h>
 #include <arrow/array.h>
 #include <arrow/c/bridge.h>
 #include <arrow/scalar.h>
@@ -144,6 +144,7 @@ void Connection::Open(Access access) {
   if (address_.is_file()) handles_->turn = std::unique_lock(TurnAt(address_.location));
   AdbcError* const error = &handles_->error;
   Check(AdbcDatabaseNew(&handles_->database, error));
+  Check(AdbcDriverManagerDatabaseSetLoadFlags(&handles_->database, ADBC_LOAD_FLAG_DEFAULT, error));
   const Options options = DriverOptions(address_, access);
   for (const auto& [key, value] : options)
     Check(AdbcDatabaseSetOption(&handles_->database, key.c_str(), value.c_str(), error));

@@ -1,6 +1,7 @@
 #include "table/loader.h"
 
 #include "base/text.h"
+#include "record/arrow_meaning.h"
 #include "record/arrow_output.h"
 #include "record/arrow_rows.h"
 #include "record/arrow_status.h"
@@ -13,8 +14,9 @@ constexpr const char* kStaging = "weir_staging";
 constexpr const char* kOrder = "weir_order";
 
 Takes WhatItTakes(const arrow::DataType& type) {
-  if (arrow::is_string(type.id())) return Takes::kText;
-  if (arrow::is_binary(type.id())) return Takes::kBytes;
+  if (type.id() == arrow::Type::STRING || record::MeaningOf(type) == record::Meaning::kJson)
+    return Takes::kText;
+  if (arrow::is_binary(type.id()) || type.id() == arrow::Type::BINARY_VIEW) return Takes::kBytes;
   if (arrow::is_time(type.id())) return Takes::kTimeOfDay;
   return type.id() == arrow::Type::TIMESTAMP ? Takes::kTimestamp : Takes::kAny;
 }

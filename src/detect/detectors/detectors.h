@@ -31,6 +31,7 @@ struct Context {
   double bar = kSurpriseWithoutFeed;
   bool usual_volume = true;
   Arrives arrives = Arrives::kAppends;
+  bool columnar = false;
 
   // The same budget, as evidence.
   double ToWarn() const { return bar * bar / 2; }

@@ -111,6 +111,14 @@ bool HasOnlyMarkers(const profile::FieldProfile& all) {
   return markers == all.count(profile::kText);
 }
 
+// Codes that seldom have a letter. A writer that takes each file's types from its values makes them whole
+// numbers on a day without one, and they read as before.
+bool IsTypedByChance(const FieldCase& c) {
+  return c.context.columnar && c.now.count(profile::kNumber) == c.now.scalars() && c.now.decimals.high == 0 &&
+         c.all.count(profile::kText) != 0 && !HasOnlyMarkers(c.all) && c.all.padded.count == 0 &&
+         Ratio(c.all.count(profile::kNumberText), c.all.scalars()) >= kMost;
+}
+
 MaybeFinding DetectType(const FieldCase& c) {
   if (c.now.scalars() == 0 || c.all.scalars() == 0) return std::nullopt;
   if (c.now.typed && c.all.typed) {
@@ -120,7 +128,7 @@ MaybeFinding DetectType(const FieldCase& c) {
           ClassSet{profile::kText, profile::kNumberText, profile::kTime, profile::kEmpty}}) {
       const Json::Type now = JsonTypeOf(*type.begin());
       if (now != before && Intrudes(c, type))
-        return ChangedType(c, Severity::kBreaking, OccurrencesOf(c.now, type), before, now);
+        return ChangedType(c, BreakingIf(!IsTypedByChance(c)), OccurrencesOf(c.now, type), before, now);
     }
   }
   if (MaybeFinding found = TextAmongNumbers(c)) return found;

@@ -118,10 +118,7 @@ class PostgresTable {
   }
 
   static void AppendCell(const Column& column, const Json* value, std::string& out) {
-    const bool can_be_empty = column.type == Column::Type::kText || column.type == Column::Type::kJson ||
-                              column.type == Column::Type::kBytes;
-    if (value == nullptr || value->is_null() ||
-        (value->is_string() && value->text().empty() && !can_be_empty)) {
+    if (value == nullptr) {
       out += "\\N";
     } else {
       AppendCopyText(CellText(column, *value), out);

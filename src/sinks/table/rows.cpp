@@ -117,11 +117,13 @@ bool TableRows::Next(std::vector<const Json*>& values) {
   values.resize(columns_.size());
   for (size_t place = 0; place < columns_.size(); ++place) {
     Column& column = columns_[place];
-    const Json* value = values[place] = ValueFor(place);
+    const Json*& value = values[place] = ValueFor(place);
     column.seen = column.seen || value != nullptr;
-    const bool blank = value == nullptr || value->is_null() ||
-                       (value->is_string() && value->text().empty() && column.takes != Takes::kText);
-    if (blank && column.is_key)
+    const bool can_be_empty = column.takes == Takes::kText || column.takes == Takes::kBytes;
+    if (value != nullptr &&
+        (value->is_null() || (value->is_string() && value->text().empty() && !can_be_empty)))
+      value = nullptr;
+    if (value == nullptr && column.is_key)
       Fail(ErrorCode::kInvalid, "record {} has no value for the key column {}", count_, column.name);
   }
   return true;

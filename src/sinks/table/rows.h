@@ -36,7 +36,7 @@ class TableRows {
   void RequireColumnsFor(std::span<const FieldPath> fields) const;
 
   void Begin(const view::View& view) { records_.emplace(view); }
-  // One value for each column: null if the field is absent, and Base64 for bytes. They last until the next
+  // One value for each column: null for SQL's NULL, and Base64 for bytes. They last until the next
   // call.
   bool Next(std::vector<const Json*>& values);
   int64_t count() const { return count_; }

@@ -302,3 +302,21 @@ def test_no_library_comes_from_the_current_folder_or_is_the_openssl_in_libparque
     needed = subprocess.run(["readelf", "-d", PROGRAM], check=True, capture_output=True, text=True).stdout
     assert needed.index("[libcrypto.so") < needed.index("[libparquet.so")
     assert "" not in re.search(r"runpath: \[(.*)\]", needed)[1].split(":")
+
+
+def test_types_that_a_writer_took_from_each_files_values_are_judged_by_the_values(weir, peer):
+    for day in range(1, 13):
+        rows = [{"code": f"{5000 + day * 40 + n}", "old": n / 8 + 1, "new": "N/A"} for n in range(40)]
+        rows[3]["code"] = "C" + rows[3]["code"]
+        if day == 9:
+            rows = [row | {"code": int(row["code"].strip("C"))} for row in rows]
+        if day >= 11:
+            rows = [row | {"old": "N/A", "new": row["old"] * 7} for row in rows]
+        peer("write", weir.folder / f"2026-01-{day:02}.parquet", rows)
+    findings = weir.json("scan", ".", status=1)["findings"]
+    assert [
+        (one["field"], one["kind"], one["severity"]) for one in findings if one["severity"] != "info"
+    ] == [
+        ("code", "type_changed", "warning"),
+        ("old", "went_empty", "breaking"),
+    ]
