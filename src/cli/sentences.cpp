@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/output.h"
+#include "report/uncorrected.h"
 
 namespace weir::cli {
 namespace {
@@ -80,6 +81,27 @@ void PrintNext(const Json& command, const Session& session) {
   if (!command.text().empty()) Say("Next: {}", session.Command(command.text()));
 }
 
+std::vector<std::string> RebuildLines(const Json& rebuilds, const Session& session) {
+  std::vector<std::string> lines;
+  for (const Json& model : rebuilds["models"].items()) {
+    const std::string& name = model["name"].text();
+    const std::string dismiss = session.Command(report::DismissCommand(model["incident"].text(), name));
+    lines.push_back(model["how"].text() == "by_hand"
+                        ? fmt::format("{} cannot be built anew, and {}. Correct its rows, then: {}", name,
+                                      model["reason"].text(), dismiss)
+                        : fmt::format("{} needs a full refresh{}, because {}.", name,
+                                      model["ready"].AsBool() ? "" : " once its inputs are right",
+                                      model["reason"].text()));
+  }
+  return lines;
+}
+
+void PrintWithholding(const Json& incident) {
+  for (const Json& loader : incident["withheld_by"].items())
+    Say("  {} loads the rows with what changed left empty, and fills it in once this is settled.",
+        loader.text());
+}
+
 void PrintIncidentLines(const Json& incident, const Session& session) {
   Say("Incident {} on {} is {}: {}.", incident["id"].text(), incident["feed"].text(),
       ReplaceAll(incident["state"].text(), "_", " "), incident["summary"].text());
@@ -88,6 +110,7 @@ void PrintIncidentLines(const Json& incident, const Session& session) {
     Say("  Would be held, but for observe mode: {}", Names(incident["would_hold"]));
   Say("  Held:    {}", Names(incident["held"]));
   Say("  Running: {}", Names(incident["running"]));
+  PrintWithholding(incident);
   PrintNext(incident["next"], session);
 }
 

@@ -27,6 +27,33 @@ std::string NoSuchName(const std::vector<Named>& all, std::string_view kind, std
 
 }  // namespace
 
+const lineage::Table* SinkTraits::TableFor(const std::string& feed) const {
+  const auto found = tables.contains("") ? tables.begin() : tables.find(feed);
+  return found == tables.end() ? nullptr : &found->second;
+}
+
+std::vector<const ProductOptions*> Options::Loaders(const std::string& feed) const {
+  std::vector<const ProductOptions*> loaders;
+  for (const ProductOptions& product : products) {
+    if (product.Loads(feed)) loaders.push_back(&product);
+  }
+  return loaders;
+}
+
+std::vector<const ProductOptions*> Options::Ancestors(const ProductOptions& model) const {
+  std::set<size_t> found;
+  for (std::vector<size_t> due = model.model.value().parents; !due.empty();) {
+    const size_t place = due.back();
+    due.pop_back();
+    if (const auto& parent = products[place].model; found.insert(place).second && parent)
+      due.insert(due.end(), parent->parents.begin(), parent->parents.end());
+  }
+  std::vector<const ProductOptions*> ancestors;
+  ancestors.reserve(found.size());
+  for (const size_t place : found) ancestors.push_back(&products[place]);
+  return ancestors;
+}
+
 bool ProductOptions::TakesEveryField(const std::string& feed) const {
   return Reads(feed) && inputs.at(feed).kind == lineage::Use::Kind::kEveryField;
 }

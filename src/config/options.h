@@ -3,12 +3,14 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "config/state_folder.h"
 #include "config/topic_options.h"
 #include "detect/options.h"
+#include "lineage/dbt/project.h"
 #include "lineage/lineage.h"
 #include "net/s3/location.h"
 #include "record/reader.h"
@@ -45,6 +47,18 @@ struct SinkTraits {
       false;  // A record that it gets again cannot be told from the first, and does not replace it.
   std::string exclusive_place;  // Where no other product may write the same feed; empty if it can be shared.
   std::string shared_place;     // Where products with the same inputs get each record from one write.
+  // Tables whose rows it can correct, by feed. The empty name stands for all.
+  std::map<std::string, lineage::Table> tables;
+
+  const lineage::Table* TableFor(const std::string& feed) const;
+};
+
+// What a product has that is one of dbt's models.
+struct Model {
+  lineage::dbt::Node node;
+  bool may_pass = false;  // Other models read it, nothing else does, and its rows can be built anew.
+  std::vector<size_t>
+      parents;  // In Options::products: the models that it reads, and the loaders of its sources.
 };
 
 struct ProductOptions {
@@ -59,8 +73,11 @@ struct ProductOptions {
   detect::SeverityOverrides severity;
   std::optional<SinkTraits> sink;  // Unset for a product that is only a gate.
   Setting setting;
+  std::optional<Model> model;
+  std::set<std::string> loads;  // The feeds whose dbt source is its sink's table.
 
   bool Reads(const std::string& feed) const { return inputs.contains(feed); }
+  bool Loads(const std::string& feed) const { return loads.contains(feed); }
   bool Observes(const FeedOptions& feed) const { return observe.value_or(feed.observe); }
   bool TakesEveryField(const std::string& feed) const;
 };
@@ -76,6 +93,7 @@ struct Options {
   std::vector<FeedOptions> feeds;
   std::vector<ProductOptions> products;  // In the order written.
   std::optional<ArchiveOptions> archive;
+  std::vector<size_t> models;  // In `products`, parents first.
 
   const FeedOptions* FindFeed(std::string_view name) const;
   const ProductOptions* FindProduct(std::string_view name) const;
@@ -85,6 +103,9 @@ struct Options {
 
   std::string NoSuchFeed(std::string_view name) const;  // That message.
   std::vector<const ProductOptions*> Readers(const std::string& feed) const;
+  std::vector<const ProductOptions*> Loaders(const std::string& feed) const;
+  std::vector<const ProductOptions*> Ancestors(
+      const ProductOptions& model) const;  // Its parents, at any remove.
   lineage::Declarations Declarations() const;
 };
 

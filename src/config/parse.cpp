@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "config/models.h"
 #include "config/sharing.h"
 #include "detect/checks/checks.h"
 #include "detect/parse_options.h"
@@ -63,7 +64,7 @@ ProductOptions ParseProduct(const Setting& entry, Options& options, const SinkDe
                          .severity = detect::SeverityOverrides::Parse(entry["severity"]),
                          .sink = entry["sink"] ? std::optional(describe_sink(entry["sink"])) : std::nullopt,
                          .setting = entry};
-  for (const Setting& input : entry.Require("inputs").Entries()) {
+  for (const Setting& input : entry["inputs"].Entries()) {
     FeedOptions& feed = FeedNamedBy(options, input, input.key());
     const lineage::Use& use = product.inputs[feed.name] = lineage::ParseUse(input);
     for (const FieldPath& field : use.fields) {
@@ -73,7 +74,6 @@ ProductOptions ParseProduct(const Setting& entry, Options& options, const SinkDe
     }
   }
   if (product.name.ends_with(".fallback")) entry.Refuse("names that end in .fallback are kept for fallbacks");
-  if (product.inputs.empty()) entry["inputs"].Refuse("name at least one feed, as in `orders: [amount]`");
   if (entry["mode"]) product.observe = Observes(entry, false);
   if (const Setting added = entry["added_fields"]) {
     const std::string choice = added.AsChoice({"pass", "drop", "hold"});
@@ -136,6 +136,11 @@ Options ParseOptions(const Setting& root, const std::string& folder, const SinkD
   for (const Setting& entry : root["feeds"].Entries()) options.feeds.push_back(ParseFeed(entry, observe));
   for (const Setting& entry : root["products"].Entries())
     options.products.push_back(ParseProduct(entry, options, describe_sink));
+  AddModels(root["lineage"], options);
+  for (const ProductOptions& product : options.products) {
+    if (product.inputs.empty() && !product.model)
+      product.setting.Require("inputs").Refuse("name at least one feed, as in `orders: [amount]`");
+  }
   for (const Setting& entry : root["metrics"].Entries()) {
     entry.AllowKeys({"feed", "sql"});
     FeedOptions& feed = FeedNamedBy(options, entry["feed"], entry.Require("feed").AsString());

@@ -15,6 +15,7 @@ struct StateFolder {
   std::string database() const { return JoinPath(root, "control.db"); }
   std::string log() const { return JoinPath(root, "log"); }
   std::string schemas() const { return JoinPath(root, "schemas"); }  // Cached from a registry.
+  std::string dbt() const { return JoinPath(root, "dbt"); }          // Cached from a dbt project.
   std::string scratch() const { return JoinPath(root, "tmp"); }      // Emptied by each new writer.
   std::string shadow(const std::string& feed) const { return JoinPath(scratch(), "shadow-" + feed); }
   // What program steps made of one batch.

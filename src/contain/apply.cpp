@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "contain/aftermath.h"
 #include "contain/situation.h"
 
 namespace weir::contain {
@@ -44,6 +45,7 @@ incident::Decision DecideAndStore(const Deps& deps, const control::Incident& bef
         {decision.incident, hold.product, tables.products.Get(hold.product).On(before.feed)});
   }
   for (const control::Hold& hold : decision.holds.saved) tables.incidents.SaveHold(hold);
+  NoteAftermath(deps, situation, decision);
   for (const control::Event& event : decision.events) tables.events.Add(event);
   return decision;
 }

@@ -216,9 +216,9 @@ void ReopenForReader(const Deps& deps, const config::ProductOptions& product, co
     incident::Reopen reopen{.why = product.name + " would get a change that nobody repaired: ",
                             .change_ended = true};
     for (const StoredFinding& stored : LeftAsTheyCame(deps.tables, incident)) {
-      if (stored.last_seen <= after ||
-          ImpactOn(deps, product, feed, stored.finding).verdict != lineage::Verdict::kAffected)
-        continue;
+      if (stored.last_seen <= after) continue;
+      const lineage::Impact impact = ImpactOn(deps, product, feed, stored.finding);
+      if (impact.verdict != lineage::Verdict::kAffected || impact.passes) continue;
       std::erase_if(reopen.findings,
                     [&](const Finding& later) { return later.Key() == stored.finding.Key(); });
       reopen.findings.push_back(stored.finding);

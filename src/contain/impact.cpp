@@ -43,8 +43,10 @@ lineage::Impact ImpactOn(const lineage::Lineage& lineage, const config::ProductO
   for (const FieldPath& field : fields) {
     lineage::Impact impact = found ? lineage.AssessAsOf(*found, product.name, feed, field)
                                    : lineage.Assess(product.name, feed, field);
-    if (impact.verdict == Verdict::kAffected) return impact;
-    if (impact.verdict == Verdict::kUnknown) worst = std::move(impact);
+    // No empty column makes up for rows that come twice.
+    if (impact.passes && finding.kind == detect::Kind::kDuplicates)
+      impact = {Verdict::kAffected, "it would pass on records that repeat"};
+    if (impact.gravity() > worst.gravity()) worst = std::move(impact);
   }
   return worst;
 }
@@ -63,7 +65,7 @@ lineage::Impact ImpactOn(const view::Deps& deps, const config::ProductOptions& p
   const std::optional<detect::Finding> renamed = view::UnderNewNames(deps, product, feed, finding);
   if (!renamed) return direct;
   lineage::Impact impact = ImpactOn(deps.lineage, product, feed, *renamed, found);
-  if (impact.verdict == Verdict::kUnaffected) return direct;
+  if (impact.gravity() == 0 || impact.gravity() < direct.gravity()) return direct;
   impact.reason += fmt::format(", which is the new name of {}", finding.field->str());
   return impact;
 }

@@ -37,7 +37,7 @@ std::optional<control::Hold> WantedHold(const view::Deps& deps, const control::I
                      .declared = declared};
   for (const control::StoredFinding& stored : findings) {
     const lineage::Impact impact = TriageOf(deps, incident.feed, stored.at).ImpactOn(product, stored.finding);
-    if (impact.verdict == lineage::Verdict::kUnaffected) continue;
+    if (!impact.holds()) continue;
     if (hold.reason.empty() || (hold.unknown && impact.verdict == lineage::Verdict::kAffected))
       hold.reason = impact.reason;
     hold.unknown &= impact.verdict == lineage::Verdict::kUnknown;

@@ -57,7 +57,7 @@ FirstChangedRecords FindFirstChanged(view::Views& views, const control::Batch& b
   return first_changed;
 }
 
-void SplitAtChange(control::Tables& tables, const control::Batch& batch,
+void SplitAtChange(const config::Options& options, control::Tables& tables, const control::Batch& batch,
                    const FirstChangedRecords& first_changed) {
   if (first_changed.empty()) return;
   for (const control::Incident& incident : tables.incidents.Open(batch.feed)) {
@@ -70,6 +70,9 @@ void SplitAtChange(control::Tables& tables, const control::Batch& batch,
     }
     if (!first) continue;
     for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
+      const config::ProductOptions* product = options.FindProduct(hold.product);
+      if (product != nullptr && product->Loads(batch.feed))
+        continue;  // Its rows are corrected batch by batch.
       // A product that is held from earlier on would get the head only with the tail.
       if (hold.enforced && hold.at == batch.from &&
           !IsHeldByAnotherAt(tables, hold.product, incident.id, batch.from))

@@ -19,7 +19,7 @@ FirstChangedRecords FindFirstChanged(view::Views& views, const control::Batch& b
 
 // After Contain, in its transaction: if an incident began with only such changes, its holds start at the
 // first of those records.
-void SplitAtChange(control::Tables& tables, const control::Batch& batch,
+void SplitAtChange(const config::Options& options, control::Tables& tables, const control::Batch& batch,
                    const FirstChangedRecords& first_changed);
 
 // Whether a hold of any other incident keeps the product from the batch at this place.

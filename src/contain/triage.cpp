@@ -15,7 +15,7 @@ Response Triage::ResponseTo(const detect::Finding& finding) const {
 
 bool Triage::HoldsAnyReader(const detect::Finding& finding) const {
   return std::ranges::any_of(options_.Readers(feed_), [&](const config::ProductOptions* product) {
-    return assess_(*product, finding).verdict != lineage::Verdict::kUnaffected;
+    return assess_(*product, finding).holds();
   });
 }
 

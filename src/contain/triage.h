@@ -23,7 +23,7 @@ class Triage {
   // For a change that no open incident has. One batch's findings that call for an incident share one.
   Response ResponseTo(const detect::Finding& finding) const;
   bool HoldsAnyReader(const detect::Finding& finding) const;
-  // A reader is held unless this says that it is unaffected. What stops a topic stops all who share it.
+  // A reader is held if this says so. What stops a topic stops all who share it.
   lineage::Impact ImpactOn(const config::ProductOptions& product, const detect::Finding& finding) const;
 
  private:

@@ -53,6 +53,7 @@ constexpr auto kEventKinds = std::to_array<EventKind>({
     {EventType::kAccepted, "accepted", ReadDetail<details::Settlement>},
     {EventType::kResolved, "resolved", ReadDetail<details::Settlement>},
     {EventType::kDismissed, "dismissed", ReadDetail<details::Dismissal>},
+    {EventType::kRebuilt, "rebuilt"},
     {EventType::kConsumerGroups, "consumer_groups"},
     {EventType::kWarning, "warning", ReadWarning},
     {EventType::kWarningEnded, "warning_ended", ReadDetail<details::Warning>},

@@ -25,6 +25,7 @@ enum class EventType {
   kAccepted,
   kResolved,
   kDismissed,
+  kRebuilt,
   kConsumerGroups,
   kWarning,
   kWarningEnded,

@@ -66,9 +66,10 @@ std::map<std::pair<std::string, std::string>, Sequence> Products::AllCheckpoints
 
 std::set<std::string> Products::WithLooseEnds(Time now) {
   std::set<std::string> products;
-  for (const store::Row& row : database_.Query("SELECT product FROM staged UNION SELECT name FROM products "
-                                               "WHERE sink_error <> '' AND retry_at <= ?",
-                                               {now}))
+  for (const store::Row& row :
+       database_.Query("SELECT product FROM staged UNION SELECT name FROM products "
+                       "WHERE sink_error <> '' AND retry_at <= ? UNION SELECT product FROM corrections",
+                       {now}))
     products.insert(row[0].text());
   return products;
 }

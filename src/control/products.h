@@ -54,7 +54,7 @@ class Products {
 
   // Of all products and fallbacks, each in one statement.
   std::map<std::pair<std::string, std::string>, Sequence> AllCheckpoints();  // By product and feed.
-  std::set<std::string> WithLooseEnds(Time now);  // Staged files, or a failure that is due for another try.
+  std::set<std::string> WithLooseEnds(Time now);  // Staged files, rows to correct, or a failure to try again.
   std::set<std::string> Failing(int64_t times);   // At least that often in a row.
 
   // How many records a reader has acknowledged of a batch that is too large for one page.

@@ -8,6 +8,7 @@
 #include "control/catalog_incidents.h"
 #include "control/charts.h"
 #include "control/configurations.h"
+#include "control/corrections.h"
 #include "control/erasure_tables.h"
 #include "control/events.h"
 #include "control/evidence.h"
@@ -48,6 +49,7 @@ struct Tables {
   Splits splits{database};
   Incidents incidents{database};
   HoldEnds hold_ends{database};
+  Corrections corrections{database};
   Waits waits{database};
   Findings findings{database};
   Repairs repairs{database};

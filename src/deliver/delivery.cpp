@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "cluster/placement.h"
 #include "cluster/worker_id.h"
+#include "deliver/loading.h"
 #include "deliver/plan.h"
 #include "deliver/reach.h"
 #include "deliver/sink_health.h"
@@ -81,7 +82,10 @@ class DeliveryLoop {
     for (int takeovers = 0, round = 0; !delivered_.failure && (round == 0 || !Stopped()); ++round) {
       try {
         if (round == 0) PublishStaged(deps_.files, deps_.tables, output_.name);
-        if (!ClaimAhead(every_lane) || !Round()) break;
+        if (!ClaimAhead(every_lane)) break;
+        if (Round()) continue;
+        if (corrects_) Correct(deps_, *output_.product, sink_, options_.stop);
+        break;
       } catch (const Error& error) {
         sink_.Abort();
         if (transactional_ && error.code() == ErrorCode::kBusy && ++takeovers < kTakeoversInARow) continue;
@@ -222,6 +226,7 @@ class DeliveryLoop {
   NoSink no_sink_;
   Sink& sink_;
   const bool transactional_ = sink_.traits().transactional;
+  const bool corrects_ = !output_.fallback && !sink_.traits().tables.empty();
   const Checkpoints checkpoints_;
   const LaneAccess access_;
 
@@ -236,7 +241,7 @@ class DeliveryLoop {
 Delivered Deliver(const Deps& deps, const std::string& cursor, const DeliveryOptions& options) {
   Output& own = deps.outputs.Of(cursor);
   Output& output = own.fallback ? own : deps.outputs.Of(own.sharers.front()->name);
-  if (output.sink && output.sink->traits().pulled) return {};
+  if (output.product->inputs.empty() || (output.sink && output.sink->traits().pulled)) return {};
   // Under `serve` each output is visited, and one visit is enough for products that share a sink.
   if ((options.wait_for_retry && &output != &own) || !DeliversHere(deps, output)) return {};
   return DeliveryLoop(deps, output, options).Run();

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "deliver/backlog.h"
 #include "deliver/fallback.h"
+#include "deliver/loading.h"
 #include "view/kept_fields.h"
 #include "view/product_chains.h"
 
@@ -133,6 +134,8 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Output& output, const Checkpoi
   view::ProductChains chains(deps, product);
   view::ReadingNotes notes(deps.tables);
   const std::vector<control::SplitBatch> splits = deps.tables.splits.From(product.name, batches.front().from);
+  std::map<std::string, DueForms> forms;
+  for (const std::string& feed : product.loads) forms.try_emplace(feed, deps, feed);
   for (const Batch& batch : batches) {
     OutgoingBatch outgoing{.product = product.name,
                            .generation = position.generation,
@@ -141,6 +144,7 @@ DeliveryPlan PlanDelivery(const Deps& deps, const Output& output, const Checkpoi
                            .verify = batch.through <= promised,
                            .fields = product.inputs.at(batch.feed).fields,
                            .may_be_there = MayBeThere(deps.tables, batch)};
+    if (product.Loads(batch.feed)) outgoing.form = forms.at(batch.feed).Of(batch);
     try {
       const view::Chain chain = chains.For(batch);
       outgoing.view = deps.views.Get(batch, chain, notes, outgoing.part);

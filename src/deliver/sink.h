@@ -17,6 +17,20 @@
 
 namespace weir::deliver {
 
+// How a loader's table has a batch. The table's database keeps it, so that the rows can be found again.
+struct Form {
+  std::vector<std::string> repairs;   // Their digests, in order.
+  std::vector<std::string> withheld;  // The fields that are loaded as NULL.
+  bool resend = false;
+
+  bool operator==(const Form&) const = default;
+  void Members(auto& member) {
+    member("repairs", repairs);
+    member("withheld", withheld);
+    member("resend", resend);
+  }
+};
+
 // One batch on its way to one product.
 struct OutgoingBatch {
   std::string product;
@@ -28,6 +42,7 @@ struct OutgoingBatch {
   std::string writer;   // Where there are several workers, the one that has it.
   std::span<const FieldPath> fields;  // That the product lists for this feed.
   bool may_be_there = false;          // See MayBeThere.
+  std::optional<Form> form;           // Set for a loader.
 
   // The same on every attempt. One product's ids sort in delivery order.
   std::string id() const;
@@ -93,6 +108,16 @@ class Sink {
   }
   // Whether, for a batch with `verify`, Write itself fails unless what it wrote has the view's digest.
   virtual bool ChecksDigest(const OutgoingBatch& /*outgoing*/) const { return false; }
+
+  // These two are for a sink whose traits have `tables`.
+
+  // The form of each of one feed's batches. That of a batch which the table lacks is the plain one.
+  virtual std::vector<Form> FormsOf(const std::string& /*product*/,
+                                    std::span<const control::Batch> /*batches*/) {
+    return {};
+  }
+  // In one transaction, turns the rows of `loaded` into those of `due`.
+  virtual void Replace(std::span<const OutgoingBatch> /*loaded*/, const OutgoingBatch& /*due*/) {}
 
   // The rest is for a sink whose traits are `transactional`.
 

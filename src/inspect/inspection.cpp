@@ -140,7 +140,7 @@ void InspectGroup(const Deps& deps, std::vector<Batch>& batches, size_t& judged,
                                   static_cast<int64_t>(inspection.records - inspection.strays.size()));
         for (detect::Finding& finding : contain::Contain(deps, feed, batches[i].from, inspection))
           found.push_back(std::move(finding));
-        contain::SplitAtChange(tables, batches[i], results[i].first_changed);
+        contain::SplitAtChange(deps.options, tables, batches[i], results[i].first_changed);
         NoteBadOffsets(tables, batches[i], inspection);
         if (!results[i].schema.is_null() && tables.incidents.Open(feed).empty())
           tables.feeds.SetUsualSchema(feed, results[i].schema);

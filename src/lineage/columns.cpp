@@ -1,6 +1,7 @@
 #include "lineage/columns.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/text.h"
@@ -46,6 +47,28 @@ bool ColumnsOverlap(std::string_view a, std::string_view b) {
   const std::string left = Comparable(a);
   const std::string right = Comparable(b);
   return IsAtOrBelow(left, right) || IsAtOrBelow(right, left);
+}
+
+std::string PathBelow(std::string_view column, std::string_view outer) {
+  const std::string prefix = Comparable(outer);
+  return IsAtOrBelow(Comparable(column), prefix) ? Dotted(column).substr(prefix.size()) : "";
+}
+
+bool MayBeLoadedFrom(std::string_view column, std::string_view field) {
+  constexpr auto kEnvelopes =
+      std::to_array<std::string_view>({"_airbyte_data", "body", "data", "json", "payload", "raw", "record",
+                                       "record_content", "src", "value"});
+  const auto letters = [](std::string_view name) {
+    std::string kept = Comparable(name);
+    std::erase_if(kept, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; });
+    return kept;
+  };
+  if (letters(column) == letters(field)) return true;
+  const std::string path = Comparable(column);
+  const size_t dot = path.find('.');
+  if (dot != std::string::npos && std::ranges::count(kEnvelopes, path.substr(0, dot)) != 0)
+    return ColumnsOverlap(path.substr(dot + 1), field);
+  return path.starts_with(ReplaceAll(Comparable(field), ".", "__") + "__");
 }
 
 bool IsCovered(std::string_view column, const std::vector<std::string>& columns) {

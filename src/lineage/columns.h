@@ -17,6 +17,13 @@ std::string Dotted(const FieldPath& field);  // Ends at a map, whose keys no cat
 // Whether one is the other or lies below it, in any spelling and letter case.
 bool ColumnsOverlap(std::string_view a, std::string_view b);
 
+// `.b.c` for `a.b.c` below `a`. Empty if it is not below.
+std::string PathBelow(std::string_view column, std::string_view outer);
+
+// Whether a loader may have made this column of that field: `order_id` of `orderId`, `a__b` of `a.b`, or
+// `payload.a` of `a`.
+bool MayBeLoadedFrom(std::string_view column, std::string_view field);
+
 // Whether a schema accounts for the column: it lists it, something below it, or a parent whose inside it
 // does not describe.
 bool SchemaLists(const std::vector<std::string>& fields, std::string_view column);

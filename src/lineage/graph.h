@@ -29,8 +29,9 @@ struct Asset {
 };
 
 struct ColumnEdge {
-  std::string from;  // Empty: the source does not say where `to` comes from.
-  std::string to;    // Empty: `from` steers the whole output, as in a filter or a join.
+  std::string from;     // Empty: the source does not say where `to` comes from. "*": every column.
+  std::string to;       // Empty: `from` steers the whole output, as in a filter or a join.
+  bool copies = false;  // `to` is `from` itself, or a cast of it.
 
   bool operator==(const ColumnEdge&) const = default;
 };
@@ -43,12 +44,16 @@ struct AssetEdge {
   std::vector<ColumnEdge> columns;
   std::string gap;           // If `columns` may be lacking some, why.
   std::optional<Time> seen;  // When the source last heard of it, if it says.
+  bool whole = false;        // It was read from the SQL, so a column that it does not name is not read.
+  std::optional<std::vector<std::string>> copies_all_but;  // As `select *` does.
 };
 
 // What one source of lineage knows.
 struct Graph {
   std::map<std::string, Asset> assets;  // By id.
   std::vector<AssetEdge> links;
+  std::string stamp;  // See GraphSource.
+  std::string stale;  // If it is known to be out of date, why.
 };
 
 Json ToJson(const Graph& graph);

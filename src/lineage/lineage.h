@@ -24,11 +24,26 @@ Use ParseUse(const Setting& input);
 using Inputs = std::map<std::string, Use>;           // By feed.
 using Declarations = std::map<std::string, Inputs>;  // By product.
 
+// How a feed's records become the rows of a table. Any other column takes the field of its name.
+struct Table {
+  std::string name;              // TABLE or SCHEMA.TABLE, spelt as in SQL.
+  std::vector<std::string> key;  // Columns. With none, rows are only inserted.
+  std::vector<std::pair<std::string, FieldPath>> columns;
+  std::string record_column;  // Takes the whole record as JSON.
+};
+
 enum class Verdict { kUnaffected, kAffected, kUnknown };
 
 struct Impact {
   Verdict verdict = Verdict::kUnknown;
-  std::string reason;  // Completes "PRODUCT is held because ...".
+  std::string reason;   // Completes "PRODUCT is held because ...".
+  bool passes = false;  // It is affected, but only passes the field on to others, and so keeps running.
+
+  bool holds() const { return verdict != Verdict::kUnaffected && !passes; }
+  // Of several impacts on one product, the gravest counts.
+  int gravity() const {
+    return verdict == Verdict::kUnaffected ? 0 : passes ? 1 : verdict == Verdict::kUnknown ? 2 : 3;
+  }
 };
 
 // Who uses which field. An answer never waits on the network.

@@ -18,6 +18,8 @@ void AppendNew(std::vector<T>& to, const std::vector<T>& more) {
 }  // namespace
 
 MergedGraph::MergedGraph(const std::vector<Graph>& graphs, const Options& options) : ignore_(options.ignore) {
+  // With every model bound, what is left of dbt's is no product, or one that `weir dbt exclude` sees to.
+  ignore_.emplace_back(options.models.empty() ? "dbt:test.*" : "dbt:*");
   for (const auto& [feed, names] : options.feeds) JoinNames(names);
   for (const auto& names : options.aliases) JoinNames(names);
   for (const Graph& graph : graphs) {
@@ -28,6 +30,8 @@ MergedGraph::MergedGraph(const std::vector<Graph>& graphs, const Options& option
   for (const Graph& graph : graphs) {
     for (const auto& [id, asset] : graph.assets) AddAsset(id, asset);
     for (const AssetEdge& link : graph.links) AddLink(link);
+    stamp_ += graph.stamp;
+    stale_ += graph.stale;
   }
   for (const AssetEdge& link : options.links) AddLink(link);
   DropUnknownOrigins(options.described_columns);
@@ -91,10 +95,10 @@ void MergedGraph::DropOutlinesOfDescribedLinks() {
   for (auto& [from, links] : links_) {
     std::set<std::string> described;
     for (const AssetEdge& link : links) {
-      if (!link.columns.empty()) described.insert(link.to);
+      if (!link.columns.empty() || link.whole) described.insert(link.to);
     }
     std::erase_if(links, [&](const AssetEdge& link) {
-      return link.columns.empty() && link.job.empty() && described.contains(link.to);
+      return link.columns.empty() && !link.whole && link.job.empty() && described.contains(link.to);
     });
   }
 }

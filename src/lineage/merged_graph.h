@@ -32,6 +32,10 @@ class MergedGraph {
   bool LeadsToProduct(const std::string& id) const;
   bool IsIgnored(const std::string& id) const;
 
+  // Of dbt's graph, which alone has them.
+  const std::string& stamp() const { return stamp_; }
+  const std::string& stale() const { return stale_; }
+
  private:
   void JoinNames(const std::vector<std::string>& names);
   void AddAsset(const std::string& id, const Asset& asset);
@@ -45,6 +49,8 @@ class MergedGraph {
   std::map<std::string, std::vector<AssetEdge>> links_;
   std::map<std::string, std::vector<std::string>> products_;  // By asset.
   std::vector<std::string> ignore_;
+  std::string stamp_;
+  std::string stale_;
 };
 
 }  // namespace weir::lineage

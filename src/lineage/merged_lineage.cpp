@@ -81,6 +81,8 @@ std::map<std::string, Doubt> MergedLineage::FailingSources(Time as_of) const {
       failing[source.name] = *doubt;
     }
   }
+  if (const std::string stale = options_.dbt ? Current()->stale() : ""; !stale.empty())
+    failing.try_emplace("dbt", Doubt{Doubt::Kind::kStale, stale});
   return failing;
 }
 
@@ -107,6 +109,7 @@ Json MergedLineage::Explain(const std::string& feed, const FieldPath& field) con
     const Assessment::Result result = assessment->For(product, use, failing);
     products.Push(Json::Object({{"name", product},
                                 {"verdict", NameOfVerdict(result.impact.verdict)},
+                                {"passes", result.impact.passes},
                                 {"doubt", result.doubt ? Json(Name(*result.doubt)) : Json()},
                                 {"reason", result.impact.reason},
                                 {"owners", Owners(product)},
@@ -117,6 +120,10 @@ Json MergedLineage::Explain(const std::string& feed, const FieldPath& field) con
                        {"products", products},
                        {"assets", assessment->ReachedAssets()},
                        {"sources", Sources()}});
+}
+
+std::set<std::string> MergedLineage::Reached(const std::string& feed, const FieldPath& field) const {
+  return AssessmentOf(feed, field)->ReachedIds();
 }
 
 std::vector<Owner> MergedLineage::OwnersOfAssets(const std::vector<std::string>& assets) const {
@@ -136,7 +143,14 @@ std::vector<std::string> MergedLineage::Owners(const std::string& product) const
   const auto bound = options_.products.find(product);
   if (bound == options_.products.end()) return {};
   std::set<std::string> contacts;
-  for (const Owner& owner : OwnersOfAssets(bound->second)) contacts.insert(owner.Contact());
+  std::vector<std::string> assets = bound->second;
+  const auto graph = Current();
+  for (const std::string& id : bound->second) {
+    for (const AssetEdge& link : graph->LinksFrom(id)) {
+      if (link.to.starts_with("dbt:exposure.")) assets.push_back(link.to);
+    }
+  }
+  for (const Owner& owner : OwnersOfAssets(assets)) contacts.insert(owner.Contact());
   return {contacts.begin(), contacts.end()};
 }
 
@@ -150,11 +164,14 @@ std::string MergedLineage::Basis() const {
   Json basis = Json::Array({options_.ignore, ToJson(Graph{.links = options_.links})["links"],
                             options_.max_age.count(), options_.max_snapshot_age.count(),
                             !options_.openlineage.require_transformations, options_.datahub.has_value(),
-                            options_.dbt_manifest.empty(), options_.openlineage.files.size()});
+                            !options_.dbt.has_value(), options_.openlineage.files.size()});
   for (const auto& [asset, columns] : options_.described_columns) basis.Push(Json::Array({asset, columns}));
   for (const auto& names : options_.aliases) basis.Push(names);
   for (const auto& [feed, assets] : options_.feeds) basis.Push(Json::Array({feed, assets}));
-  for (const auto& [product, assets] : options_.products) basis.Push(Json::Array({product, assets}));
+  for (const auto& [product, assets] : options_.products) {
+    if (!options_.models.contains(product)) basis.Push(Json::Array({product, assets}));
+  }
+  if (!options_.models.empty()) basis.Push("models");
   return Sha256Hex(basis.Dump());
 }
 
@@ -166,7 +183,9 @@ bool MergedLineage::Refresh(bool all, const std::atomic<bool>* stop) {
     const Reading last = snapshots_.ReadingOf(source.name, source.settings);
     const Duration wait =
         last.error.empty() ? options_.refresh : std::min(options_.refresh, kRetryAfterFailure);
-    if (!all && last.attempted && *last.attempted <= now && now < *last.attempted + wait) continue;
+    const bool changed = source.stamp && (!last.error.empty() || source.stamp() != Current()->stamp());
+    if (!all && !changed && last.attempted && *last.attempted <= now && now < *last.attempted + wait)
+      continue;
     any = true;
     try {
       snapshots_.SaveGraph(source.name, source.settings, now, source.read(now, stop));

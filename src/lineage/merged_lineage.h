@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "lineage/lineage.h"
 #include "lineage/options.h"
@@ -29,6 +30,8 @@ class MergedLineage final : public Lineage {
 
   // The verdict for every reader of the feed, with paths and owners; docs/lineage.md shows it.
   Json Explain(const std::string& feed, const FieldPath& field) const;
+  std::set<std::string> Reached(const std::string& feed,
+                                const FieldPath& field) const;  // Assets, also perhaps.
   std::vector<Owner> OwnersOfAssets(const std::vector<std::string>& assets) const;
 
   // Reads the sources that are due, or all of them, and says whether it read any. A source that fails is

@@ -46,7 +46,7 @@ AssetEdge ParseLink(const Setting& setting) {
 }  // namespace
 
 Options ParseOptions(const Setting& lineage, const std::vector<std::string>& feeds,
-                     const std::vector<std::string>& products) {
+                     const std::vector<std::string>& products, const std::string& dbt_cache) {
   lineage.AllowKeys({"datahub", "openlineage", "dbt", "links", "feeds", "products", "aliases", "ignore",
                      "refresh", "max_snapshot_age", "max_age"});
   Options options;
@@ -58,10 +58,7 @@ Options ParseOptions(const Setting& lineage, const std::vector<std::string>& fee
   if (events["require_transformations"]) {
     options.openlineage.require_transformations = events["require_transformations"].AsBool();
   }
-  if (lineage["dbt"]) {
-    lineage["dbt"].AllowKeys({"manifest"});
-    options.dbt_manifest = lineage["dbt"].Require("manifest").AsPath();
-  }
+  if (lineage["dbt"]) options.dbt = dbt::ParseOptions(lineage["dbt"], dbt_cache);
   for (const Setting& link : lineage["links"].Items()) {
     const std::string& asset = options.links.emplace_back(ParseLink(link)).to;
     for (const Setting& column : link["columns"].Entries())

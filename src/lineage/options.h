@@ -7,7 +7,9 @@
 
 #include "base/setting.h"
 #include "lineage/datahub/options.h"
+#include "lineage/dbt/project.h"
 #include "lineage/graph.h"
+#include "lineage/lineage.h"
 
 namespace weir::lineage {
 
@@ -22,7 +24,7 @@ using Bindings = std::map<std::string, std::vector<std::string>>;  // Catalog as
 struct Options {
   std::optional<DataHubOptions> datahub;
   OpenLineageOptions openlineage;
-  std::string dbt_manifest;
+  std::optional<dbt::Options> dbt;
   std::vector<AssetEdge> links;  // Written by hand.
   // By asset: the columns that those links describe, also as made from nothing that matters.
   std::map<std::string, std::vector<std::string>> described_columns;
@@ -32,6 +34,11 @@ struct Options {
   std::vector<std::vector<std::string>> aliases;  // Each lists names of one asset.
   std::vector<std::string> ignore;                // Assets that are no product. A last `*` matches the rest.
 
+  // These two are of `models: all`, and not of keys of their own.
+  std::map<std::string, bool>
+      models;  // The products that are dbt's models, and whether each may pass a change on.
+  std::map<std::string, std::map<std::string, Table>> loaders;  // By feed and product.
+
   Duration refresh = std::chrono::minutes(15);
   Duration max_snapshot_age = std::chrono::hours(1);  // Since Weir last read a source.
   Duration max_age = std::chrono::days(7);            // Since the source last heard of a link.
@@ -39,6 +46,6 @@ struct Options {
 
 // `feeds` and `products` are the names that a binding may use.
 Options ParseOptions(const Setting& lineage, const std::vector<std::string>& feeds,
-                     const std::vector<std::string>& products);
+                     const std::vector<std::string>& products, const std::string& dbt_cache = "");
 
 }  // namespace weir::lineage

@@ -1,11 +1,11 @@
 #include "lineage/sources.h"
 
-#include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "lineage/datahub/crawl.h"
 #include "lineage/datahub/urn.h"
-#include "lineage/dbt.h"
+#include "lineage/dbt/files.h"
+#include "lineage/dbt/graph_of_project.h"
 #include "lineage/openlineage/facts.h"
 
 namespace weir::lineage {
@@ -26,15 +26,6 @@ std::vector<std::string> NamedUrns(const Options& options) {
   return urns;
 }
 
-Graph ReadManifest(const std::string& path) {
-  const std::string text = ReadFile(SystemFiles(), path);
-  try {
-    return GraphOfManifest(Json::Parse(text));
-  } catch (const Error& error) {
-    Fail(ErrorCode::kInvalid, "{}: {}", path, error.what());
-  }
-}
-
 }  // namespace
 
 std::vector<GraphSource> SourcesOf(const Options& options) {
@@ -48,9 +39,9 @@ std::vector<GraphSource> SourcesOf(const Options& options) {
             {datahub->url, datahub->mcp_url, datahub->mcp_command, datahub->max_assets, NamedUrns(options)}),
         [&options](Time, auto* stop) { return ReadDataHub(*options.datahub, NamedUrns(options), stop); });
   }
-  if (!options.dbt_manifest.empty()) {
-    add("dbt", AbsolutePath(options.dbt_manifest),
-        [&options](Time, auto*) { return ReadManifest(options.dbt_manifest); });
+  if (const auto& dbt = options.dbt) {
+    add("dbt", dbt->manifest, [&dbt](Time, auto* stop) { return dbt::GraphOfProject(*dbt, stop); });
+    sources.back().stamp = [&dbt] { return dbt::StampOf(*dbt); };
   }
   if (!options.openlineage.files.empty()) {
     Json settings = Json::Array({options.openlineage.require_transformations});

@@ -15,9 +15,11 @@ class Tracer {
  public:
   Tracer(const MergedGraph& graph, Time oldest) : graph_(graph), oldest_(oldest) {}
 
-  Trace Run(const std::string& asset, const std::string& column) {
+  Trace Run(const std::string& asset, const std::string& column, const std::vector<std::string>& also) {
     trace_.hops.push_back({.asset = graph_.Canonical(asset), .column = column});
     CheckStart();
+    for (const std::string& name : also)
+      trace_.hops.push_back({.asset = graph_.Canonical(asset), .column = name});
     for (int at = 0; at < std::ssize(trace_.hops); ++at) {
       const Hop hop = trace_.hops[at];  // A copy: the list grows below.
       CheckArrival(hop);
@@ -49,6 +51,7 @@ class Tracer {
   bool IsAccountedFor(const Hop& hop) const {
     if (hop.column.empty() || SchemaLists(graph_.Find(hop.asset)->fields, hop.column)) return true;
     for (const AssetEdge& link : graph_.LinksFrom(hop.asset)) {
+      if (link.whole) return true;
       for (const ColumnEdge& edge : link.columns) {
         if (!edge.from.empty() && ColumnsOverlap(edge.from, hop.column)) return true;
       }
@@ -75,9 +78,10 @@ class Tracer {
   void Cross(const Hop& hop, int at, const AssetEdge& link) {
     const bool inside =
         hop.inside_product || !graph_.ProductsOf(link.to).empty() || !graph_.ProductsOf(link.job).empty();
-    const auto reach = [&](const std::string& column, const std::optional<Doubt>& doubt, bool steers) {
-      if (!seen_.emplace(link.to, column, link.job, inside, doubt.has_value()).second) return;
-      trace_.hops.push_back({link.to, column, link.job, at, steers, inside, doubt});
+    const auto reach = [&](const std::string& column, const std::optional<Doubt>& doubt, bool steers,
+                           bool copied = false) {
+      if (!seen_.emplace(link.to, column, link.job, inside, doubt.has_value(), copied).second) return;
+      trace_.hops.push_back({link.to, column, link.job, at, steers, inside, doubt, copied});
     };
     if (hop.column.empty()) return reach("", hop.doubt, false);
     for (const ColumnEdge& edge : link.columns) {
@@ -85,10 +89,13 @@ class Tracer {
         const Doubt doubt{Doubt::Kind::kIncomplete, fmt::format("it does not say where {} of {} comes from",
                                                                 edge.to, graph_.Label(link.to))};
         reach(Dotted(edge.to), hop.doubt.value_or(doubt), false);
-      } else if (ColumnsOverlap(edge.from, hop.column)) {
-        reach(Dotted(edge.to), hop.doubt, edge.to.empty());
+      } else if (edge.from == "*" || ColumnsOverlap(edge.from, hop.column)) {
+        reach(Dotted(edge.to) + (edge.copies ? PathBelow(hop.column, edge.from) : ""), hop.doubt,
+              edge.to.empty(), edge.copies);
       }
     }
+    if (link.copies_all_but && !IsCovered(hop.column, *link.copies_all_but))
+      reach(hop.column, hop.doubt, false, true);
     if (const auto doubt = DoubtAbout(link, hop)) reach("", hop.doubt.value_or(*doubt), false);
   }
 
@@ -98,8 +105,8 @@ class Tracer {
           kind, fmt::format("{} reads {}, but {}", graph_.Label(link.to), graph_.Label(link.from), problem)};
     };
     if (!link.gap.empty()) return doubt(Doubt::Kind::kIncomplete, link.gap);
-    if (std::all_of(link.columns.begin(), link.columns.end(),
-                    [](const auto& edge) { return edge.from.empty(); })) {
+    if (!link.whole && std::all_of(link.columns.begin(), link.columns.end(),
+                                   [](const auto& edge) { return edge.from.empty(); })) {
       return doubt(Doubt::Kind::kIncomplete, "which columns is not recorded");
     }
     if (link.seen && *link.seen < oldest_) {
@@ -114,7 +121,7 @@ class Tracer {
   const MergedGraph& graph_;
   Time oldest_;
   Trace trace_;
-  std::set<std::tuple<std::string, std::string, std::string, bool, bool>> seen_;
+  std::set<std::tuple<std::string, std::string, std::string, bool, bool, bool>> seen_;
   std::set<std::string> said_;
   std::set<std::string> checked_for_binding_;
 };
@@ -136,8 +143,9 @@ std::vector<const Hop*> Trace::PathTo(const Hop& hop) const {
   return path;
 }
 
-Trace Follow(const MergedGraph& graph, const std::string& asset, const std::string& column, Time oldest) {
-  return Tracer(graph, oldest).Run(asset, column);
+Trace Follow(const MergedGraph& graph, const std::string& asset, const std::string& column, Time oldest,
+             const std::vector<std::string>& also) {
+  return Tracer(graph, oldest).Run(asset, column, also);
 }
 
 }  // namespace weir::lineage

@@ -28,16 +28,19 @@ struct Hop {
   bool steers = false;          // The parent's column filters or joins this asset.
   bool inside_product = false;  // This hop or one before it belongs to a product.
   std::optional<Doubt> doubt;   // Set when the change only may reach it.
+  bool copied = false;          // The column is the parent's, as it was.
 };
 
 struct Trace {
-  std::vector<Hop> hops;      // Nearest first; the first is the field itself.
+  std::vector<Hop> hops;      // Nearest first; the first is the field itself, and then its other names.
   std::vector<Doubt> doubts;  // Those that keep any product from being cleared.
 
   std::vector<const Hop*> PathTo(const Hop& hop) const;
 };
 
 // Follows one column of `asset`, or all of it, over every hop. A link last seen before `oldest` is stale.
-Trace Follow(const MergedGraph& graph, const std::string& asset, const std::string& column, Time oldest);
+// `also` are other names that the column has there.
+Trace Follow(const MergedGraph& graph, const std::string& asset, const std::string& column, Time oldest,
+             const std::vector<std::string>& also = {});
 
 }  // namespace weir::lineage

@@ -13,12 +13,11 @@ void RunHelper(const std::string& name, const Json& request, const std::string& 
                const std::atomic<bool>* cancel) {
   const char* const chosen = std::getenv("WEIR_PYTHON");
   const ProcessOptions helper{
-      .arguments = {chosen != nullptr ? chosen : LibraryPath("python"), "-m", "weir.helpers." + name,
-                    request.Dump()},
+      .arguments = {chosen != nullptr ? chosen : LibraryPath("python"), "-m", "weir.helpers." + name},
       .environment = {{"PYTHONSAFEPATH", "1"}},  // No module comes from the current folder.
       .timeout = std::chrono::hours(12),
       .cancel = cancel};
-  const ProcessResult result = RunProcess(helper, nullptr, output);
+  const ProcessResult result = RunProcess(helper, StringSource(request.Dump()).get(), output);
   if (result.ok()) return;
   const std::string errors(Trim(HideSecrets(result.errors, {})));
   Fail(ErrorCode::kUnavailable, "{}: {}", subject,

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "contain/aftermath.h"
 #include "contain/apply.h"
 #include "contain/situation.h"
 #include "inspect/inspection.h"
@@ -82,7 +83,7 @@ Epochs EpochsOfInputs(const config::Options& options, control::Tables& tables,
 
 // Deliveries and other feeds went on while the approval was worked out. It promises neither what a product
 // has got since, nor batches of a feed whose repairs have changed.
-void DropOvertaken(control::Tables& tables, const Epochs& epochs,
+void DropOvertaken(const config::Options& options, control::Tables& tables, const Epochs& epochs,
                    std::vector<control::PromisedBatch>& promised) {
   for (const auto& [feed, epoch] : epochs) {
     if (tables.feeds.Get(feed).epoch != epoch)
@@ -90,6 +91,7 @@ void DropOvertaken(control::Tables& tables, const Epochs& epochs,
   }
   std::map<std::string, control::Product> positions;
   std::erase_if(promised, [&](const control::PromisedBatch& one) {
+    if (options.Product(one.product).Loads(one.feed)) return false;
     if (!positions.contains(one.product)) positions[one.product] = tables.products.Get(one.product);
     const control::Checkpoint checkpoint = positions[one.product].On(one.feed);
     return one.place <= checkpoint.Furthest() && checkpoint.Has(tables.batches.Get(one.sequence));
@@ -196,7 +198,7 @@ void Approve(const inspect::Deps& deps, const Approval& approval) {
     command.approval.unrepaired = judgement.unrepaired;
 
     deps.locks.Decide([&] {
-      DropOvertaken(tables, epochs, promised);
+      DropOvertaken(deps.options, tables, epochs, promised);
       command.approval.already_delivered =
           AlreadyPassed(deps.options, deps.tables, shadow.candidate().resends);
       Promote(deps.clock, deps.tables, shadow, approval, pass.pin, evidence, records);
@@ -207,8 +209,15 @@ void Approve(const inspect::Deps& deps, const Approval& approval) {
       contain::VoidPassesAndPromises(deps, incident.feed);
       WithdrawOffers(deps.tables, incident);
       std::erase_if(promised, [&](const control::PromisedBatch& one) {
-        return std::ranges::count(released, one.product) == 0;
+        return std::ranges::count(released, one.product) == 0 &&
+               !deps.options.Product(one.product).Loads(one.feed);
       });
+      if (!shadow.batches().empty())
+        contain::AskForCorrections(deps, incident.feed, shadow.batches().front().from);
+      const auto has_other_rows = [&](const Batch& batch) {
+        return batch.role == Batch::Role::kOffered || records[batch.sequence] != batch.records;
+      };
+      if (std::ranges::any_of(shadow.batches(), has_other_rows)) contain::NoteOtherRows(deps, incident);
       tables.evidence.SetPromised(incident.id, promised);
     });
   });

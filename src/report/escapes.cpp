@@ -137,8 +137,8 @@ bool NeedsCorrection(control::Tables& tables, const HoldEnd& end) {
 
 std::string CorrectingCommand(const view::Deps& deps, const HoldEnd& end) {
   const config::ProductOptions* product = deps.options.FindProduct(end.product);
-  if (product == nullptr || !product->sink || end.replayed || end.dismissed ||
-      !NeedsCorrection(deps.tables, end))
+  if (product == nullptr || !product->sink || product->Loads(end.incident.feed) || end.replayed ||
+      end.dismissed || !NeedsCorrection(deps.tables, end))
     return "";
   const std::vector<Batch> first =
       deps.tables.batches.After(end.incident.feed, {end.incident.began.value - 1}, control::kEndOfLog, 1);

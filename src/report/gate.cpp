@@ -6,17 +6,14 @@
 #include <set>
 
 #include "contain/containment.h"
+#include "contain/impact.h"
+#include "deliver/loading.h"
 #include "inspect/baselines.h"
 #include "report/reports.h"
 #include "report/uncorrected.h"
 
 namespace weir::report {
 namespace {
-
-struct Obstacle {
-  std::string reason;
-  std::string next;
-};
 
 // In observe mode, or for a product that had all of the change before it was found to be affected.
 std::vector<std::pair<control::Incident, control::Hold>> UnenforcedHolds(
@@ -62,6 +59,8 @@ std::vector<Obstacle> StopsOf(control::Tables& tables, const config::ProductOpti
   const control::Product position = tables.products.Get(product.name);
   if (!position.sink_error.empty()) {
     obstacles.push_back({"delivery to it is failing: " + position.sink_error, "weir doctor"});
+  } else if (obstacles.empty() && !tables.corrections.Of(product.name).empty()) {
+    obstacles.push_back({"rows that it has loaded have yet to be corrected", "weir check"});
   } else if (!product.sink->pulled && obstacles.empty()) {
     if (std::string lacking = Undelivered(tables, product, position); !lacking.empty())
       obstacles.push_back({lacking + " has yet to reach it", "weir check"});
@@ -85,22 +84,6 @@ std::vector<Obstacle> ObstaclesOf(const view::Deps& deps, const config::ProductO
   return obstacles;
 }
 
-// Why a job should not trust this input now; empty if it may.
-std::string InputDoubt(control::Tables& tables, const std::string& feed, Time now,
-                       std::optional<Duration> fresh) {
-  const control::Feed stored = tables.feeds.Get(feed);
-  if (!stored.stalled.empty()) return stored.stalled;
-  for (const control::Batch& batch : tables.batches.Uninspected(feed, 1)) {
-    if (!batch.stream || !stored.inspected_at)
-      return fmt::format("{} has landed in {} and is not inspected yet", batch.name, feed);
-  }
-  if (!stored.inspected_at) return fmt::format("{} has never sent a batch", feed);
-  const Duration age = now - *stored.inspected_at;
-  return fresh && age > *fresh
-             ? fmt::format("the last batch of {} was inspected {} ago", feed, FormatDuration(age))
-             : "";
-}
-
 void AddNotes(const view::Deps& deps, const config::ProductOptions& product, const std::string& feed,
               Time now, std::vector<std::string>& notes) {
   control::Tables& tables = deps.tables;
@@ -117,24 +100,89 @@ void AddNotes(const view::Deps& deps, const config::ProductOptions& product, con
         fmt::format("incident {} concerns it and does not hold it: {}", incident.name(), hold.reason));
 }
 
+void AddNotesOnWithholding(const view::Deps& deps, const config::ProductOptions& product,
+                           std::vector<std::string>& notes) {
+  for (const auto& [feed, use] : product.inputs) {
+    if (!product.model && !product.Loads(feed)) continue;
+    for (const control::StoredFinding& stored : deliver::FindingsThatHoldModels(deps, feed)) {
+      if (!stored.finding.field || !contain::ImpactOn(deps, product, feed, stored.finding, stored.at).passes)
+        continue;
+      notes.push_back(fmt::format(
+          "it only passes on {}, which is {} until incident {} is settled", stored.finding.field->str(),
+          deps.options.Loaders(feed).empty() ? "wrong" : "left empty", stored.incident.value));
+    }
+  }
+}
+
 }  // namespace
+
+std::string InputDoubt(control::Tables& tables, const std::string& feed, Time now,
+                       std::optional<Duration> fresh) {
+  const control::Feed stored = tables.feeds.Get(feed);
+  if (!stored.stalled.empty()) return stored.stalled;
+  for (const control::Batch& batch : tables.batches.Uninspected(feed, 1)) {
+    if (!batch.stream || !stored.inspected_at)
+      return fmt::format("{} has landed in {} and is not inspected yet", batch.name, feed);
+  }
+  if (!stored.inspected_at) return fmt::format("{} has never sent a batch", feed);
+  const Duration age = now - *stored.inspected_at;
+  return fresh && age > *fresh
+             ? fmt::format("the last batch of {} was inspected {} ago", feed, FormatDuration(age))
+             : "";
+}
+
+void Obstacles::AddRebuilds(const config::ProductOptions& model, std::vector<Obstacle>& obstacles) const {
+  const std::vector<const config::ProductOptions*> ancestors = deps_.options.Ancestors(model);
+  const std::vector<control::HoldEnd> ends = deps_.tables.hold_ends.Undismissed(model.name);
+  for (const control::Rebuild& rebuild : rebuilds_) {
+    if (!model.Reads(rebuild.feed) || model.Observes(deps_.options.Feed(rebuild.feed))) continue;
+    const auto was_held = [&](const control::HoldEnd& end) { return end.incident.id == rebuild.incident; };
+    const bool reads_it = std::ranges::count(ancestors, rebuild.product, &config::ProductOptions::name) != 0;
+    if (rebuild.passes ? reads_it && std::ranges::any_of(ends, was_held) : rebuild.product == model.name) {
+      obstacles.push_back({fmt::format("{} needs a rebuild after incident {}, because {}", rebuild.product,
+                                       rebuild.incident.value, rebuild.reason),
+                           "weir dbt rebuild", /*is_rebuild=*/true});
+    }
+  }
+}
+
+const std::vector<Obstacle>& Obstacles::Own(const config::ProductOptions& product) {
+  const auto [own, is_new] = own_.try_emplace(product.name);
+  if (is_new) own->second = ObstaclesOf(deps_, product);
+  if (is_new && product.model && !rebuilds_.empty()) AddRebuilds(product, own->second);
+  return own->second;
+}
+
+std::vector<Obstacle> Obstacles::Of(const config::ProductOptions& product, std::set<std::string>& feeds) {
+  std::vector<Obstacle> obstacles = Own(product);
+  std::vector<const config::ProductOptions*> parents;
+  if (product.model) {
+    parents = deps_.options.Ancestors(product);
+  } else {
+    for (const std::string& name : deps_.lineage.Parents(product.name))
+      parents.push_back(&deps_.options.Product(name));
+  }
+  for (const auto& [feed, use] : product.inputs) feeds.insert(feed);
+  for (const config::ProductOptions* parent : parents) {
+    if (parent->model && parent->model->node.is_live())
+      continue;  // A view that is stopped does not fall behind.
+    for (const Obstacle& obstacle : Own(*parent)) {
+      obstacles.push_back(
+          {fmt::format("it is built from {}, which is stopped ({})", parent->name, obstacle.reason),
+           obstacle.next, obstacle.is_rebuild});
+    }
+    for (const auto& [feed, use] : parent->inputs) feeds.insert(feed);
+  }
+  return obstacles;
+}
 
 Json GateReport(const view::Deps& deps, const config::ProductOptions& product, Time now,
                 std::optional<Duration> fresh) {
-  std::vector<Obstacle> obstacles = ObstaclesOf(deps, product);
-  std::vector<std::string> notes;
   std::set<std::string> feeds;
-  for (const auto& [feed, use] : product.inputs) {
-    feeds.insert(feed);
-    AddNotes(deps, product, feed, now, notes);
-  }
-  for (const std::string& name : deps.lineage.Parents(product.name)) {
-    const config::ProductOptions& parent = deps.options.Product(name);
-    for (const Obstacle& obstacle : ObstaclesOf(deps, parent))
-      obstacles.push_back(
-          {fmt::format("it is built from {}, which is stopped ({})", name, obstacle.reason), obstacle.next});
-    for (const auto& [feed, use] : parent.inputs) feeds.insert(feed);
-  }
+  std::vector<Obstacle> obstacles = Obstacles(deps).Of(product, feeds);
+  std::vector<std::string> notes;
+  for (const auto& [feed, use] : product.inputs) AddNotes(deps, product, feed, now, notes);
+  AddNotesOnWithholding(deps, product, notes);
   for (const std::string& feed : feeds) {
     if (std::string doubt = InputDoubt(deps.tables, feed, now, product.Reads(feed) ? fresh : std::nullopt);
         !doubt.empty())

@@ -2,9 +2,39 @@
 
 #include <optional>
 
+#include <map>
+#include <set>
+
 #include "view/deps.h"
 
 namespace weir::report {
+
+struct Obstacle {
+  std::string reason;
+  std::string next;
+  bool is_rebuild = false;
+};
+
+// Why products should not run. It remembers what it has looked up, so it is for one report.
+class Obstacles {
+ public:
+  explicit Obstacles(const view::Deps& deps) : deps_(deps), rebuilds_(deps.tables.corrections.Rebuilds()) {}
+
+  // Its own, and those of the products that it is built from. Adds the feeds of all of these to `feeds`.
+  std::vector<Obstacle> Of(const config::ProductOptions& product, std::set<std::string>& feeds);
+
+ private:
+  const std::vector<Obstacle>& Own(const config::ProductOptions& product);
+  void AddRebuilds(const config::ProductOptions& model, std::vector<Obstacle>& obstacles) const;
+
+  const view::Deps& deps_;
+  std::vector<control::Rebuild> rebuilds_;
+  std::map<std::string, std::vector<Obstacle>> own_;
+};
+
+// Why a job should not trust this input now; empty if it may.
+std::string InputDoubt(control::Tables& tables, const std::string& feed, Time now,
+                       std::optional<Duration> fresh);
 
 // ProductReport with `open`, the `reasons` why it is not, and `notes` on what is amiss and closes no gate.
 // With `fresh`, each input must have been inspected that recently.

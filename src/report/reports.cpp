@@ -86,6 +86,20 @@ Json HoldReport(const view::Deps& deps, const control::Hold& hold, Escapes escap
                        {"escaped_exact", escapes.exact}});
 }
 
+std::vector<std::string> WithholdingLoaders(const config::Options& options, const Incident& incident,
+                                            const control::details::WhoIsHeld& products) {
+  const auto is_held_model = [&](size_t place) {
+    return std::ranges::count(products.held, options.products[place].name) != 0;
+  };
+  std::vector<std::string> loaders;
+  for (const config::ProductOptions* loader : options.Loaders(incident.feed)) {
+    if (std::ranges::count(products.running, loader->name) != 0 &&
+        std::ranges::any_of(options.models, is_held_model))
+      loaders.push_back(loader->name);
+  }
+  return loaders;
+}
+
 }  // namespace
 
 Json ApprovalReport(control::Tables& tables, const Incident& incident) {
@@ -152,6 +166,7 @@ Json IncidentSummary(const config::Options& options, control::Tables& tables, co
                        {"held", products.held},
                        {"would_hold", products.would_hold},
                        {"running", products.running},
+                       {"withheld_by", WithholdingLoaders(options, incident, products)},
                        {"next", TextOrNull(NextCommand(tables, incident))}});
 }
 

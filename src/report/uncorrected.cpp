@@ -11,7 +11,7 @@
 namespace weir::report {
 namespace {
 
-// Observe mode shuts no gate.
+// Observe mode shuts no gate, and a loader corrects its table.
 std::optional<Uncorrected> LeftWrong(const view::Deps& deps, const control::HoldEnd& end) {
   const control::Incident& incident = end.incident;
   const config::ProductOptions* product = deps.options.FindProduct(end.product);
@@ -19,6 +19,8 @@ std::optional<Uncorrected> LeftWrong(const view::Deps& deps, const control::Hold
       product->Observes(deps.options.Feed(incident.feed)))
     return {};
   const std::string dismiss = DismissCommand(incident.name(), end.product);
+  if (product->Loads(incident.feed) || (product->model && !deps.options.Loaders(incident.feed).empty()))
+    return {};
   if (!product->sink) {
     if (!IsApproved(incident.resolution)) return {};
     return Uncorrected{

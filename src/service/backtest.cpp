@@ -70,7 +70,7 @@ class Backtester {
     std::vector<std::string> running;
     for (const config::ProductOptions* product : readers_) {
       const bool holds = std::any_of(findings.begin(), findings.end(), [&](const detect::Finding& finding) {
-        return triage_.ImpactOn(*product, finding).verdict != lineage::Verdict::kUnaffected;
+        return triage_.ImpactOn(*product, finding).holds();
       });
       (holds ? held : running).push_back(product->name);
     }

@@ -24,9 +24,6 @@ constexpr int64_t kInitNewestMessages = 10'000;
 constexpr size_t kInitFieldsListed = 60;
 constexpr const char* kUrlVariable = "DATABASE_URL";
 
-// In weir.yaml, ${NAME} would read the environment.
-std::string ConfigQuote(std::string_view text) { return YamlQuote(ReplaceAll(text, "${", "$${")); }
-
 profile::Profile ProfileNewest(FileSystem& files, const std::vector<record::BatchFile>& samples) {
   profile::Profile merged;
   for (size_t i = samples.size() - std::min(samples.size(), kInitNewestFiles); i < samples.size(); ++i) {
@@ -171,26 +168,6 @@ products:
 #   - webhook: ${{ALERT_URL}}
 )";
 
-std::string FeedNameFor(std::string_view words) {
-  std::string name = ReplaceAll(words.substr(0, 90), "\"", "");
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
-  if (name.starts_with('-')) name[0] = '_';
-  return name;
-}
-
-void CheckInitRequest(FileSystem& files, const InitRequest& request) {
-  if (!request.overwrite && files.Stat(request.config_path)) {
-    Fail(ErrorCode::kInvalid, "{} exists already. Add --force to replace it, or name another file with -c",
-         request.config_path);
-  }
-  if (std::find(request.paths.begin(), request.paths.end(), "-") != request.paths.end()) {
-    Fail(ErrorCode::kInvalid,
-         "init reads its samples more than once, so save standard input to a file first");
-  }
-  if (FeedNameFor(request.feed) != request.feed)
-    Fail(ErrorCode::kInvalid, "--feed takes up to 90 letters, digits, '_' and '-'");
-}
-
 struct ConfigDraft {
   Json feeds = Json::Array();
   Json skipped = Json::Array();
@@ -288,6 +265,28 @@ void DraftFromTopic(const InitRequest& request, ConfigDraft& draft) {
 }
 
 }  // namespace
+
+std::string ConfigQuote(std::string_view text) { return YamlQuote(ReplaceAll(text, "${", "$${")); }
+
+std::string FeedNameFor(std::string_view words) {
+  std::string name = ReplaceAll(words.substr(0, 90), "\"", "");
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+  if (name.starts_with('-')) name[0] = '_';
+  return name;
+}
+
+void CheckInitRequest(FileSystem& files, const InitRequest& request) {
+  if (!request.overwrite && files.Stat(request.config_path)) {
+    Fail(ErrorCode::kInvalid, "{} exists already. Add --force to replace it, or name another file with -c",
+         request.config_path);
+  }
+  if (std::find(request.paths.begin(), request.paths.end(), "-") != request.paths.end()) {
+    Fail(ErrorCode::kInvalid,
+         "init reads its samples more than once, so save standard input to a file first");
+  }
+  if (FeedNameFor(request.feed) != request.feed)
+    Fail(ErrorCode::kInvalid, "--feed takes up to 90 letters, digits, '_' and '-'");
+}
 
 Json ProposeRules(FileSystem& files, const std::vector<record::BatchFile>& history,
                   const config::FeedOptions& feed) {

@@ -30,6 +30,10 @@ struct InitRequest {
 // `variable` names the one that must hold its URL.
 Json Init(FileSystem& files, const InitRequest& request);
 
+void CheckInitRequest(FileSystem& files, const InitRequest& request);
+std::string FeedNameFor(std::string_view words);
+std::string ConfigQuote(std::string_view text);  // In weir.yaml, ${NAME} would read the environment.
+
 // [{name, sql, support, yaml}]: the rules that these files obey, apart from those that the feed has.
 Json ProposeRules(FileSystem& files, const std::vector<record::BatchFile>& history,
                   const config::FeedOptions& feed);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cluster/worker_id.h"
+#include "config/models.h"
 #include "service/server_options.h"
 #include "upkeep/startup.h"
 
@@ -9,13 +10,7 @@ namespace weir::service {
 namespace {
 
 lineage::Options LineageOptionsOf(const Config& config) {
-  std::vector<std::string> feeds;
-  std::vector<std::string> products;
-  feeds.reserve(config.options.feeds.size());
-  products.reserve(config.options.products.size());
-  for (const config::FeedOptions& feed : config.options.feeds) feeds.push_back(feed.name);
-  for (const config::ProductOptions& product : config.options.products) products.push_back(product.name);
-  return lineage::ParseOptions(config.root["lineage"], feeds, products);
+  return config::ParseLineage(config.root["lineage"], config.options);
 }
 
 std::unique_ptr<store::Database> OpenControlState(const Config& config, const Surroundings& surroundings) {

@@ -177,13 +177,16 @@ std::string OnlyTable(const Address& address) {
       address.kind == Address::Kind::kSqlite
           ? "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'"
           : "SELECT CASE WHEN table_schema = current_schema() THEN '' ELSE table_schema || '.' END || "
-            "CASE WHEN table_name = lower(table_name) THEN table_name ELSE '\"' || table_name || '\"' END FROM "
+            "CASE WHEN table_name = lower(table_name) THEN table_name ELSE '\"' || table_name || '\"' END "
+            "FROM "
             "information_schema.tables WHERE lower(table_schema) NOT IN ('information_schema', 'pg_catalog')";
   std::vector<std::string> names;
   for (const auto& row :
        Connection(address, Connection::Access::kRead).Ask(sql + std::string(" ORDER BY 1 LIMIT 20")))
     names.push_back(row.at(0));
-  std::erase_if(names, [](const std::string& name) { return BaseName(ReplaceAll(name, ".", "/")).starts_with("weir_"); });
+  std::erase_if(names, [](const std::string& name) {
+    return BaseName(ReplaceAll(name, ".", "/")).starts_with("weir_");
+  });
   if (names.size() == 1) return names[0];
   if (names.empty()) Fail(ErrorCode::kNotFound, "{} has no table", address.label());
   Fail(ErrorCode::kInvalid, "name a table with --table; {} has {}", address.label(),

@@ -33,6 +33,8 @@ RetentionPin OldestNeeded(const config::Options& options, control::Tables& table
     const control::Product position = tables.products.Get(product.name);
     for (const auto& [feed, use] : product.inputs)
       need(first_kept(feed, position.At(feed)), "product " + product.name);
+    for (const control::Correction& correction : tables.corrections.Of(product.name))
+      need(first_kept(correction.feed, {correction.from.value - 1}), "product " + product.name);
   }
   for (const control::Incident& incident : tables.incidents.Unresolved()) {
     need(first_kept(incident.feed, {incident.began.value - 1}), "incident " + incident.name());

@@ -62,6 +62,8 @@ std::optional<repair::Repair> DroppingAddedFields(control::Tables& tables,
 
 repair::Reader ReaderOf(const Deps& deps, const config::ProductOptions& product, const std::string& feed) {
   using repair::Use;
+  if (product.Loads(feed))
+    return [](const FieldPath&) { return Use::kYes; };  // It gets the repairs as approved.
   return [&deps, &product, feed, known = std::map<FieldPath, Use>()](const FieldPath& field) mutable {
     const auto names_it = [&](const FieldPath& declared) { return expr::StartsWith(declared, field); };
     if (std::ranges::any_of(product.inputs.at(feed).fields, names_it)) return Use::kByName;

@@ -1,6 +1,6 @@
 """Programs that Weir runs for what only a Python library can read. They decide nothing.
 
-Each takes one JSON argument and answers on standard output. One that fails says why in one line.
+Each reads one JSON request on standard input and answers on standard output. One that fails says why in one line.
 """
 
 import json
@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 def run(work: Callable[[dict[str, Any]], None], extra: Callable[[dict[str, Any]], str]) -> NoReturn:
     """`extra` names the extra of the Python package that brings what the request needs."""
-    request = json.loads(sys.argv[1])
+    request = json.load(sys.stdin)
     problem = ""
     try:
         work(request)

@@ -30,12 +30,14 @@ void PrintImpact(const Json& impact) {
   if (!impact["note"].is_null()) PrintLine(impact["note"].text());
   Say("If {} of {} changes:", impact["field"].text(), impact["feed"].text());
   if (impact["products"].items().empty()) Say("No product reads {}.", impact["feed"].text());
-  const std::pair<const char*, const char*> kGroups[] = {
-      {"affected", "Affected"}, {"unknown", "In doubt, and so held too"}, {"unaffected", "Unaffected"}};
+  const std::pair<const char*, const char*> kGroups[] = {{"affected", "Affected"},
+                                                         {"unknown", "In doubt, and so held too"},
+                                                         {"passes", "Only passing it on, and so not held"},
+                                                         {"unaffected", "Unaffected"}};
   for (const auto& [verdict, heading] : kGroups) {
     bool first = true;
     for (const Json& product : impact["products"].items()) {
-      if (product["verdict"].text() != verdict) continue;
+      if ((product["passes"].AsBool() ? "passes" : product["verdict"].text()) != verdict) continue;
       if (std::exchange(first, false)) {
         PrintLine();
         PrintLine(heading);
@@ -96,7 +98,9 @@ class ImpactDiagram {
       const std::string& verdict = product["verdict"].text();
       const std::string label =
           fmt::format("{}{}: {}{}", product["name"].text(), OwnersNote(product), verdict,
-                      product["doubt"].is_null() ? "" : ", lineage " + product["doubt"].text());
+                      product["passes"].AsBool()   ? ", passes it on"
+                      : product["doubt"].is_null() ? ""
+                                                   : ", lineage " + product["doubt"].text());
       const std::string node =
           Node("product " + product["name"].text(), "([" + MermaidLabel(label) + "]):::" + verdict);
       if (verdict != "unaffected") Edge(DrawPath(start, product["path"]), node, verdict == "affected", "");

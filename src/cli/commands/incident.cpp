@@ -37,6 +37,10 @@ void PrintEscapes(const Json& products, const Session& session, std::string_view
 }
 
 void PrintUncorrected(const Json& incident, const Session& session, std::string_view indent = {}) {
+  for (const std::string& line : RebuildLines(incident["rebuilds"], session)) Say("{}{}", indent, line);
+  if (const std::vector<std::string> select = incident["rebuilds"]["select"].AsStrings(); !select.empty())
+    Say("{}The models that depend on that wait for: dbt run --full-refresh --select {}", indent,
+        Join(select, " "));
   if (incident["uncorrected"].items().empty()) return;
   Say("{}`weir gate` says no for {}, which may have uncorrected records. Once they are corrected by other "
       "means than a replay, or if they do not matter: {}",
@@ -63,6 +67,7 @@ void PrintHoldsOf(const Json& incident) {
       Say("    its hold point in {} is at {}", feed.key, OffsetsInWords(feed.value));
   }
   Say("  Running: {}", Names(incident["running"]));
+  PrintWithholding(incident);
 }
 
 void PrintMetricsOf(const Json& incident) {

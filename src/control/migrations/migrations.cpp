@@ -95,6 +95,14 @@ ALTER TABLE batches ADD COLUMN tag TEXT;
 ALTER TABLE files ADD COLUMN kept_sha256 TEXT;
 )sql",
       NoteFormerReading,
+      R"sql(
+CREATE TABLE corrections (
+  product TEXT, feed TEXT, place_from BIGINT NOT NULL, place_through BIGINT NOT NULL, turn BIGINT NOT NULL,
+  rewriting INTEGER NOT NULL, PRIMARY KEY (product, feed));
+CREATE TABLE rebuilds (
+  incident BIGINT, product TEXT, feed TEXT NOT NULL, passes INTEGER NOT NULL, reason TEXT NOT NULL,
+  since BIGINT NOT NULL, PRIMARY KEY (incident, product));
+)sql",
   };
   store::Migrate(database, "control", steps);
 }

@@ -1,5 +1,7 @@
 // The deliveries that an approval would promise.
 
+#include <set>
+
 #include "base/error.h"
 #include "deliver/backlog.h"
 #include "recover/shadow/shadow_backlog.h"
@@ -56,6 +58,19 @@ std::vector<control::PromisedBatch> ShadowBacklog::PromisedBatch() const {
       if (split && !split->head_delivered)
         promised.back().head_records =
             deps_.views.Get(batch, chains.For(batch), view::Part::Head(*split)).records;
+    }
+  }
+  // A loader is promised the incident's batches also if it has them.
+  for (const config::ProductOptions* loader : deps_.options.Loaders(incident_.feed)) {
+    std::set<Sequence> owed;
+    for (const control::PromisedBatch& one : promised) {
+      if (one.product == loader->name) owed.insert(one.sequence);
+    }
+    for (const Batch& batch : batches_) {
+      if (owed.contains(batch.sequence)) continue;
+      const view::View view = ViewOf(batch);
+      promised.push_back(
+          {loader->name, batch.feed, batch.sequence, batch.through, view.records, view.sha256});
     }
   }
   return promised;

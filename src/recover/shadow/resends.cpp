@@ -69,7 +69,8 @@ std::vector<std::string> AlreadyPassed(const config::Options& options, control::
   for (const config::ProductOptions& product : options.products) {
     const control::Product position = tables.products.Get(product.name);
     const auto has_original = [&](const Batch& resend) {
-      return product.Reads(resend.feed) && position.On(resend.feed).Furthest() >= resend.from;
+      return product.Reads(resend.feed) && !product.Loads(resend.feed) && !product.model &&
+             position.On(resend.feed).Furthest() >= resend.from;
     };
     if (std::any_of(resends.begin(), resends.end(), has_original)) passed.push_back(product.name);
   }

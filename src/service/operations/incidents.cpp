@@ -9,6 +9,7 @@
 #include "recover/shadow/shadow.h"
 #include "recover/verify.h"
 #include "report/escapes.h"
+#include "report/models.h"
 #include "report/reports.h"
 #include "report/samples.h"
 #include "report/uncorrected.h"
@@ -36,6 +37,7 @@ Json ShowIncident(const Call& call) {
   const control::Incident incident = IncidentOf(call);
   Json report = report::IncidentReport(call.workspace.for_view(), incident);
   report.Set("uncorrected", report::UncorrectedProducts(call.workspace.for_view(), incident));
+  report.Set("rebuilds", report::RebuildReport(call.workspace.for_view(), incident.id));
   report.Set("consumer_groups", GroupsInIncident(call.workspace, incident));
   return report;
 }
@@ -86,6 +88,7 @@ Json Settled(const Call& call, IncidentId id, Json outcome) {
   Json result = report::IncidentSummary(workspace.options(), workspace.tables(), incident);
   for (Json::Member& member : outcome.members()) result.Set(member.key, std::move(member.value));
   result.Set("uncorrected", report::UncorrectedProducts(workspace.for_view(), incident));
+  result.Set("rebuilds", report::RebuildReport(workspace.for_view(), id));
   Json& others = result.Set("other_incidents", Json::Array());
   for (const control::Incident& other : workspace.tables().incidents.Unresolved()) {
     const Json summary = report::IncidentSummary(workspace.options(), workspace.tables(), other);
@@ -159,6 +162,14 @@ Json DismissUncorrected(const Call& call) {
   if (!for_all) {
     const std::string& named = workspace.options().Product(call.Text("product")).name;
     std::erase_if(products, [&](const std::string& product) { return product != named; });
+    control::Corrections& corrections = workspace.tables().corrections;
+    const auto is_its = [&](const control::Rebuild& one) {
+      return one.incident == incident.id && one.product == named;
+    };
+    if (std::ranges::any_of(corrections.Rebuilds(), is_its) ||
+        (!IsOpen(incident.state) &&
+         std::ranges::count(corrections.Of(named), incident.feed, &control::Correction::feed) != 0))
+      products = {named};
   }
   if (products.empty()) {
     Fail(ErrorCode::kRefused,
@@ -166,7 +177,8 @@ Json DismissUncorrected(const Call& call) {
          "Next: weir incident show {0}",
          incident.name(), for_all ? "its products" : call.Text("product"));
   }
-  recover::Dismiss(workspace.for_contain(), incident, {products, call.Text("reason")}, call.caller.name);
+  recover::Dismiss(workspace.for_contain(), incident, {products, call.Text("reason")}, !for_all,
+                   call.caller.name);
   return Json::Object({{"id", incident.name()}, {"dismissed", products}});
 }
 

@@ -181,6 +181,8 @@ export type Incident = {
   id: string; state: IncidentState; feed: string; summary: string; began: string | null; opened_at: Time;
   resolved_at: Time | null; resolution: string | null; episode: Integer; change_ended: boolean; held: string[];
   would_hold: string[]; running: string[];
+  /** The loaders that keep loading, with the changed fields left empty. */
+  withheld_by: string[];
   /** The command to run next. */
   next: string | null;
 };
@@ -218,16 +220,22 @@ export type Metric = {
   basis: string; message: string; breaks: MetricBreak[];
 };
 
+export type Rebuilds = {
+  models: { name: string; incident: string; how: "full_refresh" | "by_hand"; reason: string; ready: boolean }[];
+  /** For `dbt run --full-refresh --select`. */
+  select: string[];
+};
+
 export type IncidentReport = Incident & {
   findings: StoredFinding[]; last_seen: string | null; first_bad?: Offsets; holds: Hold[]; escaped: Integer;
   escaped_exact: boolean; escapes: Escapes[];
   /** The products whose gates stay shut until a replay or a dismissal. */
   uncorrected: string[];
-  metrics: Metric[]; shadow: Shadow | null; approval: Approval | null; audit: Event[];
+  rebuilds: Rebuilds; metrics: Metric[]; shadow: Shadow | null; approval: Approval | null; audit: Event[];
   consumer_groups: Rewinds | null;
 };
 
-export type Release = Incident & Deliveries & { uncorrected: string[]; other_incidents: Incident[] };
+export type Release = Incident & Deliveries & { uncorrected: string[]; rebuilds: Rebuilds; other_incidents: Incident[] };
 
 export type Replay = Release & { replayed: Integer; approval: Approval | null; escapes: Escapes[] };
 
@@ -267,6 +275,8 @@ export type Impact = {
   feed: string; field: string;
   products: {
     name: string; verdict: "affected" | "unaffected" | "unknown"; doubt: Doubt | null; reason: string;
+    /** It is affected, but only passes the field on, and so keeps running. */
+    passes: boolean;
     owners: string[]; path: Hop[];
   }[];
   assets: {
@@ -405,6 +415,9 @@ export type Replies = {
   "lineage.refresh": LineageChange;
   "lineage.confirm": LineageChange;
   "lineage.forget": LineageChange;
+  /** `others` are selectors of tests, and of models that Weir has no gate for yet. */
+  "dbt.exclude": Deliveries & { models: string[]; others: string[] };
+  "dbt.rebuild": Deliveries & Rebuilds;
   "lineage.event": { status: "success" };
   "lineage.batch": {
     status: "success" | "partial_success"; summary: { received: Integer; successful: Integer; failed: Integer };

@@ -9,16 +9,62 @@
 namespace weir::sinks {
 namespace {
 
-// Dialects disagree on how to escape these two. No id has them, and a name is only for people to read.
-std::string PlainLiteral(std::string text) {
-  std::ranges::replace_if(text, [](char c) { return c == '\'' || c == '\\' || c == '\0'; }, '_');
-  return "'" + text + "'";
-}
-
 // The table would need columns that no batch has.
 bool CanCreate(const TableOptions& options) {
   return options.columns.empty() && options.record_column.empty();
 }
+
+class AdbcTable final : public OpenTable {
+ public:
+  AdbcTable(const table::Address& address, table::Loader& loader, const TableOptions& options)
+      : kind_(address.kind),
+        loader_(loader),
+        name_(address, options.name),
+        rows_(options, loader.Describe(name_), SIZE_MAX) {}
+
+  table::Address::Kind kind() const override { return kind_; }
+  std::string name() const override { return name_.sql(); }
+  std::string Sibling(std::string_view table) const override { return name_.Sibling(table); }
+  Rows Ask(const std::string& sql) override { return loader_.Ask(sql); }
+  void Execute(const std::string& sql) override { loader_.Execute(sql); }
+
+  void Create(const std::string& table, std::string_view columns) override {
+    Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} ({})", table, columns));
+  }
+
+  const TableRows& Stage(const deliver::OutgoingBatch& outgoing) override {
+    rows_.Begin(outgoing);
+    loader_.Stage([&](std::vector<const Json*>& values) { return rows_.Next(values); });
+    return rows_;
+  }
+
+  void BeginChanges() override {
+    Execute("BEGIN");
+    changing_ = true;
+  }
+
+  // A column that no record has is left to its default.
+  void InsertStaged() override {
+    std::vector<std::string> filled;
+    std::vector<std::string> key;
+    for (const TableRows::Column& column : rows_.columns()) {
+      if (column.seen) filled.push_back(column.name);
+      if (column.is_key) key.push_back(column.name);
+    }
+    if (rows_.count() > 0) loader_.Insert(filled, key);
+  }
+
+  void Commit() {
+    if (changing_) Execute("COMMIT");
+  }
+
+ private:
+  table::Address::Kind kind_;
+  table::Loader& loader_;
+  table::TableName name_;
+  TableRows rows_;
+  bool changing_ = false;
+};
 
 class AdbcWarehouse final : public Warehouse {
  public:
@@ -41,30 +87,36 @@ class AdbcWarehouse final : public Warehouse {
     const table::TableName name(address_, options.name);
     if (CanCreate(options) && !loader_->Has(name))
       loader_->Create(name, *record::ColumnsFor(*outgoing.view.Read()));
-    TableRows rows(options, loader_->Describe(name), SIZE_MAX);
+    AdbcTable table(address_, *loader_, options);
     const std::string checkpoints = name.Sibling(kCheckpointTable);
-    loader_->Execute(
-        fmt::format("CREATE TABLE IF NOT EXISTS {} (delivery VARCHAR PRIMARY KEY, product VARCHAR NOT NULL, "
-                    "feed VARCHAR NOT NULL, batch VARCHAR NOT NULL, records BIGINT NOT NULL, delivered_at "
-                    "TIMESTAMP NOT NULL)",
-                    checkpoints));
+    table.Create(checkpoints,
+                 "delivery VARCHAR PRIMARY KEY, product VARCHAR NOT NULL, feed VARCHAR NOT NULL, "
+                 "batch VARCHAR NOT NULL, records BIGINT NOT NULL, delivered_at TIMESTAMP NOT NULL");
+    if (outgoing.form) CreateFormsTable(table);
     const std::string id = PlainLiteral(deliver::DeliveryId(outgoing));
-    const auto before =
-        loader_->Ask(fmt::format("SELECT records FROM {} WHERE delivery = {}", checkpoints, id));
+    const auto before = table.Ask(fmt::format("SELECT records FROM {} WHERE delivery = {}", checkpoints, id));
     if (!before.empty()) return ParseInt(before[0].at(0)).value_or(0);
 
-    Stage(rows, outgoing);
+    const int64_t records = table.Stage(outgoing).count();
     const std::string product = PlainLiteral(outgoing.product);
     const Time now = SystemClock().Now();
-    loader_->Execute("BEGIN");
-    Insert(rows);
-    loader_->Execute(fmt::format("DELETE FROM {} WHERE product = {} AND delivered_at < '{}'", checkpoints,
-                                 product, FormatDate(now - std::chrono::days(30))));
-    loader_->Execute(fmt::format("INSERT INTO {} VALUES ({}, {}, {}, {}, {}, '{}')", checkpoints, id, product,
-                                 PlainLiteral(outgoing.batch.feed), PlainLiteral(outgoing.batch.name),
-                                 rows.count(), FormatTime(now)));
-    loader_->Execute("COMMIT");
-    return rows.count();
+    table.BeginChanges();
+    table.InsertStaged();
+    NoteForm(table, outgoing);
+    table.Execute(fmt::format("DELETE FROM {} WHERE product = {} AND delivered_at < '{}'", checkpoints,
+                              product, FormatDate(now - std::chrono::days(30))));
+    table.Execute(fmt::format("INSERT INTO {} VALUES ({}, {}, {}, {}, {}, '{}')", checkpoints, id, product,
+                              PlainLiteral(outgoing.batch.feed), PlainLiteral(outgoing.batch.name), records,
+                              FormatTime(now)));
+    table.Commit();
+    return records;
+  }
+
+  void WorkOn(const TableOptions& options, const std::function<void(OpenTable&)>& work) override {
+    if (!loader_) loader_.emplace(address_, table::Loader::Mode::kWrite);
+    AdbcTable table(address_, *loader_, options);
+    work(table);
+    table.Commit();
   }
 
   std::string Rehearse(const TableOptions& options) override {
@@ -78,23 +130,6 @@ class AdbcWarehouse final : public Warehouse {
   }
 
  private:
-  void Stage(TableRows& rows, const deliver::OutgoingBatch& outgoing) {
-    rows.RequireColumnsFor(outgoing.fields);
-    rows.Begin(outgoing.view);
-    loader_->Stage([&](std::vector<const Json*>& values) { return rows.Next(values); });
-  }
-
-  // A column that no record has is left to its default.
-  void Insert(const TableRows& rows) {
-    std::vector<std::string> filled;
-    std::vector<std::string> key;
-    for (const TableRows::Column& column : rows.columns()) {
-      if (column.seen) filled.push_back(column.name);
-      if (column.is_key) key.push_back(column.name);
-    }
-    if (rows.count() > 0) loader_->Insert(filled, key);
-  }
-
   table::Address address_;
   std::optional<table::Loader> loader_;
 };

@@ -1,6 +1,7 @@
 // Through libpq and not ADBC, whose PostgreSQL driver has no Kerberos and copies only the types that it
 // knows.
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/hash.h"
@@ -41,18 +42,29 @@ void AppendCopyText(std::string_view text, std::string& out) {
   }
 }
 
-class PostgresTable {
+// Within the caller's transaction.
+class PostgresTable final : public OpenTable {
  public:
   // Throws if the table, or a column that the options name, does not exist.
   PostgresTable(store::PostgresConnection& connection, const TableOptions& options)
       : connection_(connection), rows_(options, Describe(options.name), kLongestPostgresName) {}
 
-  const std::string& schema() const { return schema_; }  // Quoted.
+  table::Address::Kind kind() const override { return table::Address::Kind::kPostgres; }
+  std::string name() const override { return name_; }
+  std::string Sibling(std::string_view table) const override { return fmt::format("{}.{}", schema_, table); }
+  Rows Ask(const std::string& sql) override { return connection_.Query(sql); }
+  void Execute(const std::string& sql) override { connection_.Query(sql); }
 
-  // Within the caller's transaction. Of records with one key, the last wins. Returns how many there were.
-  int64_t Load(const deliver::OutgoingBatch& outgoing) {
-    rows_.RequireColumnsFor(outgoing.fields);
-    rows_.Begin(outgoing.view);
+  // Only when it is missing, so that a role without that right can use one that was made for it.
+  void Create(const std::string& table, std::string_view columns) override {
+    if (!connection_.Query("SELECT to_regclass($1)", {table})[0][0].empty()) return;
+    connection_.Query("SELECT pg_advisory_xact_lock(hashtext($1))",
+                      {table});  // Two products may start at once.
+    Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} ({})", table, columns));
+  }
+
+  const TableRows& Stage(const deliver::OutgoingBatch& outgoing) override {
+    rows_.Begin(outgoing);
     CreateStaging();
     connection_.Copy("COPY pg_temp.weir_staging FROM STDIN", [&](ByteSink& stream) {
       std::string row;
@@ -62,8 +74,15 @@ class PostgresTable {
         stream.Write(row += std::to_string(rows_.count()) + "\n");
       }
     });
-    if (rows_.count() > 0) connection_.Query(InsertStatement());
-    return rows_.count();
+    return rows_;
+  }
+
+  // A row's ctid holds only while nobody else writes.
+  void BeginChanges() override { Execute(fmt::format("LOCK TABLE {} IN SHARE ROW EXCLUSIVE MODE", name_)); }
+
+  // Of records with one key, the last wins.
+  void InsertStaged() override {
+    if (rows_.count() > 0) Execute(InsertStatement());
   }
 
   // Has the server check rights and the key's index.
@@ -127,6 +146,7 @@ class PostgresTable {
   }
 
   void CreateStaging() {
+    if (std::exchange(has_staging_, true)) return Execute("TRUNCATE pg_temp.weir_staging");
     std::string definitions;
     for (const Column& column : columns_)
       definitions += fmt::format("{} {}, ", column.quoted, column.sql_type);
@@ -164,6 +184,7 @@ class PostgresTable {
   std::string schema_;
   std::string name_;  // Quoted, with its schema.
   std::vector<Column> columns_;
+  bool has_staging_ = false;
   TableRows rows_;  // Last, since making it fills the others.
 };
 
@@ -176,16 +197,28 @@ class PostgresWarehouse final : public Warehouse {
   int64_t Load(const TableOptions& options, const deliver::OutgoingBatch& outgoing) override {
     Begin();
     PostgresTable table(connection_, options);
-    const std::optional<int64_t> before = Claim(EnsureCheckpointTable(table.schema()), outgoing);
-    const int64_t records = before ? *before : table.Load(outgoing);
+    std::optional<int64_t> records = Claim(EnsureCheckpointTable(table), outgoing);
+    if (!records) {
+      records = table.Stage(outgoing).count();
+      table.InsertStaged();
+      if (outgoing.form) CreateFormsTable(table);
+      NoteForm(table, outgoing);
+    }
     connection_.Query("COMMIT");
-    return records;
+    return *records;
+  }
+
+  void WorkOn(const TableOptions& options, const std::function<void(OpenTable&)>& work) override {
+    Begin();
+    PostgresTable table(connection_, options);
+    work(table);
+    connection_.Query("COMMIT");
   }
 
   std::string Rehearse(const TableOptions& options) override {
     Begin();
     PostgresTable table(connection_, options);
-    EnsureCheckpointTable(table.schema());
+    EnsureCheckpointTable(table);
     table.Rehearse();
     connection_.Query("ROLLBACK");
     return "take rows for " + options.name;
@@ -201,18 +234,11 @@ class PostgresWarehouse final : public Warehouse {
         {std::to_string(timeout_.count())});
   }
 
-  // Returns its quoted name. It is created only when missing, so that a role without that right can use
-  // one that was made for it.
-  std::string EnsureCheckpointTable(const std::string& schema) {
-    std::string name = fmt::format("{}.{}", schema, kCheckpointTable);
-    if (!connection_.Query("SELECT to_regclass($1)", {name})[0][0].empty()) return name;
-    connection_.Query("SELECT pg_advisory_xact_lock(hashtext($1))",
-                      {name});  // Two products may start at once.
-    connection_.Query(
-        fmt::format("CREATE TABLE IF NOT EXISTS {} (delivery text PRIMARY KEY, product text NOT NULL, "
-                    "feed text NOT NULL, batch text NOT NULL, records bigint NOT NULL, "
-                    "delivered_at timestamptz NOT NULL DEFAULT now())",
-                    name));
+  static std::string EnsureCheckpointTable(PostgresTable& table) {
+    std::string name = table.Sibling(kCheckpointTable);
+    table.Create(name,
+                 "delivery text PRIMARY KEY, product text NOT NULL, feed text NOT NULL, batch text NOT NULL, "
+                 "records bigint NOT NULL, delivered_at timestamptz NOT NULL DEFAULT now()");
     return name;
   }
 

@@ -22,6 +22,20 @@ std::string TimeOfTicks(int64_t ticks, int digits) {
   return text.insert(text.size() - 1, fmt::format(".{:0{}}", part, digits));
 }
 
+void Blank(Json& value, std::span<const FieldPath::Step> steps) {
+  using Kind = FieldPath::Step::Kind;
+  if (steps.empty()) {
+    value = nullptr;
+  } else if (value.is_object()) {
+    for (Json::Member& member : value.members()) {
+      if (steps[0].kind == Kind::kValues || (steps[0].kind == Kind::kKey && member.key == steps[0].key))
+        Blank(member.value, steps.subspan(1));
+    }
+  } else if (value.is_array() && steps[0].kind != Kind::kKey && steps[0].kind != Kind::kValues) {
+    for (Json& item : value.items()) Blank(item, steps.subspan(1));
+  }
+}
+
 }  // namespace
 
 TableRows::TableRows(const TableOptions& options, const std::vector<table::TargetColumn>& columns,
@@ -59,6 +73,21 @@ void TableRows::RequireColumnsFor(std::span<const FieldPath> fields) const {
          "the product reads `{}`, and {} has no column for it. Add one, map the field under `columns`, or "
          "take it off the product's inputs",
          field.str(), table_);
+  }
+}
+
+void TableRows::Begin(const deliver::OutgoingBatch& outgoing) {
+  RequireColumnsFor(outgoing.fields);
+  records_.emplace(outgoing.view);
+  count_ = 0;
+  withheld_.clear();
+  const deliver::Form form = outgoing.form.value_or(deliver::Form());
+  for (const std::string& field : form.withheld) withheld_.push_back(FieldPath::Parse(field));
+  for (Column& column : columns_) {
+    column.seen = column.withheld = std::ranges::any_of(withheld_, [&](const FieldPath& field) {
+      return column.field ? field.Covers(*column.field)
+                          : field.steps().size() == 1 && IsNameOf(column, field.steps()[0].key);
+    });
   }
 }
 
@@ -114,10 +143,11 @@ bool TableRows::Next(std::vector<const Json*>& values) {
     return false;
   }
   ++count_;
+  for (const FieldPath& field : withheld_) Blank(record_, field.steps());
   values.resize(columns_.size());
   for (size_t place = 0; place < columns_.size(); ++place) {
     Column& column = columns_[place];
-    const Json*& value = values[place] = ValueFor(place);
+    const Json*& value = values[place] = column.withheld ? nullptr : ValueFor(place);
     column.seen = column.seen || value != nullptr;
     const bool can_be_empty = column.takes == Takes::kText || column.takes == Takes::kBytes;
     if (value != nullptr &&

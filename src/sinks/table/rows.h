@@ -10,13 +10,7 @@
 
 namespace weir::sinks {
 
-struct TableOptions {
-  std::string name;              // TABLE or SCHEMA.TABLE, spelt as in SQL.
-  std::vector<std::string> key;  // Columns. With none, rows are only inserted.
-  // A column that is not listed takes the field of its own name.
-  std::vector<std::pair<std::string, FieldPath>> columns;
-  std::string record_column;  // Takes the whole record as JSON.
-};
+using TableOptions = lineage::Table;
 
 // How records become the rows of a user's table.
 class TableRows {
@@ -25,6 +19,7 @@ class TableRows {
     bool is_key = false;
     std::optional<FieldPath> field;  // The root, for the whole record.
     bool seen = false;               // A record had its field.
+    bool withheld = false;           // All of it is.
   };
 
   // Throws if a column that the options name does not exist. The database cuts names to `longest_name` bytes.
@@ -32,16 +27,16 @@ class TableRows {
             size_t longest_name);
 
   const std::vector<Column>& columns() const { return columns_; }
-  // Throws if one of these fields would reach no column.
-  void RequireColumnsFor(std::span<const FieldPath> fields) const;
 
-  void Begin(const view::View& view) { records_.emplace(view); }
+  // Throws if a field that the product lists would reach no column.
+  void Begin(const deliver::OutgoingBatch& outgoing);
   // One value for each column: null for SQL's NULL, and Base64 for bytes. They last until the next
   // call.
   bool Next(std::vector<const Json*>& values);
   int64_t count() const { return count_; }
 
  private:
+  void RequireColumnsFor(std::span<const FieldPath> fields) const;
   Column& Named(const std::string& name);
   bool IsNameOf(const Column& column, const std::string& key) const;
   const Json* Find(const Column& column, const std::string*& key) const;
@@ -51,6 +46,7 @@ class TableRows {
   std::vector<Column> columns_;
   size_t longest_name_;
   std::optional<deliver::RecordStream> records_;
+  std::vector<FieldPath> withheld_;
   Json record_;
   std::vector<Json> converted_;
   int64_t count_ = 0;

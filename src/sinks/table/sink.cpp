@@ -41,17 +41,30 @@ class TableSink final : public deliver::Sink {
   }
 
   config::SinkTraits traits() const override {
-    return {.only_adds =
-                std::ranges::any_of(tables_, [](const auto& table) { return table.second.key.empty(); })};
+    config::SinkTraits traits{.only_adds = std::ranges::any_of(
+                                  tables_, [](const auto& table) { return table.second.key.empty(); })};
+    if (address_.kind != table::Address::Kind::kOther)
+      traits.tables = tables_;  // Others have no id for a row.
+    return traits;
   }
 
   deliver::Receipt Write(const deliver::OutgoingBatch& outgoing, FileSystem& /*files*/) override {
-    // Taken out, so that a failure closes it.
-    std::unique_ptr<Warehouse> warehouse = std::move(warehouse_);
-    if (!warehouse || !warehouse->CanGoOn()) warehouse = Open();
-    const int64_t records = warehouse->Load(TableFor(outgoing.batch.feed), outgoing);
-    if (!address_.is_file()) warehouse_ = std::move(warehouse);  // Others are waiting to open a file.
-    return {records};
+    deliver::Receipt receipt;
+    Use([&](Warehouse& warehouse) {
+      receipt.records = warehouse.Load(TableFor(outgoing.batch.feed), outgoing);
+    });
+    return receipt;
+  }
+
+  std::vector<deliver::Form> FormsOf(const std::string& product,
+                                     std::span<const control::Batch> batches) override {
+    std::vector<deliver::Form> forms;
+    WorkOn(batches.front().feed, [&](OpenTable& table) { forms = ReadForms(table, product, batches); });
+    return forms;
+  }
+
+  void Replace(std::span<const deliver::OutgoingBatch> loaded, const deliver::OutgoingBatch& due) override {
+    WorkOn(due.batch.feed, [&](OpenTable& table) { ReplaceRows(table, loaded, due); });
   }
 
   std::optional<std::string> Check(const std::vector<std::string>& feeds,
@@ -67,6 +80,18 @@ class TableSink final : public deliver::Sink {
 
   std::unique_ptr<Warehouse> Open() const {
     return is_postgres() ? OpenPostgres(address_.location, timeout_) : OpenAdbc(address_);
+  }
+
+  void Use(const std::function<void(Warehouse&)>& work) {
+    // Taken out, so that a failure closes it.
+    std::unique_ptr<Warehouse> warehouse = std::move(warehouse_);
+    if (!warehouse || !warehouse->CanGoOn()) warehouse = Open();
+    work(*warehouse);
+    if (!address_.is_file()) warehouse_ = std::move(warehouse);  // Others are waiting to open a file.
+  }
+
+  void WorkOn(const std::string& feed, const std::function<void(OpenTable&)>& work) {
+    Use([&](Warehouse& warehouse) { warehouse.WorkOn(TableFor(feed), work); });
   }
 
   const TableOptions& TableFor(const std::string& feed) const {

@@ -126,7 +126,7 @@ TEST_F(Verdicts, MistakesInTheConfigurationAreNamed) {
               ThrowsMessage<Error>(HasSubstr("did you mean 'sales'")));
   EXPECT_THAT([&] { Configure("feeds: {orders: [urn:li:dataset:(urn:li:dataPlatform:kafka,orders,PROD)]}"); },
               ThrowsMessage<Error>(HasSubstr("needs quotes")));
-  EXPECT_THROW(GraphFromJson(Json::Parse(R"({"version": 2})")), Error);
+  EXPECT_THROW(GraphFromJson(Json::Parse(R"({"version": 3})")), Error);
 }
 
 // Whatever is forgotten about columns, a place that the change reaches stays reached or in doubt.

@@ -1,0 +1,1 @@
+select category, sum(quantity) as units from {{ ref('order_facts') }} group by category

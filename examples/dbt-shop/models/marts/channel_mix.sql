@@ -1,0 +1,1 @@
+select channel, count(*) as orders from {{ ref('real_orders') }} group by channel

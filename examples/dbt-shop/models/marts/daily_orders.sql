@@ -1,0 +1,1 @@
+select day, count(*) as orders from {{ ref('order_facts') }} group by day

@@ -1,0 +1,1 @@
+select country, count(*) as parcels from {{ ref('stg_shipments') }} group by country

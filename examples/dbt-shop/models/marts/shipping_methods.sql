@@ -1,0 +1,1 @@
+select method, count(*) as parcels from {{ ref('stg_shipments') }} group by method
