@@ -3,7 +3,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 
 .PHONY: all configure demo test test-cluster bench lint format dev install clean
-.PHONY: reference package fuzz sanitize game-day soak
+.PHONY: reference package wheel fuzz sanitize game-day soak
 
 all: configure
 	@cmake --build $(BUILD) --target libraries weir
@@ -70,6 +70,9 @@ install: reference
 
 package: reference
 	@scripts/package $(BUILD)
+
+wheel: all
+	@scripts/wheel $(BUILD)
 
 fuzz:
 	@scripts/fuzz

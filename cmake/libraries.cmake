@@ -20,3 +20,12 @@ add_custom_command(
   USES_TERMINAL # Installing Node may ask for a password, and must not run beside the console's own install.
   VERBATIM)
 add_custom_target(libraries DEPENDS ${WEIR_LIBRARY_FOLDER}/python)
+
+# Python loads it, so it is never built with a sanitizer.
+add_library(weir_stream MODULE python/native/stream.cpp)
+target_include_directories(weir_stream SYSTEM PRIVATE ${WEIR_ARROW_FOLDER}/include)
+target_compile_options(weir_stream PRIVATE -O1 -fno-sanitize=all)
+target_link_options(weir_stream PRIVATE -fno-sanitize=all LINKER:--as-needed)
+target_link_libraries(weir_stream PRIVATE ${WEIR_ARROW_LIBRARIES})
+set_target_properties(weir_stream PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+add_dependencies(libraries weir_stream)

@@ -96,7 +96,14 @@ std::vector<std::string> RebuildLines(const Json& rebuilds, const Session& sessi
   return lines;
 }
 
-void PrintWithholding(const Json& incident) {
+void PrintRunning(const Json& incident) {
+  constexpr size_t kNamesShown = 12;
+  std::vector<std::string> running = incident["running"].AsStrings();
+  if (const size_t count = running.size(); count > kNamesShown + 1) {
+    running.resize(kNamesShown);
+    running.push_back(fmt::format("{} more", count - kNamesShown));
+  }
+  Say("  Running: {}", Names(running));
   for (const Json& loader : incident["withheld_by"].items())
     Say("  {} loads the rows with what changed left empty, and fills it in once this is settled.",
         loader.text());
@@ -109,8 +116,7 @@ void PrintIncidentLines(const Json& incident, const Session& session) {
   if (!incident["would_hold"].items().empty())
     Say("  Would be held, but for observe mode: {}", Names(incident["would_hold"]));
   Say("  Held:    {}", Names(incident["held"]));
-  Say("  Running: {}", Names(incident["running"]));
-  PrintWithholding(incident);
+  PrintRunning(incident);
   PrintNext(incident["next"], session);
 }
 

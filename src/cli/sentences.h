@@ -11,7 +11,7 @@ std::string Names(const Json& names);  // "a, b and c", or "none".
 std::string OffsetsInWords(const Json& offsets);
 
 // A summary from `incidents`: who is held, who still runs, and the next command.
-void PrintWithholding(const Json& incident);
+void PrintRunning(const Json& incident);
 void PrintIncidentLines(const Json& incident, const Session& session);
 // One for each model of a reply's rebuilds.
 std::vector<std::string> RebuildLines(const Json& rebuilds, const Session& session);

@@ -105,10 +105,12 @@ void AddNotesOnWithholding(const view::Deps& deps, const config::ProductOptions&
   for (const auto& [feed, use] : product.inputs) {
     if (!product.model && !product.Loads(feed)) continue;
     for (const control::StoredFinding& stored : deliver::FindingsThatHoldModels(deps, feed)) {
-      if (!stored.finding.field || !contain::ImpactOn(deps, product, feed, stored.finding, stored.at).passes)
-        continue;
+      const lineage::Impact impact = contain::ImpactOn(deps, product, feed, stored.finding, stored.at);
+      const bool shows_it = impact.holds() && product.model && product.model->node.materialized == "view";
+      if (!stored.finding.field || !(impact.passes || shows_it)) continue;
       notes.push_back(fmt::format(
-          "it only passes on {}, which is {} until incident {} is settled", stored.finding.field->str(),
+          "{} {}, which is {} until incident {} is settled",
+          shows_it ? "as a view it still reads" : "it only passes on", stored.finding.field->str(),
           deps.options.Loaders(feed).empty() ? "wrong" : "left empty", stored.incident.value));
     }
   }

@@ -67,7 +67,8 @@ std::vector<DueRebuild> DueRebuilds(const view::Deps& deps) {
       const lineage::dbt::Node& node = ancestor->model->node;
       const bool is_due = std::ranges::count(all, ancestor->name, &control::Rebuild::product) != 0;
       one.ready &= !is_due || node.refreshes;
-      if (is_due || (node.is_live() ? IsBelowATable(deps.options, *ancestor) : !node.keeps_rows())) one.nodes.push_back(&node);
+      if (is_due || (node.is_live() ? IsBelowATable(deps.options, *ancestor) : !node.keeps_rows()))
+        one.nodes.push_back(&node);
     }
     one.nodes.push_back(&one.model->node);
     due.push_back(std::move(one));

@@ -69,7 +69,12 @@ Options DriverOptions(const Address& address, Connection::Access access) {
       break;
   }
   Options options = address.options;
-  options["driver"] = address.driver;
+  // In the wheel, its extras' packages lie beside Weir's own.
+  const std::string packaged =
+      LibraryPath(fmt::format("../../../../adbc_driver_{0}/libadbc_driver_{0}.so", BaseName(address.driver)));
+  options["driver"] = address.driver.find('/') == std::string::npos && SystemFiles().Stat(packaged)
+                          ? packaged
+                          : address.driver;
   if (!address.location.empty()) options["uri"] = address.location;
   return options;
 }

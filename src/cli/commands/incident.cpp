@@ -66,8 +66,7 @@ void PrintHoldsOf(const Json& incident) {
     for (const Json::Member& feed : hold["offsets"].members())
       Say("    its hold point in {} is at {}", feed.key, OffsetsInWords(feed.value));
   }
-  Say("  Running: {}", Names(incident["running"]));
-  PrintWithholding(incident);
+  PrintRunning(incident);
 }
 
 void PrintMetricsOf(const Json& incident) {

@@ -92,6 +92,8 @@ class SqlReading {
     }
   }
 
+  bool failed() const { return !failure_.empty(); }
+
   void AddLinks(const Entry& entry, std::optional<Time> seen, Graph& graph) const {
     const Node& node = entry.node;
     const auto answer = answers_.find(node.id);
@@ -161,6 +163,7 @@ Graph GraphOfProject(const Options& options, const std::atomic<bool>* stop) {
   SqlReading reading(options, edits);
   for (const Entry& entry : entries) reading.Add(entry);
   reading.Ask(manifest["metadata"]["adapter_type"], stop);
+  if (reading.failed()) graph.stamp.clear();  // So that it is tried again.
   // Beside the project's files, a manifest does not age.
   const std::optional<Time> seen =
       options.project.empty() ? ParseTime(manifest["metadata"]["generated_at"].text()) : std::nullopt;

@@ -113,6 +113,11 @@ def sql_in(path, query):
         return database.execute(query).fetchall()
 
 
+def each_sql_in(path, queries):
+    with duckdb.connect(path) as database:
+        return [database.execute(query).fetchall() for query in queries]
+
+
 def as_read(path):
     """The types and the rows that each reader sees."""
     table = load(path)

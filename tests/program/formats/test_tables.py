@@ -2,61 +2,23 @@
 
 import json
 import shutil
-import sqlite3
-import subprocess
-from contextlib import closing
 
 import pytest
+from databases import DATABASES, Database, kill_on_the_way
 from harness import PROGRAM, python_env
-from servers import Postgres
 from shop import ingest, orders
 
 PEER = ("columnar_peers.py", "columnar")
-DATABASES = pytest.mark.parametrize("kind", ["postgres", "duckdb", "sqlite"])
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Postgres(tmp_path_factory.mktemp("server"), {"fsync": "off", "timezone": "Asia/Tokyo"}) as server:
-        yield server.start()
-
-
-@pytest.fixture
-def postgres(server, weir):
-    database = server.create_database(weir.folder.name)
-    weir.env["DATABASE_URL"] = database.url
-    return database
-
-
-class Database:
-    def __init__(self, kind, weir, request):
-        self.kind, self.peer = kind, request.getfixturevalue("peer")
-        self.postgres = request.getfixturevalue("postgres") if kind == "postgres" else None
-        self.address = self.postgres.url if self.postgres else str(weir.folder / f"my shop?.{kind}")
-        self.setting = f"{kind}: '{self.address}'"
-
-    def run(self, script):
-        if self.kind == "sqlite":
-            with closing(sqlite3.connect(self.address)) as connection:
-                return connection.executescript(script)
-        return self.postgres.sql(script) if self.postgres else self.rows(script)
-
-    def rows(self, query):
-        if self.kind == "sqlite":
-            with closing(sqlite3.connect(self.address)) as connection:
-                return [list(row) for row in connection.execute(query)]
-        if self.postgres:
-            return [list(row.values()) for row in self.postgres.rows(query)]
-        return self.peer("sql_in", self.address, query)
-
-    def add_days(self, days, amount="amount", factor=1):
-        values = [
-            f"({day * 100 + n}, '2026-01-{day:02} {n // 4 + 6:02}:{n % 4 * 15:02}:00', "
-            f"'{['books', 'games', 'tools'][n % 3]}', {(5 + (day * 31 + n * n) % 83 + n % 7 / 8) * factor})"
-            for day in days
-            for n in range(60)
-        ]
-        self.run(f'insert into "order" (id, created_at, category, {amount}) values {", ".join(values[::-1])}')
+def add_days(database, days, amount="amount", factor=1):
+    values = [
+        f"({day * 100 + n}, '2026-01-{day:02} {n // 4 + 6:02}:{n % 4 * 15:02}:00', "
+        f"'{['books', 'games', 'tools'][n % 3]}', {(5 + (day * 31 + n * n) % 83 + n % 7 / 8) * factor})"
+        for day in days
+        for n in range(60)
+    ]
+    database.run(f'insert into "order" (id, created_at, category, {amount}) values {", ".join(values[::-1])}')
 
 
 @pytest.fixture
@@ -73,8 +35,8 @@ def follow(weir, source, sink="{directory: out/p, format: jsonl}"):
 
 @DATABASES
 def test_scan_judges_a_table_day_by_day(weir, database):
-    database.add_days(range(1, 21))
-    database.add_days(range(21, 24), factor=100)
+    add_days(database, range(1, 21))
+    add_days(database, range(21, 24), factor=100)
     database.run('insert into "order" (id) values (1)')
     scanned = weir.json("scan", database.address, "--table", "order", "--time", "Created_At", status=1)
     assert [(one["kind"], one["field"], one["period"]) for one in scanned["findings"]] == [
@@ -87,7 +49,7 @@ def test_scan_judges_a_table_day_by_day(weir, database):
 
 @DATABASES
 def test_a_mistake_in_naming_a_table_gets_one_line_and_changes_nothing(weir, database):
-    database.add_days([1])
+    add_days(database, [1])
     database.run("create table other (id integer)")
     for arguments, complaint in [
         ([], "has order and other"),
@@ -104,7 +66,7 @@ def test_a_mistake_in_naming_a_table_gets_one_line_and_changes_nothing(weir, dat
 
 @DATABASES
 def test_init_learn_and_a_cursor_bring_each_new_row_once(weir, database):
-    database.add_days(range(1, 11))
+    add_days(database, range(1, 11))
     [feed] = weir.json("init", database.address, "--time", "created_at")["feeds"]
     config = (weir.folder / "weir.yaml").read_text()
     assert "s3cret" not in config
@@ -118,7 +80,7 @@ def test_init_learn_and_a_cursor_bring_each_new_row_once(weir, database):
     assert (learned["batches"], learned["records"]) == (9, 540)
     for days in ([], [11], [], [12]):
         if days:
-            database.add_days(days)
+            add_days(database, days)
         weir.run("check")
     assert [row["id"] for row in weir.delivered("p", "order")] == [
         day * 100 + n for day in (10, 11, 12) for n in range(60)
@@ -183,18 +145,6 @@ def test_a_sqlite_column_may_change_its_type_late(weir, database):
         {"i": 2999, "late": None, "big": 9007199254740993, "code": 7},
         {"i": 3000, "late": "x", "big": 0.1 + 0.2, "code": "7"},
     ]
-
-
-def kill_on_the_way(weir, *command):
-    """Kills it ever later, until it gets through. The times only choose the places."""
-    for pause in (0.01 * 1.3**tries for tries in range(40)):
-        with subprocess.Popen(
-            [PROGRAM, *command], cwd=weir.folder, env=weir.env, stdout=subprocess.DEVNULL
-        ) as running:
-            try:
-                return running.wait(pause)
-            except subprocess.TimeoutExpired:
-                running.kill()
 
 
 def test_two_incidents_from_postgresql_into_duckdb_with_kills_on_the_way(weir, postgres, peer):
