@@ -64,15 +64,14 @@ class Scan(Reply):
         return [finding for finding in self.findings if finding.severity == "breaking"]
 
     def _repr_html_(self) -> str:
-        alone = len(self.raw.get("timeline", [])) < 2
-        verdict = (
-            f"{len(self.breaking)} breaking"
-            if self.findings
-            else "nothing to compare with"
-            if alone
-            else "no changes"
-        )
-        return paragraphs([f"Read {self.records:,} records: {verdict}."]) + findings_table(self.findings)
+        said = [
+            f"Read {self.records:,} records. Findings: {len(self.findings)}, of which {len(self.breaking)} break."
+        ]
+        if len(self.raw["timeline"]) < 2:
+            said.append("There was nothing to compare them with. Give several batches, or a longer one.")
+        elif self.raw["learning"]:
+            said.append(f"There was too little history to judge {', '.join(self.raw['learning'])}.")
+        return paragraphs(said) + findings_table(self.findings)
 
 
 @dataclass(frozen=True)

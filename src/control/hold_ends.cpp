@@ -39,6 +39,10 @@ std::vector<HoldEnd> HoldEnds::Select(std::string_view condition, store::Paramet
 
 std::vector<HoldEnd> HoldEnds::Of(IncidentId incident) { return Select("incident = ?", {incident}); }
 
+bool HoldEnds::Has(IncidentId incident, const std::string& product) {
+  return !Select("incident = ? AND product = ?", {incident, product}).empty();
+}
+
 std::vector<HoldEnd> HoldEnds::Undismissed(const std::string& product) {
   return Select("product = ? AND dismissed = 0", {product});
 }

@@ -20,6 +20,7 @@ class HoldEnds {
 
   void Add(const HoldEnd& end);
   std::vector<HoldEnd> Of(IncidentId incident);  // In all its episodes.
+  bool Has(IncidentId incident, const std::string& product);
   std::vector<HoldEnd> Undismissed(const std::string& product);
 
   // The product gets all of the feed from `from` on again.

@@ -135,12 +135,11 @@ std::string InputDoubt(control::Tables& tables, const std::string& feed, Time no
 
 void Obstacles::AddRebuilds(const config::ProductOptions& model, std::vector<Obstacle>& obstacles) const {
   const std::vector<const config::ProductOptions*> ancestors = deps_.options.Ancestors(model);
-  const std::vector<control::HoldEnd> ends = deps_.tables.hold_ends.Undismissed(model.name);
   for (const control::Rebuild& rebuild : rebuilds_) {
     if (!model.Reads(rebuild.feed) || model.Observes(deps_.options.Feed(rebuild.feed))) continue;
-    const auto was_held = [&](const control::HoldEnd& end) { return end.incident.id == rebuild.incident; };
+    const auto was_held = [&] { return deps_.tables.hold_ends.Has(rebuild.incident, model.name); };
     const bool reads_it = std::ranges::count(ancestors, rebuild.product, &config::ProductOptions::name) != 0;
-    if (rebuild.passes ? reads_it && std::ranges::any_of(ends, was_held) : rebuild.product == model.name) {
+    if (rebuild.passes ? reads_it && was_held() : rebuild.product == model.name) {
       obstacles.push_back({fmt::format("{} needs a rebuild after incident {}, because {}", rebuild.product,
                                        rebuild.incident.value, rebuild.reason),
                            "weir dbt rebuild", /*is_rebuild=*/true});

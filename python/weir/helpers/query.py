@@ -32,6 +32,7 @@ GIVES_ROWS = re.compile(
     r"|regexp_split_to_table|regexp_matches|string_to_table|generate_subscripts|stack|json_tuple|unlist"
 )
 JSON_EXTRACTS = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar)
+PICK_COLUMNS = (exp.Columns, exp.PositionalColumn, exp.Parameter, exp.DynamicIdentifier)
 # Words that parse as columns, and need not be any.
 NO_COLUMNS = re.compile(
     r"(year|quarter|month|week|day|hour|minute|(milli|micro|nano)?second)s?|dow|doy|epoch|(iso)?(year|week)"
@@ -330,7 +331,11 @@ class Tracer:
         if isinstance(node, exp.Star | exp.Column | exp.Dot) and node.is_star:
             rows = self.star(node, scope)
             return rows.steering | rows.everything()
-        if isinstance(node, exp.Columns):
+        if isinstance(node, PICK_COLUMNS) or (
+            isinstance(node, exp.Anonymous) and fold(node.name) == "identifier"
+        ):
+            return scope.everything()
+        if isinstance(node, exp.Column) and not isinstance(node.this, exp.Identifier):  # As in `t.$2`.
             return scope.everything()
         if isinstance(node, exp.Column):
             return scope.find([fold(part.name) for part in node.parts])
@@ -347,10 +352,9 @@ class Tracer:
             value = inside(self.value(node.this, scope), keys)
             return value if whole else computed(value) | self.parts(node, scope, skip={"this"})
         if isinstance(node, exp.Lambda):  # As an argument, `payload -> 'key'` parses as one.
-            names = [fold(one.name) for one in node.expressions]
-            return computed(union(v for name in names for v in scope.candidates(name))) | self.parts(
-                node, scope
-            )
+            value = union(value for one in node.expressions for value in scope.candidates(fold(one.name)))
+            key = [node.this.name] if node.this.is_string and node.this.name.isidentifier() else []
+            return computed(inside(value, key)) | self.parts(node, scope)
         if isinstance(node, exp.Window) and fold(node.alias) in scope.windows:
             return self.parts(node, scope) | self.value(scope.windows[fold(node.alias)], scope)
         return self.parts(node, scope)

@@ -157,7 +157,7 @@ Graph GraphOfProject(const Options& options, const std::atomic<bool>* stop) {
   const Edits edits = EditsOf(options);
   graph.stale = Staleness(options, edits);
   const Json manifest = ReadManifest(options.manifest);
-  const std::vector<Entry> entries = EntriesOf(manifest);
+  const std::vector<Entry> entries = EntriesOf(manifest, options);
   RememberNodes(options, identity, entries);
 
   SqlReading reading(options, edits);

@@ -89,8 +89,17 @@ Entry EntryOf(const std::string& id, const Json& json, const Json& manifest, con
   return entry;
 }
 
-// A model may spell out SCHEMA.TABLE where it should have called source() or ref().
-void AddSpeltParents(std::map<std::string, Entry>& entries) {
+// A model or its macro may spell out SCHEMA.TABLE, where dbt knows only of source() and ref(). One that dbt's
+// last command did not compile keeps the parents that it had.
+void AddSpeltParents(std::map<std::string, Entry>& entries, const Json& remembered) {
+  for (const Json& known : remembered.items()) {
+    const auto entry = entries.find(known["id"].text());
+    if (entry == entries.end() || !(*entry->second.json)["compiled_code"].is_null()) continue;
+    for (const std::string& parent : known["parents"].AsStrings()) {
+      if (entry->second.node.is_model() && entries.contains(parent))
+        entry->second.node.parents.push_back(parent);
+    }
+  }
   std::multimap<std::string, std::string> ids;
   for (const auto& [id, entry] : entries) {
     if (!entry.node.Is("test")) ids.emplace(ToLower(entry.node.schema + "." + entry.node.table), id);
@@ -98,7 +107,7 @@ void AddSpeltParents(std::map<std::string, Entry>& entries) {
   ids.erase(".");
   for (auto& [id, entry] : entries) {
     if (!entry.node.is_model()) continue;
-    for (std::string word : WordsOf(entry.text)) {
+    for (std::string word : WordsOf(entry.text + " " + (*entry.json)["compiled_code"].text())) {
       if (std::ranges::count(word, '.') == 2) word.erase(0, word.find('.') + 1);
       for (auto [named, end] = ids.equal_range(word); named != end; ++named) {
         if (named->second != id) entry.node.parents.push_back(named->second);
@@ -155,7 +164,7 @@ Json ReadManifest(const std::string& path) {
   return manifest;
 }
 
-std::vector<Entry> EntriesOf(const Json& manifest) {
+std::vector<Entry> EntriesOf(const Json& manifest, const Options& options) {
   ById macros;
   for (const auto& [id, macro] : manifest["macros"].members()) macros[id] = &macro;
   std::map<std::string, Entry> entries;
@@ -167,7 +176,7 @@ std::vector<Entry> EntriesOf(const Json& manifest) {
         entries[id] = EntryOf(id, json, manifest, macros);
     }
   }
-  AddSpeltParents(entries);
+  AddSpeltParents(entries, ReadCache(options, "nodes")["nodes"]);
   QualifyTwins(entries);
 
   std::vector<Entry> ordered;
@@ -190,7 +199,7 @@ std::vector<Node> ReadNodes(const Options& options) {
   try {
     if (remembered["manifest"].text() != std::to_string(IdentityOf(options.manifest))) {
       const Json manifest = ReadManifest(options.manifest);
-      for (Entry& entry : EntriesOf(manifest)) nodes.push_back(std::move(entry.node));
+      for (Entry& entry : EntriesOf(manifest, options)) nodes.push_back(std::move(entry.node));
       return nodes;
     }
   } catch (const Error&) {

@@ -67,7 +67,7 @@ struct Entry {
   std::vector<Owner> owners;
 };
 
-std::vector<Entry> EntriesOf(const Json& manifest);  // Parents first.
+std::vector<Entry> EntriesOf(const Json& manifest, const Options& options = {});  // Parents first.
 
 // The manifest's nodes, parents first. dbt deletes and rewrites that file, so while it cannot be read these
 // are the nodes that were last remembered.

@@ -106,3 +106,16 @@ def test_mistakes_are_named(weir):
     assert set(verdicts(weir, "id").values()) == {"unknown"}
     weir.write("weir.yaml", config.replace(", models: all", ""))
     assert "set `models: all`" in weir.run("dbt", "exclude", status=2).stderr
+
+
+def test_a_model_whose_macro_spells_out_the_table_is_held_too(weir):
+    write_manifest(
+        weir, {"by_macro": ('select category from "main"."orders"', {"raw_code": "{{ all_orders() }}"})}
+    )
+    configure(weir)
+    break_feed(weir)
+    assert excluded(weir) == ["by_macro"]
+    manifest = json.loads((weir.folder / "target/manifest.json").read_text())
+    del manifest["nodes"]["model.shop.by_macro"]["compiled_code"]
+    weir.write("target/manifest.json", json.dumps(manifest))
+    assert verdicts(weir, "id") == {"by_macro": "unknown"}

@@ -45,7 +45,7 @@ class Project:
         self.weir.write(
             "weir.yaml", (folder / "weir.yaml").read_text().replace("mode: observe", "mode: enforce")
         )
-        for day in range(1, 10):
+        for day in range(1, 11):
             self.run("python", "vendor.py", str(day))
 
     def run(self, *command):

@@ -33,9 +33,9 @@ def build():
         if node.resource_type == "snapshot":
             sql(f"drop table if exists {node.relation_name}")
     only = ["--resource-type", "model", "--resource-type", "snapshot"]
-    results = dbtRunner(MANIFEST).invoke(["--log-level", "none", "build", "--full-refresh", *only]).result
+    results = dbtRunner().invoke(["--log-level", "none", "build", "--full-refresh", *only]).result
     built = {one.node.name for one in results if one.status == "success"}
-    rows = "select sum(hash(t::text)) from (select columns(c -> c not like 'dbt_%') from {}) t"
+    rows = "select sum(hash(t::text)) from (select columns(lambda c: c not like 'dbt_%') from {}) t"
     return {name: sql(rows.format(table)) if name in built else None for name, table in MODELS.items()}
 
 

@@ -38,6 +38,7 @@ def with_dagster():
 
 def with_dlt():
     import dlt
+    from dlt.pipeline.exceptions import PipelineStepFailed
     from weir.dlt import inspect
 
     @dlt.resource(primary_key="id")
@@ -48,7 +49,7 @@ def with_dlt():
     pipeline = dlt.pipeline("shop", pipelines_dir="dlt", destination="duckdb", dataset_name="raw")
     try:
         pipeline.run(orders().add_step(inspect("orders", "shelves")))
-    except dlt.pipeline.exceptions.PipelineStepFailed as failure:
+    except PipelineStepFailed as failure:
         print(failure)
     with pipeline.sql_client() as client:
         return client.execute_sql("select count(*) from orders")[0][0] == 30 * len(

@@ -54,7 +54,7 @@ def test_scan_takes_paths_and_records(weir):
     for data in (weir.folder / "lake", [orders(1), orders(2), orders(3, renamed=True)]):
         found = scan(data, threads=1)
         assert (found.batches, [one.kind for one in found.breaking]) == (3, ["field_renamed"])
-    assert "nothing to compare with" in scan(orders(1))._repr_html_()
+    assert "too little history" in scan(orders(1))._repr_html_()
     with pytest.raises(WeirError, match="nowhere"):
         scan("nowhere")
     with pytest.raises(TypeError, match="not int"):
