@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from bench.context import ROOT, Bench, python_env
-from bench.measure import Sample, measure
+from bench.measure import Command, Sample, measure
 from bench.report import SPEED, Table, at_most
 from bench.scanning import as_parquet, workloads
 
@@ -13,7 +13,7 @@ def run(bench: Bench) -> Iterator[Table]:
     environment = {"WEIR_PROGRAM": str(bench.weir.resolve()), "PYTHONPATH": str(ROOT / "python")}
     for text in workloads(bench):
         work = as_parquet(bench, text)
-        peer = [
+        peer: Command = [
             python_env("frames") / "python",
             "-m",
             "bench.peers.python_scan",

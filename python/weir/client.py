@@ -24,8 +24,8 @@ def scan(
 ) -> Scan:
     """Finds the changes in a feed, with no configuration and no state.
 
-    `data` is a path or URL, one table, a list of those in their order, or tables by name. A date in a name dates
-    its batch. The other arguments are the options of `weir scan`.
+    `data` is a path or URL, one table, a list of those in their order, or tables by name. A date in a
+    name dates its batch. The other arguments are the options of `weir scan`.
     """
     named: Mapping[str, Any]
     if isinstance(data, Mapping):
@@ -79,7 +79,7 @@ class Client:
             return Inspection.of(self._run("ingest", feed, "-", stdin=file, name=name, replaces=replaces))
 
     def gate(self, product: str, *, fresh: str | None = None) -> Gate:
-        """Whether the product may run. With `fresh`, such as "1d", its inputs must have been inspected since."""
+        """Whether the product may run. With `fresh="1d"`, its inputs must have been inspected since."""
         return Gate.of(self._run("gate", product, fresh=fresh))
 
     def status(self) -> Status:

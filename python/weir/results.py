@@ -64,9 +64,7 @@ class Scan(Reply):
         return [finding for finding in self.findings if finding.severity == "breaking"]
 
     def _repr_html_(self) -> str:
-        said = [
-            f"Read {self.records:,} records. Findings: {len(self.findings)}, of which {len(self.breaking)} break."
-        ]
+        said = [f"Read {self.records:,} records. Breaking findings: {len(self.breaking)}."]
         if len(self.raw["timeline"]) < 2:
             said.append("There was nothing to compare them with. Give several batches, or a longer one.")
         elif self.raw["learning"]:

@@ -65,7 +65,7 @@ class ModelFinder {
           continue;
         }
         inherited_[node->id].feeds.insert(binding.key());
-        FindLoaders(binding.key(), *node, asset);
+        FindFillers(binding.key(), *node);
       }
     }
   }
@@ -80,17 +80,27 @@ class ModelFinder {
     return names;
   }
 
-  void FindLoaders(const std::string& feed, const Node& source, const std::string& asset) {
+  bool Writes(const ProductOptions& product, const std::string& feed, const Node& source) const {
+    if (!product.sink || !product.Reads(feed)) return false;
+    if (const lineage::Table* table = product.sink->TableFor(feed);
+        table != nullptr && IsTableOf(table->name, source))
+      return true;
+    const std::string& folder = product.sink->exclusive_place;
+    return (!folder.empty() &&
+            source.relation.find(fmt::format("{}/{}/", BaseName(folder), feed)) != std::string::npos) ||
+           std::ranges::count(lineage_["products"][product.name].AsStrings(), source.asset()) != 0;
+  }
+
+  void FindFillers(const std::string& feed, const Node& source) {
     for (size_t place = 0; place < options_.products.size(); ++place) {
       ProductOptions& product = options_.products[place];
-      const lineage::Table* table =
-          product.sink && product.Reads(feed) ? product.sink->TableFor(feed) : nullptr;
-      if (table == nullptr || product.added_fields != ProductOptions::AddedFields::kPass) continue;
-      if (!IsTableOf(table->name, source) &&
-          std::ranges::count(lineage_["products"][product.name].AsStrings(), asset) == 0)
-        continue;
-      product.loads.insert(feed);
+      if (!Writes(product, feed, source)) continue;
       inherited_[source.id].products.push_back(place);
+      const bool loads = product.sink.value().corrects && product.sink->TableFor(feed) != nullptr &&
+                         product.added_fields == ProductOptions::AddedFields::kPass;
+      if (loads) product.loads.insert(feed);
+      // One that lists its fields would let the others' changes through, and leave them.
+      if (loads || product.TakesEveryField(feed)) product.fills.insert(feed);
     }
   }
 
@@ -144,8 +154,11 @@ lineage::Options ParseLineage(const Setting& lineage, const Options& options) {
   for (const ProductOptions& product : options.products) products.push_back(product.name);
   lineage::Options parsed = lineage::ParseOptions(lineage, feeds, products, options.state.dbt());
   for (const ProductOptions& product : options.products) {
-    for (const std::string& feed : product.loads)
-      parsed.loaders[feed][product.name] = *product.sink.value().TableFor(feed);
+    for (const std::string& feed : product.fills) {
+      if (const lineage::Table* table = product.sink.value().TableFor(feed))
+        parsed.tables[feed][product.name] = *table;
+      if (product.Loads(feed)) parsed.loaders.emplace(feed, product.name);
+    }
     if (!product.model) continue;
     parsed.products[product.name].push_back(product.model->node.asset());
     parsed.models[product.name] = product.model->may_pass;

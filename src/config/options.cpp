@@ -32,11 +32,17 @@ const lineage::Table* SinkTraits::TableFor(const std::string& feed) const {
   return found == tables.end() ? nullptr : &found->second;
 }
 
-std::vector<const ProductOptions*> Options::Loaders(const std::string& feed) const {
-  std::vector<const ProductOptions*> loaders;
+std::vector<const ProductOptions*> Options::Fillers(const std::string& feed) const {
+  std::vector<const ProductOptions*> fillers;
   for (const ProductOptions& product : products) {
-    if (product.Loads(feed)) loaders.push_back(&product);
+    if (product.fills.contains(feed)) fillers.push_back(&product);
   }
+  return fillers;
+}
+
+std::vector<const ProductOptions*> Options::Loaders(const std::string& feed) const {
+  std::vector<const ProductOptions*> loaders = Fillers(feed);
+  std::erase_if(loaders, [&](const ProductOptions* product) { return !product->Loads(feed); });
   return loaders;
 }
 

@@ -47,8 +47,8 @@ struct SinkTraits {
       false;  // A record that it gets again cannot be told from the first, and does not replace it.
   std::string exclusive_place;  // Where no other product may write the same feed; empty if it can be shared.
   std::string shared_place;     // Where products with the same inputs get each record from one write.
-  // Tables whose rows it can correct, by feed. The empty name stands for all.
-  std::map<std::string, lineage::Table> tables;
+  std::map<std::string, lineage::Table> tables;  // By feed. The empty name stands for all.
+  bool corrects = false;                         // It can replace rows that it has put there.
 
   const lineage::Table* TableFor(const std::string& feed) const;
 };
@@ -56,9 +56,8 @@ struct SinkTraits {
 // What a product has that is one of dbt's models.
 struct Model {
   lineage::dbt::Node node;
-  bool may_pass = false;  // Other models read it, nothing else does, and its rows can be built anew.
-  std::vector<size_t>
-      parents;  // In Options::products: the models that it reads, and the loaders of its sources.
+  bool may_pass = false;        // Other models read it, nothing else does, and its rows can be built anew.
+  std::vector<size_t> parents;  // In Options::products: the models that it reads, and what fills its sources.
 };
 
 struct ProductOptions {
@@ -74,7 +73,9 @@ struct ProductOptions {
   std::optional<SinkTraits> sink;  // Unset for a product that is only a gate.
   Setting setting;
   std::optional<Model> model;
-  std::set<std::string> loads;  // The feeds whose dbt source is its sink's table.
+  std::set<std::string> fills;  // The feeds whose dbt source is what its sink writes.
+  std::set<std::string>
+      loads;  // Those of them whose rows it can correct. For the others it is held like any product.
 
   bool Reads(const std::string& feed) const { return inputs.contains(feed); }
   bool Loads(const std::string& feed) const { return loads.contains(feed); }
@@ -103,6 +104,7 @@ struct Options {
 
   std::string NoSuchFeed(std::string_view name) const;  // That message.
   std::vector<const ProductOptions*> Readers(const std::string& feed) const;
+  std::vector<const ProductOptions*> Fillers(const std::string& feed) const;
   std::vector<const ProductOptions*> Loaders(const std::string& feed) const;
   std::vector<const ProductOptions*> Ancestors(
       const ProductOptions& model) const;  // Its parents, at any remove.

@@ -22,6 +22,15 @@ std::vector<const config::ProductOptions*> ModelsThatKeepRows(const config::Opti
   return models;
 }
 
+// The last batch that the model can have read.
+Sequence ReadThrough(const Deps& deps, const config::ProductOptions& model, const std::string& feed) {
+  const std::vector<const config::ProductOptions*> fillers = deps.options.Fillers(feed);
+  Sequence filled = fillers.empty() ? control::kEndOfLog : Sequence();
+  for (const config::ProductOptions* filler : fillers)
+    filled = std::max(filled, deps.tables.products.Get(filler->name).At(feed));
+  return std::min(filled, deps.tables.products.Get(model.name).At(feed));
+}
+
 bool SpansADay(control::Tables& tables, const control::Incident& incident) {
   const std::optional<control::Batch> first = tables.batches.FirstFrom(incident.began);
   const std::vector<control::Batch> last = tables.batches.Latest(incident.feed, 1);
@@ -32,7 +41,7 @@ bool SpansADay(control::Tables& tables, const control::Incident& incident) {
 void NoteRebuilds(const Deps& deps, const incident::Situation& before, bool rows_change, bool settled) {
   const control::Incident& incident = before.incident;
   for (const config::ProductOptions* product : ModelsThatKeepRows(deps.options, incident.feed)) {
-    const Sequence reached = deps.tables.products.Get(product->name).At(incident.feed);
+    const Sequence reached = ReadThrough(deps, *product, incident.feed);
     const control::Hold* hold = incident::HoldOn(before.holds, product->name);
     control::Rebuild rebuild{incident.id, product->name, incident.feed, true, "", deps.clock.Now()};
     for (const control::StoredFinding& stored : before.findings) {
@@ -82,7 +91,7 @@ void NoteAftermath(const Deps& deps, const incident::Situation& before, const in
 
 void NoteOtherRows(const Deps& deps, const control::Incident& incident) {
   for (const config::ProductOptions* product : ModelsThatKeepRows(deps.options, incident.feed)) {
-    if (deps.tables.products.Get(product->name).At(incident.feed) < incident.began) continue;
+    if (ReadThrough(deps, *product, incident.feed) < incident.began) continue;
     deps.tables.corrections.AddRebuild({incident.id, product->name, incident.feed, false,
                                         "it may have stored rows that the approval replaces",
                                         deps.clock.Now()});

@@ -226,7 +226,7 @@ class DeliveryLoop {
   NoSink no_sink_;
   Sink& sink_;
   const bool transactional_ = sink_.traits().transactional;
-  const bool corrects_ = !output_.fallback && !sink_.traits().tables.empty();
+  const bool corrects_ = !output_.fallback && sink_.traits().corrects;
   const Checkpoints checkpoints_;
   const LaneAccess access_;
 

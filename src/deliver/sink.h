@@ -109,7 +109,7 @@ class Sink {
   // Whether, for a batch with `verify`, Write itself fails unless what it wrote has the view's digest.
   virtual bool ChecksDigest(const OutgoingBatch& /*outgoing*/) const { return false; }
 
-  // These two are for a sink whose traits have `tables`.
+  // These two are for a sink whose traits say that it `corrects`.
 
   // The form of each of one feed's batches. That of a batch which the table lacks is the plain one.
   virtual std::vector<Form> FormsOf(const std::string& /*product*/,

@@ -39,8 +39,8 @@ Assessment::Assessment(std::shared_ptr<const MergedGraph> graph, const Options& 
 std::vector<std::string> Assessment::OtherNames() const {
   const std::string field = Dotted(field_);
   std::set<std::string> names;
-  if (const auto loaders = options_.loaders.find(feed_); loaders != options_.loaders.end()) {
-    for (const auto& [product, table] : loaders->second) {
+  if (const auto tables = options_.tables.find(feed_); tables != options_.tables.end()) {
+    for (const auto& [product, table] : tables->second) {
       if (!table.record_column.empty()) names.insert(table.record_column + "." + field);
       for (const auto& [column, source] : table.columns) {
         if (source.Overlaps(field_)) names.insert(column + PathBelow(field, Dotted(source)));
@@ -65,13 +65,11 @@ std::vector<std::string> Assessment::OtherNames() const {
 }
 
 std::optional<Impact> Assessment::ForLoader(const std::string& product, const Use& use) const {
-  const auto loaders = options_.loaders.find(feed_);
-  if (loaders == options_.loaders.end() || !loaders->second.contains(product) || field_.is_root() ||
-      OverlapsAny(use.fields, field_))
+  if (!options_.loaders.contains({feed_, product}) || field_.is_root() || OverlapsAny(use.fields, field_))
     return std::nullopt;
   std::vector<std::string> names = OtherNames();
   names.push_back(Dotted(field_));
-  for (const std::string& key : loaders->second.at(product).key) {
+  for (const std::string& key : options_.tables.at(feed_).at(product).key) {
     if (std::ranges::any_of(names, [&](const std::string& name) { return ColumnsOverlap(name, key); }))
       return Impact{Verdict::kAffected, fmt::format("{} is part of its table's key", field_.str())};
   }

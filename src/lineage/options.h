@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,10 +35,12 @@ struct Options {
   std::vector<std::vector<std::string>> aliases;  // Each lists names of one asset.
   std::vector<std::string> ignore;                // Assets that are no product. A last `*` matches the rest.
 
-  // These two are of `models: all`, and not of keys of their own.
+  // These three are of `models: all`, and not of keys of their own.
   std::map<std::string, bool>
       models;  // The products that are dbt's models, and whether each may pass a change on.
-  std::map<std::string, std::map<std::string, Table>> loaders;  // By feed and product.
+  std::map<std::string, std::map<std::string, Table>> tables;  // That Weir fills, by feed and product.
+  std::set<std::pair<std::string, std::string>>
+      loaders;  // The feeds and products of those that it can correct.
 
   Duration refresh = std::chrono::minutes(15);
   Duration max_snapshot_age = std::chrono::hours(1);  // Since Weir last read a source.

@@ -103,15 +103,17 @@ void AddNotes(const view::Deps& deps, const config::ProductOptions& product, con
 void AddNotesOnWithholding(const view::Deps& deps, const config::ProductOptions& product,
                            std::vector<std::string>& notes) {
   for (const auto& [feed, use] : product.inputs) {
-    if (!product.model && !product.Loads(feed)) continue;
+    const bool withholds = !deps.options.Loaders(feed).empty();
+    if ((!product.model && !product.Loads(feed)) || (!withholds && !deps.options.Fillers(feed).empty()))
+      continue;
     for (const control::StoredFinding& stored : deliver::FindingsThatHoldModels(deps, feed)) {
       const lineage::Impact impact = contain::ImpactOn(deps, product, feed, stored.finding, stored.at);
       const bool shows_it = impact.holds() && product.model && product.model->node.materialized == "view";
       if (!stored.finding.field || !(impact.passes || shows_it)) continue;
-      notes.push_back(fmt::format(
-          "{} {}, which is {} until incident {} is settled",
-          shows_it ? "as a view it still reads" : "it only passes on", stored.finding.field->str(),
-          deps.options.Loaders(feed).empty() ? "wrong" : "left empty", stored.incident.value));
+      notes.push_back(fmt::format("{} {}, which is {} until incident {} is settled",
+                                  shows_it ? "as a view it still reads" : "it only passes on",
+                                  stored.finding.field->str(), withholds ? "left empty" : "wrong",
+                                  stored.incident.value));
     }
   }
 }

@@ -9,7 +9,7 @@ namespace weir::report {
 namespace {
 
 bool IsSourceCorrected(const view::Deps& deps, const control::Rebuild& rebuild) {
-  return !deps.options.Loaders(rebuild.feed).empty() ||
+  return !deps.options.Fillers(rebuild.feed).empty() ||
          std::ranges::none_of(
              UncorrectedProducts(deps, deps.tables.incidents.Get(rebuild.incident)),
              [&](const std::string& name) { return deps.options.Product(name).model.has_value(); });

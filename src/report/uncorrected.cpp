@@ -19,7 +19,7 @@ std::optional<Uncorrected> LeftWrong(const view::Deps& deps, const control::Hold
       product->Observes(deps.options.Feed(incident.feed)))
     return {};
   const std::string dismiss = DismissCommand(incident.name(), end.product);
-  if (product->Loads(incident.feed) || (product->model && !deps.options.Loaders(incident.feed).empty()))
+  if (product->Loads(incident.feed) || (product->model && !deps.options.Fillers(incident.feed).empty()))
     return {};
   if (!product->sink) {
     if (!IsApproved(incident.resolution)) return {};

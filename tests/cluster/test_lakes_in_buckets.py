@@ -12,8 +12,8 @@ kind, location = sys.argv[1:]
 for day in range(3):
     rows = pyarrow.table({"id": [day * 2, day * 2 + 1], "shelf": ["a b", "c"]})
     if kind == "delta":
-        options = {"allow_http": "true"}
-        deltalake.write_deltalake(location, rows, mode="append", partition_by=["shelf"], storage_options=options)
+        options = {"partition_by": ["shelf"], "storage_options": {"allow_http": "true"}}
+        deltalake.write_deltalake(location, rows, mode="append", **options)
     else:
         bucket = {"s3.endpoint": os.environ["AWS_ENDPOINT_URL"], "s3.region": os.environ["AWS_REGION"]}
         catalog = SqlCatalog("test", uri="sqlite:///catalog", **bucket)

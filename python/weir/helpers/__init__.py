@@ -1,6 +1,6 @@
 """Programs that Weir runs for what only a Python library can read. They decide nothing.
 
-Each reads one JSON request on standard input and answers on standard output. One that fails says why in one line.
+Each reads a JSON request and answers on standard output. One that fails says why in one line.
 """
 
 import json

@@ -1,9 +1,10 @@
 """Gives the column lineage of dbt's compiled SQL.
 
-The request is {adapter, nodes}, parents first. A node has {id, relation}, and if it has SQL, {sql, template,
-keys, steers_by_all, has_more}. The answer has, for each of those by id, {problem} or {links}. A link is {columns,
-rest}, by the id of the table that it reads. A column is [from, to, copied], where a `from` of "*" is every column, and
-an empty `to` means that it steers. `rest` is null, or the columns that `select *` leaves out.
+The request is {adapter, nodes}, parents first. A node has {id, relation}, and if it has SQL, {sql,
+template, keys, steers_by_all, has_more}. The answer has, for each of those by id, {problem} or {links}. A
+link is {columns, rest}, by the id of the table that it reads. A column is [from, to, copied], where a
+`from` of "*" is every column, and an empty `to` means that it steers. `rest` is null, or the columns that
+`select *` leaves out.
 """
 
 import json

@@ -66,7 +66,7 @@ class Delta:
         count = None if after is None else newest - int(after)
         history = sorted(self.table.history(count), key=lambda entry: entry["version"]) if count != 0 else []
         before = self.files_at(int(after)) if history and after is not None and int(after) >= 0 else set()
-        commits = []
+        commits: list[Commit] = []
         for entry in history:
             try:
                 files = self.files_at(entry["version"])

@@ -1,7 +1,7 @@
 """Gives the commits of a Delta or Iceberg table as Parquet files, one after another, and then their index.
 
-The request is {format, location, after, most}. The index is a JSON array of {id, time, added, removed}, where the
-last two are ranges of bytes, and its length follows it in sixteen digits.
+The request is {format, location, after, most}. The index is a JSON array of {id, time, added, removed},
+where the last two are ranges of bytes, and its length follows it in sixteen digits.
 """
 
 import json

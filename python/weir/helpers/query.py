@@ -271,7 +271,7 @@ class Tracer:
             else:
                 value = self.value(one, scope)
                 scope.aliases[name_of(one)] = value
-                # The database names an expression without a name, and a function may give any rows or columns.
+                # The database names what has no name, and a function may give any rows or columns.
                 vague = bool(gives_rows(one) or one.find(exp.Columns))
                 spread = Relation([(name_of(one), value)], [Rest()] if vague else [])
                 spread.steering = value if vague or not name_of(one) else NOTHING

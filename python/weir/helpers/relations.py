@@ -1,4 +1,4 @@
-"""What a query's rows and columns are made of. A source's columns are not known, so a relation may have more."""
+"""What a query's rows and columns are made of. A source's columns are not known, so there may be more."""
 
 import string
 from collections.abc import Iterable
@@ -43,7 +43,7 @@ def inside(value: Value, keys: Iterable[str]) -> Value:
 
 @dataclass(frozen=True)
 class Rest:
-    """All other columns of a table, under their own names. Without a table, they come from none that matters."""
+    """All other columns of a table, under their own names. Without one, their origin does not matter."""
 
     table: str | None = None
     hidden: frozenset[str] = frozenset()

@@ -46,8 +46,8 @@ class SqlReading {
     const Node& node = entry.node;
     const Json& json = *entry.json;
     const Json& config = json["config"];
-    const Json relation =
-        node.materialized == "ephemeral" ? Json("__dbt__cte__" + node.table) : json["relation_name"];
+    const std::string relation =
+        node.materialized == "ephemeral" ? "__dbt__cte__" + node.table : node.relation;
     Json& asked = nodes_.Push(Json::Object({{"id", node.id}, {"relation", relation}}));
     event_times_[node.id] = config["event_time"].text();
     if (!node.is_model() && !node.Is("test")) return;

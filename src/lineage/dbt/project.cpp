@@ -69,6 +69,7 @@ Entry EntryOf(const std::string& id, const Json& json, const Json& manifest, con
                .materialized = config["materialized"].is_null() ? "view" : config["materialized"].text(),
                .schema = json["schema"].text(),
                .table = json[json["identifier"].is_null() ? "alias" : "identifier"].text(),
+               .relation = json["relation_name"].text(),
                .parents = json["depends_on"]["nodes"].AsStrings()},
       .json = &json,
       .text = json["raw_code"].text(),

@@ -26,6 +26,7 @@ struct Node {
   std::string materialized;
   std::string schema;
   std::string table;
+  std::string relation;  // As SQL names it. For a source that is files, it has their path.
   std::string owner;
   std::vector<std::string> parents;
   bool catches_up = true;  // A run also does the work of the runs that it missed.
@@ -50,6 +51,7 @@ struct Node {
     member("materialized", materialized);
     member("schema", schema);
     member("table", table);
+    member("relation", relation);
     member("owner", owner);
     member("parents", parents);
     member("catches_up", catches_up);

@@ -43,8 +43,8 @@ class TableSink final : public deliver::Sink {
   config::SinkTraits traits() const override {
     config::SinkTraits traits{.only_adds = std::ranges::any_of(
                                   tables_, [](const auto& table) { return table.second.key.empty(); })};
-    if (address_.kind != table::Address::Kind::kOther)
-      traits.tables = tables_;  // Others have no id for a row.
+    traits.tables = tables_;
+    traits.corrects = address_.kind != table::Address::Kind::kOther;  // Others have no id for a row.
     return traits;
   }
 

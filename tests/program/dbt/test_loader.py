@@ -24,7 +24,8 @@ class Shop:
         self.weir, self.database = weir, database
         unique = " unique" if key else ""
         database.run(
-            f"create table orders (id integer{unique}, amount integer, category text, note text default 'own')"
+            f"create table orders (id integer{unique}, amount integer, category text, "
+            "note text default 'own')"
         )
         write_manifest(weir, MODELS)
         configure(
@@ -63,7 +64,12 @@ def without(field, records):
     return [row | {field: None} for row in records]
 
 
-FROM_EUROS = "steps:\n  - set: {field: amount, sql: \"cast(replace(amount, ' EUR', '') as integer)\"}\n    when: amount like '%EUR'\n    because: the unit is the same\n"
+FROM_EUROS = """
+steps:
+  - set: {field: amount, sql: "cast(replace(amount, ' EUR', '') as integer)"}
+    when: amount like '%EUR'
+    because: the unit is the same
+"""
 
 
 @DATABASES

@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 
 import pytest
 from harness import PROGRAM, REPOSITORY, Weir, python_env
+from manifests import configure
+from shop import break_feed, repair
 
 PEER = ("../formats/columnar_peers.py", "columnar")
 EXAMPLE = REPOSITORY / "examples/dbt-shop"
@@ -128,3 +130,23 @@ def test_no_model_that_differs_is_called_unaffected(tmp_path, peer):
     assert len(found["models"]) == 20 and len(found["differing"]) > 80
     assert (found["missed"], found["unknown"]) == ([], [])
     assert len(found["held_needlessly"]) < len(found["held"]) / 4
+
+
+def test_models_wait_for_a_directory_that_their_source_reads(weir):
+    weir.env["PATH"] = os.pathsep.join([str(python_env("dbt")), os.environ["PATH"]])
+    for name in ("dbt_project.yml", "profiles.yml"):
+        shutil.copy(EXAMPLE / name, weir.folder)
+    files = {"name": "orders", "meta": {"external_location": "read_json('out/orders/*.jsonl')"}}
+    weir.write("models/sources.yml", json.dumps({"sources": [{"name": "raw", "tables": [files]}]}))
+    weir.write(
+        "models/facts.sql",
+        "{{ config(materialized='incremental') }} select * from {{ source('raw', 'orders') }}",
+    )
+    weir.write("models/shelves.sql", "select category from {{ ref('facts') }}")
+    subprocess.run(["dbt", "compile"], cwd=weir.folder, env=weir.env, check=True, capture_output=True)
+    configure(weir, "files: {inputs: {orders: '*'}, sink: {directory: out}}")
+    break_feed(weir)
+    assert weir.held() == ["files", "shelves"]
+    assert weir.json("dbt", "exclude")["models"] == ["facts", "shelves"]
+    repair(weir)
+    assert weir.run("dbt", "exclude").stdout + weir.run("dbt", "rebuild").stdout == ""

@@ -25,7 +25,8 @@ QUERIES = [
     ("select region from {customers} natural join (select buyer as key from {orders})", "buyer"),
     ("select c.key from ({customers} c join {orders} o on o.id = c.key)", "id"),
     (
-        "select key from {customers} c where exists (select * from {orders} where buyer = c.key and price > 25)",
+        "select key from {customers} c where exists (select * from {orders} where "
+        "buyer = c.key and price > 25)",
         "buyer price",
     ),
     ("select key from {customers} where key in (select id from {orders})", "id"),
@@ -43,7 +44,8 @@ QUERIES = [
     ("select count(*) as n from (select distinct kind, buyer from {orders})", "kind buyer"),
     ("select distinct on (kind) id from {orders} order by kind, price", "id kind price"),
     (
-        "with idle as (select * from {orders} where price > 1), b as (select * from {orders}) select id from b",
+        "with idle as (select * from {orders} where price > 1), b as (select * from "
+        "{orders}) select id from b",
         "id",
     ),
     ("with orders as (select id, price as kind from {orders}) select kind from orders", "price"),
@@ -62,7 +64,8 @@ QUERIES = [
         "id price kind",
     ),
     (
-        "select x from (select id as x, price y from {orders} union all by name select buyer y, id x from {orders})",
+        "select x from (select id as x, price y from {orders} union all by name "
+        "select buyer y, id x from {orders})",
         "id",
     ),
     ("select key from {customers} except select id from {orders}", "id"),
@@ -210,7 +213,10 @@ def test_what_cannot_be_followed_is_unknown_and_says_why(weir):
 
 
 def test_an_incremental_model_uses_what_only_later_runs_read(weir):
-    template = "select id, kind from x {% if is_incremental() %} where price > (select max(id) from {{ this }}) {% endif %}"
+    template = (
+        "select id, kind from x {% if is_incremental() %} where price > (select "
+        "max(id) from {{ this }}) {% endif %}"
+    )
     models = {
         "first_run": (
             "select id, kind, buyer from {orders}",
@@ -255,6 +261,7 @@ def test_a_field_is_followed_under_the_name_that_its_loader_gave_it(weir):
     ]
     configure(
         weir,
-        "load: {inputs: {orders: '*'}, sink: {duckdb: db, table: orders, columns: {cost: doc.b}, record_column: line}}",
+        "load: {inputs: {orders: '*'}, sink: {duckdb: db, table: orders, columns: "
+        "{cost: doc.b}, record_column: line}}",
     )
     assert [held(field) for field in ("doc.b", "kind", "doc.a")] == [["mapped"], ["whole"], []]

@@ -44,7 +44,8 @@ def changes(table, column):
     rotated = f"coalesce(lead({column}) over (order by hash(rowid)), any_value({column}) over ())"
     for value in (f"if(rowid % 2 = 0, null, {column})", rotated):
         sql(
-            f"create or replace table {table} as select * replace ({value} as {column}) from weir_clean order by rowid"
+            f"create or replace table {table} as select * replace ({value} as {column}) "
+            "from weir_clean order by rowid"
         )
         yield build()
 

@@ -112,7 +112,7 @@ def z85(data):
 
 
 def test_rows_that_a_deletion_vector_hides_stay_out(weir, peer):
-    """deltalake writes no deletion vector, so this one follows Delta's protocol, and deltalake confirms it."""
+    """deltalake writes no deletion vector, so this one follows the protocol, and deltalake reads it."""
     table = configure(weir)
     peer("append", "delta", table, orders(1), {"configuration": {"delta.enableDeletionVectors": "true"}})
     log = table / "_delta_log" / f"{0:020}.json"

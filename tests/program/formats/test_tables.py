@@ -149,10 +149,12 @@ def test_a_sqlite_column_may_change_its_type_late(weir, database):
 
 def test_two_incidents_from_postgresql_into_duckdb_with_kills_on_the_way(weir, postgres, peer):
     postgres.sql(
-        "create table orders (id bigint, ts bigint, category_code text, amount numeric(10, 2), paid timestamptz)"
+        "create table orders (id bigint, ts bigint, category_code text, amount "
+        "numeric(10, 2), paid timestamptz)"
     )
-    rows = """select n, 1767225600 + 600 * n, (array['books', 'garden', 'toys'])[n % 3 + 1], 20 + n * 13 % 61 + .5,
-        timestamptz '2026-01-01 00:00Z' + n * interval '10 min' from generate_series({} * 144, {} * 144 + 143) n"""
+    rows = """select n, 1767225600 + 600 * n, (array['books', 'garden', 'toys'])[n % 3 + 1],
+        20 + n * 13 % 61 + .5, timestamptz '2026-01-01 00:00Z' + n * interval '10 min'
+        from generate_series({} * 144, {} * 144 + 143) n"""
     uses = {"categories": "[id, category_code]", "timing": "[id, ts]", "revenue": "[id, amount]"}
     products = {
         name: f"{{inputs: {{orders: {fields}}}, sink: {{duckdb: out/shop.duckdb, table: raw.{name}}}}}"
@@ -178,12 +180,14 @@ def test_two_incidents_from_postgresql_into_duckdb_with_kills_on_the_way(weir, p
         day_rows = f"({rows.format(day, day)}) r(id, ts, code, amount, paid)"
         if day == 7:
             postgres.sql(
-                "alter table orders alter category_code type jsonb using jsonb_build_object('code', category_code)"
+                "alter table orders alter category_code type jsonb using "
+                "jsonb_build_object('code', category_code)"
             )
             postgres.sql("alter table orders rename category_code to category")
         code = "code" if day < 7 else "jsonb_build_object('code', code)"
         postgres.sql(
-            f"insert into orders select id, ts::bigint * {1000 if day == 9 else 1}, {code}, amount, paid from {day_rows}"
+            f"insert into orders select id, ts::bigint * {1000 if day == 9 else 1}, "
+            f"{code}, amount, paid from {day_rows}"
         )
         if day in (1, 7):
             kill_on_the_way(weir, "check")

@@ -63,7 +63,10 @@ def test_scan_takes_paths_and_records(weir):
 
 @pytest.mark.parametrize("library", ["pyarrow", "pandas", "polars", "duckdb"])
 def test_each_librarys_tables(weir, library):
-    products = "{times: {inputs: {orders: [ts]}}, all: {inputs: {orders: [id]}, sink: {directory: out/all, format: jsonl}}}"
+    products = (
+        "{times: {inputs: {orders: [ts]}}, all: {inputs: {orders: [id]}, sink: "
+        "{directory: out/all, format: jsonl}}}"
+    )
     weir.write("weir.yaml", f"feeds: {{orders: {{}}}}\nproducts: {products}")
     command = [python_env("frames") / "python", Path(__file__).with_name("frames.py"), library]
     assert "the source is gone" in subprocess.check_output(command, cwd=weir.folder, env=weir.env, text=True)

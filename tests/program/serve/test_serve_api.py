@@ -5,6 +5,7 @@ import jsonschema
 import pytest
 import served_shop as shop
 from harness import python_env
+from manifests import write_manifest
 from serving import Server, lines, make_token
 
 
@@ -102,6 +103,7 @@ def call_those_outside_incidents(call):
     call("lineage.forget", job="job:etl/load")
     for name in ("compat.feeds", "lineage.refresh", "lineage.confirm", "outside", "reconcile", "groups"):
         call(name)
+    assert (call("dbt.exclude")["models"], call("dbt.rebuild")["select"]) == ([], [])
 
 
 def test_every_operation_that_promises_keys_keeps_the_promise(weir):
@@ -109,8 +111,11 @@ def test_every_operation_that_promises_keys_keeps_the_promise(weir):
     config = (weir.folder / "weir.yaml").read_text()
     weir.write(
         "weir.yaml",
-        config.replace("feeds:\n", "feeds:\n  notes: {contract: notes.yaml, deprecated: [old]}\n"),
+        config.replace("feeds:\n", "feeds:\n  notes: {contract: notes.yaml, deprecated: [old]}\n")
+        + "\nlineage: {dbt: {manifest: target/manifest.json, models: all}, "
+        + "feeds: {notes: 'dbt:source.shop.raw.notes'}}",
     )
+    write_manifest(weir, {"ids": "select id from {notes}"}, sources={"notes": "raw.notes"})
     weir.write("notes.yaml", CONTRACT)
     shop.learn(weir)
     with Server(weir) as server:
