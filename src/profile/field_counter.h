@@ -143,7 +143,7 @@ class FieldCounter {
 
   // Returns what `slots_` has for the value, or zero if it is one too many.
   [[gnu::always_inline]] uint8_t CountDistinct(const record::Cell& cell, uint64_t line) {
-    return CountDistinct(HashOfCell(cell), line, [&]() -> const record::Cell& { return cell; });
+    return CountDistinct(HashOfCell(cell), line, [at = &cell]() -> const record::Cell& { return *at; });
   }
 
   template <typename GiveCell>

@@ -61,7 +61,7 @@ void Profiler::Add(const record::Record& record) {
       key += XXH3_64bits_withSeed(cell.text.data(), cell.text.size(), counter.shape);
   }
   if (key != 0) keys_.Add(key);
-  if (sample_) sample_->Offer(row.hash, shape, [&]() -> const record::Record& { return record; });
+  if (sample_) sample_->Offer(row.hash, shape, [at = &record]() -> const record::Record& { return *at; });
 }
 
 void Profiler::Add(const record::Block& block, record::Stretch rows) {

@@ -69,7 +69,8 @@ void ArrowBlock::AddMembers(const std::vector<BoundArray>& members, FieldId obje
 }
 
 ArrowBlock::Filled& ArrowBlock::Start(const BoundArray& bound, FieldId field, Slots slots) {
-  if ((slots_ += slots.rows.size()) > kMostSlotsInBlock) GiveUp();
+  slots_ += slots.rows.size();
+  if (slots_ > kMostSlotsInBlock) GiveUp();
   Filled& column = used_ < filled_.size() ? filled_[used_] : filled_.emplace_back();
   ++used_;
   column.field = field;

@@ -39,7 +39,8 @@ class DayReader {
   bool ReadAll(Take take) {
     for (record::Record record;;) {
       const record::Block* const block = by_column_ ? reader_.PeekBlock() : nullptr;
-      if (block != nullptr && (by_column_ = !changes_.MayApply())) {
+      if (block != nullptr) by_column_ = !changes_.MayApply();
+      if (block != nullptr && by_column_) {
         if (!ReadBlock(*block, take)) return false;
       } else if (!reader_.Next(record)) {
         return true;

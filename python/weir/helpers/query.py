@@ -63,6 +63,7 @@ class Scope:
     sources: list[tuple[str, Relation]] = field(default_factory=list)
     aliases: dict[str, Value] = field(default_factory=dict)
     windows: dict[str, Node] = field(default_factory=dict)
+    reordered: bool = False  # USING moves its columns, in some databases.
     projected: bool = False  # From then on, some databases take an alias before a column.
 
     def source(self, name: str) -> Relation | None:
@@ -120,6 +121,10 @@ def gives_rows(node: Node) -> bool:
         or (isinstance(one, exp.Anonymous) and GIVES_ROWS.fullmatch(fold(one.name)))
         for one in node.walk(prune=lambda one: isinstance(one, exp.Query))
     )
+
+
+def is_aggregate(node: Node) -> bool:
+    return isinstance(node, exp.AggFunc | exp.Filter | exp.WithinGroup | exp.Query)
 
 
 def name_of(node: Node) -> str:
@@ -196,7 +201,8 @@ class Tracer:
             inner = isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table)
             relation = self.joined(node.this, Scope(scope.ctes, scope)) if inner else self.source(node, scope)
             alias = node.args["pivots"][-1].alias if node.args.get("pivots") else ""
-            scope.sources.append((fold(alias or node.alias_or_name), relation))
+            alias = alias or node.alias or (node.this.alias if isinstance(node, exp.Lateral) else "")
+            scope.sources.append((fold(alias or node.name), relation))
             steering = relation.steering
         return steering | union([self.join(join, scope) for join in node.args.get("joins") or []])
 
@@ -208,7 +214,7 @@ class Tracer:
     def join(self, node: Node, scope: Scope) -> Value:
         steering = self.add(node.this, scope) | self.parts(node, scope, skip={"this", "using"})
         for column in node.args.get("using") or []:
-            name = fold(column.name)
+            name, scope.reordered = fold(column.name), True
             steering |= union(
                 one for _, side in scope.sources for one in side.named(name) or side.possible(name)
             )
@@ -233,6 +239,7 @@ class Tracer:
         rows = Relation(
             [one for side in sides for one in side.columns], [r for side in sides for r in side.rests]
         )
+        rows.rests += [Rest()] if scope.reordered and star is node else []
         excluded = star.args.get("except_") or []
         renamed = star.args.get("rename") or []
         if len(sides) > 1 and any(column.find(exp.Column) and column.table for column in excluded):
@@ -300,8 +307,10 @@ class Tracer:
         if group:
             steering |= union(map(key, group.iter_expressions()))
         if group and group.args.get("all"):
-            keys = [one for one in node.expressions if not one.find(exp.AggFunc)]
-            steering |= union(self.value(one, scope) for one in keys)
+            parts = (part for one in node.expressions for part in one.walk(prune=is_aggregate))
+            steering |= union(
+                self.value(one, scope) for one in parts if isinstance(one, exp.Column | exp.Star)
+            )
         if distinct:
             steering |= key(distinct.args["on"]) if distinct.args.get("on") else rows.everything()
         # A table has no order, but an inner query's may be meant for an aggregate.

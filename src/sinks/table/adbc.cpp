@@ -120,7 +120,7 @@ class AdbcWarehouse final : public Warehouse {
   }
 
   std::string Rehearse(const TableOptions& options) override {
-    const std::string creation = fmt::format("get the table {} with the first batch", options.name);
+    std::string creation = fmt::format("get the table {} with the first batch", options.name);
     if (CanCreate(options) && address_.is_file() && !SystemFiles().Stat(address_.location)) return creation;
     table::Loader loader(address_, table::Loader::Mode::kLook);
     const table::TableName name(address_, options.name);

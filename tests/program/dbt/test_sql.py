@@ -89,6 +89,8 @@ QUERIES = [
         "buyer kind price",
     ),
     ("from {orders} select price", "price"),
+    ("select l.p from {orders} o, lateral (select o.price + 1 as p) l", "price"),
+    ("select count(*) as n from (select * from {orders} group by all)", ALL),
     ("select kind from main.orders", "kind"),
 ]
 
