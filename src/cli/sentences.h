@@ -10,8 +10,8 @@ std::string Names(const Json& names);  // "a, b and c", or "none".
 // "offset 7", or "offsets 0:7 1:12" for several partitions, from {partition: offset}.
 std::string OffsetsInWords(const Json& offsets);
 
-// A summary from `incidents`: who is held, who still runs, and the next command.
 void PrintRunning(const Json& incident);
+// A summary from `incidents`: who is held, who still runs, and the next command.
 void PrintIncidentLines(const Json& incident, const Session& session);
 // One for each model of a reply's rebuilds.
 std::vector<std::string> RebuildLines(const Json& rebuilds, const Session& session);

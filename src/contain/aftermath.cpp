@@ -45,10 +45,9 @@ void NoteRebuilds(const Deps& deps, const incident::Situation& before, bool rows
     const control::Hold* hold = incident::HoldOn(before.holds, product->name);
     control::Rebuild rebuild{incident.id, product->name, incident.feed, true, "", deps.clock.Now()};
     for (const control::StoredFinding& stored : before.findings) {
+      if (!rows_change || reached < stored.finding.sequence) continue;
       const lineage::Impact impact = ImpactOn(deps, *product, incident.feed, stored.finding, stored.at);
-      if (!rows_change || impact.verdict == lineage::Verdict::kUnaffected ||
-          reached < stored.finding.sequence)
-        continue;
+      if (impact.verdict == lineage::Verdict::kUnaffected) continue;
       rebuild.passes &= impact.passes;
       rebuild.reason = fmt::format("it may have stored rows while {} was wrong or left empty",
                                    stored.finding.field ? stored.finding.field->str() : "the feed");

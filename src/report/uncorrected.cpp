@@ -18,9 +18,9 @@ std::optional<Uncorrected> LeftWrong(const view::Deps& deps, const control::Hold
   if (end.dismissed || product == nullptr || !product->Reads(incident.feed) ||
       product->Observes(deps.options.Feed(incident.feed)))
     return {};
-  const std::string dismiss = DismissCommand(incident.name(), end.product);
   if (product->Loads(incident.feed) || (product->model && !deps.options.Fillers(incident.feed).empty()))
     return {};
+  const std::string dismiss = DismissCommand(incident.name(), end.product);
   if (!product->sink) {
     if (!IsApproved(incident.resolution)) return {};
     return Uncorrected{

@@ -124,7 +124,7 @@ class Project:
         # What it reads of its own earlier rows came from the same places as its new ones.
         own = {one.path for one in rows.steering | rows.everything() if one.table == node["id"]}
         for name in words | {path[0] for path in own if path}:
-            rows.steering |= union(rows.named(name) or rows.possible(name))
+            rows.steering |= union(rows.find(name))
         if () in own:
             rows.steering |= rows.everything()
         if node["has_more"]:

@@ -85,9 +85,7 @@ class Scope:
         for at, part in enumerate(parts[:-1]):
             if relation := self.source(part):
                 name = parts[at + 1]
-                found = [
-                    inside(one, parts[at + 2 :]) for one in relation.named(name) or relation.possible(name)
-                ]
+                found = [inside(one, parts[at + 2 :]) for one in relation.find(name)]
                 break
         found = found or [inside(value, parts[1:]) for value in self.candidates(parts[0])]
         if len(parts) == 1 and (row := self.source(parts[0])) and not row.named(parts[0]):
@@ -215,9 +213,7 @@ class Tracer:
         steering = self.add(node.this, scope) | self.parts(node, scope, skip={"this", "using"})
         for column in node.args.get("using") or []:
             name, scope.reordered = fold(column.name), True
-            steering |= union(
-                one for _, side in scope.sources for one in side.named(name) or side.possible(name)
-            )
+            steering |= union(one for _, side in scope.sources for one in side.find(name))
         return steering | (scope.everything() if node.method == "NATURAL" else NOTHING)
 
     def star(self, node: Node, scope: Scope) -> Relation:

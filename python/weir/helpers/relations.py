@@ -65,6 +65,9 @@ class Relation:
             if name not in rest.hidden
         ]
 
+    def find(self, name: str) -> list[Value]:
+        return self.named(name) or self.possible(name)
+
     def everything(self) -> Value:
         rests = frozenset(Origin(rest.table, ()) for rest in self.rests if rest.table)
         return computed(union(value for _, value in self.columns)) | rests
@@ -104,8 +107,7 @@ def stacked(first: Relation, second: Relation, by_name: bool) -> Relation:
     if by_name:
         names = list(dict.fromkeys(names + [name for name, _ in second.columns]))
         columns = [
-            (name, union(value for one in (first, second) for value in one.named(name) or one.possible(name)))
-            for name in names
+            (name, union(value for one in (first, second) for value in one.find(name))) for name in names
         ]
         return Relation(columns, first.rests + second.rests, steering)
     if first.rests == second.rests and len(first.columns) == len(second.columns):

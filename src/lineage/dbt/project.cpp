@@ -76,8 +76,6 @@ Entry EntryOf(const std::string& id, const Json& json, const Json& manifest, con
       .owners = OwnersOf(json, manifest)};
   Node& node = entry.node;
   if (!json["version"].is_null()) node.selector += ".v" + json["version"].text();
-  if (node.Is("source"))
-    node.selector = fmt::format("source:{}.{}", json["source_name"].text(), node.selector);
   if (node.Is("snapshot")) node.materialized = "snapshot";
   if (!entry.owners.empty()) node.owner = entry.owners.front().Contact();
   if (!node.is_model()) return entry;

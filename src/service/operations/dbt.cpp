@@ -18,11 +18,12 @@ void NoteRebuildsDone(Workspace& workspace) {
   const std::optional<lineage::dbt::Options>& dbt = workspace.lineage().options().dbt;
   if (!dbt || workspace.options().models.empty()) return;
   for (const report::DueRebuild& due : report::DueRebuilds(workspace.for_view())) {
+    if (!due.ready || !due.model->node.refreshes) continue;
     const std::set<std::string> built = lineage::dbt::FullyRefreshed(*dbt, due.rebuild.since);
     const auto is_done = [&](const lineage::dbt::Node* node) {
       return node->is_live() || built.contains(node->id);
     };
-    if (!due.ready || !due.model->node.refreshes || !std::ranges::all_of(due.nodes, is_done)) continue;
+    if (!std::ranges::all_of(due.nodes, is_done)) continue;
     workspace.locks().Decide([&] {
       workspace.tables().corrections.RemoveRebuild(due.rebuild.incident, due.rebuild.product);
       workspace.tables().Record({.feed = due.rebuild.feed,

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -32,21 +31,18 @@ class TableSink final : public deliver::Sink {
     if (is_postgres()) keys.emplace_back("timeout");
     if (!sink.Has("feeds")) keys.insert(keys.end(), table_keys.begin(), table_keys.end());
     sink.AllowKeys(keys);
-    if (!sink.Has("feeds")) tables_[""] = ParseTableOptions(sink);
+    if (!sink.Has("feeds")) traits_.tables[""] = ParseTableOptions(sink);
     for (const Setting& feed : sink["feeds"].Entries()) {
       feed.AllowKeys(table_keys);
-      tables_[feed.key()] = ParseTableOptions(feed);
+      traits_.tables[feed.key()] = ParseTableOptions(feed);
     }
+    traits_.only_adds =
+        std::ranges::any_of(traits_.tables, [](const auto& table) { return table.second.key.empty(); });
+    traits_.corrects = address_.kind != table::Address::Kind::kOther;  // Others have no id for a row.
     if (sink["timeout"]) timeout_ = net::ParseInterval(sink["timeout"]);
   }
 
-  config::SinkTraits traits() const override {
-    config::SinkTraits traits{.only_adds = std::ranges::any_of(
-                                  tables_, [](const auto& table) { return table.second.key.empty(); })};
-    traits.tables = tables_;
-    traits.corrects = address_.kind != table::Address::Kind::kOther;  // Others have no id for a row.
-    return traits;
-  }
+  config::SinkTraits traits() const override { return traits_; }
 
   deliver::Receipt Write(const deliver::OutgoingBatch& outgoing, FileSystem& /*files*/) override {
     deliver::Receipt receipt;
@@ -95,14 +91,14 @@ class TableSink final : public deliver::Sink {
   }
 
   const TableOptions& TableFor(const std::string& feed) const {
-    const auto found = tables_.contains("") ? tables_.begin() : tables_.find(feed);
-    if (found == tables_.end())
+    const TableOptions* table = traits_.TableFor(feed);
+    if (table == nullptr)
       Fail(ErrorCode::kInvalid, "the sink's `feeds` names no table for the input {}", feed);
-    return found->second;
+    return *table;
   }
 
   table::Address address_;
-  std::map<std::string, TableOptions> tables_;  // By feed; the empty name stands for all.
+  config::SinkTraits traits_;
   Duration timeout_ = std::chrono::minutes(5);
   std::unique_ptr<Warehouse> warehouse_;
 };
