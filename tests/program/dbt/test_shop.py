@@ -132,6 +132,15 @@ def test_no_model_that_differs_is_called_unaffected(tmp_path, peer):
     assert len(found["held_needlessly"]) < len(found["held"]) / 4
 
 
+def test_owners_and_exposures_come_along(tmp_path, peer):
+    shop = Project(tmp_path / "shop", peer)
+    shop.run("dbt", "compile")
+    assert shop.weir.products()["daily_revenue"]["owner"] == "finance@example.com"
+    amount, coupon = (shop.weir.run("impact", "orders", field).stdout for field in ("amount", "coupon"))
+    assert "revenue_report (board@example.com)" in amount
+    assert "board_report" in amount and "board_report" not in coupon
+
+
 def test_models_wait_for_a_directory_that_their_source_reads(weir):
     weir.env["PATH"] = os.pathsep.join([str(python_env("dbt")), os.environ["PATH"]])
     for name in ("dbt_project.yml", "profiles.yml"):

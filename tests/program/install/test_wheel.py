@@ -1,5 +1,6 @@
 """The wheel, installed away from the checkout."""
 
+import json
 import os
 import subprocess
 import venv
@@ -7,7 +8,9 @@ import venv
 import pytest
 from harness import PROGRAM, REPOSITORY
 from manifests import configure, write_manifest
+from shop import orders
 
+PEER = ("../formats/lake_peers.py", "columnar")
 USE = """
 import duckdb, weir
 print(weir.Client().ingest("orders", duckdb.sql("select 1 as id")).raw["delivered"]["load"])
@@ -15,7 +18,7 @@ print(duckdb.connect("shop.duckdb").sql("from orders").fetchall())
 """
 
 
-def test_the_wheel_needs_nothing_else_and_its_extras_work(weir):
+def test_the_wheel_needs_nothing_else_and_its_extras_work(weir, peer):
     if not (PROGRAM.parent / "build.ninja").exists() or PROGRAM.parent.name in ("address", "thread"):
         pytest.skip("needs the folder of a plain build")
     home = weir.folder / "venv"
@@ -55,8 +58,14 @@ def test_the_wheel_needs_nothing_else_and_its_extras_work(weir):
     write_manifest(weir, {"revenue": "select sum(amount) as total from {orders}"})
     configure(weir, "load: {inputs: {orders: '*'}, sink: {duckdb: shop.duckdb, table: orders}}")
     assert "lacks sqlglot; install Weir's extra [dbt]" in output("weir", "impact", "orders", "id")
-    output("pip", "install", f"{wheel}[dbt,snowflake]", "duckdb==2.0.0")
+    output("pip", "install", f"{wheel}[dbt,snowflake,bigquery,delta,iceberg]", "duckdb==2.0.0")
     assert "Unaffected\n  revenue" in output("weir", "impact", "orders", "id")
     assert output("python", "-c", USE) == "1\n[(1,)]\n"
     weir.write("other.yaml", "feeds: {f: {source: {adbc: snowflake, table: t}}}")
     assert "account is empty" in output("weir", "doctor", "-c", "other.yaml")
+    weir.write("other.yaml", "feeds: {f: {source: {adbc: bigquery, table: t, options: {no_such_option: x}}}}")
+    assert "no_such_option" in output("weir", "doctor", "-c", "other.yaml")
+    for kind in ("delta", "iceberg"):
+        peer("append", kind, weir.folder / kind, orders(1))
+        scanned = json.loads(output("weir", "scan", kind, "--format", "json"))
+        assert scanned["records"] == len(orders(1))
