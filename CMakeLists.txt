@@ -8,6 +8,7 @@ set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes
 include(cmake/toolchain.cmake)
 include(cmake/folder.cmake)
 include(cmake/arrow.cmake)
+include(cmake/rdkafka.cmake)
 include(cmake/libraries.cmake)
 
 # Folders in data order. Each may include only those before it; scripts/check-layers reads this list.

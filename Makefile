@@ -2,7 +2,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 
-.PHONY: all configure demo test test-cluster bench lint format dev install clean
+.PHONY: all configure demo test test-cluster test-outside bench lint format dev install clean
 .PHONY: reference package wheel fuzz sanitize game-day soak
 
 all: configure
@@ -23,12 +23,17 @@ test: all
 	ctest --test-dir $(BUILD) --output-on-failure -j2
 	WEIR=$(BUILD)/weir $$(scripts/python-env test)/bin/pytest -n 3 -q -rs tests/program
 
-# Starts Kafka, Kafka Connect, PostgreSQL and an S3 server on loopback. WEIR_CLUSTER names running ones.
+# Starts Kafka, Kafka Connect, PostgreSQL and emulators of three clouds on loopback. WEIR_CLUSTER names running ones.
 test-cluster: all
 	@scripts/install-packages test
 	@cmake -B $(BUILD) -DWEIR_TESTS=ON --log-level=WARNING >/dev/null
 	@cmake --build $(BUILD) --target store_test control_test lineage_test outbound_test
 	WEIR=$(BUILD)/weir $$(scripts/python-env cluster)/bin/pytest -q -rs tests/cluster
+
+# Against Airflow, a schema registry, PgBouncer and two S3 servers, which take long to install.
+test-outside: all
+	@scripts/install-packages test kafka outside
+	WEIR=$(BUILD)/weir $$(scripts/python-env cluster)/bin/pytest -q -rs tests/outside
 
 # B names benchmarks and options, as in B="scan --scale 0.1".
 bench: all

@@ -51,10 +51,14 @@ class Bench:
         path.mkdir(parents=True)
         return path
 
-    def compiled(self, source: str, *libraries: str) -> Path:
-        """Builds a C++ file of bench/peers against these pkg-config libraries."""
+    def compiled(self, source: str, library: str) -> Path:
+        """Builds a C++ file of bench/peers against the same copy of a library that Weir uses."""
         program = self.scratch / Path(source).stem
-        flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", *libraries], text=True)
+        if library == "rdkafka":
+            folder = subprocess.check_output([ROOT / "scripts/librdkafka"], text=True).strip()
+            flags = f"-I{folder}/include {folder}/lib/librdkafka.so.1 -Wl,-rpath,{folder}/lib"
+        else:
+            flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", library], text=True)
         compiler = ["c++", "-std=c++20", "-O2", "-DNDEBUG"]
         subprocess.run([*compiler, ROOT / "bench/peers" / source, "-o", program, *flags.split()], check=True)
         return program

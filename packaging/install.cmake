@@ -3,10 +3,11 @@ include(GNUInstallDirs)
 
 # CMake's own way leaves an empty entry in the search path of build/weir, which stands for the current folder.
 set_target_properties(weir PROPERTIES SKIP_BUILD_RPATH ON)
-target_link_options(weir PRIVATE LINKER:-rpath,${WEIR_ARROW_FOLDER})
+target_link_options(weir PRIVATE LINKER:-rpath,${WEIR_ARROW_FOLDER}:${WEIR_RDKAFKA_FOLDER}/lib)
 install(TARGETS weir)
 install(CODE [[file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/weir" NEW_RPATH "$ORIGIN/../lib/weir")]])
-install(FILES ${WEIR_ARROW_LIBRARIES} DESTINATION lib/weir)
+install(FILES ${WEIR_ARROW_LIBRARIES} ${WEIR_RDKAFKA_FOLDER}/lib/librdkafka.so.1 DESTINATION lib/weir)
+install(FILES ${WEIR_RDKAFKA_FOLDER}/LICENSES.txt DESTINATION ${CMAKE_INSTALL_DOCDIR}/librdkafka)
 install(FILES ${WEIR_ARROW_NOTICES} DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow)
 install(FILES ${WEIR_ADBC_NOTICES} DESTINATION ${CMAKE_INSTALL_DOCDIR}/adbc)
 install(CODE "execute_process(COMMAND ${CMAKE_SOURCE_DIR}/packaging/install-libraries ${WEIR_LIBRARY_FOLDER}

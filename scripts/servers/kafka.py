@@ -4,22 +4,22 @@ import base64
 import os
 import socket
 import struct
-import subprocess
 import uuid
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from servers.server import HOST, Server, ServerError, answers, script
+from servers.server import HOST, Server, ServerError, answers, make_certificate, script, set_up
 
 # For little processor time rather than throughput. WEIR_CLUSTER_JAVA takes their place.
 JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xms256m -Xmx1g"
+POMS = Path(__file__).parents[1] / "maven"
 
 
 @cache
 def jars() -> str:
     script("install-packages", "kafka")
-    return script("maven-jars", Path(__file__).parents[1] / "maven/kafka.xml")
+    return script("maven-jars", POMS / "kafka.xml")
 
 
 def java(main_class: str, *arguments: str | Path) -> list[str | Path]:
@@ -31,12 +31,6 @@ def java(main_class: str, *arguments: str | Path) -> list[str | Path]:
 def write_properties(path: Path, properties: Mapping[str, object]) -> Path:
     path.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
     return path
-
-
-def set_up(command: list[str | Path]) -> None:
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise ServerError(f"could not set Kafka up:\n{done.stdout}{done.stderr}")
 
 
 class Kafka(Server):
@@ -113,8 +107,7 @@ class Kafka(Server):
         command = java("kafka.Kafka", file)
         if not (self.folder / "data/meta.properties").exists():
             key = self.folder / "key.pem"
-            request = f"req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN={HOST} -addext".split()
-            set_up(["openssl", *request, f"subjectAltName=IP:{HOST}", "-keyout", key, "-out", self.ca_file])
+            make_certificate(key, self.ca_file)
             (self.folder / "keystore.pem").write_text(key.read_text() + self.ca_file.read_text())
             cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
             scram = f"--add-scram=SCRAM-SHA-256=[name={self.USER},password={self.PASSWORD}]"
@@ -134,7 +127,7 @@ class Kafka(Server):
 
 
 class Connect(Server):
-    """A distributed worker for the Kafka of the same folder, with the file connectors."""
+    """A distributed worker for the Kafka of the same folder, with the file connectors and Debezium's for PostgreSQL."""
 
     NAME = "connect"
 
@@ -146,6 +139,10 @@ class Connect(Server):
         kafka = Kafka(self.folder.parent)
         if kafka.pid is None:
             raise ServerError("Kafka Connect needs Kafka; start that first")
+        plugins = self.folder / "plugins"
+        plugins.mkdir(exist_ok=True)
+        (plugins / "debezium").unlink(missing_ok=True)
+        (plugins / "debezium").symlink_to(script("maven-jars", POMS / "debezium.xml"))
         group = f"connect-{self.port}"
         properties: dict[str, object] = {
             "bootstrap.servers": kafka.brokers,
@@ -153,6 +150,7 @@ class Connect(Server):
             "group.id": group,
             "key.converter": "org.apache.kafka.connect.storage.StringConverter",
             "value.converter": "org.apache.kafka.connect.storage.StringConverter",
+            "plugin.path": plugins,
             "plugin.discovery": "service_load",
             "offset.flush.interval.ms": 1000,
             "offset.storage.partitions": 1,

@@ -30,6 +30,18 @@ def script(name: str, *arguments: str | Path) -> str:
     return done.stdout.strip()
 
 
+def set_up(command: list[str | Path]) -> None:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise ServerError(f"could not set a server up:\n{done.stdout}{done.stderr}")
+
+
+def make_certificate(key: Path, certificate: Path) -> None:
+    """For the loopback address, and signed by itself."""
+    request = f"req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN={HOST} -addext".split()
+    set_up(["openssl", *request, f"subjectAltName=IP:{HOST}", "-keyout", key, "-out", certificate])
+
+
 def answers(url: str) -> bool:
     try:
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=30):

@@ -215,6 +215,14 @@ bool Json::Erase(std::string_view key) {
   return std::erase_if(members_, [&](const Member& member) { return member.key == key; }) > 0;
 }
 
+bool Json::HasNul() const {
+  const auto in_member = [](const Member& member) {
+    return member.key.find('\0') != std::string::npos || member.value.HasNul();
+  };
+  return text_.find('\0') != std::string::npos || std::ranges::any_of(items_, &Json::HasNul) ||
+         std::ranges::any_of(members_, in_member);
+}
+
 bool Json::operator==(const Json& other) const {
   return type_ == other.type_ && text_ == other.text_ && items_ == other.items_ &&
          std::equal(members_.begin(), members_.end(), other.members_.begin(), other.members_.end(),

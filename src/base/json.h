@@ -98,6 +98,8 @@ class Json {
   Json& Push(Json value);
   bool Erase(std::string_view key);
 
+  bool HasNul() const;  // In any of its strings or keys.
+
   // Exact: key order and the spelling of numbers count.
   bool operator==(const Json& other) const;
 

@@ -127,6 +127,7 @@ void PrintDelivered(const Json& result) {
 int ReportTrouble(const Json& result) {
   int status = kExitFine;
   for (const Json& warning : result["warnings"].items()) PrintNote("weir: warning: " + warning.text());
+  for (const Json& sentence : result["set_aside"].items()) PrintNote("weir: warning: " + sentence.text());
   for (const Json& failure : result["failures"].items()) {
     PrintNote(
         fmt::format("weir: delivery to {} failed: {}. Its records wait in the log; `weir check` tries again",

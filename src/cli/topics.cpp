@@ -30,10 +30,13 @@ std::optional<service::TopicAddress> TopicArgument(const Invocation& invocation,
   const Setting registry = given["registry"].is_null()
                                ? file["registry"]
                                : Setting::Parse(YamlQuote(given["registry"].text()), "--registry");
-  if (const std::optional<schema::RegistryOptions> options = schema::ParseRegistryOptions(registry))
-    read.registry = std::make_shared<schema::Registry>(*options, SystemFiles(), "");
-  return service::ParseTopicUrl(
+  service::TopicAddress address = service::ParseTopicUrl(
       paths[0], given["kafka"].is_null() ? file["kafka"] : service::ParseAccessOption(given["kafka"].text()));
+  if (std::optional<schema::RegistryOptions> options = schema::ParseRegistryOptions(registry)) {
+    options->subject = schema::SubjectOfTopic(address.topic);
+    read.registry = std::make_shared<schema::Registry>(*options, SystemFiles(), "");
+  }
+  return address;
 }
 
 void PrintRewinds(const Json& report) {

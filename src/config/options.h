@@ -12,7 +12,7 @@
 #include "detect/options.h"
 #include "lineage/dbt/project.h"
 #include "lineage/lineage.h"
-#include "net/s3/location.h"
+#include "net/bucket/location.h"
 #include "record/reader.h"
 
 namespace weir::config {
@@ -85,7 +85,7 @@ struct ProductOptions {
 
 // The `archive:` key.
 struct ArchiveOptions {
-  net::S3Location location;
+  net::BucketLocation location;
   Duration every = std::chrono::minutes(5);  // The longest that a stream's piece waits for others.
 };
 

@@ -104,7 +104,7 @@ void CheckSinksDiffer(const Options& options) {
 }
 
 ArchiveOptions ParseArchive(const Setting& archive) {
-  ArchiveOptions options{net::ParseS3Location(archive, {"every"})};
+  ArchiveOptions options{net::ParseBucketLocation(archive, {"every"})};
   if (archive.is_map() && archive["every"]) options.every = net::ParseInterval(archive["every"]);
   return options;
 }
@@ -112,7 +112,7 @@ ArchiveOptions ParseArchive(const Setting& archive) {
 }  // namespace
 
 std::vector<std::string> TopKeys() {
-  return {"state", "mode", "feeds", "products", "metrics", "s3", "archive", "kafka"};
+  return {"state", "mode", "feeds", "products", "metrics", "s3", "gcs", "azure", "archive", "kafka"};
 }
 
 std::vector<std::string> FeedKeys() {

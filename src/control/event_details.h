@@ -161,6 +161,21 @@ struct SinkOf {
   void Members(auto& member) { member("product", product); }
 };
 
+// Records of one batch that a product's table could not take, for a NUL character in these fields.
+struct SetAside {
+  std::string product;
+  Sequence sequence;
+  std::vector<std::string> fields;
+  int64_t records = 0;
+
+  void Members(auto& member) {
+    member("product", product);
+    member("sequence", sequence);
+    member("fields", fields);
+    member("records", records);
+  }
+};
+
 struct OutsideGate {
   std::string gate;
   std::vector<std::string> products;
@@ -202,6 +217,6 @@ using EventDetail =
     std::variant<std::monostate, details::WhoIsHeld, details::NobodyIsHeld, details::HoldsChanged,
                  details::Warning, details::Candidate, details::Approval, details::Settlement,
                  details::Dismissal, details::RepairEnd, details::Rollback, details::Replay, details::SinkOf,
-                 details::OutsideGate, details::Expiry, details::Disk, details::Reply>;
+                 details::SetAside, details::OutsideGate, details::Expiry, details::Disk, details::Reply>;
 
 }  // namespace weir::control

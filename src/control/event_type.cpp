@@ -63,6 +63,7 @@ constexpr auto kEventKinds = std::to_array<EventKind>({
     {EventType::kReplay, "replay", ReadDetail<details::Replay>},
     {EventType::kSinkFailed, "sink_failed", ReadDetail<details::SinkOf>},
     {EventType::kSinkRecovered, "sink_recovered", ReadDetail<details::SinkOf>},
+    {EventType::kSetAside, "set_aside", ReadDetail<details::SetAside>},
     {EventType::kOutsideGatePaused, "outside_gate_paused", ReadDetail<details::OutsideGate>},
     {EventType::kOutsideGateResumed, "outside_gate_resumed", ReadDetail<details::OutsideGate>},
     {EventType::kErasureBegun, "erasure_begun"},

@@ -35,6 +35,7 @@ enum class EventType {
   kReplay,
   kSinkFailed,
   kSinkRecovered,
+  kSetAside,
   kOutsideGatePaused,
   kOutsideGateResumed,
   kErasureBegun,

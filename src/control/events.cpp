@@ -34,6 +34,9 @@ std::vector<Event> Events::After(int64_t id, int64_t limit) {
   return Select("id > ? ORDER BY id LIMIT ?", {id, limit});
 }
 std::vector<Event> Events::Of(IncidentId incident) { return Select("incident = ? ORDER BY id", {incident}); }
+std::vector<Event> Events::OfFeed(const std::string& feed, EventType type, Time since) {
+  return Select("incident = 0 AND feed = ? AND type = ? AND at >= ? ORDER BY id", {feed, Name(type), since});
+}
 int64_t Events::LastId() { return database_.QueryValue("SELECT max(id) FROM events").integer(); }
 
 std::optional<Event> Events::LatestOf(EventType one, EventType other) {

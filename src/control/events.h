@@ -34,6 +34,7 @@ class Events {
   void Add(const Event& event);
   std::vector<Event> After(int64_t id, int64_t limit);
   std::vector<Event> Of(IncidentId incident);
+  std::vector<Event> OfFeed(const std::string& feed, EventType type, Time since = {});
   int64_t LastId();
   // The latest of either type that is about no incident.
   std::optional<Event> LatestOf(EventType one, EventType other);

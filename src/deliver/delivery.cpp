@@ -12,6 +12,7 @@
 #include "deliver/reach.h"
 #include "deliver/sink_health.h"
 #include "deliver/staged_files.h"
+#include "deliver/unfit.h"
 #include "time/schedule.h"
 
 namespace weir::deliver {
@@ -128,6 +129,11 @@ class DeliveryLoop {
       return true;
 
     const std::vector<Receipt> receipts = Write(plan.outgoing_batches);
+    // Before the checkpoint moves, so that a crash repeats the news and does not lose it.
+    for (size_t i = 0; i < receipts.size(); ++i) {
+      if (receipts[i].unfit.records > 0)
+        delivered_.set_aside.push_back(NoteUnfit(deps_, plan.outgoing_batches[i], receipts[i].unfit));
+    }
     Progress progress = ProgressOf(checkpoints_, plan.outgoing_batches, receipts);
     if (transactional_) {
       sink_.Prepare(plan.outgoing_batches, progress, access_);
@@ -139,7 +145,7 @@ class DeliveryLoop {
     }
     if (!checkpoints_.Commit(progress, owned_.value_or(std::set<Lane>())))
       Fail(ErrorCode::kBusy, "another worker has taken over");
-    for (const Receipt& receipt : receipts) delivered_.records += receipt.records;
+    for (const Receipt& receipt : receipts) delivered_.records += receipt.records - receipt.unfit.records;
     delivered_.batches += std::ssize(receipts);
     if (!transactional_) PublishStaged(deps_.files, deps_.tables, output_.name);
 

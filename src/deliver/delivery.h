@@ -20,7 +20,8 @@ struct DeliveryOptions {
 struct Delivered {
   int64_t records = 0;
   int64_t batches = 0;
-  std::optional<Error> failure;  // The sink's. It is recorded, and the rest stays in the log.
+  std::optional<Error> failure;        // The sink's. It is recorded, and the rest stays in the log.
+  std::vector<std::string> set_aside;  // A sentence for each batch of which the sink could not take all.
 };
 
 // Gives a product, or its fallback, what it may have of the log as it is now, and moves its checkpoints.

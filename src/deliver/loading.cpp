@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "deliver/unfit.h"
 
 namespace weir::deliver {
 namespace {
@@ -51,7 +52,9 @@ class Corrector {
     const OutgoingBatch outgoing = InForm(batch, due);
     if (rewrites) {
       deps_.locks.RequireInForce();
-      sink_.Replace(form == due ? std::vector<OutgoingBatch>() : Loaded(batch, form), outgoing);
+      const Unfit unfit =
+          sink_.Replace(form == due ? std::vector<OutgoingBatch>() : Loaded(batch, form), outgoing);
+      if (unfit.records > 0) NoteUnfit(deps_, outgoing, unfit);
     }
     // An approval that came meanwhile has promised another form.
     const std::string sha256 = outgoing.view.MeasureSha256();

@@ -54,10 +54,17 @@ struct OutgoingBatch {
 // another `id` of this generation.
 bool MayBeThere(control::Tables& tables, const control::Batch& batch);
 
-struct Receipt {
+// The records of a batch that a table can never hold, for a NUL character in these fields.
+struct Unfit {
   int64_t records = 0;
+  std::set<std::string> fields;
+};
+
+struct Receipt {
+  int64_t records = 0;  // With the unfit ones.
   // A synced file that gets its name once the checkpoint has moved, so that it appears exactly once.
   std::optional<control::StagedFile> staged;
+  Unfit unfit;
 };
 
 // How much may go to a sink for one commit of the checkpoints.
@@ -117,7 +124,9 @@ class Sink {
     return {};
   }
   // In one transaction, turns the rows of `loaded` into those of `due`.
-  virtual void Replace(std::span<const OutgoingBatch> /*loaded*/, const OutgoingBatch& /*due*/) {}
+  virtual Unfit Replace(std::span<const OutgoingBatch> /*loaded*/, const OutgoingBatch& /*due*/) {
+    return {};
+  }
 
   // The rest is for a sink whose traits are `transactional`.
 

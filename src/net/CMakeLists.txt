@@ -1,4 +1,5 @@
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
-pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET rdkafka)
-weir_folder(LINK CURL::libcurl OpenSSL::Crypto PkgConfig::RDKAFKA)
+find_package(LibXml2 REQUIRED)
+weir_folder(LINK CURL::libcurl OpenSSL::Crypto LibXml2::LibXml2 weir_rdkafka weir_arrow
+            ALONE bucket/arrow_clouds.cpp bucket/arrow_store.cpp)

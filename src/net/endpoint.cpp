@@ -51,6 +51,18 @@ Endpoint ParseEndpoint(const Setting& url, const Setting& options, Duration defa
   return endpoint;
 }
 
+void AddAuthorization(const Setting& options, Endpoint& endpoint) {
+  if (options["token"] && options["user"]) options["token"].Refuse("give a token or a user, not both");
+  if (options["token"])
+    endpoint.headers.emplace_back("Authorization",
+                                  "Bearer " + std::string(Trim(options["token"].AsString())));
+  if (options["user"] || options["password"]) {
+    const std::string pair =
+        options.Require("user").AsString() + ":" + options.Require("password").AsString();
+    endpoint.headers.emplace_back("Authorization", "Basic " + ToBase64(pair));
+  }
+}
+
 Duration ParseInterval(const Setting& setting) {
   const Duration interval = AsDuration(setting);
   if (interval <= Duration(0)) setting.Refuse("must be longer than zero");

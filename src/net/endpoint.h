@@ -24,6 +24,9 @@ struct Endpoint {
 // quotes a value.
 Endpoint ParseEndpoint(const Setting& url, const Setting& options, Duration default_timeout);
 
+// Adds the header for `token`, or for `user` and `password`, if `options` has them.
+void AddAuthorization(const Setting& options, Endpoint& endpoint);
+
 Duration ParseInterval(const Setting& setting);  // A duration above zero.
 
 // Adds the headers of the Standard Webhooks specification. A retry must repeat `id`.

@@ -39,9 +39,11 @@ size_t TakeHeader(char* data, size_t /*item_size*/, size_t size, void* context) 
 
 bool IsLetterOrDigit(char c) { return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
 
-std::vector<std::string> HeaderLines(const Headers& headers) {
-  std::vector<std::string> lines = {"Expect:"};  // Spares large bodies a round trip.
-  for (const auto& [name, value] : headers) {
+std::vector<std::string> HeaderLines(const HttpRequest& request) {
+  std::vector<std::string> lines;
+  // This spares large bodies a round trip, but libcurl would sign the header that it does not send.
+  if (!request.signature) lines.emplace_back("Expect:");
+  for (const auto& [name, value] : request.headers) {
     if (!IsValidHeader(name, value)) {
       Fail(ErrorCode::kInvalid, "the header '{}' holds a line break or another character that HTTP forbids",
            Printable(name));
@@ -78,7 +80,12 @@ HttpResponse Send(const HttpRequest& request) {
 
   Download download{.max_bytes = request.max_response_bytes};
   Transfer transfer(request.url, "http,https", request.ca_file, request.timeout, request.cancel);
-  transfer.SetList(CURLOPT_HTTPHEADER, HeaderLines(request.headers));
+  transfer.SetList(CURLOPT_HTTPHEADER, HeaderLines(request));
+  if (request.signature) {
+    transfer.Set(CURLOPT_AWS_SIGV4, request.signature->scope.c_str());
+    transfer.Set(CURLOPT_USERNAME, request.signature->access_key.c_str());
+    transfer.Set(CURLOPT_PASSWORD, request.signature->secret_key.c_str());
+  }
   transfer.Set(CURLOPT_USERAGENT, "weir");
   if (request.verbatim) {
     transfer.Set(CURLOPT_PATH_AS_IS, 1L);

@@ -12,6 +12,13 @@ namespace weir::net {
 
 using Headers = std::vector<std::pair<std::string, std::string>>;
 
+// For AWS Signature Version 4.
+struct AwsSignature {
+  std::string scope;  // As CURLOPT_AWS_SIGV4 takes it.
+  std::string access_key;
+  std::string secret_key;
+};
+
 struct HttpRequest {
   std::string method = "GET";
   std::string url;  // http or https.
@@ -23,6 +30,7 @@ struct HttpRequest {
   size_t max_response_bytes = 64 << 20;
   bool verbatim = false;  // Keeps `..` in the path, and leaves a compressed answer compressed.
   const std::atomic<bool>* cancel = nullptr;  // Once it is true, the request fails within about a second.
+  std::optional<AwsSignature> signature;
 };
 
 struct HttpResponse {

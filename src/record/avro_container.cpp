@@ -36,18 +36,26 @@ std::string UnpackSnappy(std::string_view bytes) {
   return block;
 }
 
+// For a codec whose blocks are as files of that kind.
+Compression CompressionOfCodec(std::string_view codec) {
+  if (codec == "zstandard") return Compression::kZstd;
+  if (codec == "bzip2") return Compression::kBzip2;
+  return codec == "xz" ? Compression::kXz : Compression::kNone;
+}
+
 }  // namespace
 
 bool IsKnownAvroCodec(std::string_view codec) {
-  return codec == "null" || codec == "deflate" || codec == "snappy" || codec == "zstandard";
+  return codec == "null" || codec == "deflate" || codec == "snappy" ||
+         CompressionOfCodec(codec) != Compression::kNone;
 }
 
 std::string UnpackAvroBlock(std::string_view bytes, std::string_view codec) {
   if (codec == "null") return std::string(bytes);
   if (codec == "snappy") return UnpackSnappy(bytes);
   std::unique_ptr<ByteSource> source = StringSource(std::string(bytes));
-  source =
-      codec == "deflate" ? Inflate(std::move(source)) : Decompress(std::move(source), Compression::kZstd);
+  source = codec == "deflate" ? Inflate(std::move(source))
+                              : Decompress(std::move(source), CompressionOfCodec(codec));
   std::string block;
   constexpr size_t kStep = 64 << 10;
   for (size_t got = kStep; got == kStep; CheckBlockSize(block.size())) {
@@ -67,7 +75,8 @@ std::string PackAvroBlock(std::string_view bytes, std::string_view codec) {
     AppendFixed(__builtin_bswap32(Crc32Of(bytes)), packed.text);
   } else {
     const std::unique_ptr<FinishingSink> sink =
-        codec == "deflate" ? Deflate(packed) : Compress(packed, Compression::kZstd);
+        codec == "deflate" ? Deflate(packed)
+                           : Compress(packed, Layout{.compression = CompressionOfCodec(codec)});
     sink->Write(bytes);
     sink->Finish();
   }

@@ -44,9 +44,9 @@ class AvroContainerReader final : public BatchReader {
       }
     }
     if (!IsKnownAvroCodec(layout_.avro_codec)) {
-      throw BadData(
-          fmt::format("the Avro codec is `{}`; write the file with null, deflate, snappy or zstandard",
-                      Printable(Shorten(layout_.avro_codec, 40))));
+      throw BadData(fmt::format(
+          "the Avro codec is `{}`; write the file with null, deflate, snappy, zstandard, bzip2 or xz",
+          Printable(Shorten(layout_.avro_codec, 40))));
     }
     try {
       const std::string name = "the file's schema " + Sha256Hex(schema_text).substr(0, 8);

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "net/s3/bucket.h"
+#include "net/bucket/bucket.h"
 #include "record/byte_search.h"
 #include "record/file_names.h"
 #include "record/lake_table.h"
@@ -94,14 +94,14 @@ bool IsDataPath(const std::string& path) {
 // The endpoint and the keys come from the environment.
 void CollectObjects(const std::string& url, Found& found) {
   const Setting named = Setting::Parse("prefix: " + YamlQuote(url), url);
-  const auto bucket = std::make_shared<net::S3Bucket>(net::ParseS3Location(named["prefix"], {}));
-  const std::vector<net::S3Object> objects = bucket->List();
-  for (const net::S3Object& object : objects) {
+  const auto bucket = std::make_shared<net::Bucket>(net::ParseBucketLocation(named["prefix"], {}));
+  const std::vector<net::BucketObject> objects = bucket->List();
+  for (const net::BucketObject& object : objects) {
     const std::optional<LakeTable> table = TableOfLog(JoinPath(url, object.key));
     if (table && std::ranges::count(found.tables, table->location, &LakeTable::location) == 0)
       found.tables.push_back(*table);
   }
-  for (const net::S3Object& object : objects) {
+  for (const net::BucketObject& object : objects) {
     const std::string path = JoinPath(url, object.key);
     const auto has_it = [&](const LakeTable& table) { return path.starts_with(table.location + "/"); };
     if (!IsDataPath(object.key) || std::ranges::any_of(found.tables, has_it)) continue;
@@ -167,7 +167,7 @@ std::vector<BatchFile> InDateOrder(std::vector<FoundFile> found) {
 
 }  // namespace
 
-bool IsBucketUrl(std::string_view path) { return path.starts_with("s3://"); }
+bool IsBucketUrl(std::string_view path) { return net::CloudOf(path).has_value(); }
 
 std::vector<BatchFile> ListBatchFiles(FileSystem& files, const std::vector<std::string>& paths) {
   Found found;

@@ -59,6 +59,12 @@ std::optional<LakeTable> TableOfLog(std::string_view path) {
 }
 
 std::vector<LakeCommit> ReadCommits(const LakeTable& table, const LakeReading& reading) {
+  if (IsBucketUrl(table.location) && !table.location.starts_with("s3://")) {
+    Fail(ErrorCode::kInvalid,
+         "{} is a table, and Weir reads Delta and Iceberg only from a disk or S3. Mount the bucket, and name "
+         "that folder",
+         Printable(table.location));
+  }
   std::string location = IsBucketUrl(table.location) ? table.location : AbsolutePath(table.location);
   while (location.size() > 1 && location.ends_with('/')) location.pop_back();
   const auto spool = std::make_shared<TemporaryFile>(reading.scratch);

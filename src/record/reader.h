@@ -44,7 +44,7 @@ struct ReadOptions {
   std::string message;   // Protobuf: which of the schema's messages; the first if empty.
   bool resolve = false;  // Avro: give records as a reader with that schema gets them.
   std::optional<Framing> framing;
-  std::shared_ptr<schema::Registry> registry;  // Not from `read:`, since feeds share it.
+  std::shared_ptr<schema::Registry> registry;  // From the top-level `registry:`.
 
   // The wrapper of the feed's earlier batches. It settles a document that leaves the choice open, such
   // as one whose array is empty today.

@@ -65,6 +65,7 @@ struct Change {
   int32_t number = 0;                // A Protobuf field's.
   std::string detail;                // What else the wording needs; it depends on the kind.
   std::optional<Json> example;       // A document that the writer's schema allows and the reader's refuses.
+  bool was_open = false;             // The writer's object allows the field undeclared, with any value.
   std::vector<std::string> against;  // The old schemas.
 };
 

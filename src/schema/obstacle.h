@@ -35,6 +35,7 @@ struct Obstacle {
   int32_t number = 0;
   bool certain = true;
   std::optional<Json> example;
+  bool open = false;  // The writer's object allows the field undeclared, with any value.
 };
 
 // Keeps explanations short and quick. A type that is used in several places is explained in each of

@@ -76,9 +76,9 @@ struct ProtoMessage {
 // Immutable, cheap to copy and safe to share between threads. Its types live as long as any copy.
 class ProtoSchema {
  public:
-  // `text` is .proto text, or a serialized FileDescriptorSet whose last file is the main one. The
-  // google/protobuf files, and those that Confluent's serializers take for granted, are built in.
-  // Throws Error(kInvalid) with line and cause.
+  // `text` is .proto text, a FileDescriptorProto in Base64, or a serialized FileDescriptorSet whose last file
+  // is the main one. The google/protobuf files, and those that Confluent's serializers take for granted, are
+  // built in. Throws Error(kInvalid) with line and cause.
   static ProtoSchema Parse(std::string_view text, const std::vector<Reference>& references = {});
 
   const std::string& package() const;

@@ -66,53 +66,55 @@ std::optional<Source> ReadCacheEntry(FileSystem& files, const std::string& path,
   return source;
 }
 
-}  // namespace
-
-std::optional<RegistryOptions> ParseRegistryOptions(const Setting& registry) {
-  if (!registry) return std::nullopt;
-  const Setting url = registry.is_map() ? registry.Require("url") : registry;
-  RegistryOptions options{.url = url.AsString()};
-  if (!options.url.starts_with("http://") && !options.url.starts_with("https://")) {
-    url.Refuse("must start with http:// or https://");
-  }
-  if (!registry.is_map()) return options;
-  registry.AllowKeys({"url", "user", "password", "token", "ca_file", "timeout"});
-  if (registry["user"] && registry["token"]) registry["token"].Refuse("give a token or a user, not both");
-  if (registry["user"] || registry["password"]) {
-    options.user = registry.Require("user").AsString();
-    options.password = registry.Require("password").AsString();
-  }
-  if (registry["token"]) options.token = registry["token"].AsString();
-  if (registry["ca_file"]) options.ca_file = registry["ca_file"].AsPath();
-  if (registry["timeout"]) options.timeout = AsDuration(registry["timeout"]);
-  return options;
-}
-
+// As in ":.eu:". Empty for the default one.
 std::string ContextOf(std::string_view subject) {
   const size_t end = subject.starts_with(":.") ? subject.find(':', 1) : std::string_view::npos;
   return end == std::string_view::npos || end == 2 ? "" : std::string(subject.substr(0, end + 1));
 }
 
+// OAuth 2.0's grant for client credentials.
+std::shared_ptr<net::Login> ParseOauth(const Setting& oauth, Duration timeout) {
+  oauth.AllowKeys({"url", "client_id", "client_secret", "scope", "ca_file"});
+  const std::string pair = net::PercentEncode(oauth.Require("client_id").AsString()) + ":" +
+                           net::PercentEncode(oauth.Require("client_secret").AsString());
+  net::HttpRequest request = net::ParseEndpoint(oauth.Require("url"), oauth, timeout)
+                                 .Request("POST", {{"Authorization", "Basic " + ToBase64(pair)},
+                                                   {"Content-Type", "application/x-www-form-urlencoded"}});
+  request.body = "grant_type=client_credentials";
+  if (oauth["scope"]) request.body += "&scope=" + net::PercentEncode(oauth["scope"].AsString());
+  return std::make_shared<net::Login>(std::move(request));
+}
+
+}  // namespace
+
+std::optional<RegistryOptions> ParseRegistryOptions(const Setting& registry) {
+  if (!registry) return std::nullopt;
+  const Setting map = registry.is_map() ? registry : Setting();
+  map.AllowKeys({"url", "user", "password", "token", "oauth", "headers", "ca_file", "timeout"});
+  RegistryOptions options;
+  options.server = net::ParseEndpoint(map ? map.Require("url") : registry, map, options.server.timeout);
+  if (map["oauth"]) {
+    if (map["user"] || map["token"]) map["oauth"].Refuse("takes the place of `user` and `token`");
+    options.oauth = ParseOauth(map["oauth"], options.server.timeout);
+  }
+  net::AddAuthorization(map, options.server);
+  return options;
+}
+
 Registry::Registry(RegistryOptions options, FileSystem& files, const std::string& cache_folder)
     : options_(std::move(options)), context_(ContextOf(options_.subject)), files_(files) {
-  while (options_.url.ends_with('/')) options_.url.pop_back();
-  // An id means something else in another registry or context.
-  if (!cache_folder.empty())
-    cache_folder_ = JoinPath(cache_folder, Sha256Hex(options_.url + context_).substr(0, 16));
+  std::string& url = options_.server.url;
+  while (url.ends_with('/')) url.pop_back();
+  if (!cache_folder.empty()) cache_folder_ = JoinPath(cache_folder, Sha256Hex(url + context_).substr(0, 16));
 }
 
 std::optional<Json> Registry::Get(const std::string& path) const {
-  net::HttpRequest request{
-      .url = options_.url + path, .ca_file = options_.ca_file, .timeout = options_.timeout};
-  request.headers.emplace_back("Accept", "application/vnd.schemaregistry.v1+json, application/json");
-  if (!options_.token.empty()) request.headers.emplace_back("Authorization", "Bearer " + options_.token);
-  if (!options_.user.empty()) {
-    request.headers.emplace_back("Authorization",
-                                 "Basic " + ToBase64(options_.user + ":" + options_.password));
-  }
+  net::HttpRequest request = options_.server.Request(
+      "GET", {{"Accept", "application/vnd.schemaregistry.v1+json, application/json"}});
+  request.url += path;
   net::HttpResponse response;
   try {
-    response = net::Send(request);
+    response = options_.oauth ? options_.oauth->Send(request) : net::Send(request);
   } catch (const Error& error) {
     Fail(ErrorCode::kUnavailable, "the schema registry did not answer: {}", error.what());
   }
@@ -130,12 +132,14 @@ std::optional<Json> Registry::Get(const std::string& path) const {
        hint.empty() ? "" : ": ", hint);
 }
 
-void Registry::AddReferences(const Json& reply, int depth, std::vector<std::string>& seen,
-                             Source& source) const {
+// A reference is in the context of the schema that has it.
+void Registry::AddReferences(const Json& reply, std::string context, int depth,
+                             std::vector<std::string>& seen, Source& source) const {
+  if (reply["subject"].text().starts_with(":.")) context = ContextOf(reply["subject"].text());
   for (const Json& reference : reply["references"].items()) {
     const std::string& name = reference["name"].text();
     std::string subject = reference["subject"].text();
-    if (!subject.starts_with(":.")) subject.insert(0, context_);
+    if (!subject.starts_with(":.")) subject.insert(0, context);
     if (std::ranges::count(seen, name) > 0) continue;
     seen.push_back(name);
     if (depth >= kMaxReferenceDepth || seen.size() > kMaxReferences) {
@@ -149,7 +153,7 @@ void Registry::AddReferences(const Json& reply, int depth, std::vector<std::stri
            source.name, version, subject);
     }
     if (!(*target)["schema"].is_string()) OddReply(subject);
-    AddReferences(*target, depth + 1, seen, source);
+    AddReferences(*target, context, depth + 1, seen, source);
     source.references.push_back({name, (*target)["schema"].text()});
   }
 }
@@ -161,7 +165,7 @@ Source Registry::Resolve(const Json& reply, std::string name) const {
   if (!language) Fail(ErrorCode::kInvalid, "{} is of type {}, which Weir does not read", name, type.Dump());
   Source source{.language = *language, .name = std::move(name), .text = reply["schema"].text()};
   std::vector<std::string> seen;
-  AddReferences(reply, 0, seen, source);
+  AddReferences(reply, context_, 0, seen, source);
   return source;
 }
 
@@ -189,9 +193,16 @@ std::shared_ptr<const Source> Registry::Cached(const std::string& key, const std
 
 std::shared_ptr<const Source> Registry::ById(uint32_t id) {
   if (id > INT32_MAX) return nullptr;  // No registry gives these out, and asking gets a server error.
-  const std::string query = context_.empty() ? "" : "?subject=" + net::PercentEncode(options_.subject);
-  return Cached(std::to_string(id), fmt::format("/schemas/ids/{}{}", id, query),
-                fmt::format("schema id {}", id));
+  const std::string path = fmt::format("/schemas/ids/{}", id);
+  const std::string name = fmt::format("schema id {}", id);
+  if (!options_.subject.empty()) {
+    // Confluent's looks for the subject in every context.
+    const std::string key = fmt::format("{}-{:.16}", id, Sha256Hex(options_.subject));
+    auto found = Cached(key, path + "?subject=" + net::PercentEncode(options_.subject), name);
+    if (found || !context_.empty()) return found;
+  }
+  // Others have no such schema unless it is the subject's, which it need not be.
+  return Cached(std::to_string(id), path, name);
 }
 
 std::shared_ptr<const Source> Registry::ByGuid(std::string_view sixteen_bytes) {

@@ -10,26 +10,23 @@
 #include "base/file_system.h"
 #include "base/json.h"
 #include "base/setting.h"
+#include "net/endpoint.h"
+#include "net/login.h"
 #include "schema/source.h"
 #include "time/time.h"
 
 namespace weir::schema {
 
 struct RegistryOptions {
-  std::string url;
-  std::string user;  // Basic authentication.
-  std::string password;
-  std::string token;  // Bearer authentication.
-  std::string ca_file;
-  Duration timeout = std::chrono::seconds(10);
-  std::string subject;  // If it names a context, as in ":.eu:orders-value", ids are looked up there.
+  net::Endpoint server{.timeout = std::chrono::seconds(10)};  // Its headers have a password or a fixed token.
+  std::shared_ptr<net::Login> oauth;
+  std::string subject;  // Whose messages are read. An id means something else in another subject's context.
 };
 
 // From the top-level `registry:` key: a URL, or a map. Nothing if the key is absent.
 std::optional<RegistryOptions> ParseRegistryOptions(const Setting& registry);
 
-// The context that a subject names, as in ":.eu:". Empty for the default one.
-std::string ContextOf(std::string_view subject);
+inline std::string SubjectOfTopic(const std::string& topic) { return topic + "-value"; }
 
 // A client of a Confluent-compatible schema registry. It only reads. Safe to share between threads.
 //
@@ -61,7 +58,8 @@ class Registry {
   std::optional<Json> Get(const std::string& path) const;
   std::shared_ptr<const Source> Cached(const std::string& key, const std::string& path, std::string name);
   Source Resolve(const Json& reply, std::string name) const;
-  void AddReferences(const Json& reply, int depth, std::vector<std::string>& seen, Source& source) const;
+  void AddReferences(const Json& reply, std::string context, int depth, std::vector<std::string>& seen,
+                     Source& source) const;
 
   RegistryOptions options_;
   std::string context_;  // ":.eu:", or empty for the default one.

@@ -71,15 +71,11 @@ Config LoadConfig(FileSystem& files, const std::string& path, const Setting::Env
   if (config.postgres) config.digest = DigestOfDecisions(config.root);
   if (const std::optional<schema::RegistryOptions> registry =
           schema::ParseRegistryOptions(config.root["registry"])) {
-    config.registry = std::make_shared<schema::Registry>(*registry, files, config.options.state.schemas());
     for (config::FeedOptions& feed : config.options.feeds) {
       schema::RegistryOptions own = *registry;
-      if (const Setting subject = config.root["feeds"][feed.name]["subject"])
-        own.subject = subject.AsString();
-      feed.read.registry =
-          schema::ContextOf(own.subject).empty()
-              ? config.registry
-              : std::make_shared<schema::Registry>(own, files, config.options.state.schemas());
+      own.subject = feed.detect.declared.subject;
+      if (own.subject.empty() && feed.topic) own.subject = schema::SubjectOfTopic(feed.topic->topic);
+      feed.read.registry = std::make_shared<schema::Registry>(own, files, config.options.state.schemas());
     }
   }
   for (const RegisteredKey& registered : RegisteredKeys()) {

@@ -18,7 +18,6 @@ struct Config {
   std::string folder;  // Where relative paths start.
   Setting root;
   config::Options options;
-  std::shared_ptr<schema::Registry> registry;      // Null without a `registry:` key.
   std::optional<store::PostgresOptions> postgres;  // Unset while the control state is in the state folder.
   std::string digest;                              // Of the settings that workers must agree on.
 };

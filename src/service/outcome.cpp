@@ -20,6 +20,10 @@ void AddDeliveries(Json& result, const deliver::Deliveries& deliveries) {
   Json failures = Json::Array();
   for (const auto& [product, outcome] : deliveries) {
     if (outcome.batches > 0) delivered.Set(product, delivered[product].IntOr(0) + outcome.records);
+    for (const std::string& sentence : outcome.set_aside) {
+      if (result["set_aside"].is_null()) result.Set("set_aside", Json::Array());
+      result.Find("set_aside")->Push(sentence);
+    }
     if (!outcome.failure) continue;
     failures.Push(Json::Object({{"product", product},
                                 {"error", outcome.failure->what()},

@@ -1,4 +1,4 @@
-#include "net/s3/bucket.h"
+#include "net/bucket/bucket.h"
 
 #include "base/files.h"
 #include "base/hash.h"
@@ -26,7 +26,7 @@ struct ObjectMeasure final : ByteSink {
 class BucketSink final : public deliver::Sink {
  public:
   explicit BucketSink(const Setting& sink)
-      : bucket_(net::ParseS3Location(sink, {"format", "spreadsheet"})), form_(sink) {}
+      : bucket_(net::ParseBucketLocation(sink, {"format", "spreadsheet"})), form_(sink) {}
 
   config::SinkTraits traits() const override {
     return {.as_they_came = !form_.converts(), .exclusive_place = bucket_.location().url()};
@@ -37,10 +37,11 @@ class BucketSink final : public deliver::Sink {
     const int64_t records = form_.Write(outgoing.view, measure);
     const std::string& feed = outgoing.batch.feed;
     const EarlierCopies::Names names = earlier_.NamesOf(form_, outgoing, [&] { return NamesIn(feed); });
-    const net::S3Object object{
+    const net::BucketObject object{
         .key = JoinPath(feed, names.own), .bytes = measure.bytes, .sha256 = measure.digest.Finish()};
     for (const std::string& other : names.alike) {
-      if (IsThere({.key = JoinPath(feed, other), .sha256 = object.sha256})) return {records};
+      if (IsThere({.key = JoinPath(feed, other), .bytes = object.bytes, .sha256 = object.sha256}))
+        return {records};
     }
     if (!IsThere(object)) {
       bucket_.Put(object, [&](ByteSink& out) {
@@ -62,11 +63,10 @@ class BucketSink final : public deliver::Sink {
 
  private:
   // After a crash it may be, and writing it again would tell the bucket's listeners twice.
-  bool IsThere(const net::S3Object& object) const {
+  bool IsThere(const net::BucketObject& object) const {
     try {
-      const std::optional<net::S3Object> found = bucket_.Head(object.key);
-      return found && found->sha256 == object.sha256;
-    } catch (const net::S3Refusal&) {
+      return bucket_.HasAlready(object);
+    } catch (const net::BucketRefusal&) {
       return false;  // Keys that may not list get 403 for a missing object. Put explains any other cause.
     }
   }
@@ -74,23 +74,27 @@ class BucketSink final : public deliver::Sink {
   std::vector<std::string> NamesIn(const std::string& feed) {
     std::vector<std::string> names;
     try {
-      for (const net::S3Object& object : bucket_.List()) {
+      for (const net::BucketObject& object : bucket_.List()) {
         if (DirectoryName(object.key) == feed) names.push_back(BaseName(object.key));
       }
-    } catch (const net::S3Refusal&) {
+    } catch (const net::BucketRefusal&) {
       return {};  // These keys may not list.
     }
     return names;
   }
 
-  net::S3Bucket bucket_;
+  net::Bucket bucket_;
   EarlierCopies earlier_;
   FileForm form_;
 };
 
-const deliver::SinkRegistration kBucketSink("s3", [](const Setting& sink) {
+std::shared_ptr<deliver::Sink> MakeBucketSink(const Setting& sink) {
   return std::make_shared<BucketSink>(sink);
-});
+}
+
+const deliver::SinkRegistration kS3Sink("s3", MakeBucketSink);
+const deliver::SinkRegistration kGcsSink("gcs", MakeBucketSink);
+const deliver::SinkRegistration kAzureSink("azure", MakeBucketSink);
 
 }  // namespace
 }  // namespace weir::sinks

@@ -1,4 +1,4 @@
-#include "net/s3/bucket.h"
+#include "net/bucket/bucket.h"
 
 #include <fnmatch.h>
 
@@ -17,32 +17,30 @@ namespace {
 constexpr Duration kBetweenObjectRefusals = std::chrono::minutes(15);
 
 struct BucketSourceOptions {
-  net::S3Location location;
+  net::BucketLocation location;
   std::string pattern = "*";
   std::string marker;  // If set, an object is ready once its key with this ending exists too.
 };
 
 BucketSourceOptions ParseBucketSource(const Setting& source) {
-  BucketSourceOptions options{.location = net::ParseS3Location(source, {"every", "pattern", "marker"})};
+  BucketSourceOptions options{.location = net::ParseBucketLocation(source, {"every", "pattern", "marker"})};
   if (source["pattern"]) options.pattern = source["pattern"].AsString();
   if (source["marker"]) options.marker = source["marker"].AsString();
   return options;
 }
 
-using ObjectSignatures = std::map<std::string, std::string>;  // By key.
+using ObjectsByKey = std::map<std::string, net::BucketObject>;
 
-ObjectSignatures ListObjects(const net::S3Bucket& bucket) {
-  ObjectSignatures objects;
-  for (const net::S3Object& object : bucket.List()) {
-    objects[object.key] = fmt::format("{}@{}", object.bytes, ReplaceAll(object.etag, "\"", ""));
-  }
+ObjectsByKey ListObjects(const net::Bucket& bucket) {
+  ObjectsByKey objects;
+  for (const net::BucketObject& object : bucket.List()) objects[object.key] = object;
   return objects;
 }
 
 std::vector<record::BatchFile> WatchedObjects(const BucketSourceOptions& options,
-                                              const ObjectSignatures& objects) {
+                                              const ObjectsByKey& objects) {
   std::vector<std::string> keys;
-  for (const auto& [key, signature] : objects) {
+  for (const auto& [key, object] : objects) {
     const bool is_marker = !options.marker.empty() && key.ends_with(options.marker);
     if (!is_marker && fnmatch(options.pattern.c_str(), BaseName(key).c_str(), 0) == 0) keys.push_back(key);
   }
@@ -81,14 +79,17 @@ class BucketPass {
 
  private:
   void Visit(const record::BatchFile& object, SeenEntry& entry) {
-    entry.See(objects_.at(object.path));
+    const net::BucketObject& listed = objects_.at(object.path);
+    entry.See(fmt::format("{}@{}", listed.bytes, listed.version));
     if (entry.IsDueAgain(kBetweenObjectRefusals)) Land(object.path, entry);
     if (entry.waiting() && !(object.date && earlier_object_waits_)) Offer(object, entry);
     if (entry.refused()) notices_.push_back({Printable(object.path), entry.refusal()});
   }
 
   void Offer(const record::BatchFile& object, SeenEntry& entry) {
-    if (objects_.contains(object.path + options_.marker) && Land(object.path, entry)) {
+    const bool ready = options_.marker.empty() ? !objects_.at(object.path).unfinished
+                                               : objects_.contains(object.path + options_.marker);
+    if (ready && Land(object.path, entry)) {
       entry.StopWaiting();
     } else if (!entry.overdue()) {
       earlier_object_waits_ = earlier_object_waits_ || object.date.has_value();
@@ -112,7 +113,7 @@ class BucketPass {
       Copy(*bucket_.Get(key), *spool);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kNotFound || error.code() == ErrorCode::kBusy) return false;
-      if (error.code() == ErrorCode::kCorrupt) return refuse(error);
+      if (error.code() == ErrorCode::kCorrupt || error.code() == ErrorCode::kRefused) return refuse(error);
       throw;
     }
     try {
@@ -128,8 +129,8 @@ class BucketPass {
   const BucketSourceOptions& options_;
   const SourceContext& context_;
   SourceIntake& intake_;
-  net::S3Bucket bucket_;
-  ObjectSignatures objects_;
+  net::Bucket bucket_;
+  ObjectsByKey objects_;
   bool earlier_object_waits_ = false;
   std::vector<SourceNotice> notices_;
 };
@@ -144,22 +145,26 @@ class BucketSource final : public Source {
   }
 
   std::optional<std::string> Check(const SourceContext& /*context*/) const override {
-    const net::S3Bucket bucket(options_.location);
+    const net::Bucket bucket(options_.location);
     const std::vector<record::BatchFile> objects = WatchedObjects(options_, ListObjects(bucket));
     if (!objects.empty()) bucket.Get(objects.back().path);  // Keys may be allowed to list and not to read.
     return fmt::format("{} holds {}", options_.location.url(), Count(std::ssize(objects), "matching object"));
   }
 
   Duration default_every() const override { return std::chrono::minutes(1); }
-  std::optional<net::S3Location> bucket() const override { return options_.location; }
+  std::optional<net::BucketLocation> bucket() const override { return options_.location; }
 
  private:
   const BucketSourceOptions options_;
 };
 
-const SourceRegistration kBucketSource({.key = "s3", .rank = 4, .make = [](const Setting& source) {
-                                          return std::make_unique<BucketSource>(source);
-                                        }});
+std::unique_ptr<Source> MakeBucketSource(const Setting& source) {
+  return std::make_unique<BucketSource>(source);
+}
+
+const SourceRegistration kS3Source({.key = "s3", .rank = 4, .make = MakeBucketSource});
+const SourceRegistration kGcsSource({.key = "gcs", .rank = 5, .make = MakeBucketSource});
+const SourceRegistration kAzureSource({.key = "azure", .rank = 5, .make = MakeBucketSource});
 
 }  // namespace
 }  // namespace weir::sources

@@ -8,9 +8,10 @@ void CheckBucketLoops(const config::Options& options) {
   for (const config::FeedOptions& feed : options.feeds) {
     const Setting source = feed.setting["source"];
     const std::unique_ptr<Source> made = MakeSource(source);
-    const std::optional<net::S3Location> read = made ? made->bucket() : std::nullopt;
+    const std::optional<net::BucketLocation> read = made ? made->bucket() : std::nullopt;
     if (!read) continue;
-    const auto check = [&](net::S3Location written, const std::string& folder, const std::string& writer) {
+    const auto check = [&](net::BucketLocation written, const std::string& folder,
+                           const std::string& writer) {
       written.prefix += folder + "/";
       if (!read->Contains(written)) return;
       source.Refuse(
@@ -20,8 +21,8 @@ void CheckBucketLoops(const config::Options& options) {
     if (options.archive) check(options.archive->location, "feed=" + feed.name, "the archive");
     for (const config::ProductOptions* product : options.Readers(feed.name)) {
       const Setting sink = product->setting["sink"];
-      if (sink.is_map() && sink.Has("s3"))
-        check(net::ParseS3Location(sink, {"format", "spreadsheet"}), feed.name, product->name);
+      if (net::NamesBucket(sink))
+        check(net::ParseBucketLocation(sink, {"format", "spreadsheet"}), feed.name, product->name);
     }
   }
 }

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/file_system.h"
 #include "base/setting.h"
-#include "net/s3/location.h"
+#include "net/bucket/location.h"
 #include "record/batch_files.h"
 
 namespace weir::sources {
@@ -75,7 +75,7 @@ class Source {
   // How often it runs unless its setting has `every`. Zero: whenever Weir looks for work.
   virtual Duration default_every() const { return {}; }
   // The objects that it reads, so that Weir can refuse to write the same feed there.
-  virtual std::optional<net::S3Location> bucket() const { return {}; }
+  virtual std::optional<net::BucketLocation> bucket() const { return {}; }
 };
 
 struct SourceKind {

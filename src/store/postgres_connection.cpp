@@ -21,6 +21,24 @@ std::string WithoutValue(const char* message) {
   return Shorten(Trim(text.substr(0, std::min(text.find(": \""), text.find('\n')))), 300);
 }
 
+// A complaint about a value may quote it anywhere.
+std::string WithoutQuotes(const std::string& text) {
+  const size_t first = text.find('"');
+  const size_t last = text.rfind('"');
+  return first == std::string::npos
+             ? text
+             : text.substr(0, first) + "..." + (last > first ? text.substr(last + 1) : "");
+}
+
+// "3, column amount". The context's other lines may quote the record.
+std::string PlaceInCopy(const char* context) {
+  for (const std::string& line : Split(context == nullptr ? "" : context, '\n')) {
+    const size_t at = line.find(", line ");
+    if (line.starts_with("COPY ") && at != std::string::npos) return WithoutValue(line.c_str() + at + 7);
+  }
+  return "";
+}
+
 PostgresResult Checked(PGconn* connection, PGresult* raw) {
   PostgresResult result(raw, PQclear);
   const ExecStatusType status = PQresultStatus(raw);
@@ -28,13 +46,15 @@ PostgresResult Checked(PGconn* connection, PGresult* raw) {
       status == PGRES_EMPTY_QUERY)
     return result;
   const char* reason = PQresultErrorField(raw, PG_DIAG_MESSAGE_PRIMARY);
-  const std::string context = WithoutValue(PQresultErrorField(raw, PG_DIAG_CONTEXT));
-  const size_t line = context.find(", line ");
-  const char* state = PQresultErrorField(raw, PG_DIAG_SQLSTATE);
-  const bool lock_timed_out = state != nullptr && std::string_view(state) == "55P03";
+  const std::string place = PlaceInCopy(PQresultErrorField(raw, PG_DIAG_CONTEXT));
+  const char* given_state = PQresultErrorField(raw, PG_DIAG_SQLSTATE);
+  const std::string_view state = given_state == nullptr ? "" : given_state;
+  const bool lock_timed_out = state == "55P03";
+  const bool about_a_value = state.starts_with("22");
+  const std::string message = WithoutValue(reason == nullptr ? PQerrorMessage(connection) : reason);
   Fail(lock_timed_out ? ErrorCode::kBusy : ErrorCode::kUnavailable, "PostgreSQL: {}{}",
-       WithoutValue(reason == nullptr ? PQerrorMessage(connection) : reason),
-       line == std::string::npos ? "" : fmt::format(" (record {})", context.substr(line + 7)));
+       about_a_value ? WithoutQuotes(message) : message,
+       place.empty() ? "" : fmt::format(" (record {})", place));
 }
 
 // libpq would take a piece of such a password for the host or the port, and quote it.
@@ -211,6 +231,8 @@ bool PostgresConnection::WasDismissed() const {
   pollfd socket{PQsocket(connection_), POLLIN, 0};
   return poll(&socket, 1, 0) != 0;
 }
+
+int PostgresConnection::AnnouncedProcess() const { return PQbackendPID(connection_); }
 
 bool PostgresConnection::IsAlive() {
   const PostgresResult result(PQexec(connection_, ""), PQclear);

@@ -39,6 +39,7 @@ class PostgresConnection {
   // Runs a COPY ... FROM STDIN with whatever `produce` writes.
   void Copy(const std::string& sql, const std::function<void(ByteSink&)>& produce);
   bool IsAlive();
+  int AnnouncedProcess() const;  // The id that the server gave at the login.
 
   // For the control state: these take Database's SQL and values, and give up after `patience` of
   // silence. A wait for a lock that runs out throws Error(kBusy).

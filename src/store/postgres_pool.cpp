@@ -22,9 +22,24 @@ std::unique_ptr<PostgresConnection> ConnectForControl(const PostgresOptions& opt
   }
 }
 
+// A pooler in transaction mode lends a server's session to whoever asks next, and Weir's locks with it.
+void RequireSessionMode(PostgresConnection& connection, const PostgresOptions& options) {
+  const auto backend = [](PostgresConnection& of) { return of.Query("SELECT pg_backend_pid()").at(0).at(0); };
+  const std::string first = backend(connection);
+  if (first == std::to_string(connection.AnnouncedProcess())) return;  // A pooler makes one up.
+  const std::unique_ptr<PostgresConnection> other = ConnectForControl(options);
+  other->Query("BEGIN");
+  if (backend(*other) != first && backend(connection) == first) return;
+  Fail(ErrorCode::kInvalid,
+       "`control` names a pooler that shares sessions among its clients, so locks would not hold. Put it in "
+       "session mode, or name PostgreSQL itself");
+}
+
 }  // namespace
 
-PostgresSession::PostgresSession(const PostgresOptions& options) : connection_(ConnectForControl(options)) {
+PostgresSession::PostgresSession(const PostgresOptions& options, bool first)
+    : connection_(ConnectForControl(options)) {
+  if (first) RequireSessionMode(*connection_, options);
   const Row server =
       Run("SELECT current_setting('server_version_num')::int / 10000, current_schema(), "
           "current_setting('server_encoding'), current_setting('synchronous_commit'), pg_is_in_recovery()")
@@ -126,9 +141,10 @@ std::shared_ptr<PostgresSession> PostgresPool::Take() {
   }
   if (!refusal_.empty() && SteadyNow() - refused_at_ < kReconnectPause)
     throw Error(ErrorCode::kUnavailable, refusal_);
+  const bool first = all_.empty();
   lock.unlock();
   try {
-    auto session = std::make_shared<PostgresSession>(options_);
+    auto session = std::make_shared<PostgresSession>(options_, first);
     lock.lock();
     all_.push_back(session);
     return session;

@@ -17,7 +17,8 @@ class PostgresSession {
  public:
   using Instant = std::chrono::steady_clock::time_point;
 
-  explicit PostgresSession(const PostgresOptions& options);
+  // The `first` of a pool also tries whether a pooler shares sessions.
+  PostgresSession(const PostgresOptions& options, bool first);
 
   Answer Run(std::string_view sql, std::span<const Value> parameters = {});
   void RunScript(const std::string& statements);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "net/bucket/location.h"
 
 namespace weir::table {
 namespace {
@@ -63,7 +64,7 @@ std::optional<Address> AddressIn(const std::string& argument) {
     const std::string scheme = argument.substr(0, end);
     if (scheme == "postgres" || scheme == "postgresql") return Address{Kind::kPostgres, "", argument};
     const bool has_files =
-        scheme == "s3" || scheme == "kafka" || scheme.starts_with("http") || scheme == "file";
+        net::CloudOf(argument) || scheme == "kafka" || scheme.starts_with("http") || scheme == "file";
     if (has_files || !IsPlainName(scheme)) return {};
     return Address{Kind::kOther, scheme, argument};
   }

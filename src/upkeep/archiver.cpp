@@ -23,7 +23,7 @@ constexpr Duration kBetweenArchiveFailures = std::chrono::seconds(10);
 constexpr const char* kArchiveMarker = "_weir-archive.json";
 
 // Whether the prefix has this installation's marker. Keys hold sequences, which another one repeats.
-bool HasArchiveMarker(const net::S3Bucket& bucket, control::ArchiveObjects& objects) {
+bool HasArchiveMarker(const net::Bucket& bucket, control::ArchiveObjects& objects) {
   const std::string url = bucket.UrlOf(kArchiveMarker);
   Json marker;
   try {
@@ -115,14 +115,14 @@ ObjectContent GatherBundle(control::Tables& tables, log::Originals& originals,
   return content;
 }
 
-int64_t PutArchivedFile(control::Tables& tables, log::Originals& originals, const net::S3Bucket& bucket,
+int64_t PutArchivedFile(control::Tables& tables, log::Originals& originals, const net::Bucket& bucket,
                         const control::ArchiveObject& object, const ArchiveReplacements& replacements) {
   const control::Batch batch = tables.batches.Get(object.first);
   const auto replacement = replacements.find(batch.sequence);
   const auto open = [&] {
     return replacement == replacements.end() ? originals.Open(batch) : replacement->second->Open();
   };
-  net::S3Object file{
+  net::BucketObject file{
       .key = object.key(), .bytes = static_cast<uint64_t>(batch.bytes), .sha256 = batch.sha256};
   if (replacement != replacements.end()) {
     Sha256 digest;
@@ -133,7 +133,7 @@ int64_t PutArchivedFile(control::Tables& tables, log::Originals& originals, cons
   return static_cast<int64_t>(file.bytes);
 }
 
-void DeleteStaleRevision(const net::S3Bucket& bucket, control::ArchiveObjects& objects,
+void DeleteStaleRevision(const net::Bucket& bucket, control::ArchiveObjects& objects,
                          control::ArchiveObject& object) {
   if (!object.stale) return;
   bucket.Delete(object.Key(object.revisions - 1));
@@ -172,7 +172,7 @@ void NoteArchiveHealth(const Clock& clock, control::Tables& tables, control::Arc
 void WriteArchiveObject(const Deps& deps, control::ArchiveObject object,
                         const ArchiveReplacements& replacements, const std::function<void()>& on_commit,
                         const std::atomic<bool>* stop) {
-  const net::S3Bucket bucket(deps.options.archive->location, stop);
+  const net::Bucket bucket(deps.options.archive->location, stop);
   control::ArchiveObjects& objects = deps.tables.archive_objects;
   DeleteStaleRevision(bucket, objects, object);
   if (!object.due) return;
@@ -204,7 +204,7 @@ void WriteArchiveObject(const Deps& deps, control::ArchiveObject object,
 
 void ArchiveFeed(const Deps& deps, const std::string& feed, const ArchiverOptions& options) {
   control::ArchiveObjects& objects = deps.tables.archive_objects;
-  const net::S3Bucket bucket(deps.options.archive->location, options.stop);
+  const net::Bucket bucket(deps.options.archive->location, options.stop);
   bool claimed = false;
   const auto write = [&](const control::ArchiveObject& object) {
     if (!std::exchange(claimed, true) && !HasArchiveMarker(bucket, objects))
@@ -285,7 +285,7 @@ Json ArchiveReport(const config::Options& options, control::Tables& tables) {
 
 std::string CheckArchive(const config::Options& options, control::Tables& tables) {
   control::ArchiveObjects& objects = tables.archive_objects;
-  const net::S3Bucket bucket(options.archive->location);
+  const net::Bucket bucket(options.archive->location);
   HasArchiveMarker(bucket, objects);
   const std::string found = bucket.TryWriting();
   if (const std::string problem = objects.AnyProblem().message; !problem.empty())

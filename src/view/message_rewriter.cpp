@@ -20,6 +20,14 @@ bool MessageRewriter::SkipTo(int64_t offset) {
   return false;
 }
 
+// A binary value now names its own schema, and a reader would believe the header instead.
+void MessageRewriter::SetValue(std::string_view value) {
+  message_.value = value;
+  if (binary_)
+    std::erase_if(message_.headers,
+                  [](const net::KafkaHeader& header) { return header.name == log::kSchemaIdHeader; });
+}
+
 void MessageRewriter::Put(const repair::Row& row) {
   if (!row.aside.empty()) return;
   const bool found = SkipTo(first_offset_ + static_cast<int64_t>(row.line) - 1);
@@ -28,7 +36,7 @@ void MessageRewriter::Put(const repair::Row& row) {
     constexpr size_t kLengthBytes = 4;
     value_.text.clear();
     binary_ ? binary_->Write(row.value) : row.value.AppendTo(value_.text);
-    message_.value = std::string_view(value_.text).substr(binary_ ? kLengthBytes : 0);
+    SetValue(std::string_view(value_.text).substr(binary_ ? kLengthBytes : 0));
   }
   log::AppendMessage(message_, run_);
 }
@@ -36,7 +44,7 @@ void MessageRewriter::Put(const repair::Row& row) {
 void MessageRewriter::Put(uint64_t line, std::string_view value) {
   const bool found = SkipTo(first_offset_ + static_cast<int64_t>(line) - 1);
   WEIR_CHECK(found);
-  message_.value = value;
+  SetValue(value);
   log::AppendMessage(message_, run_);
 }
 

@@ -23,6 +23,7 @@ class MessageRewriter {
 
  private:
   bool SkipTo(int64_t offset);
+  void SetValue(std::string_view value);
 
   log::MessageReader messages_;
   int64_t first_offset_;

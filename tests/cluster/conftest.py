@@ -12,7 +12,8 @@ import pytest
 from buckets import Relay
 from clients import KafkaClient, unique
 from harness import Weir
-from servers import S3, Kafka, Postgres
+from peers import peer  # noqa: F401
+from servers import S3, Connect, Kafka, Postgres
 
 QUICK_POSTGRES = {"fsync": "off"}
 
@@ -52,6 +53,12 @@ def postgres_server(tmp_path_factory):
 def s3_server(tmp_path_factory):
     with common(S3, tmp_path_factory) as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def connect(kafka_server):
+    with Connect(kafka_server.folder.parent) as server:
+        yield server.start()
 
 
 @pytest.fixture

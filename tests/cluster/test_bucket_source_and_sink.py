@@ -101,6 +101,17 @@ def test_a_rewritten_or_damaged_object_is_named_and_the_others_land(weir, s3, s3
     assert "b.jsonl does not match its SHA-256" in notices(weir)
 
 
+def test_an_object_in_cold_storage_is_named_and_the_others_land(weir, s3, s3_server, bucket):
+    configure(weir, s3_server.endpoint, source(bucket))
+    s3.put_object(
+        Bucket=bucket, Key="in/2026-01-01.jsonl", Body=lines(shop.orders(1)), StorageClass="GLACIER"
+    )
+    s3.put_object(Bucket=bucket, Key="in/2026-01-02.jsonl", Body=lines(shop.orders(2)))
+    weir.run("check")
+    assert landed(weir) == ["2026-01-02.jsonl"]
+    assert "2026-01-01.jsonl is in cold storage" in notices(weir) and "keys" not in notices(weir)
+
+
 def large(day):
     return lines([record | {"note": "x" * 20_000} for record in shop.orders(day, count=900)])
 

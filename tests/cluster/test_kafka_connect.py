@@ -1,54 +1,25 @@
 """A real Kafka Connect connector as an outside gate."""
 
-import json
-import urllib.error
-import urllib.request
-
-import pytest
 from clients import unique
+from connector import Connector
 from peers import Receiver, eventually
 from reference import moved
-from servers import Connect
 from serving import Server
 from watching import Watched
 
 
-@pytest.fixture(scope="module")
-def connect(kafka_server):
-    with Connect(kafka_server.folder.parent) as server:
-        yield server.start()
-
-
-class FileSink:
+class FileSink(Connector):
     """Kafka's own connector, which copies a topic into a file."""
 
     def __init__(self, connect, watched):
-        self.name = unique("sales sink")
-        self.url = f"{connect.url}/connectors/{self.name.replace(' ', '%20')}"
         self.file = watched.weir.folder / "copied.jsonl"
         settings = {"connector.class": "FileStreamSink", "topics": watched.topic, "file": str(self.file)}
-        self.call("PUT", "/config", settings)
-        eventually(lambda: self.states() == ["RUNNING", "RUNNING"] and self.copied() == watched.sent)
+        super().__init__(connect, unique("sales sink"), settings)
+        eventually(lambda: self.copied() == watched.sent)
         gate = {"url": connect.url, "connector": self.name, "every": "1s", "timeout": "60s"}
         watched.products["sales"]["gates"] = [{"kafka_connect": gate}]
         watched.save()
         watched.check()
-
-    def call(self, method, path, body=None):
-        data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(
-            self.url + path, data, {"Content-Type": "application/json"}, method=method
-        )
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120) as reply:
-            return json.loads(reply.read() or "null")
-
-    def states(self):
-        """The connector's, and then its tasks'."""
-        try:
-            status = self.call("GET", "/status")
-        except urllib.error.HTTPError:
-            return []
-        return [part["state"] for part in [status["connector"], *status["tasks"]]]
 
     def copied(self):
         return len(self.file.read_text().splitlines()) if self.file.exists() else 0

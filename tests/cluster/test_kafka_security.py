@@ -1,7 +1,6 @@
 """TLS and SASL against the broker's listeners for them."""
 
 import json
-import subprocess
 
 import pytest
 import shop
@@ -36,30 +35,22 @@ def test_tls_needs_the_brokers_authority_and_name(weir, kafka, topic):
     assert "`tls:` and `sasl:` suit this port" in scan(weir, server.tls_brokers, topic, {}, status=2).stderr
 
 
-def test_sasl_takes_the_right_password_and_never_shows_a_wrong_one(weir, kafka, topic):
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-256"])
+def test_sasl_takes_the_right_password_and_never_shows_a_wrong_one(weir, kafka, topic, mechanism):
     server = kafka.server
     weir.env["PASSWORD"] = server.PASSWORD
-    assert "Read 100 records" in scan(weir, server.sasl_brokers, topic, with_password(server)).stdout
+    assert (
+        "Read 100 records" in scan(weir, server.sasl_brokers, topic, with_password(server, mechanism)).stdout
+    )
     weir.env["PASSWORD"] = "wrong-s3cret"
-    refused = scan(weir, server.sasl_brokers, topic, with_password(server), status=2)
+    refused = scan(weir, server.sasl_brokers, topic, with_password(server, mechanism), status=2)
     assert "Check `sasl:`" in refused.stderr
     assert "s3cret" not in refused.stdout + refused.stderr
 
 
-def test_scram_works_or_says_that_librdkafka_is_too_old(weir, kafka, topic):
-    asked = subprocess.run(
-        ["pkg-config", "--modversion", "rdkafka"], check=True, capture_output=True, text=True
-    )
-    too_old = [int(part) for part in asked.stdout.split(".")] < [2, 6, 1]
-    weir.env["PASSWORD"] = kafka.server.PASSWORD
-    access = with_password(kafka.server, "SCRAM-SHA-256")
-    done = scan(weir, kafka.server.sasl_brokers, topic, access, status=2 if too_old else 0)
-    assert ("librdkafka 2.6.1 or later" if too_old else "Read 100 records") in done.stdout + done.stderr
-
-
 def test_a_feed_is_read_over_sasl_and_no_password_is_stored(weir, kafka, topic):
     server = kafka.server
-    access = {"brokers": server.sasl_brokers, "prefix": kafka.prefix} | with_password(server)
+    access = {"brokers": server.sasl_brokers, "prefix": kafka.prefix} | with_password(server, "SCRAM-SHA-256")
     weir.env["PASSWORD"] = server.PASSWORD
     weir.write(
         "weir.yaml",

@@ -14,6 +14,12 @@ from servers.postgres import Database
 REPOSITORY = Path(__file__).resolve().parents[2]
 PROGRAM = (REPOSITORY / os.environ.get("WEIR", "build/weir")).resolve()
 FAR_YEAR = date.today().year + 70  # For a time that must lie after the real clock's.
+# So that no test finds this machine's credentials, or asks for them off loopback.
+NO_CLOUD_LOGIN = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+}
 
 
 def shared(path):
@@ -35,7 +41,7 @@ class Weir:
 
     def __init__(self, folder):
         self.folder = Path(folder)
-        self.env = dict(os.environ)
+        self.env = os.environ | NO_CLOUD_LOGIN
         self.control = None  # What `write` adds to weir.yaml under `control`.
 
     def use_postgres(self, url, **settings):

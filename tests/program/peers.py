@@ -12,6 +12,7 @@ import urllib.request
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
 from harness import python_env
 
 
@@ -28,6 +29,15 @@ def eventually(condition, seconds=120, pause=0.05):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(pause)
     return value
+
+
+def call_json(method, url, body=None, headers=None):
+    data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+    request = urllib.request.Request(
+        url, data, {"Content-Type": "application/json"} | (headers or {}), method=method
+    )
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120) as reply:
+        return json.loads(reply.read() or "null")
 
 
 @dataclass
@@ -144,9 +154,8 @@ class Alertmanager(Daemon):
         super().stop()
 
     def active(self):
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"{self.url}/api/v2/alerts") as reply:
-            return [alert for alert in json.load(reply) if alert["labels"]["alertname"] == "WeirIncident"]
+        alerts = call_json("GET", f"{self.url}/api/v2/alerts")
+        return [alert for alert in alerts if alert["labels"]["alertname"] == "WeirIncident"]
 
 
 class MailServer(Daemon):
@@ -176,3 +185,17 @@ class MailServer(Daemon):
     def mails(self):
         paths = sorted(self.folder.glob("new/*"), key=lambda path: path.stat().st_mtime_ns)
         return [email.message_from_bytes(path.read_bytes(), policy=email.policy.default) for path in paths]
+
+
+@pytest.fixture(scope="module")
+def peer(request):
+    """Calls the functions of the script that the module's PEER names, in the environment that it names."""
+    script, environment = request.module.PEER
+    command = [python_env(environment) / "python", request.path.parent / script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def call(name, *arguments):
+            print(json.dumps([name, arguments], default=str), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        yield call

@@ -110,8 +110,8 @@ const CommandRegistration kIngestCommand({
     .words = "ingest",
     .help = "Land files, inspect them, and deliver them to the open products",
     .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
-                  {"PATH", "Files, folders or s3://BUCKET/PREFIX; - for standard input",
-                   Argument::Type::kList, true},
+                  {"PATH", "Files, folders or a bucket's URL; - for standard input", Argument::Type::kList,
+                   true},
                   {"--name", "The batch's name, instead of the file's"},
                   {"--replaces", "Offer the file as a resend of this batch, or of FIRST..LAST"}},
     .run = RunIngest,
@@ -122,7 +122,7 @@ const CommandRegistration kLearnCommand({
     .help = "Build a feed's baseline from history, delivering nothing",
     .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
                   {"PATH",
-                   "Files, folders or s3://BUCKET/PREFIX; - for standard input. A feed from Kafka or a table "
+                   "Files, folders or a bucket's URL; - for standard input. A feed from Kafka or a table "
                    "needs none",
                    Argument::Type::kList},
                   {"--reset", "Forget what was learned before", Argument::Type::kFlag}},

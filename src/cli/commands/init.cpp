@@ -73,7 +73,7 @@ const CommandRegistration kInitCommand({
             "observe mode",
     .arguments =
         {{"PATH",
-          "Sample files or folders, s3://BUCKET/PREFIX, a database's URL or file, or kafka://HOST:PORT/TOPIC",
+          "Sample files or folders, a bucket's URL, a database's URL or file, or kafka://HOST:PORT/TOPIC",
           Argument::Type::kList},
          {.names = "--dbt",
           .help = "In place of samples: a compiled dbt project, whose sources become feeds",

@@ -196,7 +196,7 @@ const CommandRegistration kScanCommand({
     .words = "scan",
     .help = "Find the changes in a feed's files, table or Kafka topic, with no configuration and no state",
     .arguments = {{"PATH",
-                   "Files or folders of one feed, s3://BUCKET/PREFIX, a database's URL or file, or "
+                   "Files or folders of one feed, a bucket's URL, a database's URL or file, or "
                    "kafka://HOST:PORT/TOPIC; - or nothing for standard input",
                    Argument::Type::kList},
                   {"--threads", "How many threads read; the findings are the same for any number",

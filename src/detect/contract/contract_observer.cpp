@@ -115,7 +115,9 @@ ContractCounter::ContractCounter(const schema::Contract& contract, record::Reade
 size_t ContractCounter::Track(const FieldPath& path) {
   if (const auto found = by_path_.find(path); found != by_path_.end()) return found->second;
   const size_t parent = Track(path.Parent());
-  fields_.push_back({.parent = parent, .item = path.steps().back().kind == FieldPath::Step::Kind::kItems});
+  const FieldPath::Step::Kind kind = path.steps().back().kind;
+  if (kind == FieldPath::Step::Kind::kValues) reader_.fields().TreatAsMap(path.Parent());
+  fields_.push_back({.parent = parent, .item = kind != FieldPath::Step::Kind::kKey});
   return by_path_[path] = fields_.size() - 1;
 }
 
@@ -158,8 +160,11 @@ void ContractCounter::ObserveCell(const record::Record& record, size_t index, Fi
   ++field.counts.present;
   if (cell.type == Json::Type::kNull || (!typed_ && cell.text.empty())) return;
   ++field.counts.filled;
-  if (cell.type == Json::Type::kObject && !reader_.fields().is_map(cell.field)) ++field.objects;
-  if (cell.type == Json::Type::kArray) field.items += cell.size;
+  if (cell.type == Json::Type::kObject && !reader_.fields().is_map(cell.field)) {
+    ++field.objects;
+  } else {
+    field.items += cell.size;
+  }
   for (const size_t rule : field.rules) ObserveForRule(rule, record, index);
   if (field.declared == nullptr) return;
 

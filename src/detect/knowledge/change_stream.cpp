@@ -29,6 +29,19 @@ constexpr auto kDialects = std::to_array<ChangeRecognizer::Dialect>({
 
 }  // namespace
 
+bool IsInsertion(std::string_view operation) {
+  constexpr auto kInsertions = std::to_array<std::string_view>({"c", "r", "insert", "bootstrap-insert", "I"});
+  return std::ranges::count(kInsertions, operation) != 0;
+}
+
+std::optional<FieldPath> ChangeEnvelope::InOldRow(const FieldPath& field) const {
+  if (row.is_root() || !row.Covers(field)) return std::nullopt;
+  const auto* const dialect =
+      std::ranges::find(kDialects, row.steps().back().key, &ChangeRecognizer::Dialect::row);
+  if (dialect == kDialects.end() || dialect->old_row.empty()) return std::nullopt;
+  return FieldPath::Parse(row.Parent().Key(dialect->old_row).str() + field.str().substr(row.str().size()));
+}
+
 void ChangeEnvelope::Transfer(profile::Serializer& serializer) {
   serializer(1, operation);
   if (serializer.reading() || !row.is_root()) serializer(2, row);

@@ -16,8 +16,12 @@ struct ChangeEnvelope {
 
   // Whether the field tells of the change and not of the row.
   bool IsAround(const FieldPath& path) const { return path == operation || !row.Overlaps(path); }
+  // Where an update or a delete has the value that this field of the row had before.
+  std::optional<FieldPath> InOldRow(const FieldPath& field) const;
   void Transfer(profile::Serializer& serializer);
 };
+
+bool IsInsertion(std::string_view operation);  // In any dialect. A snapshot's rows count.
 
 // Knows the records of Debezium, Maxwell, AWS DMS, Airbyte and Delta's change feed by their fields.
 class ChangeRecognizer {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "lineage/columns.h"
 #include "lineage/datahub/reader.h"
+#include "lineage/datahub/steering.h"
 #include "lineage/datahub/urn.h"
 
 namespace weir::lineage {
@@ -105,15 +106,31 @@ class Linker {
         if (job.empty() || edge.job.empty() || edge.job == job) link.columns.push_back(edge.columns);
       }
     }
+    AddSteering(link, target);
+    if (!job.empty()) AddSteering(link, entries_.at(job));
     if (target.has_all_edges && !link.columns.empty()) {
       for (std::string& column : UntracedColumns(target.asset.fields, traced_[consumer.urn]))
         link.columns.push_back({"", std::move(column)});
     }
     if (!consumer.manual) {
-      link.seen = std::max(consumer.updated, job.empty() ? target.ingested : entries_.at(job).ingested);
+      link.seen = std::max(consumer.updated, job.empty() ? target.observed : entries_.at(job).observed);
     }
     linked_.emplace(from, consumer.urn);
     graph_.links.push_back(std::move(link));
+  }
+
+  void AddSteering(AssetEdge& link, const CatalogEntry& maker) const {
+    if (std::ranges::all_of(link.columns, [](const ColumnEdge& edge) { return edge.from.empty(); })) return;
+    const CatalogEntry& source = entries_.at(link.from);
+    std::set<std::string> names = SteeringNames(maker.view_sql, link.columns);
+    for (const std::string& query : maker.queries) {
+      if (const auto sql = source.statements.find(query); sql != source.statements.end())
+        names.merge(SteeringNames(sql->second, link.columns));
+    }
+    for (const std::string& name : names) {
+      if (source.asset.fields.empty() || SchemaLists(source.asset.fields, name))
+        link.columns.push_back({name, ""});
+    }
   }
 
   const Entries& entries_;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "net/endpoint.h"
 
 namespace weir::lineage {
 
@@ -41,6 +42,20 @@ GraphQlReply SendGraphQl(const DataHubOptions& options, std::string_view query, 
   return {.error = first["message"].text().empty() ? "no data" : Shorten(first["message"].text(), 300),
           .unknown_to_server = extensions["classification"].text() == "ValidationError",
           .code = ParseInt(extensions["code"].text()).value_or(0)};
+}
+
+Json GetAspect(const DataHubOptions& options, const std::string& urn, const std::string& aspect) {
+  net::HttpRequest request = DataHubRequest(
+      options, fmt::format("{}/entitiesV2/{}?aspects=List({})", options.url, net::PercentEncode(urn), aspect),
+      {});
+  request.method = "GET";
+  request.body.clear();
+  request.headers.emplace_back("X-RestLi-Protocol-Version", "2.0.0");
+  const net::HttpResponse response = net::Send(request);
+  if (net::IsPassingStatus(response.status) && response.status != 501)
+    Fail(ErrorCode::kUnavailable, "DataHub answered HTTP {}", response.status);
+  return response.ok() && response.body.starts_with('{') ? Json::Parse(response.body)["aspects"][aspect]
+                                                         : Json();
 }
 
 }  // namespace weir::lineage

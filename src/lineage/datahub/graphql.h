@@ -25,4 +25,7 @@ GraphQlReply SendGraphQl(const DataHubOptions& options, std::string_view query,
 // A POST of JSON that carries the token and keeps to the timeout.
 net::HttpRequest DataHubRequest(const DataHubOptions& options, std::string url, const Json& body);
 
+// Through the REST interface, with its `systemMetadata`. Null if the asset or the server has none.
+Json GetAspect(const DataHubOptions& options, const std::string& urn, const std::string& aspect);
+
 }  // namespace weir::lineage

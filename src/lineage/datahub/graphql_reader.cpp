@@ -20,13 +20,14 @@ query Asset($urn: String!, $start: Int!, $count: Int!) {
     ... on EntityWithRelationships {
       lineage(input: {direction: DOWNSTREAM, start: $start, count: $count, separateSiblings: true,
                       includeGhostEntities: true}) {
-        total filtered relationships { updatedOn isManual entity { urn } }
+        total filtered relationships { updatedOn isManual
+          entity { urn ... on QueryEntity { properties { statement { value } } } } }
       }
     }
     ... on Dataset {
       name lastIngested status { removed } ownership { ...Owners } siblings { siblings { urn } }
       schemaMetadata(version: 0) { fields { fieldPath } }
-      fineGrainedLineages { ...Columns }
+      fineGrainedLineages { ...Columns } viewProperties { logic }
     }
     ... on DataJob {
       properties { name } lastIngested status { removed } ownership { ...Owners }
@@ -44,7 +45,7 @@ query Asset($urn: String!, $start: Int!, $count: Int!) {
     ... on MLModel { name status { removed } ownership { ...Owners } }
   }
 }
-fragment Columns on FineGrainedLineage { upstreams { urn path } downstreams { urn path } }
+fragment Columns on FineGrainedLineage { query upstreams { urn path } downstreams { urn path } }
 fragment Owners on Ownership {
   owners { owner {
     ... on CorpUser { urn properties { displayName email } editableProperties { email } }
@@ -57,17 +58,18 @@ std::optional<Time> TimeOfMillis(const Json& millis) {
 }
 
 // DataHub filters out the ends of an entry that are not columns, so either list may be empty.
-void AppendFineGrained(const Json& entries, const std::string& urn, std::vector<CatalogEntry::Edge>& edges) {
+void AppendFineGrained(const Json& entries, const std::string& urn, CatalogEntry& to_entry) {
   const std::vector<Json> unnamed(1);
   for (const Json& entry : entries.items()) {
+    if (entry["query"].is_string()) to_entry.queries.insert(entry["query"].text());
     const std::vector<Json>& sources = entry["upstreams"].items();
     const std::vector<Json>& targets = entry["downstreams"].items();
     for (const Json& from : sources.empty() ? unnamed : sources) {
       for (const Json& to : targets.empty() ? unnamed : targets) {
         if (from.is_null() && to.is_null()) continue;
-        edges.push_back({from["urn"].text(),
-                         to.is_null() ? urn : to["urn"].text(),
-                         {DecodeUrnPart(from["path"].text()), DecodeUrnPart(to["path"].text())}});
+        to_entry.edges.push_back({from["urn"].text(),
+                                  to.is_null() ? urn : to["urn"].text(),
+                                  {DecodeUrnPart(from["path"].text()), DecodeUrnPart(to["path"].text())}});
       }
     }
   }
@@ -83,13 +85,14 @@ class GraphQlReader final : public CatalogReader {
     CatalogEntry entry{.exists = data["entityExists"].BoolOr(false),
                        .removed = entity["status"]["removed"].BoolOr(false),
                        .asset = AssetOfEntity(entity),
-                       .ingested = TimeOfMillis(entity["lastIngested"]),
-                       .has_all_edges = true};
+                       .observed = LineageObserved(urn, TimeOfMillis(entity["lastIngested"])),
+                       .has_all_edges = true,
+                       .view_sql = entity["viewProperties"]["logic"].text()};
     for (const Json& field : entity["schemaMetadata"]["fields"].items()) {
       entry.asset.fields.push_back(field["fieldPath"].text());
     }
-    AppendFineGrained(entity["fineGrainedLineages"], urn, entry.edges);
-    AppendFineGrained(entity["inputOutput"]["fineGrainedLineages"], urn, entry.edges);
+    AppendFineGrained(entity["fineGrainedLineages"], urn, entry);
+    AppendFineGrained(entity["inputOutput"]["fineGrainedLineages"], urn, entry);
     for (const Json& field : entity["inputFields"]["fields"].items()) {
       if (const auto input = ParseColumnUrn(field["schemaFieldUrn"].text())) {
         entry.edges.push_back({input->asset, urn, {input->column, ""}});
@@ -100,6 +103,18 @@ class GraphQlReader final : public CatalogReader {
   }
 
  private:
+  // `ingested` is of the newest aspect, whichever that is, and GraphQL has no time for one alone. A server
+  // that does not give it leaves `ingested` as the only bound.
+  std::optional<Time> LineageObserved(const std::string& urn, std::optional<Time> ingested) const {
+    const char* aspect = IsDatasetUrn(urn) ? "upstreamLineage"
+                         : IsJobUrn(urn)   ? "dataJobInputOutput"
+                                           : "inputFields";
+    if (!ingested) return ingested;
+    const Json entity = GetAspect(options_, urn, aspect);
+    const std::optional<Time> own = TimeOfMillis(entity["systemMetadata"]["lastObserved"]);
+    return own ? own : ingested;
+  }
+
   Json Ask(const std::string& urn, int64_t start) const {
     const Json variables = Json::Object({{"urn", urn}, {"start", start}, {"count", options_.page_size}});
     GraphQlReply reply = SendGraphQl(options_, kAssetQuery, variables);
@@ -121,7 +136,10 @@ class GraphQlReader final : public CatalogReader {
         const std::string& consumer = row["entity"]["urn"].text();
         if (consumer.empty() || consumer.starts_with("urn:li:restricted:")) continue;
         ++known;
-        if (consumer.starts_with("urn:li:query:")) continue;  // The SQL that made an edge, beside that edge.
+        if (consumer.starts_with("urn:li:query:")) {  // The SQL that made an edge, beside that edge.
+          entry.statements[consumer] = row["entity"]["properties"]["statement"]["value"].text();
+          continue;
+        }
         entry.consumers.push_back({consumer, TimeOfMillis(row["updatedOn"]), row["isManual"].BoolOr(false)});
       }
       if (page["filtered"].IntOr(0) > 0) entry.asset.cut = "DataHub left some out";

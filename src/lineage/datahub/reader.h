@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,10 +28,13 @@ struct CatalogEntry {
   bool exists = false;
   bool removed = false;
   Asset asset;
-  std::optional<Time> ingested;
+  std::optional<Time> observed;  // When its own lineage was last ingested.
   std::vector<Consumer> consumers;
   std::vector<Edge> edges;     // Into the asset, out of it, or through it if it is a job.
   bool has_all_edges = false;  // That it records, also those from assets that Weir does not read.
+  std::string view_sql;
+  std::set<std::string> queries;                  // The URNs of those that made its edges.
+  std::map<std::string, std::string> statements;  // Of the queries that read it, by URN.
 };
 
 // Throws Error(kUnavailable) if DataHub cannot be asked or reports a failure.

@@ -7,7 +7,7 @@
 namespace weir::log {
 
 ArchiveLog::ArchiveLog(const std::optional<config::ArchiveOptions>& options, control::Tables& tables)
-    : tables_(tables), bucket_(options ? std::make_unique<net::S3Bucket>(options->location) : nullptr) {}
+    : tables_(tables), bucket_(options ? std::make_unique<net::Bucket>(options->location) : nullptr) {}
 
 // It may have been archived since the caller read its row.
 bool ArchiveLog::Keeps(const control::Batch& batch) {

@@ -9,7 +9,7 @@
 #include "control/tables.h"
 #include "log/archive/bundle.h"
 #include "log/log.h"
-#include "net/s3/bucket.h"
+#include "net/bucket/bucket.h"
 
 namespace weir::log {
 
@@ -36,7 +36,7 @@ class ArchiveLog final : public Log {
   std::shared_ptr<const BundlePieces> Bundle(const std::string& key);
 
   control::Tables& tables_;
-  std::unique_ptr<net::S3Bucket> bucket_;  // Null without an archive.
+  std::unique_ptr<net::Bucket> bucket_;  // Null without an archive.
   std::mutex mutex_;
   std::list<CachedBundle> cache_;  // The latest used first.
 };

@@ -16,7 +16,7 @@ std::string FoldedKey(const control::ArchiveObject& object) {
   return fmt::format("_catalogue/{}/{:012}.json.gz", object.feed, object.first.value);
 }
 
-Json ReadFolded(const net::S3Bucket& bucket, const control::ArchiveObject& object) {
+Json ReadFolded(const net::Bucket& bucket, const control::ArchiveObject& object) {
   const std::string key = FoldedKey(object);
   try {
     Json folded = Json::Parse(Gunzip(bucket.Get(key)));
@@ -36,7 +36,7 @@ Json ReadFolded(const net::S3Bucket& bucket, const control::ArchiveObject& objec
 void FoldCatalogue(const config::Options& options, control::Tables& tables, cluster::Locks& locks,
                    const std::string& feed, const std::atomic<bool>* stop) {
   control::ArchiveObjects& objects = tables.archive_objects;
-  const net::S3Bucket bucket(options.archive->location, stop);
+  const net::Bucket bucket(options.archive->location, stop);
   while (stop == nullptr || !*stop) {
     const std::unique_lock lock(locks.Catalogue(feed), std::try_to_lock);
     std::optional<control::ArchiveObject> object = lock ? objects.NextToFold(feed) : std::nullopt;
@@ -61,7 +61,7 @@ std::unique_lock<store::Lock> RecallCatalogue(const config::Options& options, co
   if (!options.archive) return {};
   std::unique_lock lock(locks.Catalogue(feed));
   control::ArchiveObjects& objects = tables.archive_objects;
-  const net::S3Bucket bucket(options.archive->location);
+  const net::Bucket bucket(options.archive->location);
   // The newest first, so that those which are folded stay at the start, whatever fails.
   for (Sequence last = objects.FoldedThrough(feed); last && last >= from;
        last = objects.FoldedThrough(feed)) {
@@ -105,13 +105,13 @@ std::vector<std::unique_lock<store::Lock>> RecallForReaders(const config::Option
 std::vector<control::ArchiveObject> MissingObjects(const config::Options& options, control::Tables& tables,
                                                    const std::string& feed, Sequence from, Sequence through) {
   control::ArchiveObjects& objects = tables.archive_objects;
-  const net::S3Bucket bucket(options.archive->location);
+  const net::Bucket bucket(options.archive->location);
   std::vector<control::ArchiveObject> missing;
   while (from <= through) {
     const std::vector<control::ArchiveObject> page = objects.From(feed, from, kObjectsPerQuery);
     if (page.empty()) break;
     for (const control::ArchiveObject& object : page) {
-      if (object.first <= through && object.revisions > 0 && !bucket.Head(object.key()))
+      if (object.first <= through && object.revisions > 0 && !bucket.Has(object.key()))
         missing.push_back(object);
     }
     from = {page.back().last.value + 1};
@@ -131,7 +131,7 @@ void RequireArchivedFrom(const config::Options& options, control::Tables& tables
     advice = ", or replay --from " +
              (last.folded ? FormatTime(last.latest + Duration(1)) : ShellQuote(next[0].name));
   Fail(ErrorCode::kRefused, "the archive has lost {}, up to {}, so nothing was replayed. Put {} back{}",
-       Count(std::ssize(missing), "object"), net::S3Bucket(options.archive->location).UrlOf(last.key()),
+       Count(std::ssize(missing), "object"), net::Bucket(options.archive->location).UrlOf(last.key()),
        missing.size() == 1 ? "it" : "them", advice);
 }
 

@@ -35,14 +35,18 @@ size_t StoredTextBytes(std::optional<std::string_view> text) { return 4 + text.v
 
 class RunValues final : public record::Values {
  public:
-  RunValues(std::unique_ptr<ByteSource> run, std::optional<int64_t> first_offset)
-      : messages_(std::move(run)), first_offset_(first_offset) {}
+  RunValues(std::unique_ptr<ByteSource> run, const record::ReadOptions& options,
+            std::optional<int64_t> first_offset)
+      : messages_(std::move(run)),
+        confluent_(options.format == record::Format::kConfluent),
+        first_offset_(first_offset) {}
 
   bool Next(std::string_view& value, uint64_t& line) override {
     while (messages_.Next(message_)) {
       ++count_;
       if (!message_.value) continue;
-      value = *message_.value;
+      const std::string_view id = confluent_ ? SchemaIdInHeader(message_) : "";
+      value = id.empty() ? *message_.value : prefixed_.assign(id).append(*message_.value);
       line = first_offset_ ? message_.offset - *first_offset_ + 1 : count_;
       return true;
     }
@@ -52,6 +56,8 @@ class RunValues final : public record::Values {
  private:
   MessageReader messages_;
   net::KafkaMessage message_;
+  std::string prefixed_;
+  bool confluent_;
   std::optional<int64_t> first_offset_;
   uint64_t count_ = 0;
 };
@@ -76,6 +82,13 @@ void AppendMessage(const net::KafkaMessage& message, std::string& run) {
     out.Text(header.name);
     out.Text(header.value);
   }
+}
+
+std::string_view SchemaIdInHeader(const net::KafkaMessage& message) {
+  const auto last =
+      std::find_if(message.headers.rbegin(), message.headers.rend(),
+                   [](const net::KafkaHeader& header) { return header.name == kSchemaIdHeader; });
+  return last == message.headers.rend() ? "" : last->value.value_or("");
 }
 
 MessageReader::MessageReader(std::unique_ptr<ByteSource> run) : run_(std::move(run)) {}
@@ -141,11 +154,11 @@ bool MessageReader::Next(net::KafkaMessage& message) {
 std::unique_ptr<record::Reader> ReadValues(std::unique_ptr<ByteSource> run,
                                            const record::ReadOptions& options,
                                            std::optional<int64_t> first_offset) {
-  return record::OpenValues(std::make_unique<RunValues>(std::move(run), first_offset), options);
+  return record::OpenValues(std::make_unique<RunValues>(std::move(run), options, first_offset), options);
 }
 
 std::string ValuesAsFile(std::unique_ptr<ByteSource> run, const record::ReadOptions& options) {
-  RunValues values(std::move(run), {});
+  RunValues values(std::move(run), options, {});
   return record::JoinValues(values, options);
 }
 

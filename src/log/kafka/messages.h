@@ -15,6 +15,10 @@ namespace weir::log {
 // Adds a message to `run`, which starts empty.
 void AppendMessage(const net::KafkaMessage& message, std::string& run);
 
+// Where Confluent's serializers may put what otherwise comes before a value: the id of its schema.
+inline constexpr std::string_view kSchemaIdHeader = "__value_schema_id";
+std::string_view SchemaIdInHeader(const net::KafkaMessage& message);  // Empty if there is none.
+
 class MessageReader {
  public:
   explicit MessageReader(std::unique_ptr<ByteSource> run);

@@ -8,7 +8,6 @@ namespace weir::net {
 namespace {
 
 constexpr int kKafkaLogInfo = 6;
-constexpr int kFirstWithRightScram = 0x02060100;  // Earlier ones send their nonce twice.
 
 // "ssl://host:9093/bootstrap: REASON (after 3ms in state CONNECT)" gives REASON, which stays the same
 // from one attempt to the next.
@@ -25,10 +24,6 @@ std::string_view KafkaAdvice(rd_kafka_resp_err_t code, std::string_view reason) 
       code == RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED)
     return ". Check this user's ACLs";
   if (says("certificate verify failed")) return ". Name the broker's authority in `tls: {ca_file: FILE}`";
-  if (says("invalid credentials") && says("SCRAM") && rd_kafka_version() < kFirstWithRightScram) {
-    return ". Check `sasl:`. Kafka 4 refuses even the right SCRAM password from this machine's librdkafka; "
-           "install librdkafka 2.6.1 or later, or use PLAIN or a client certificate";
-  }
   if (says("SASL authentication") || says("SASL mechanism")) return ". Check `sasl:`";
   if (says("Disconnected") || says("SSL"))
     return ". Check that the broker is up, and that `tls:` and `sasl:` suit this port";

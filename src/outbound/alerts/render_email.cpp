@@ -71,7 +71,8 @@ std::vector<std::string> MailRecipients(const Message& message, const Destinatio
 net::Mail RenderEmail(const Message& message, const Envelope& envelope, const Destination& destination) {
   net::Mail mail{.from = destination.from, .to = MailRecipients(message, destination)};
   const std::string domain = destination.from.substr(destination.from.find('@'));
-  const std::string root = fmt::format("<{}.{:x}{}>", envelope.thread, Hash64(destination.name), domain);
+  const std::string root =
+      fmt::format("<{}.{:x}{}>", net::PercentEncode(envelope.thread), Hash64(destination.name), domain);
   const auto header = [&](std::string_view name, std::string_view value) {
     mail.content += fmt::format("{}: {}\r\n", name, value);
   };

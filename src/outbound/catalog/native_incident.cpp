@@ -43,6 +43,17 @@ std::vector<std::string> ResourcesOf(const CatalogNotice& notice) {
   return urns;
 }
 
+// One asset that DataHub or the token's policy refuses would keep the incident from all of them, so then it
+// goes on the feed's alone.
+lineage::GraphQlReply SendWithResources(const lineage::DataHubOptions& datahub, std::string_view mutation,
+                                        Json variables) {
+  lineage::GraphQlReply reply = SendGraphQl(datahub, mutation, variables);
+  Json* resources = variables.Find("in")->Find("resourceUrns");
+  if (reply.error.empty() || resources == nullptr || resources->items().size() < 2) return reply;
+  resources->items().resize(1);
+  return SendGraphQl(datahub, mutation, variables);
+}
+
 }  // namespace
 
 IncidentApi ProbeIncidentApi(const lineage::DataHubOptions& datahub) {
@@ -84,8 +95,8 @@ std::string NativeIncident::Raise() const {
     input.Set("resourceUrn", notice_.assets.front());
   }
   lineage::GraphQlReply reply =
-      SendGraphQl(datahub_, "mutation Raise($in: RaiseIncidentInput!) { raiseIncident(input: $in) }",
-                  Json::Object({{"in", input}}));
+      SendWithResources(datahub_, "mutation Raise($in: RaiseIncidentInput!) { raiseIncident(input: $in) }",
+                        Json::Object({{"in", input}}));
   if (reply.unknown_to_server) {
     Fail(ErrorCode::kRefused, "this DataHub does not take the incident ({}); set `write_back: tags`",
          reply.error);
@@ -138,7 +149,7 @@ void NativeIncident::Write(const std::string& urn, const Json& current) const {
                                    {"priority", current["priority"]},
                                    {"resourceUrns", ResourcesOf(notice_)},
                                    {"assigneeUrns", std::vector(assignees.begin(), assignees.end())}});
-  SendGraphQl(
+  SendWithResources(
       datahub_,
       "mutation Edit($urn: String!, $in: UpdateIncidentInput!) { updateIncident(urn: $urn, input: $in) }",
       Json::Object({{"urn", urn}, {"in", input}}))

@@ -1,22 +1,24 @@
 #include "outbound/gates/options.h"
 
-#include "base/hash.h"
-#include "base/text.h"
+#include "base/json.h"
 
 namespace weir::outbound {
 namespace {
 
 net::Endpoint ParseGateEndpoint(const Setting& url, const Setting& gate, Duration timeout) {
   net::Endpoint endpoint = net::ParseEndpoint(url, gate, timeout);
-  if (gate["token"] && gate["user"]) gate.Refuse("takes `token` or `user`, not both");
-  if (gate["token"]) {
-    endpoint.headers.emplace_back("Authorization", "Bearer " + std::string(Trim(gate["token"].AsString())));
-  }
-  if (gate["user"] || gate["password"]) {
-    const std::string pair = gate.Require("user").AsString() + ":" + gate.Require("password").AsString();
-    endpoint.headers.emplace_back("Authorization", "Basic " + ToBase64(pair));
-  }
+  net::AddAuthorization(gate, endpoint);
   return endpoint;
+}
+
+// Airflow 3 takes no Basic login.
+std::shared_ptr<net::Login> AirflowLogin(const net::Endpoint& server, const Setting& gate) {
+  net::HttpRequest request = server.Request("POST", {{"Content-Type", "application/json"}});
+  request.url += "/auth/token";
+  request.body =
+      Json::Object({{"username", gate["user"].AsString()}, {"password", gate.Require("password").AsString()}})
+          .Dump();
+  return std::make_shared<net::Login>(std::move(request));
 }
 
 OutsideGateOptions::Action ParseGateAction(const Setting& gate, const char* key, const char* method,
@@ -61,15 +63,12 @@ OutsideGateOptions ParseOutsideGate(const Setting& setting, bool has_sink) {
     gate.name = setting.Require("dag").AsString();
     if (setting["api"]) gate.airflow_api = setting["api"].AsChoice({"v1", "v2"});
   }
-  if (gate.kind == OutsideGateOptions::Kind::kAirflow && gate.airflow_api == "v2" && setting["user"] &&
-      !setting["token"]) {
-    gate.login =
-        std::make_shared<AirflowLogin>(setting["user"].AsString(), setting.Require("password").AsString());
-    gate.server = net::ParseEndpoint(setting.Require("url"), setting, gate.timeout);
-  } else {
-    gate.server = ParseGateEndpoint(setting.Require("url"), setting, gate.timeout);
-  }
+  const bool logs_in = gate.kind == OutsideGateOptions::Kind::kAirflow && gate.airflow_api == "v2" &&
+                       setting["user"] && !setting["token"];
+  gate.server =
+      (logs_in ? net::ParseEndpoint : ParseGateEndpoint)(setting.Require("url"), setting, gate.timeout);
   while (gate.server.url.ends_with('/')) gate.server.url.pop_back();
+  if (logs_in) gate.login = AirflowLogin(gate.server, setting);
   return gate;
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/setting.h"
 #include "net/endpoint.h"
-#include "outbound/gates/airflow_login.h"
+#include "net/login.h"
 
 namespace weir::outbound {
 
@@ -25,7 +25,7 @@ struct OutsideGateOptions {
   std::string name;      // The connector, the DAG, or a custom gate's own name.
   net::Endpoint server;  // Kafka Connect's or Airflow's.
   std::string airflow_api = "v2";
-  std::shared_ptr<AirflowLogin> login;  // For Airflow 3, unless there is a `token`.
+  std::shared_ptr<net::Login> login;  // For Airflow 3, unless there is a `token`.
   Action pause;
   Action resume;
   Action observe;

@@ -10,13 +10,13 @@ namespace {
 using GateKind = OutsideGateOptions::Kind;
 
 std::string CallConsumer(const net::Endpoint& endpoint, const std::string& method, const std::string& path,
-                         const Json& body = {}, AirflowLogin* login = nullptr) {
+                         const Json& body = {}, net::Login* login = nullptr) {
   net::HttpRequest request =
       endpoint.Request(method, {{"Content-Type", "application/json"}, {"Accept", "application/json, */*"}});
   request.url += path;
   request.max_response_bytes = 4 << 20;
   if (!body.is_null()) request.body = body.Dump();
-  net::HttpResponse response = login != nullptr ? login->Send(endpoint, request) : net::Send(request);
+  net::HttpResponse response = login != nullptr ? login->Send(request) : net::Send(request);
   if (!response.ok()) throw Error(ErrorCode::kUnavailable, net::DescribeRefusal(request.url, response));
   return std::move(response.body);
 }

@@ -230,6 +230,29 @@ class Drafter {
     if (!plan.evidence.reason.empty())
       Say(fmt::format("The evidence is {}: {}.", Name(plan.evidence.grade), plan.evidence.reason));
     for (const StepText& step : steps) text_ += steps_.emplace_back(step).Yaml("  ");
+    if (group[0].kind == Kind::kFieldRenamed) FollowRename(group[0]);
+  }
+
+  // A change event names a column in more places than one.
+  void FollowRename(const Finding& rename) {
+    const std::optional<detect::ChangeEnvelope>& envelope = request_.grounds.memory.knowledge.envelope;
+    const std::optional<FieldPath> from = envelope ? envelope->InOldRow(*rename.to) : std::nullopt;
+    const std::optional<FieldPath> to = envelope ? envelope->InOldRow(*rename.field) : std::nullopt;
+    if (!from || !to) return;
+    Say("Updates and deletes have that column in their old row too.");
+    for (const StepText& step :
+         New({{fmt::format("move: {{from: {}, to: {}}}", YamlQuote(from->str()), YamlQuote(to->str()))}}))
+      text_ += steps_.emplace_back(step).Yaml("  ");
+    if (request_.samples.empty() || request_.samples[0]["schema"]["fields"].is_null()) return;
+    const std::string& name = from->steps().back().key;
+    unrepaired_.push_back(
+        fmt::format("each message also has Kafka Connect's schema, which still says {}. If its readers use "
+                    "that schema, uncomment the `map` step and give it a `because`",
+                    name));
+    Say("Not repaired: " + unrepaired_.back() + ".");
+    text_ += StepText{fmt::format("map: {{field: \"schema.fields[].fields[].field\", values: {{{}: {}}}}}",
+                                  YamlQuote(name), YamlQuote(to->steps().back().key))}
+                 .Yaml("  # ");
   }
 
   void Decline(const Group& group, Search search) {

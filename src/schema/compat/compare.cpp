@@ -105,7 +105,8 @@ Change ChangeFor(const Obstacle& obstacle, Direction direction) {
                 .after = backward ? obstacle.reader : obstacle.writer,
                 .number = obstacle.number,
                 .detail = obstacle.detail,
-                .example = obstacle.example};
+                .example = obstacle.example,
+                .was_open = obstacle.open};
   if (!backward && change.kind == kFieldAdded) {
     change.kind = kFieldRemoved;
   } else if (!backward && change.kind == kFieldRemoved) {

@@ -109,14 +109,16 @@ std::string WhyItHurts(const Change& change, Language language) {
 }
 
 std::string SafeRename(const Change& change, Language language) {
-  const std::string both = fmt::format("send `{}` and `{}` side by side until nobody reads the old one",
-                                       change.path.str(), change.to->str());
+  const std::string both = fmt::format(
+      "send `{}` and `{}` side by side, the new one {}, until nobody reads the old one", change.path.str(),
+      change.to->str(), language == Language::kAvro ? "with a default" : "as an optional field");
   const bool alias_helps = language == Language::kAvro && change.detail != "declared" &&
                            change.direction != Direction::kForward &&
                            change.path.Parent() == change.to->Parent();
   if (!alias_helps) return fmt::format("Keep both names: {}.", both);
   return fmt::format(
-      "Give `{}` \"aliases\": [{}], so that new readers find the old data. For old readers, {}.",
+      "Give `{}` \"aliases\": [{}], so that new readers find the old data. If old readers must go on, leave "
+      "the alias out and {}.",
       change.to->str(), Json(LastKey(change.path)).Dump(), both);
 }
 
@@ -126,9 +128,12 @@ std::string SafeAddition(const Change& change, Language language) {
   if (language == Language::kProtobuf) return "Make it optional.";
   if (change.direction == Direction::kForward)
     return "Declare it as optional in the readers' schema first, and send it once they have that.";
-  return "Leave it out of \"required\". An object that allows any other property could hold this one with "
-         "any value "
-         "already, so close it with \"additionalProperties\": false.";
+  if (!change.was_open) return "Leave it out of \"required\".";
+  return "The old schema lets it hold any value, so any rule for it may refuse old data. Declare it as {} "
+         "and leave it out "
+         "of \"required\". If no old data has it, keep its type instead, and add \"additionalProperties\": "
+         "false to "
+         "the old schema or check the mode FORWARD.";
 }
 
 std::string SafeRemoval(const Change& change, Language language) {
@@ -142,8 +147,11 @@ std::string SafeRemoval(const Change& change, Language language) {
   if (language == Language::kJsonSchema && change.direction == Direction::kBackward) {
     return "Keep it declared, as optional and \"deprecated\": true, for as long as old data is read.";
   }
-  return fmt::format("First {} and let readers upgrade; remove it in a later version.",
-                     language == Language::kAvro ? "give it a default" : "make it optional");
+  if (language == Language::kAvro)
+    return "First give it a default and let readers upgrade; remove it in a later version.";
+  if (!change.was_open)
+    return "Keep it until it is optional in the readers' schema, and compare with that one.";
+  return "Keep it declared as it is, with \"deprecated\": true. Undeclared, it could hold any value.";
 }
 
 }  // namespace
@@ -287,7 +295,7 @@ std::string SafeWay(const Change& change, Language language) {
     case kHazardsUnchecked:
       return "Read the change yourself for renames, removals and units.";
     default:
-      return "Keep the old field and add the new one beside it under another name, or publish to a new "
+      return "Keep the old field and add an optional one beside it under another name, or publish to a new "
              "topic.";
   }
 }

@@ -243,7 +243,11 @@ class Prover {
           return doubt.obstacle.kind == kFieldAdded &&
                  doubt.obstacle.place.reader == found[0].obstacle.place.reader && !doubt.suspects.empty();
         };
-        if (std::ranges::any_of(doubts, missing)) continue;
+        found[0].obstacle.open = added;
+        if (const auto said = std::ranges::find_if(doubts, missing); said != doubts.end()) {
+          said->obstacle.open = added;
+          continue;
+        }
       }
       AppendDoubts(std::move(found), doubts);
     }

@@ -95,7 +95,8 @@ void ReadObject(const Setting& object, Contract& contract) {
   ListUnknownKeys(
       object, {},
       "id name physicalName physicalType logicalType description businessName tags customProperties "
-      "authoritativeDefinitions dataGranularityDescription properties relationships quality",
+      "authoritativeDefinitions dataGranularityDescription properties relationships quality deprecated "
+      "synonyms context",
       contract);
   ReadProperties(object, {}, contract);
   ReadQuality(object, {}, contract);
@@ -111,7 +112,7 @@ Contract ReadContract(const Setting& root, const Setting& described, Contract co
       root, {},
       "apiVersion kind id name version status tenant tags domain dataProduct description servers schema "
       "support price team roles slaDefaultElement slaProperties authoritativeDefinitions customProperties "
-      "contractCreatedTs",
+      "contractCreatedTs context",
       contract);
   if (described) ReadObject(described, contract);
   for (const Setting& agreement : root["slaProperties"].Items())

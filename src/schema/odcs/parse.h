@@ -12,6 +12,7 @@ void ReadProperties(const Setting& owner, const FieldPath& path, Contract& contr
 void ReadTypeOptions(const Setting& options, ContractField& field, Contract& contract);
 // `owner` is a property at `path`, or the schema object.
 void ReadQuality(const Setting& owner, const FieldPath& path, Contract& contract);
+void AddEnumeration(const Setting& entries, const FieldPath& path, Contract& contract);
 void AddUniqueness(std::vector<FieldPath> fields, std::string_view clause, Contract& contract);
 
 // The key that a property has in records.

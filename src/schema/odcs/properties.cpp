@@ -28,6 +28,8 @@ ContractField::Type ReadType(const Setting& property, const FieldPath& path, Con
       ListUnenforced(property["physicalType"], path, "Weir checks logicalType, and there is none", contract);
     return kAny;
   }
+  if (logical.AsString() == "map") return kObject;
+  if (logical.AsString() == "vector") return kArray;
   for (int i = 1; i <= static_cast<int>(kArray); ++i) {
     if (Name(static_cast<ContractField::Type>(i)) == logical.AsString())
       return static_cast<ContractField::Type>(i);
@@ -42,6 +44,18 @@ void ListPhysicalType(const Setting& physical, Contract& contract) {
   if (std::ranges::count(contract.unenforced, kWhat, &Unenforced::what) > 0) return;
   contract.unenforced.push_back(
       {physical.line(), std::string(kWhat), "it describes a store; Weir checks logicalType and its options"});
+}
+
+void ReadVectorOptions(const Setting& options, ContractField& field, Contract& contract) {
+  const bool packed = options["elementType"].AsJson().text() == "binary";
+  for (const Setting& option : options.Entries()) {
+    if (option.key() == "dimensions" && !packed && option.AsInt() > 0) {
+      field.size.min = field.size.max = option.AsInt();
+    } else {
+      ListUnenforced(option, field.path, "of a vector of numbers, Weir checks only the length", contract);
+    }
+  }
+  if (packed) field.type = ContractField::Type::kAny;
 }
 
 void ExpectKeys(const Setting& property, const FieldPath& path, Contract& contract) {
@@ -61,7 +75,7 @@ void ReadProperty(const Setting& property, const FieldPath& path, Contract& cont
       "authoritativeDefinitions primaryKey primaryKeyPosition required unique partitioned "
       "partitionKeyPosition "
       "classification encryptedName transformSourceObjects transformLogic transformDescription examples "
-      "criticalDataElement relationships quality properties items",
+      "criticalDataElement relationships quality properties items enum map deprecated synonyms semanticType",
       contract);
   if (contract.Find(path) != nullptr) property.Refuse(fmt::format("`{}` is declared twice", path.str()));
   ContractField field{.path = path,
@@ -70,7 +84,11 @@ void ReadProperty(const Setting& property, const FieldPath& path, Contract& cont
                       .sensitive = IsSensitive(property)};
   if (property["physicalType"] && field.type != ContractField::Type::kAny)
     ListPhysicalType(property["physicalType"], contract);
-  ReadTypeOptions(property["logicalTypeOptions"], field, contract);
+  if (property["logicalType"].AsJson().text() == "vector") {
+    ReadVectorOptions(property["logicalTypeOptions"], field, contract);
+  } else {
+    ReadTypeOptions(property["logicalTypeOptions"], field, contract);
+  }
   for (const Setting& custom : property["customProperties"].Items()) {
     if (custom["property"].AsJson().text() == kAlwaysPresent) field.expected = Flag(custom["value"]);
   }
@@ -79,6 +97,11 @@ void ReadProperty(const Setting& property, const FieldPath& path, Contract& cont
 
   if (Flag(property["unique"])) AddUniqueness({path}, "unique", contract);
   if (property["items"]) ReadProperty(property["items"], path.Items(), contract);
+  if (const Setting map = property["map"]) {
+    ReadProperty(map.Require("value"), path.Values(), contract);
+    if (map["key"]) ListUnenforced(map["key"], path, "Weir checks a map's values only", contract);
+  }
+  if (property["enum"]) AddEnumeration(property["enum"], path, contract);
   ReadProperties(property, path, contract);
   if (object) ExpectKeys(property, path, contract);
   ReadQuality(property, path, contract);

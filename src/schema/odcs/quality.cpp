@@ -143,6 +143,20 @@ void AddUniqueness(std::vector<FieldPath> fields, std::string_view clause, Contr
           contract);
 }
 
+void AddEnumeration(const Setting& entries, const FieldPath& path, Contract& contract) {
+  std::vector<Json> values;
+  for (const Setting& entry : entries.Items())
+    values.push_back((entry.is_map() ? entry["value"] : entry).AsJson());
+  AddRule({.name = "enum of " + path.str(),
+           .metric = Metric::kInvalidValues,
+           .fields = {path},
+           .values = std::move(values),
+           .high = NumberBound{0},
+           .demand = "0",
+           .severity = "breaking"},
+          contract);
+}
+
 void ReadQuality(const Setting& owner, const FieldPath& path, Contract& contract) {
   for (const Setting& entry : owner["quality"].Items()) {
     std::string why = ReadRule(entry, owner, path, contract);

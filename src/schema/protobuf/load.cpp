@@ -7,9 +7,11 @@
 #include <google/protobuf/reflection.h>
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "schema/protobuf/content.h"
 
 namespace weir::schema {
@@ -83,8 +85,25 @@ void AddImpliedEntries(const pb::RepeatedPtrField<pb::DescriptorProto>& messages
   }
 }
 
+// Some registries serve a schema as a serializer sent it: a descriptor in Base64. No .proto text lacks a `;`
+// or a `{`.
+bool IsEncodedDescriptor(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '+' || c == '/' || c == '=';
+  });
+}
+
+pb::FileDescriptorProto DecodeDescriptor(std::string_view text, const std::string& name) {
+  pb::FileDescriptorProto file;
+  if (text.size() % 4 != 0 || !file.ParseFromString(FromBase64(text)))
+    RefuseProto(name, "it is neither .proto text nor a descriptor in Base64");
+  file.set_name(name);
+  return file;
+}
+
 pb::FileDescriptorProto ParseProtoText(std::string_view text, const std::string& name) {
   const pb::LogSilencer silence;
+  if (IsEncodedDescriptor(text)) return DecodeDescriptor(text, name);
   CheckNesting(text, name);
   FirstError error;
   pb::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
@@ -118,7 +137,9 @@ class ProtoLinker {
   const pb::FileDescriptor& Link(std::string_view text) {
     if (ParseDescriptorSet(text, set_)) return Build(set_.file(set_.file_size() - 1));
     set_.Clear();
-    return Build(ParseProtoText(text, kMainFile));
+    const pb::FileDescriptor& file = Build(ParseProtoText(text, kMainFile));
+    if (IsEncodedDescriptor(text)) implied_entries_.clear();  // A descriptor spells out every one.
+    return file;
   }
 
   const std::set<std::string>& implied_entries() const { return implied_entries_; }

@@ -108,6 +108,7 @@ export type DeliveryFailure = { product: string; error: string; local: boolean }
 export type Deliveries = {
   /** Records, by product. */
   delivered: Record<string, Integer>;
+  set_aside?: string[];
   failures: DeliveryFailure[];
 };
 
@@ -376,7 +377,7 @@ export type Replies = {
       partition: Integer; kind: "undelivered" | "unread" | "replaced"; first: Integer; end: Integer | null;
       messages: Integer | null; message: string;
     }[];
-    delivered?: Record<string, Integer>; failures?: DeliveryFailure[];
+    delivered?: Record<string, Integer>; failures?: DeliveryFailure[]; set_aside?: string[];
   };
   erase: {
     feed: string; at: Time; by: string; where_sha256: string; dry_run: boolean; searched: Integer;

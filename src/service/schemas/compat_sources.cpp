@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 namespace weir::service {
@@ -104,13 +105,19 @@ std::optional<schema::RegistryOptions> ChooseRegistry(const std::string& url, Fi
     configured = schema::ParseRegistryOptions(
         Setting::Parse(ReadFile(files, config_path), config_path, environment)["registry"]);
   }
-  if (url.empty() || (configured && configured->url == url)) return configured;
+  if (url.empty() || (configured && configured->server.url == url)) return configured;
   if (!url.starts_with("http://") && !url.starts_with("https://"))
     Fail(ErrorCode::kInvalid, "--registry must start with http:// or https://");
-  return schema::RegistryOptions{.url = url,
-                                 .user = environment("WEIR_REGISTRY_USER").value_or(""),
-                                 .password = environment("WEIR_REGISTRY_PASSWORD").value_or(""),
-                                 .token = environment("WEIR_REGISTRY_TOKEN").value_or("")};
+  schema::RegistryOptions given;
+  given.server.url = url;
+  if (const std::string user = environment("WEIR_REGISTRY_USER").value_or(""); !user.empty()) {
+    given.server.headers = {
+        {"Authorization",
+         "Basic " + ToBase64(user + ":" + environment("WEIR_REGISTRY_PASSWORD").value_or(""))}};
+  } else if (const std::string token = environment("WEIR_REGISTRY_TOKEN").value_or(""); !token.empty()) {
+    given.server.headers = {{"Authorization", "Bearer " + token}};
+  }
+  return given;
 }
 
 }  // namespace

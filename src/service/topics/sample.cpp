@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "log/kafka/messages.h"
 #include "net/kafka/admin.h"
 #include "net/kafka/consumer.h"
 #include "record/values.h"
@@ -25,12 +26,16 @@ class MergedValues final : public record::Values {
     consumer_ = std::make_unique<net::KafkaConsumer>(address.connection, address.topic);
   }
 
-  // Whether the first value begins as those do that name a schema in a registry.
+  // Whether the first message needs a schema from a registry. JSON with an id in its header does not.
   bool NamesSchema() {
-    const Stretch* first = Earliest();
-    return first != nullptr && first->waiting.front().value.size() > 4 &&
-           first->waiting.front().value[0] == '\0';
+    const Stretch* stretch = Earliest();
+    if (stretch == nullptr) return false;
+    const Waiting& first = stretch->waiting.front();
+    if (!first.schema_id.empty()) return !first.value.starts_with('{');
+    return first.value.size() > 4 && (first.value[0] == '\0' || first.value[0] == '\1');
   }
+
+  void PrefixSchemaIds() { prefixes_ = true; }
 
   bool Next(std::string_view& value, uint64_t& line) override {
     Stretch* stretch = Earliest();
@@ -39,6 +44,7 @@ class MergedValues final : public record::Values {
     stretch->waiting.pop_front();
     stretch->bytes -= current_.size();
     trail_.places.push_back(current_.place);
+    if (prefixes_) current_.value.insert(0, current_.schema_id);
     value = current_.value;
     line = trail_.places.size();
     return true;
@@ -48,6 +54,7 @@ class MergedValues final : public record::Values {
   struct Waiting {
     MessagePlace place;
     std::string value;
+    std::string schema_id;  // From its header.
 
     size_t size() const { return sizeof(Waiting) + value.size(); }
   };
@@ -131,8 +138,9 @@ class MergedValues final : public record::Values {
       ++trail_.tombstones;
       return;
     }
-    stretch.waiting.push_back(
-        {{message.partition, message.offset, message.timestamp}, std::string(*message.value)});
+    stretch.waiting.push_back({{message.partition, message.offset, message.timestamp},
+                               std::string(*message.value),
+                               std::string(log::SchemaIdInHeader(message))});
     stretch.bytes += stretch.waiting.back().size();
   }
 
@@ -154,6 +162,7 @@ class MergedValues final : public record::Values {
       .caught_up = [this](int32_t partition, int64_t offset) { Of(partition).next = offset; },
       .out_of_range = [this](int32_t partition, int64_t offset) { PassDeleted(partition, offset); }};
   Waiting current_;
+  bool prefixes_ = false;
 };
 
 }  // namespace
@@ -208,6 +217,7 @@ std::unique_ptr<record::Reader> SampleTopic(const TopicAddress& address, const S
     }
     options.format = record::Format::kConfluent;
   }
+  if (options.format == record::Format::kConfluent) values->PrefixSchemaIds();
   return record::OpenValues(std::move(values), record::AsValues(std::move(options)));
 }
 

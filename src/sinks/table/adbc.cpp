@@ -80,8 +80,8 @@ class AdbcWarehouse final : public Warehouse {
   }
 
   // Some databases commit at each CREATE, so all of those come before the transaction.
-  int64_t Load(const TableOptions& options, const deliver::OutgoingBatch& outgoing) override {
-    if (outgoing.view.records == 0) return 0;
+  deliver::Receipt Load(const TableOptions& options, const deliver::OutgoingBatch& outgoing) override {
+    if (outgoing.view.records == 0) return {};
     if (address_.is_file()) MakeDirectories(SystemFiles(), DirectoryName(address_.location));
     if (!loader_) loader_.emplace(address_, table::Loader::Mode::kWrite);
     const table::TableName name(address_, options.name);
@@ -95,7 +95,7 @@ class AdbcWarehouse final : public Warehouse {
     if (outgoing.form) CreateFormsTable(table);
     const std::string id = PlainLiteral(deliver::DeliveryId(outgoing));
     const auto before = table.Ask(fmt::format("SELECT records FROM {} WHERE delivery = {}", checkpoints, id));
-    if (!before.empty()) return ParseInt(before[0].at(0)).value_or(0);
+    if (!before.empty()) return {ParseInt(before[0].at(0)).value_or(0)};
 
     const int64_t records = table.Stage(outgoing).count();
     const std::string product = PlainLiteral(outgoing.product);
@@ -109,7 +109,7 @@ class AdbcWarehouse final : public Warehouse {
                               PlainLiteral(outgoing.batch.feed), PlainLiteral(outgoing.batch.name), records,
                               FormatTime(now)));
     table.Commit();
-    return records;
+    return {records};
   }
 
   void WorkOn(const TableOptions& options, const std::function<void(OpenTable&)>& work) override {

@@ -35,6 +35,7 @@ class Replacement {
   void AddLoaded(const deliver::OutgoingBatch& loaded) {
     if (loaded.view.records == 0) return;
     const TableRows& rows = table_.Stage(loaded);
+    if (rows.count() == 0) return;
     if (known_.empty()) known_ = rows.columns();
     for (size_t place = 0; place < known_.size(); ++place) {
       known_[place].seen &= rows.columns()[place].seen;
@@ -51,7 +52,7 @@ class Replacement {
     before_ += rows.count();
   }
 
-  void Finish(const deliver::OutgoingBatch& due) {
+  deliver::Unfit Finish(const deliver::OutgoingBatch& due) {
     const TableRows& rows = table_.Stage(due);
     table_.BeginChanges();
     const std::string key = Each(rows.columns(), "{}", ", ", &TableRows::Column::is_key);
@@ -66,7 +67,8 @@ class Replacement {
       table_.Execute("DROP TABLE weir_found");
     }
     if (!in_place) table_.InsertStaged();
-    if (before_ > 0) table_.Execute("DROP TABLE weir_before");
+    if (!known_.empty()) table_.Execute("DROP TABLE weir_before");
+    return rows.unfit();
   }
 
  private:
@@ -173,13 +175,14 @@ std::vector<deliver::Form> ReadForms(OpenTable& table, const std::string& produc
   return forms;
 }
 
-void ReplaceRows(OpenTable& table, std::span<const deliver::OutgoingBatch> loaded,
-                 const deliver::OutgoingBatch& due) {
+deliver::Unfit ReplaceRows(OpenTable& table, std::span<const deliver::OutgoingBatch> loaded,
+                           const deliver::OutgoingBatch& due) {
   Replacement replacement(table);
   for (const deliver::OutgoingBatch& one : loaded) replacement.AddLoaded(one);
-  replacement.Finish(due);
+  deliver::Unfit unfit = replacement.Finish(due);
   for (const deliver::OutgoingBatch& one : loaded) ForgetForm(table, one);
   NoteForm(table, due);
+  return unfit;
 }
 
 }  // namespace weir::sinks

@@ -39,7 +39,7 @@ std::vector<deliver::Form> ReadForms(OpenTable& table, const std::string& produc
                                      std::span<const control::Batch> batches);
 
 // Throws if a table without a key no longer has each row of `loaded`.
-void ReplaceRows(OpenTable& table, std::span<const deliver::OutgoingBatch> loaded,
-                 const deliver::OutgoingBatch& due);
+deliver::Unfit ReplaceRows(OpenTable& table, std::span<const deliver::OutgoingBatch> loaded,
+                           const deliver::OutgoingBatch& due);
 
 }  // namespace weir::sinks

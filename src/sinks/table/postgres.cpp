@@ -69,9 +69,13 @@ class PostgresTable final : public OpenTable {
     connection_.Copy("COPY pg_temp.weir_staging FROM STDIN", [&](ByteSink& stream) {
       std::string row;
       for (std::vector<const Json*> values; rows_.Next(values); row.clear()) {
-        for (size_t place = 0; place < values.size(); ++place)
-          AppendCell(columns_[place], values[place], row);
-        stream.Write(row += std::to_string(rows_.count()) + "\n");
+        size_t place = 0;
+        while (place < values.size() && AppendCell(columns_[place], values[place], row)) ++place;
+        if (place < values.size()) {
+          rows_.SetAside(place);
+        } else {
+          stream.Write(row += std::to_string(rows_.count()) + "\n");
+        }
       }
     });
     return rows_;
@@ -136,13 +140,18 @@ class PostgresTable final : public OpenTable {
     return whole ? text.substr(0, point) : text;  // 1.0 is 1, though not to PostgreSQL.
   }
 
-  static void AppendCell(const Column& column, const Json* value, std::string& out) {
+  // False for a NUL character, which only bytea and the text of JSON can hold.
+  static bool AppendCell(const Column& column, const Json* value, std::string& out) {
     if (value == nullptr) {
       out += "\\N";
     } else {
-      AppendCopyText(CellText(column, *value), out);
+      const std::string text = CellText(column, *value);
+      if (column.sql_type.starts_with("jsonb") ? value->HasNul() : text.find('\0') != std::string::npos)
+        return false;
+      AppendCopyText(text, out);
     }
     out += '\t';
+    return true;
   }
 
   void CreateStaging() {
@@ -194,18 +203,18 @@ class PostgresWarehouse final : public Warehouse {
 
   bool CanGoOn() override { return connection_.IsAlive(); }
 
-  int64_t Load(const TableOptions& options, const deliver::OutgoingBatch& outgoing) override {
+  deliver::Receipt Load(const TableOptions& options, const deliver::OutgoingBatch& outgoing) override {
     Begin();
     PostgresTable table(connection_, options);
-    std::optional<int64_t> records = Claim(EnsureCheckpointTable(table), outgoing);
-    if (!records) {
-      records = table.Stage(outgoing).count();
+    const bool is_new = Claim(EnsureCheckpointTable(table), outgoing);
+    const TableRows& rows = table.Stage(outgoing);  // Even if it is not, to learn which records are unfit.
+    if (is_new) {
       table.InsertStaged();
       if (outgoing.form) CreateFormsTable(table);
       NoteForm(table, outgoing);
     }
     connection_.Query("COMMIT");
-    return *records;
+    return {.records = rows.count() + rows.unfit().records, .unfit = rows.unfit()};
   }
 
   void WorkOn(const TableOptions& options, const std::function<void(OpenTable&)>& work) override {
@@ -242,25 +251,22 @@ class PostgresWarehouse final : public Warehouse {
     return name;
   }
 
-  // Gives the batch's records if it was committed before a crash that Weir's own checkpoint did not outlive.
-  std::optional<int64_t> Claim(const std::string& checkpoints, const deliver::OutgoingBatch& outgoing) {
+  // False if the batch was committed before a crash that Weir's own checkpoint did not outlive.
+  bool Claim(const std::string& checkpoints, const deliver::OutgoingBatch& outgoing) {
     const std::string id = deliver::DeliveryId(outgoing);
     const auto claimed = connection_.Query(
         fmt::format("INSERT INTO {} VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING 1",
                     checkpoints),
         {id, outgoing.product, outgoing.batch.feed, outgoing.batch.name,
          std::to_string(outgoing.view.records)});
-    if (claimed.empty()) {
-      const std::string sql = fmt::format("SELECT records FROM {} WHERE delivery = $1", checkpoints);
-      return ParseInt(connection_.Query(sql, {id}).at(0)[0]).value_or(0);
-    }
+    if (claimed.empty()) return false;
     if (deliveries_++ % 1000 == 0) {
       connection_.Query(
           fmt::format("DELETE FROM {} WHERE product = $1 AND delivered_at < now() - interval '30 days'",
                       checkpoints),
           {outgoing.product});
     }
-    return std::nullopt;
+    return true;
   }
 
   store::PostgresConnection connection_;

@@ -80,6 +80,7 @@ void TableRows::Begin(const deliver::OutgoingBatch& outgoing) {
   RequireColumnsFor(outgoing.fields);
   records_.emplace(outgoing.view);
   count_ = 0;
+  unfit_ = {};
   withheld_.clear();
   const deliver::Form form = outgoing.form.value_or(deliver::Form());
   for (const std::string& field : form.withheld) withheld_.push_back(FieldPath::Parse(field));
@@ -135,6 +136,15 @@ const Json* TableRows::ValueFor(size_t place) {
   return &(converted_[place] = of_day ? text.substr(clock, text.size() - clock - 1) : text);
 }
 
+void TableRows::SetAside(size_t place) {
+  const Column& column = columns_[place];
+  const std::string* key = nullptr;
+  Find(column, key);
+  unfit_.fields.insert((column.field ? *column.field : FieldPath().Key(*key)).str());
+  ++unfit_.records;
+  --count_;
+}
+
 bool TableRows::Next(std::vector<const Json*>& values) {
   if (!records_->Next(record_)) {
     if (count_ > 0 && std::ranges::none_of(columns_, &Column::seen))
@@ -154,7 +164,8 @@ bool TableRows::Next(std::vector<const Json*>& values) {
         (value->is_null() || (value->is_string() && value->text().empty() && !can_be_empty)))
       value = nullptr;
     if (value == nullptr && column.is_key)
-      Fail(ErrorCode::kInvalid, "record {} has no value for the key column {}", count_, column.name);
+      Fail(ErrorCode::kInvalid, "record {} has no value for the key column {}", count_ + unfit_.records,
+           column.name);
   }
   return true;
 }

@@ -33,7 +33,9 @@ class TableRows {
   // One value for each column: null for SQL's NULL, and Base64 for bytes. They last until the next
   // call.
   bool Next(std::vector<const Json*>& values);
-  int64_t count() const { return count_; }
+  void SetAside(size_t place);              // The last row, for what it has in that column.
+  int64_t count() const { return count_; }  // Without those.
+  const deliver::Unfit& unfit() const { return unfit_; }
 
  private:
   void RequireColumnsFor(std::span<const FieldPath> fields) const;
@@ -50,6 +52,7 @@ class TableRows {
   Json record_;
   std::vector<Json> converted_;
   int64_t count_ = 0;
+  deliver::Unfit unfit_;
 };
 
 }  // namespace weir::sinks

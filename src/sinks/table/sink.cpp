@@ -46,9 +46,7 @@ class TableSink final : public deliver::Sink {
 
   deliver::Receipt Write(const deliver::OutgoingBatch& outgoing, FileSystem& /*files*/) override {
     deliver::Receipt receipt;
-    Use([&](Warehouse& warehouse) {
-      receipt.records = warehouse.Load(TableFor(outgoing.batch.feed), outgoing);
-    });
+    Use([&](Warehouse& warehouse) { receipt = warehouse.Load(TableFor(outgoing.batch.feed), outgoing); });
     return receipt;
   }
 
@@ -59,8 +57,11 @@ class TableSink final : public deliver::Sink {
     return forms;
   }
 
-  void Replace(std::span<const deliver::OutgoingBatch> loaded, const deliver::OutgoingBatch& due) override {
-    WorkOn(due.batch.feed, [&](OpenTable& table) { ReplaceRows(table, loaded, due); });
+  deliver::Unfit Replace(std::span<const deliver::OutgoingBatch> loaded,
+                         const deliver::OutgoingBatch& due) override {
+    deliver::Unfit unfit;
+    WorkOn(due.batch.feed, [&](OpenTable& table) { unfit = ReplaceRows(table, loaded, due); });
+    return unfit;
   }
 
   std::optional<std::string> Check(const std::vector<std::string>& feeds,

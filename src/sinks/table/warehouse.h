@@ -18,8 +18,8 @@ class Warehouse {
   virtual ~Warehouse() = default;
 
   virtual bool CanGoOn() = 0;  // After it has been idle.
-  // Commits the batch's rows together with its checkpoint, unless that is there. Returns how many it has.
-  virtual int64_t Load(const TableOptions& table, const deliver::OutgoingBatch& outgoing) = 0;
+  // Commits the batch's rows together with its checkpoint, unless that is there.
+  virtual deliver::Receipt Load(const TableOptions& table, const deliver::OutgoingBatch& outgoing) = 0;
   // Commits what `work` has changed.
   virtual void WorkOn(const TableOptions& table, const std::function<void(OpenTable&)>& work) = 0;
   // Changes nothing, and says what Load would do.

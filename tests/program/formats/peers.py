@@ -14,7 +14,12 @@ import uuid
 from pathlib import Path
 
 import fastavro
-from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
+from confluent_kafka.schema_registry import (
+    Schema,
+    SchemaReference,
+    SchemaRegistryClient,
+    header_schema_id_serializer,
+)
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.schema_registry.json_schema import JSONDeserializer, JSONSerializer
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
@@ -108,6 +113,31 @@ def read_confluent(url, language, schema, batch):
     else:
         deserialize = JSONDeserializer(json.dumps(schema), schema_registry_client=client)
     return [deserialize(message, CONTEXT) for message in unframed(batch)]
+
+
+def write_with_headers(url, topic, schema, records):
+    """Gives each message's value, and the header that has its schema's id."""
+    options = {"schema.id.serializer": header_schema_id_serializer}
+    serialize = AvroSerializer(SchemaRegistryClient({"url": url}), json.dumps(schema), conf=options)
+    messages = []
+    for record in records:
+        context = SerializationContext(topic, MessageField.VALUE, [])
+        value = serialize(record, context)
+        messages.append([value.hex(), {name: text.hex() for name, text in context.headers}])
+    return messages
+
+
+def read_with_headers(url, topic, messages):
+    deserialize = AvroDeserializer(SchemaRegistryClient({"url": url}))
+    return [
+        deserialize(
+            bytes.fromhex(value),
+            SerializationContext(
+                topic, MessageField.VALUE, [(name, bytes.fromhex(text)) for name, text in headers.items()]
+            ),
+        )
+        for value, headers in messages
+    ]
 
 
 if __name__ == "__main__":

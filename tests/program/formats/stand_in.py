@@ -2,6 +2,7 @@
 
 import json
 import threading
+import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -9,7 +10,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 class Registry:
     def __init__(self):
         self.schemas = []
-        self.contexts = {}  # By ':.name:'. Each has its own ids, and is searched only if a subject names it.
+        self.contexts = {}  # By ':.name:'. Each has its own ids, and is searched only for a subject.
         self.down = False
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.registry = self
@@ -26,6 +27,7 @@ class Registry:
     def add(self, subject, schema, language="AVRO", references=()):
         entry = {"subject": subject, "schema": schema, "schemaType": language, "references": list(references)}
         entry |= {"id": len(self.schemas) + 1, "version": len(self.versions(subject)) + 1}
+        entry["guid"] = str(uuid.uuid5(uuid.NAMESPACE_OID, schema))
         self.schemas.append(entry)
         return entry
 
@@ -38,15 +40,28 @@ class Registry:
             return known[0]
         return self.add(subject, body["schema"], body.get("schemaType", "AVRO"), body.get("references") or ())
 
+    def searches(self, context, path, subject):
+        """Whether the id is the subject's in that context, and not here."""
+
+        def has(place):
+            return any(path == f"/schemas/ids/{entry['id']}" for entry in place.versions(subject))
+
+        return has(context) and not has(self)
+
     def answer(self, path, body, subject=""):
         for name, context in self.contexts.items():
             if subject.startswith(name) or name in unquote(path):
                 return context.answer(unquote(path).replace(name, ""), body)
+            if self.searches(context, path, subject):
+                status, reply = context.answer(path, body)
+                return status, reply | {"subject": name + subject}
         if self.down:
             return 503, {"error_code": 50302, "message": "down for maintenance"}
         match [unquote(part) for part in path.strip("/").split("/")]:
             case ["schemas", "ids", number] if 0 < int(number) <= len(self.schemas):
                 return 200, self.schemas[int(number) - 1]
+            case ["schemas", "guids", guid]:
+                return 200, next(entry for entry in self.schemas if entry["guid"] == guid)
             case ["schemas", "ids", _]:
                 return 404, {"error_code": 40403, "message": "Schema not found"}
             case ["subjects", subject] | ["subjects", subject, "versions"] if body:

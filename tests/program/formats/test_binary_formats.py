@@ -6,6 +6,8 @@ from decimal import Decimal
 
 import pytest
 from formats.stand_in import Registry
+from peers import Receiver
+from serving import Server
 
 PEER = ("peers.py", "record")
 
@@ -124,7 +126,7 @@ class Wire:
         )
 
 
-@pytest.mark.parametrize("codec", ["null", "deflate", "snappy", "zstandard"])
+@pytest.mark.parametrize("codec", ["null", "deflate", "snappy", "zstandard", "bzip2", "xz"])
 def test_what_fastavro_writes_is_read_and_written_again(weir, peer, codec):
     def logical(kind, meaning, **more):
         return {"type": kind, "logicalType": meaning, **more}
@@ -449,15 +451,21 @@ def test_a_schema_that_only_imports_another_publicly_stands_for_it(weir, registr
     assert deliver_protobuf(weir, registry, 'import public "order.proto";', [0], references) == [{"id": 5}]
 
 
-def test_an_id_is_looked_up_in_the_context_of_the_feeds_subject(weir, registry):
+@pytest.mark.parametrize("subject", [":.eu:orders-value", "orders-value"])
+def test_an_id_is_looked_up_in_the_context_of_the_feeds_subject(weir, registry, subject):
     registry.contexts[":.eu:"] = eu = Registry()
     eu.close()
     for place, field in [(registry, "refund_cents"), (eu, "id")]:
         place.add("order.proto", f'syntax = "proto3"; message Order {{ int32 {field} = 1; }}', "PROTOBUF")
         references = [{"name": "order.proto", "subject": "order.proto", "version": 1}]
-        place.add("orders-value", 'syntax = "proto3"; import public "order.proto";', "PROTOBUF", references)
+        place.add(
+            "orders-value" if place is eu else "refunds-value",
+            'syntax = "proto3"; import public "order.proto";',
+            "PROTOBUF",
+            references,
+        )
     read = {"read": {"format": "confluent", "framing": "none"}}
-    feeds = {"refunds": read, "orders": read | {"subject": ":.eu:orders-value"}}
+    feeds = {"refunds": read, "orders": read | {"subject": subject}}
     sink = {"directory": "out/all", "format": "jsonl"}
     product = {"inputs": dict.fromkeys(feeds, "*"), "sink": sink}
     weir.write(
@@ -466,3 +474,43 @@ def test_an_id_is_looked_up_in_the_context_of_the_feeds_subject(weir, registry):
     for feed in feeds:
         ingest(weir, "1", "0000000002000805", feed=feed)
     assert [weir.delivered("all", feed) for feed in feeds] == [[{"refund_cents": 5}], [{"id": 5}]]
+
+
+def test_oauth_brings_a_token_and_another_when_that_is_refused(weir):
+    schema = json.dumps({"schema": json.dumps(avro("Order", id="long"))}).encode()
+    with Receiver() as cloud:
+
+        def answer(path):
+            if path == "/token":
+                token = {"access_token": f"token-{len(cloud.accepted('/token'))}"}
+                return 200, {}, json.dumps(token).encode()
+            is_fresh = cloud.requests[-1].path == "/token"
+            return (200, {}, schema) if is_fresh else 401
+
+        cloud.answer = answer
+        oauth = {
+            "url": cloud.url + "/token",
+            "client_id": "weir",
+            "client_secret": "a:b",
+            "scope": "read all",
+        }
+        headers = {"target-sr-cluster": "lsrc-1", "Confluent-Identity-Pool-Id": "pool-2"}
+        config = {
+            "registry": {"url": cloud.url, "oauth": oauth, "headers": headers},
+            "feeds": {"orders": {"read": {"format": "confluent", "framing": "none"}}},
+            "products": {
+                "all": {"inputs": {"orders": "*"}, "sink": {"directory": "out/all", "format": "jsonl"}}
+            },
+        }
+        weir.write("weir.yaml", json.dumps(config))
+        with Server(weir):
+            for number in (1, 2):
+                ingest(weir, str(number), f"00{number:08x}0a")
+    assert weir.delivered("all", "orders") == [{"id": 5}] * 2
+    login = cloud.accepted("/token")[0]
+    assert login.body == b"grant_type=client_credentials&scope=read%20all"
+    assert login.headers["Authorization"] == "Basic d2VpcjphJTNBYg=="
+    (asked,) = cloud.accepted("/schemas/ids/2")
+    assert {name: asked.headers[name] for name in [*headers, "Authorization"]} == headers | {
+        "Authorization": "Bearer token-1"
+    }

@@ -22,7 +22,7 @@ def test_the_package_runs_the_demo_and_its_own_configuration(tmp_path):
     output("dpkg-deb", "--extract", package, root)
 
     depends = output("dpkg-deb", "--field", package, "Depends")
-    assert all(library in depends for library in ["librdkafka1", "libpq5", "libsqlite3-0", "libsimdjson"])
+    assert all(library in depends for library in ["libsasl2-2", "libpq5", "libsqlite3-0", "libsimdjson"])
     assert "-dev" not in depends
     for path in ["man/man1/weir.1.gz", "bash-completion/completions/weir", "zsh/vendor-completions/_weir"]:
         assert (root / "usr/share" / path).stat().st_size > 1000

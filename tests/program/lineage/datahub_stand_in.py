@@ -23,13 +23,16 @@ KINDS = {
     "dataJob": ("DataJob", "DATA_JOB"),
     "chart": ("Chart", "CHART"),
     "mlModel": ("MLModel", "MLMODEL"),
-    "query": ("QueryEntity", "QUERY"),
 }
 TAKE_INCIDENTS = {"dataset", "dataJob", "dataFlow", "dashboard", "chart", "schemaField"}
 
 
 def dataset(platform, name):
     return f"urn:li:dataset:(urn:li:dataPlatform:{platform},{name},PROD)"
+
+
+def query_urn(urn):
+    return f"urn:li:query:{urn.encode().hex()}"
 
 
 def column_urn(urn, path):
@@ -63,7 +66,9 @@ def refuse(code, message):
     raise graphql.GraphQLError(message, extensions={"code": code, "classification": "DataFetchingException"})
 
 
-def check_resources(urns):
+def check_resources(urns, hub):
+    if hub.protected & set(urns):
+        refuse(403, "Unauthorized to perform this action.")
     if any(urn.split(":")[2] not in TAKE_INCIDENTS for urn in urns):
         refuse(400, "The entity type is not a valid destination for /entities/*")
 
@@ -74,9 +79,10 @@ class Asset:
     reads: list = field(default_factory=list)
     columns: list = field(default_factory=list)  # (source URN or None, its path, target URN, its path)
     owner: str = ""
-    age_days: int = 0
+    age_days: int = 0  # Of its lineage. Its other aspects are ingested all the time.
     removed: bool = False
-    from_sql: bool = False
+    query: str | None = None  # The SQL that its edges were parsed from.
+    view: str | None = None
     description: str | None = None  # As ingested.
     edited: str | None = None  # As people wrote it.
     tags: set = field(default_factory=set)
@@ -94,6 +100,7 @@ class DataHub(JsonServer):
         self.history = []  # Each status that was written.
         self.down = False
         self.forbidden = False  # The token may not write.
+        self.protected = set()  # Nor to these assets.
         self.row_cap = 10000  # Lineage past this row is counted but never returned.
         self.index_lags = False  # A new incident is not listed until `indexed` has it.
         self.indexed = set()
@@ -117,6 +124,10 @@ class DataHub(JsonServer):
             return 200, {"noCode": "true", "versions": versions, "datahub": {"serverEnv": "core"}}
         if path.startswith("/aspects/"):
             return self.key_aspect(urllib.parse.unquote(path.removeprefix("/aspects/").partition("?")[0]))
+        if path.startswith("/entitiesV2/") and path.endswith(("(upstreamLineage)", "(dataJobInputOutput)")):
+            return self.lineage_aspect(
+                *urllib.parse.unquote(path.removeprefix("/entitiesV2/")).split("?aspects=List")
+            )
         if (method, path) != ("POST", "/api/graphql"):
             return 404, None
         document, faults = checked(self.level, body["query"])
@@ -137,6 +148,12 @@ class DataHub(JsonServer):
             schema(self.level), document, root, None, body.get("variables"), body.get("operationName")
         )
         return HANG_UP if writes and self.drop_replies else (200, result.formatted)
+
+    def lineage_aspect(self, urn, listed):
+        asset = self.assets.get(urn, Asset())
+        observed = {"lastObserved": int(time.time() - asset.age_days * 86400) * 1000}
+        aspects = {listed.strip("()"): {"value": {}, "systemMetadata": observed}} if asset.reads else {}
+        return 200, {"urn": urn, "aspects": aspects}
 
     def key_aspect(self, urn):
         """How DataHub's Python client asks whether a dataset exists."""
@@ -162,11 +179,23 @@ class Queries:
 
     def describe(self, urn):
         """An unknown URN gives a stub, not null."""
+        if urn.startswith("urn:li:query:"):
+            statement = {
+                "value": self.hub.assets[bytes.fromhex(urn.split(":")[3]).decode()].query,
+                "language": "SQL",
+            }
+            return {
+                "__typename": "QueryEntity",
+                "urn": urn,
+                "type": "QUERY",
+                "properties": {"statement": statement},
+            }
         asset = self.hub.assets.get(urn, Asset())
         typename, kind = KINDS[urn.split(":")[2]]
         name = urn.split(",")[-2] if kind == "DATASET" else urn.split(",")[-1].rstrip(")")
         ends = lambda on, path: [{"urn": on, "path": path}] if on else []  # noqa: E731
         columns = [{"upstreams": ends(*edge[:2]), "downstreams": ends(*edge[2:])} for edge in asset.columns]
+        columns = [column | {"query": asset.query and query_urn(urn)} for column in columns]
         fields = [
             {"fieldPath": path, "nullable": True, "type": "STRING", "recursive": False}
             for path in asset.fields
@@ -192,7 +221,8 @@ class Queries:
             "platform": {"urn": "urn:li:dataPlatform:any", "type": "DATA_PLATFORM", "name": "any"},
             "properties": {"name": name, "origin": "PROD", "description": asset.description},
             "editableProperties": {"description": asset.edited},
-            "lastIngested": int(time.time() - asset.age_days * 86400) * 1000,
+            "lastIngested": int(time.time()) * 1000,
+            "viewProperties": asset.view and {"materialized": False, "logic": asset.view, "language": "SQL"},
             "status": {"removed": asset.removed},
             "tags": {
                 "tags": [{"tag": {"urn": tag, "type": "TAG"}, "associatedUrn": urn} for tag in asset.tags]
@@ -213,7 +243,7 @@ class Queries:
         assert given["direction"] == "DOWNSTREAM"
         found = self.consumers(urn)
         # The query that made an edge is a row of its own.
-        found += [f"urn:li:query:{n}" for n, other in enumerate(found) if self.hub.assets[other].from_sql]
+        found += [query_urn(other) for other in found if self.hub.assets[other].query]
         page = found[: self.hub.row_cap][given["start"] :][: given["count"]]
         rows = [{"type": "DownstreamOf", "degree": 1, "entity": self.describe(other)} for other in page]
         return {"total": len(found), "filtered": 0, "relationships": rows}
@@ -274,7 +304,7 @@ class Mutations:
         resources = [urn for urn in resources if urn.startswith("urn:li:")]
         if not resources or (input["type"] == "CUSTOM" and not input.get("customType")):
             refuse(400, "At least 1 resource urn must be defined, and a custom type for CUSTOM.")
-        check_resources(resources)
+        check_resources(resources, self.hub)
         urn = f"urn:li:incident:{uuid.uuid4()}"
         self.hub.incidents[urn] = input | {
             "__typename": "Incident",
@@ -293,7 +323,7 @@ class Mutations:
         incident = self.incident(urn)
         if input.get("resourceUrns") == []:
             refuse(400, "resourceUrns cannot be empty if provided")
-        check_resources(input.get("resourceUrns", []))
+        check_resources(input.get("resourceUrns", []), self.hub)
         incident.update({key: input[key] for key in ("title", "description", "resourceUrns") if key in input})
         incident.update({key: input.get(key) for key in ("priority", "assigneeUrns")})
         return self.updateIncidentStatus(_, urn, input.get("status", incident["status"]))

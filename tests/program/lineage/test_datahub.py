@@ -206,7 +206,7 @@ def test_impact_shows_paths_and_owners_as_text_and_mermaid(weir, hub):
 @pytest.mark.parametrize("page_size", [1, 100])
 def test_the_queries_that_made_the_edges_are_no_consumers(weir, hub, page_size):
     for asset in hub.assets.values():
-        asset.from_sql = True
+        asset.query = "select 1"
     shop.configure(weir, shop.through_datahub(hub, page_size=page_size))
     assert shop.verdicts(weir) == REFERENCE_VERDICTS
 
@@ -233,3 +233,26 @@ def test_a_server_that_is_too_old_is_called_so(weir, hub):
     hub.has_ghosts = False
     shop.configure(weir, shop.through_datahub(hub))
     assert "newer than 0.14.1" in weir.run("lineage", "refresh", status=1).stdout
+
+
+@pytest.mark.parametrize("kept_as", ["query", "view"])
+@pytest.mark.parametrize(
+    ("sql", "verdict"),
+    [
+        ("select amt as total from stg where amt > 0", "unaffected"),
+        ("select amt as total from stg where CAT = 'books'", "affected"),
+        ('select s.amt total from stg s join shelves h on s."cat" = h.code', "affected"),
+        ("select sum(amt) as total from stg group by cat", "affected"),
+        (
+            "with a as (select cat as kind, amt from stg) select amt as total from a where kind = 'x'",
+            "affected",
+        ),
+    ],
+)
+def test_a_column_that_only_filters_or_joins_has_no_edge_and_counts_all_the_same(
+    weir, hub, kept_as, sql, verdict
+):
+    setattr(hub.assets[TABLES["revenue"]], kept_as, sql)
+    hub.assets[STAGED].query = "select category_code as cat, amount as amt from orders where (amount > 0)"
+    shop.configure(weir, shop.through_datahub(hub))
+    assert shop.verdicts(weir) == REFERENCE_VERDICTS | {"revenue": verdict}

@@ -146,3 +146,12 @@ def test_a_held_model_does_not_keep_the_incident_from_the_other_assets(weir, hub
     (written,) = hub.incidents.values()
     assert written["resourceUrns"] == [ORDERS, TABLES["category_sales"]]
     assert "stock is held" in written["description"]
+
+
+def test_an_asset_that_datahub_refuses_leaves_the_incident_on_the_feed_alone(weir, hub):
+    hub.protected = {TABLES["category_sales"]}
+    shop.configure(weir, shop.through_datahub(hub, write_back=True))
+    incident = shop.break_feed(weir)
+    weir.run("accept", incident, "--reason", "planned")
+    (written,) = hub.incidents.values()
+    assert (written["resourceUrns"], written["status"]["state"]) == ([ORDERS], "RESOLVED")

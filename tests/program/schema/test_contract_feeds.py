@@ -144,3 +144,36 @@ def test_an_accepted_breach_warns_until_the_contract_is_edited(weir):
 def test_a_contract_that_does_not_load_stops_the_configuration(weir):
     weir.write("orders.yaml", CONTRACT.replace("minimum: 1", "minimum: one"))
     assert "orders.yaml:21" in weir.run("status", status=2).stderr
+
+
+VERSION_3_2 = """
+    apiVersion: v3.2.0
+    kind: DataContract
+    schema:
+      - name: orders
+        properties:
+          - {name: state, logicalType: string, enum: [{value: new, label: New}, {value: paid}], deprecated: false}
+          - name: stock
+            logicalType: map
+            map: {key: {logicalType: string}, value: {logicalType: integer, required: true}}
+          - {name: embedding, logicalType: vector, logicalTypeOptions: {dimensions: 2}}
+    """
+
+
+@pytest.mark.parametrize(
+    ("changes", "fields"),
+    [
+        ({"state": "paid", "stock": {}}, []),
+        ({"state": "lost"}, ["state"]),
+        ({"stock": {"a": 1, "b": "many"}}, ["stock{}"]),
+        ({"stock": {"a": None}}, ["stock{}"]),
+        ({"embedding": [0.5]}, ["embedding"]),
+    ],
+)
+def test_enums_maps_and_vectors_are_enforced(weir, changes, fields):
+    weir.write("orders.yaml", VERSION_3_2)
+    records = [order | {"stock": {"a": 1}, "embedding": [0.5, 1.5]} for order in orders()]
+    records[2] |= changes
+    findings = ingest(weir, 1, records, status=None)
+    assert [(finding["field"], finding["line"]) for finding in findings] == [(field, 3) for field in fields]
+    assert "no such key" not in weir.run("findings").stdout

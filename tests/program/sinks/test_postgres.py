@@ -3,8 +3,11 @@
 import shutil
 
 import pytest
+from peers import Receiver
 from servers import Postgres
 from shop import ingest, orders
+
+PEER = ("../formats/peers.py", "record")
 
 
 @pytest.fixture(scope="module")
@@ -161,3 +164,85 @@ def test_a_listed_field_that_the_table_lacks_stops_the_product(weir, postgres):
     postgres.sql("alter table narrow add id int")
     weir.run("check")
     assert postgres.sql("select count(id) from narrow") == "30"
+
+
+def test_avro_values_arrive_by_their_types_and_names_as_postgres_spells_them(weir, postgres, peer):
+    long_name = "größe_" + "x" * 70
+    postgres.sql(
+        f'create table typed (id int, blob bytea, at timestamptz, fine timestamp, day date, "Amount" int)'
+    )
+    postgres.sql(f'create table named (id int, "{long_name}" int)')
+    kinds = {
+        "id": "int",
+        "blob": "bytes",
+        "at": {"type": "long", "logicalType": "timestamp-millis"},
+        "fine": {"type": "long", "logicalType": "timestamp-micros"},
+        "day": {"type": "int", "logicalType": "date"},
+        "amount": "int",
+    }
+    schema = {
+        "type": "record",
+        "name": "R",
+        "fields": [{"name": name, "type": kind} for name, kind in kinds.items()],
+    }
+    record = {
+        "id": 1,
+        "blob": {"$bytes": "00ff5c"},
+        "at": 1767598201250,
+        "fine": -1,
+        "day": 20458,
+        "amount": 7,
+    }
+    configure(weir, postgres, "table: typed")
+    weir.run(
+        "ingest", "orders", weir.write("a.avro", bytes.fromhex(peer("write_container", schema, [record])))
+    )
+    columns = "encode(blob, 'hex'), at at time zone 'UTC', fine, day, \"Amount\""
+    assert (
+        postgres.sql(f"select {columns} from typed")
+        == "00ff5c|2026-01-05 07:30:01.25|1969-12-31 23:59:59.999999|2026-01-05|7"
+    )
+
+    shutil.rmtree(weir.folder / ".weir")
+    configure(weir, postgres, "table: named")
+    weir.run("ingest", "orders", weir.write("a.jsonl", [{"id": 1, long_name: 5}]))
+    assert postgres.sql("select * from named") == "1|5"
+
+
+@pytest.mark.parametrize(
+    ("kind", "good", "bad"),
+    [("text", "a", "pri\0vate"), ("jsonb", {"k": "a"}, {"k": "pri\0vate"}), ("text[]", ["a"], ["pri\0vate"])],
+)
+def test_a_record_with_a_nul_is_set_aside_and_its_owner_told_once(weir, postgres, kind, good, bad):
+    postgres.sql(f"drop table if exists notes; create table notes (id int, note {kind})")
+    configure(weir, postgres, "table: notes")
+    with Receiver() as hook:
+        config = (weir.folder / "weir.yaml").read_text().replace("copy: {", "copy: {owner: ana@example.com, ")
+        weir.write("weir.yaml", f"{config}alerts: [{{webhook: '{hook.url}/hook'}}]")
+        for name, ids in {f"a-{kind}.jsonl": range(3), f"b-{kind}.jsonl": range(3, 6)}.items():
+            records = [{"id": n, "note": bad if n % 3 == 1 else good, "unused": "\0"} for n in ids]
+            done = weir.run("ingest", "orders", weir.write(name, records))
+            assert f"copy did not get 1 record of {name}" in done.stderr
+            assert "2 records to copy" in done.stdout
+    assert postgres.sql("select string_agg(id::text, ' ') from notes") == "0 2 3 5"
+    alert, *later = hook.bodies("/hook")
+    assert alert["owners"] == ["ana@example.com"] and "NUL" in alert["text"] and "vate" not in str(alert)
+    assert all(other["started"][:10] != alert["started"][:10] for other in later)
+    aside = weir.json("aside", "orders", "unfit")["records"]
+    assert [(one["line"], one["record"]["note"], one["delivered_to"]) for one in aside] == [(2, bad, [])] * 2
+    assert weir.products()["copy"]["backlog"] == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [("smallint", 4111111111), ("date", "4111111111x"), ("jsonb", 1), ("bit", "4111111111")],
+)
+def test_a_value_that_postgres_refuses_is_placed_and_not_quoted(weir, postgres, kind, value):
+    check = "check (note <> '1')" if kind == "jsonb" else ""
+    postgres.sql(f"drop table if exists strict; create table strict (id bigint, note {kind} {check})")
+    configure(weir, postgres, "table: strict")
+    done = weir.run(
+        "ingest", "orders", weir.write("a.jsonl", [{"id": 4111111111, "note": value}]), status=None
+    )
+    assert "delivery to copy failed" in done.stderr and "41111" not in done.stderr
+    assert kind == "jsonb" or "(record 1, column note)" in done.stderr

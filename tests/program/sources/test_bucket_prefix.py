@@ -4,6 +4,7 @@ import re
 import urllib.request
 
 import pytest
+from harness import NO_CLOUD_LOGIN
 from servers import S3
 
 
@@ -12,7 +13,7 @@ def lake(weir, tmp_path_factory):
     with S3(tmp_path_factory.mktemp("s3")) as server:
         server.start().create_bucket("lake")
         weir.env = {name: value for name, value in weir.env.items() if not name.startswith("AWS_")}
-        weir.env |= {
+        weir.env |= NO_CLOUD_LOGIN | {
             "AWS_ENDPOINT_URL": server.endpoint,
             "AWS_ACCESS_KEY_ID": S3.ACCESS_KEY,
             "AWS_SECRET_ACCESS_KEY": S3.SECRET_KEY,

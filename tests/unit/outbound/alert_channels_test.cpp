@@ -135,5 +135,12 @@ TEST(AlertRendering, LaterMailsAnswerTheFirstAndReachOwnersThatAreAddresses) {
               AllOf(HasSubstr("In-Reply-To: " + id), Not(HasSubstr("Message-ID: " + id))));
 }
 
+TEST(AlertRendering, AMessageIdHasNoSpaces) {
+  Envelope envelope = AnEnvelope();
+  envelope.thread = "destination on call";
+  const net::Mail mail = RenderEmail(MessageAbout("x"), envelope, {.from = "w@example.com"});
+  EXPECT_THAT(mail.content, ::testing::ContainsRegex("Message-ID: <[^ >]+@example.com>\r"));
+}
+
 }  // namespace
 }  // namespace weir::outbound

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
+#include "net/bucket/location.h"
 #include "net/http_client.h"
-#include "net/s3/location.h"
 
 namespace weir::net {
 
@@ -16,8 +16,7 @@ struct S3Request {
   std::string_view body;
 };
 
-// With AWS Signature Version 4, over every header and the body. libcurl 7.88 can sign too, but it neither
-// sorts a query nor sends the body's digest, and S3 needs both.
-HttpRequest SignS3Request(const S3Location& location, S3Request request, Time now);
+// libcurl signs it with `credentials`, unless they are empty.
+HttpRequest ToHttp(const BucketLocation& location, S3Request request, const S3Credentials& credentials);
 
 }  // namespace weir::net
