@@ -201,7 +201,7 @@ std::shared_ptr<const Source> Registry::ById(uint32_t id) {
     auto found = Cached(key, path + "?subject=" + net::PercentEncode(options_.subject), name);
     if (found || !context_.empty()) return found;
   }
-  // Others have no such schema unless it is the subject's, which it need not be.
+  // A serializer may name subjects after records, and not after the topic.
   return Cached(std::to_string(id), path, name);
 }
 

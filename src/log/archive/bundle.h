@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "control/batches.h"
 
-// A stream's pieces as JSON Lines: a line for each request, or for each Kafka message. docs/s3.md has
+// A stream's pieces as JSON Lines: a line for each request, or for each Kafka message. docs/buckets.md has
 // the fields.
 namespace weir::log {
 

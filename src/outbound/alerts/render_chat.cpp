@@ -64,11 +64,8 @@ Json TeamsBody(const Message& message, size_t section_bytes) {
   return body;
 }
 
-}  // namespace
-
-Json RenderSlack(const Message& message) {
+Json SlackBlocks(const Message& message, size_t section_bytes) {
   constexpr size_t kHeaderBytes = 150;
-  constexpr size_t kSectionBytes = 2900;
   Json blocks = Json::Array();
   const std::string title =
       FitForSlack(kHeaderBytes, [&](size_t bytes) { return OneLine(message.title, bytes); });
@@ -76,7 +73,7 @@ Json RenderSlack(const Message& message) {
   for (size_t i = 0; i < message.sections.size() && i < kMostChatSections; ++i) {
     const Message::Section& section = message.sections[i];
     const std::string text =
-        FitForSlack(kSectionBytes, [&](size_t bytes) { return SectionText(section, bytes); });
+        FitForSlack(section_bytes, [&](size_t bytes) { return SectionText(section, bytes); });
     if (section.commands) {
       blocks.Push(
           SlackSection(SlackMarkup("*" + section.label + "*\n```" + ReplaceAll(text, "`", "'") + "```")));
@@ -89,17 +86,29 @@ Json RenderSlack(const Message& message) {
     blocks.Push(SlackSection(
         SlackMarkup("<" + EscapeForSlack(ReplaceAll(message.url, "|", "%7C")) + "|Open in Weir>")));
   }
-  return Json::Object({{"text", EscapeForSlack(OneLine(message.title, 500))},
-                       {"mrkdwn", false},
-                       {"blocks", std::move(blocks)}});
+  return blocks;
 }
 
-Json RenderTeams(const Message& message) {
-  constexpr size_t kBodyBytes = 24000;
-  size_t section_bytes = 2400;
-  Json body = TeamsBody(message, section_bytes);
-  while (body.Dump().size() > kBodyBytes && section_bytes > 75) body = TeamsBody(message, section_bytes /= 2);
+// Shortens the sections until the whole fits.
+Json FitForChat(Json (*render)(const Message&, size_t), const Message& message, size_t section_bytes,
+                size_t whole_bytes) {
+  Json whole = render(message, section_bytes);
+  while (whole.Dump().size() > whole_bytes && section_bytes > 75) whole = render(message, section_bytes /= 2);
+  return whole;
+}
 
+}  // namespace
+
+// Slack documents 3,000 characters for a section, and is reported to refuse about 13,000 in all.
+Json RenderSlack(const Message& message) {
+  return Json::Object({{"text", EscapeForSlack(OneLine(message.title, 500))},
+                       {"mrkdwn", false},
+                       {"blocks", FitForChat(SlackBlocks, message, 2900, 12'000)}});
+}
+
+// Teams documents 28 KB, and is reported to refuse about 21.
+Json RenderTeams(const Message& message) {
+  Json body = FitForChat(TeamsBody, message, 2400, 19'000);
   Json card = Json::Object({{"$schema", "http://adaptivecards.io/schemas/adaptive-card.json"},
                             {"type", "AdaptiveCard"},
                             {"version", "1.2"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace weir::outbound {
 namespace {
@@ -35,6 +36,13 @@ SendResult ResultOfMail(const std::vector<net::RejectedRecipient>& rejected) {
   return result;
 }
 
+// A Teams connector answers 200 to what it drops, and gives the true status in its text.
+void TakeStatusOfTeams(net::HttpResponse& response) {
+  constexpr std::string_view kBefore = "returned HTTP error ";
+  if (const size_t at = response.body.find(kBefore); at != std::string::npos)
+    response.status = static_cast<int>(ParseInt(response.body.substr(at + kBefore.size(), 3)).value_or(500));
+}
+
 bool Intersect(const std::vector<std::string>& a, const std::vector<std::string>& b) {
   return std::find_first_of(a.begin(), a.end(), b.begin(), b.end()) != a.end();
 }
@@ -63,7 +71,8 @@ SendResult SendAlert(const Destination& destination, const Message& message, con
         net::WebhookRequest(destination.endpoint, envelope.id,
                             RenderForHttp(destination, message, envelope).Dump(), envelope.now);
     request.cancel = cancel;
-    const net::HttpResponse response = net::Send(request);
+    net::HttpResponse response = net::Send(request);
+    if (destination.channel == Channel::kTeams) TakeStatusOfTeams(response);
     if (response.ok()) return {};
     return {net::IsPassingStatus(response.status) ? Outcome::kTryAgain : Outcome::kRefused,
             net::DescribeRefusal(request.url, response),

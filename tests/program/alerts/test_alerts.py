@@ -100,6 +100,20 @@ def test_each_channel_gets_its_own_format_and_only_its_owners_incidents(weir, re
     assert receiver.bodies("/finance") == []
 
 
+def test_an_alert_that_teams_drops_with_a_200_is_sent_again(weir, receiver):
+    receiver.answer = lambda _: (
+        200,
+        {},
+        b"Microsoft Teams endpoint returned HTTP error 429 with ContextId 1",
+    )
+    configure(weir, "teams: ${HOOK}/teams")
+    assert "HTTP 429" in break_feed(weir).stderr
+    dropped = len(receiver.requests)
+    receiver.answer = lambda _: (200, {}, b"1")
+    check_after(weir, hours=1)
+    assert receiver.requests[dropped].body == receiver.requests[0].body
+
+
 def test_observe_mode_says_who_would_have_been_held(weir, receiver):
     configure(weir, "webhook: ${HOOK}/hook", products="mode: observe" + PRODUCTS)
     for day in (1, 2, 3, 4):

@@ -91,12 +91,13 @@ RC_GTEST_PROP(AlertRendering, AnyTextStaysTextWithinEachChannelsLimits, ()) {
   const Message message = MessageAbout(text, *rc::gen::element(1, 12));
 
   const Json slack = RenderSlack(message);
+  RC_ASSERT(slack.Dump().size() < 13000U);
   RC_ASSERT(slack.Dump().find('<') == std::string::npos);
   RC_ASSERT(slack["blocks"].At(0)["text"]["text"].text().size() <= 150U);
   for (const Json& block : slack["blocks"].items()) RC_ASSERT(block["text"]["text"].text().size() <= 3000U);
 
   const std::string teams = RenderTeams(message).Dump();
-  RC_ASSERT(teams.size() < 28000U);
+  RC_ASSERT(teams.size() < 21000U);
   RC_ASSERT(teams.find("\"TextBlock\"") == std::string::npos);
   RC_ASSERT(teams.find("{{DATE") == std::string::npos);
 

@@ -111,7 +111,7 @@ TEST_F(NewKinds, DoctorSaysThatItCouldNotTryThem) {
 
 TEST_F(NewKinds, MessagesListTheNewSource) {
   for (const auto& [source, message] : std::map<std::string, std::string>{
-           {"{every: 1h}", "needs one of directory, poll, command, s3, adbc, counter, delta"},
+           {"{every: 1h}", "needs one of directory, poll, command, s3, azure, gcs, adbc, counter, delta"},
            {"{countr: 1}", "did you mean 'counter'?"},
            {"5",
             "expected {directory: PATH}, {poll: URL}, {command: [PROGRAM, ...]}, {counter: STEP} or {kafka: "
