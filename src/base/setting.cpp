@@ -102,15 +102,38 @@ std::string ExpandVariables(const Node& node) {
   return out.append(rest);
 }
 
-std::string ExplainYamlError(const YAML::Exception& error, std::string_view yaml) {
+// yaml-cpp notices an unclosed bracket only further down. Up to the line that opens it, the file is sound.
+int LineOfYamlError(const YAML::Exception& error, std::string_view yaml) {
+  constexpr int kLinesToLookBack = 200;
+  const int noticed = error.mark.line + 1;
+  if (error.msg != YAML::ErrorMsg::END_OF_MAP_FLOW && error.msg != YAML::ErrorMsg::END_OF_SEQ_FLOW)
+    return noticed;
+  std::vector<std::string> lines = Split(yaml, '\n');
+  for (int line = std::min<int>(noticed, std::ssize(lines)); line > std::max(noticed - kLinesToLookBack, 0);
+       --line) {
+    lines.resize(line - 1);
+    try {
+      YAML::Load(Join(lines, "\n"));
+      return line;
+    } catch (const YAML::Exception&) {
+      continue;
+    }
+  }
+  return noticed;
+}
+
+std::string ExplainYamlError(const YAML::Exception& error, std::string_view yaml, int line_number) {
   const std::vector<std::string> lines = Split(yaml, '\n');
-  const auto at = static_cast<size_t>(error.mark.line);
+  const auto at = static_cast<size_t>(line_number - 1);
   const std::string_view line = at < lines.size() ? std::string_view(lines[at]) : "";
   const bool needs_quotes =
       line.find('*') != std::string_view::npos || line.find("[]") != std::string_view::npos ||
       line.find("${") != std::string_view::npos || line.find("{}") != std::string_view::npos;
   if (line.find('\t') != std::string_view::npos) return error.msg + ". YAML indents with spaces, not tabs";
-  return error.msg + (needs_quotes ? ". Put quotes around a value that holds *, [] or {}" : "");
+  std::string problem = error.msg;
+  if (problem == YAML::ErrorMsg::END_OF_MAP_FLOW) problem = "a { on this line is not closed";
+  if (problem == YAML::ErrorMsg::END_OF_SEQ_FLOW) problem = "a [ on this line is not closed";
+  return problem + (needs_quotes ? ". Put quotes around a value that holds *, [] or {}" : "");
 }
 
 }  // namespace
@@ -125,8 +148,8 @@ Setting Setting::Parse(std::string_view yaml, const std::string& file, Environme
     size_t count = 0;
     FillNode(*root, YAML::Load(std::string(yaml)), 0, count);
   } catch (const YAML::Exception& error) {
-    Fail(ErrorCode::kInvalid, "{}:{}: not valid YAML: {}", file, error.mark.line + 1,
-         ExplainYamlError(error, yaml));
+    const int line = LineOfYamlError(error, yaml);
+    Fail(ErrorCode::kInvalid, "{}:{}: not valid YAML: {}", file, line, ExplainYamlError(error, yaml, line));
   }
   return Setting(root);
 }
@@ -178,8 +201,9 @@ void Setting::AllowKeys(const std::vector<std::string>& keys) const {
   for (const Setting& entry : Entries()) {
     if (std::find(keys.begin(), keys.end(), entry.key()) != keys.end()) continue;
     if (keys.empty()) entry.Refuse(fmt::format("unknown key '{}'; nothing goes here", entry.key()));
-    entry.Refuse(fmt::format("unknown key '{}'; did you mean '{}'? The keys here are {}", entry.key(),
-                             Nearest(entry.key(), keys), ListInWords(keys)));
+    const std::string hint = DidYouMean(entry.key(), keys);
+    entry.Refuse(fmt::format("unknown key '{}'{} The keys here are {}", entry.key(),
+                             hint.empty() ? "." : hint, ListInWords(keys)));
   }
 }
 
@@ -208,8 +232,8 @@ std::vector<std::string> Setting::AsStrings() const {
 std::string Setting::AsChoice(const std::vector<std::string>& choices) const {
   std::string text = AsString();
   if (std::find(choices.begin(), choices.end(), text) == choices.end()) {
-    Refuse(fmt::format("'{}' is not one of {}; did you mean '{}'?", node_->text, Join(choices, ", "),
-                       Nearest(text, choices)));
+    Refuse(
+        fmt::format("'{}' is not one of {}{}", node_->text, Join(choices, ", "), DidYouMean(text, choices)));
   }
   return text;
 }

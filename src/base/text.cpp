@@ -170,16 +170,30 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 }
 
 std::string Nearest(std::string_view word, const std::vector<std::string>& candidates) {
+  constexpr size_t kLettersPerSlip = 3;
+  const std::string typed = ToLower(word);
   std::string nearest;
   size_t least = SIZE_MAX;
   for (const std::string& candidate : candidates) {
-    const size_t distance = EditDistance(ToLower(word), ToLower(candidate));
-    if (distance < least) {
+    const std::string known = ToLower(candidate);
+    const size_t distance = EditDistance(typed, known);
+    const std::string& shorter = known.size() < typed.size() ? known : typed;
+    const std::string& longer = known.size() < typed.size() ? typed : known;
+    const bool near = distance <= std::max<size_t>(typed.size() / kLettersPerSlip, 1) ||
+                      (distance == 2 && std::ranges::is_permutation(typed, known)) ||
+                      (shorter.size() >= kLettersPerSlip && longer.find(shorter) != std::string::npos);
+    if (near && distance < least) {
       least = distance;
       nearest = candidate;
     }
   }
   return nearest;
+}
+
+std::string DidYouMean(std::string_view word, const std::vector<std::string>& candidates,
+                       std::string_view quote) {
+  const std::string nearest = Nearest(word, candidates);
+  return nearest.empty() ? "" : fmt::format("; did you mean {0}{1}{0}?", quote, nearest);
 }
 
 }  // namespace weir

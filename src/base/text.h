@@ -33,6 +33,10 @@ std::string EscapeControls(std::string_view text);
 std::string ShellQuote(std::string_view word);
 
 size_t EditDistance(std::string_view a, std::string_view b);
-std::string Nearest(std::string_view word, const std::vector<std::string>& candidates);  // Empty if none.
+// The candidate that `word` is most likely a slip for. Empty if none is near.
+std::string Nearest(std::string_view word, const std::vector<std::string>& candidates);
+// "; did you mean 'x'?", with `quote` around the nearest. Empty if none is near.
+std::string DidYouMean(std::string_view word, const std::vector<std::string>& candidates,
+                       std::string_view quote = "'");
 
 }  // namespace weir

@@ -96,6 +96,29 @@ std::string WordsReached(const CLI::App& root) {
   return words;
 }
 
+// If the line stopped at a word that is none of the commands which may stand there.
+void RefuseUnknownCommand(const CLI::App& root) {
+  const CLI::App* reached = &root;
+  while (!reached->get_subcommands().empty()) reached = reached->get_subcommands().front();
+  const std::vector<std::string> left = root.remaining(/*recurse=*/true);
+  if (reached->get_subcommands({}).empty() || left.empty() || left.front().starts_with('-')) return;
+  const std::string words = WordsReached(root);
+  std::map<std::string, std::string> by_word;  // A command's later words may be all that was typed.
+  for (const Command& command : Commands()) {
+    const std::string whole = "weir " + command.words;
+    if (!whole.starts_with(words + " ")) continue;
+    const std::vector<std::string> rest = Split(whole.substr(words.size() + 1), ' ');
+    by_word[rest.front()] = words + " " + rest.front();
+    by_word.try_emplace(rest.back(), whole);
+  }
+  std::vector<std::string> known;
+  known.reserve(by_word.size());
+  for (const auto& [word, command] : by_word) known.push_back(word);
+  const std::string nearest = Nearest(left.front(), known);
+  Fail(ErrorCode::kInvalid, "there is no command `{} {}`{} `{} --help` lists them", words, left.front(),
+       nearest.empty() ? "." : fmt::format("; did you mean `{}`?", by_word[nearest]), words);
+}
+
 int ParseAndRun(int argc, char** argv, Invocation& invocation) {
   CLI::App root(kAbout, "weir");
   root.set_version_flag("--version", Version());
@@ -114,7 +137,12 @@ int ParseAndRun(int argc, char** argv, Invocation& invocation) {
     root.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return root.exit(error);
-    Fail(ErrorCode::kInvalid, "{}. See `{} --help`", error.what(), WordsReached(root));
+    RefuseUnknownCommand(root);
+    // CLI11 lists the words that it did not expect backwards.
+    const std::string problem = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr
+                                    ? "did not expect " + Join(root.remaining(/*recurse=*/true), " ")
+                                    : error.what();
+    Fail(ErrorCode::kInvalid, "{}. See `{} --help`", problem, WordsReached(root));
   }
   for (const BoundCommand& bound : commands) {
     if ("weir " + bound.command->words == WordsReached(root)) return RunBound(bound, invocation);

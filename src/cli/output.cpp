@@ -64,7 +64,15 @@ void PrintTable(const std::vector<std::vector<std::string>>& rows, std::string_v
 }
 
 void PrintFinding(const Json& finding, std::string_view indent) {
-  Say("{}{:<8}  {}  {}", indent, finding["severity"].text(), finding["kind"].text(), PlaceOf(finding, true));
+  std::string notes;
+  if (!finding["snoozed"].is_null())
+    notes = fmt::format("  (snoozed; it would be {})", finding["snoozed"].text());
+  if (!finding["id"].is_null() && finding["severity"].text() != "info") {
+    notes = fmt::format("  (finding {}{})", finding["id"].text(),
+                        finding["mark"].is_null() ? "" : ", marked " + finding["mark"].text());
+  }
+  Say("{}{:<8}  {}  {}{}", indent, finding["severity"].text(), finding["kind"].text(), PlaceOf(finding, true),
+      notes);
   Say("{}          {}", indent, finding["message"].text());
   if (finding["ended"].BoolOr(false) || finding["expected"].text() == finding["observed"].text()) return;
   Say("{}          expected {}; observed {}", indent, finding["expected"].text(), finding["observed"].text());

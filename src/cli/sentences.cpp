@@ -96,6 +96,38 @@ std::vector<std::string> RebuildLines(const Json& rebuilds, const Session& sessi
   return lines;
 }
 
+std::string StateInWords(const Json& incident) {
+  const bool observed = incident["held"].items().empty() && !incident["would_hold"].items().empty();
+  const std::string& state = incident["state"].text();
+  return observed && state == "contained" ? "open in observe mode" : ReplaceAll(state, "_", " ");
+}
+
+std::string SnoozeInWords(const Json& snooze) {
+  const bool ended = snooze["ended"].AsBool();
+  const int64_t hid = snooze["hid"].AsInt();
+  return fmt::format("{}{} {} snoozed until {}, by {}: {}. It {} {}.",
+                     snooze["field"].is_null() ? "" : "`" + snooze["field"].text() + "` in ",
+                     snooze["feed"].text(), ended ? "was" : "is", snooze["until"].text(), snooze["by"].text(),
+                     Unstopped(snooze["reason"].text()), ended ? "hid" : "has hidden",
+                     hid == 0 ? "nothing" : Count(hid, "finding"));
+}
+
+std::string ExpectationInWords(const Json& expectation) {
+  const std::string& state = expectation["state"].text();
+  std::string standing = "is withdrawn";
+  if (state == "awaiting_approval") standing = "does nothing until it is approved";
+  if (state == "approved") {
+    standing = fmt::format("applies when its change comes, as {} approved, with a budget of {}",
+                           expectation["approved_by"].text(), expectation["budget"].text());
+  }
+  if (state == "applied") {
+    standing = fmt::format("has settled incident {}, as {} approved beforehand",
+                           expectation["incident"].text(), expectation["approved_by"].text());
+  }
+  return fmt::format("Expectation {} on {} ({}) {}.", expectation["id"].text(), expectation["feed"].text(),
+                     Shorten(Unstopped(expectation["reason"].text()), 100), standing);
+}
+
 void PrintRunning(const Json& incident) {
   constexpr size_t kNamesShown = 12;
   std::vector<std::string> running = incident["running"].AsStrings();
@@ -110,8 +142,8 @@ void PrintRunning(const Json& incident) {
 }
 
 void PrintIncidentLines(const Json& incident, const Session& session) {
-  Say("Incident {} on {} is {}: {}.", incident["id"].text(), incident["feed"].text(),
-      ReplaceAll(incident["state"].text(), "_", " "), incident["summary"].text());
+  Say("Incident {} on {} is {}: {}.", incident["id"].text(), incident["feed"].text(), StateInWords(incident),
+      incident["summary"].text());
   if (incident["change_ended"].BoolOr(false)) Say("  The change has ended; the changed batches still wait.");
   if (!incident["would_hold"].items().empty())
     Say("  Would be held, but for observe mode: {}", Names(incident["would_hold"]));

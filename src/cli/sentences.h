@@ -10,6 +10,11 @@ std::string Names(const Json& names);  // "a, b and c", or "none".
 // "offset 7", or "offsets 0:7 1:12" for several partitions, from {partition: offset}.
 std::string OffsetsInWords(const Json& offsets);
 
+// "contained", "awaiting approval", or "open in observe mode" if it holds nobody for that reason.
+std::string StateInWords(const Json& incident);
+std::string SnoozeInWords(const Json& snooze);
+std::string ExpectationInWords(const Json& expectation);
+
 void PrintRunning(const Json& incident);
 // A summary from `incidents`: who is held, who still runs, and the next command.
 void PrintIncidentLines(const Json& incident, const Session& session);
@@ -26,5 +31,8 @@ std::string ArrivalInWords(const Json& knowledge);  // "snapshots, keyed by id".
 
 void PrintShadow(const Json& report, const Session& session);
 void PrintEvidence(const Json& report);  // Of a shadow run. One that an earlier Weir stored has none.
+
+inline const Argument kFeedArgument{"FEED", "The feed", Argument::Type::kText, true};
+inline const Argument kReasonArgument{"--reason", "Why, for the audit trail", Argument::Type::kText, true};
 
 }  // namespace weir::cli

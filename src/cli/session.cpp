@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "http/remote.h"
+#include "service/gate_config.h"
 #include "service/operation.h"
 #include "service/task.h"
 #include "service/workspace.h"
@@ -60,14 +61,16 @@ Session::~Session() {
   }
 }
 
-void Session::Open(bool writes) {
+void Session::Open(bool writes, bool only_gate) {
   if (remote_ || (workspace_ && (workspace_->lock() || !writes))) return;
   if (!local()) {
     remote_ =
         http::Remote::At(invocation_.server, VariableOrEmpty("WEIR_TOKEN"), VariableOrEmpty("WEIR_CA_FILE"));
     return;
   }
-  const service::Config config = service::LoadConfig(SystemFiles(), invocation_.config_path);
+  const service::Config config = only_gate
+                                     ? service::LoadConfigForGate(SystemFiles(), invocation_.config_path)
+                                     : service::LoadConfig(SystemFiles(), invocation_.config_path);
   constexpr Duration kPause(20);
   std::shared_ptr<FileLock> lock = service::Workspace::TryLock(config);
   for (Duration waited(0); !lock; waited += kPause) {
@@ -85,12 +88,13 @@ void Session::Open(bool writes) {
     std::this_thread::sleep_for(kPause);
     lock = service::Workspace::TryLock(config);
   }
-  workspace_ = std::make_unique<service::Workspace>(config, lock);
+  // A configuration with parts left out must not be the one that recovers from a crash.
+  workspace_ = std::make_unique<service::Workspace>(config, config.partial ? nullptr : lock);
 }
 
 Json Session::Call(std::string_view operation, const Json& arguments, ByteSource* body) {
   const bool writes = service::FindOperation(operation).writes();
-  Open(writes);
+  Open(writes, operation == "gate");
   if (remote_) {
     RefusePipes(arguments["paths"]);
     return remote_->Call(operation, arguments, body);

@@ -34,7 +34,7 @@ class Session {
   bool local() const { return invocation_.server.empty(); }
 
  private:
-  void Open(bool writes);
+  void Open(bool writes, bool only_gate = false);
 
   const Invocation& invocation_;
   std::unique_ptr<service::Workspace> workspace_;

@@ -18,6 +18,10 @@ class Locks {
   // `configuration` is the digest of the settings that workers must agree on.
   Locks(control::Tables& tables, std::string configuration);
 
+  // For trying the feed's expectations on its incidents.
+  store::Lock& Expectations(const std::string& feed) {
+    return tables_.database.NamedLock("expectations " + feed);
+  }
   // For a shadow run, and for erasure, which must find all that a run has copied.
   store::Lock& Shadow(const std::string& feed) { return tables_.database.NamedLock("shadow " + feed); }
   // For writing the feed's objects in the archive.

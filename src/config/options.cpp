@@ -20,9 +20,9 @@ std::string NoSuchName(const std::vector<Named>& all, std::string_view kind, std
   std::vector<std::string> names;
   names.reserve(all.size());
   for (const Named& one : all) names.push_back(one.name);
-  const std::string advice = names.empty() ? fmt::format("add it under `{}s:`", kind)
-                                           : fmt::format("did you mean '{}'?", Nearest(name, names));
-  return fmt::format("the configuration has no {} '{}'; {}", kind, name, advice);
+  std::string advice = names.empty() ? fmt::format("; add it under `{}s:`", kind) : DidYouMean(name, names);
+  if (advice.empty()) advice = "; it has " + Shorten(ListInWords(names), 200);
+  return fmt::format("the configuration has no {} '{}'{}", kind, name, advice);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "contain/apply.h"
 #include "contain/impact.h"
+#include "contain/snoozing.h"
 
 namespace weir::contain {
 namespace {
@@ -21,9 +22,10 @@ using detect::Finding;
 constexpr auto kRelapseWindow = std::chrono::days(7);
 
 // One that is part of no incident.
-void StoreFinding(const Clock& clock, control::Tables& tables, const std::string& feed,
-                  const Finding& finding) {
-  tables.findings.Add({.feed = feed, .finding = finding, .at = clock.Now(), .last_seen = finding.sequence});
+int64_t StoreFinding(const Clock& clock, control::Tables& tables, const std::string& feed,
+                     const Finding& finding) {
+  return tables.findings.Add(
+      {.feed = feed, .finding = finding, .at = clock.Now(), .last_seen = finding.sequence});
 }
 
 // The incident whose present episode the finding is part of.
@@ -56,11 +58,13 @@ class Containment {
     if (incident && IsOpen(incident->state)) {
       Continue(*incident, *earlier);
     } else if (const Response response = TriageOf(deps_, feed_).ResponseTo(finding);
-               response == Response::kIncident) {
+               response != Response::kRecord && snoozes_.Covering(finding) != nullptr) {
+      Hide(finding, response);
+    } else if (response == Response::kIncident) {
       NeedsIncident(finding, earlier, incident);
     } else {
-      StoreFinding(deps_.clock, deps_.tables, feed_, finding);
-      if (response == Response::kWarn) Tell(EventType::kWarning, finding);
+      const int64_t id = StoreFinding(deps_.clock, deps_.tables, feed_, finding);
+      if (response == Response::kWarn) Tell(EventType::kWarning, finding, id);
     }
     recorded_.push_back(std::move(finding));
   }
@@ -69,13 +73,21 @@ class Containment {
     const std::optional<StoredFinding> earlier = deps_.tables.findings.Latest(feed_, finding.Key());
     std::optional<Incident> incident = IncidentOf(deps_.tables, earlier);
     if (incident && IsOpen(incident->state)) return Continue(*incident, *earlier);
-    if (!TriageOf(deps_, feed_).HoldsAnyReader(finding)) {
+    const bool holds = TriageOf(deps_, feed_).HoldsAnyReader(finding);
+    const control::Snooze* snooze = holds ? snoozes_.Covering(finding) : nullptr;
+    if (!holds || (snooze != nullptr && earlier && earlier->snooze == snooze->id)) {
       if (earlier) deps_.tables.findings.SeenAgain(earlier->id, place_);
       return;
     }
-    // It harmed nobody when it was last settled, and a product has begun to use its field since.
-    finding.sequence = place_;
-    NeedsIncident(finding, earlier, incident);
+    // Its snooze is over, or it harmed nobody when it was last settled and a product now uses its field.
+    if (snooze != nullptr) {
+      Hide(finding, Response::kIncident);
+    } else {
+      // What got out while it was snoozed is part of the incident.
+      if (!earlier || earlier->snooze == 0) finding.sequence = place_;
+      NeedsIncident(finding, earlier, incident);
+      if (earlier && earlier->snooze != 0) last_seen_ = place_;
+    }
     recorded_.push_back(std::move(finding));
   }
 
@@ -84,9 +96,9 @@ class Containment {
     if (!earlier) return;  // Only a shadow run saw it begin.
     StoreFinding(deps_.clock, deps_.tables, feed_, end);
     recorded_.push_back(end);
-    deps_.tables.findings.SetOver(earlier->id);
+    deps_.tables.findings.SetOver(*earlier);
     if (!earlier->incident && earlier->finding.severity == detect::Severity::kWarning)
-      Tell(EventType::kWarningEnded, end);
+      Tell(EventType::kWarningEnded, end, earlier->id);
     if (const auto incident = IncidentOf(deps_.tables, earlier); incident && IsOpen(incident->state))
       ending_.push_back(incident->id);
   }
@@ -94,7 +106,7 @@ class Containment {
   std::vector<Finding> Finish(const std::string& actor) {
     for (const IncidentId id : ending_) Apply(deps_, id, incident::EndFinding());
     if (relapsed_) {
-      Apply(deps_, relapsed_->id, incident::Reopen{breaking_, "The change is back: "}, actor);
+      Apply(deps_, relapsed_->id, incident::Reopen{breaking_, "The change is back: ", last_seen_}, actor);
     } else if (!breaking_.empty()) {
       ApplyToNew(deps_, feed_, incident::Open{breaking_, place_}, actor);
     }
@@ -102,11 +114,23 @@ class Containment {
   }
 
  private:
-  void Tell(EventType type, const Finding& finding) {
+  void Hide(Finding& finding, Response response) {
+    finding.severity = detect::Severity::kInfo;
+    deps_.tables.findings.Add({.feed = feed_,
+                               .finding = finding,
+                               .at = deps_.clock.Now(),
+                               .last_seen = place_,
+                               .snooze = snoozes_.Covering(finding)->id,
+                               .snoozed_severity = response == Response::kIncident
+                                                       ? detect::Severity::kBreaking
+                                                       : detect::Severity::kWarning});
+  }
+
+  void Tell(EventType type, const Finding& finding, int64_t id) {
     deps_.tables.Record({.feed = feed_,
                          .type = type,
                          .message = finding.message,
-                         .detail = control::details::Warning{finding.Key(), finding}});
+                         .detail = control::details::Warning{finding.Key(), finding, id}});
   }
 
   void NeedsIncident(const Finding& finding, const std::optional<StoredFinding>& earlier,
@@ -125,6 +149,8 @@ class Containment {
   const Deps& deps_;
   const std::string& feed_;
   Sequence place_;
+  Sequence last_seen_;  // Of a change that began earlier.
+  SnoozesInForce snoozes_{deps_, feed_};
   std::vector<Finding> recorded_;
   std::vector<Finding> breaking_;
   std::optional<Incident> relapsed_;
@@ -197,10 +223,12 @@ std::vector<Finding> Contain(const Deps& deps, const std::string& feed, Sequence
 
 void AwaitEvidence(const Deps& deps, const std::string& feed, const std::vector<Finding>& suspected) {
   std::vector<control::Wait> waits;
+  SnoozesInForce snoozes(deps, feed);
   for (const config::ProductOptions* product : deps.options.Readers(feed)) {
     if (product->Observes(deps.options.Feed(feed))) continue;
     for (const Finding& finding : suspected) {
-      if (TriageOf(deps, feed).ImpactOn(*product, finding).verdict != lineage::Verdict::kUnaffected)
+      if (snoozes.Covering(finding) == nullptr &&
+          TriageOf(deps, feed).ImpactOn(*product, finding).verdict != lineage::Verdict::kUnaffected)
         waits.push_back({product->name, feed, finding.sequence, finding.message});
     }
   }

@@ -47,11 +47,19 @@ struct HoldsChanged {
 struct Warning {
   std::string key;
   detect::Finding finding;
+  std::optional<int64_t> finding_id;
 
   void Members(auto& member) {
     member("key", key);
     member("finding", finding);
+    member("finding_id", finding_id);
   }
+};
+
+struct Snooze {
+  int64_t id = 0;
+
+  void Members(auto& member) { member("snooze", id); }
 };
 
 // A repair or a resend, and the deliveries that it would make.
@@ -76,6 +84,8 @@ struct Approval {
   std::optional<std::map<std::string, std::string>> chains;  // As ApprovedTerms has them.
   std::vector<std::string> already_delivered;
   std::vector<std::string> unrepaired;
+  std::optional<int64_t> later;  // Deliveries that landed after the pin, and follow outside the budget.
+  std::optional<std::string> expectation;  // If it was approved beforehand.
 
   void Members(auto& member) {
     member("sha256", sha256);
@@ -88,6 +98,8 @@ struct Approval {
     member("chains", chains);
     member("already_delivered", already_delivered);
     member("unrepaired", unrepaired);
+    member("later", later);
+    member("expectation", expectation);
   }
 };
 
@@ -215,8 +227,9 @@ struct Reply {
 
 using EventDetail =
     std::variant<std::monostate, details::WhoIsHeld, details::NobodyIsHeld, details::HoldsChanged,
-                 details::Warning, details::Candidate, details::Approval, details::Settlement,
-                 details::Dismissal, details::RepairEnd, details::Rollback, details::Replay, details::SinkOf,
-                 details::SetAside, details::OutsideGate, details::Expiry, details::Disk, details::Reply>;
+                 details::Warning, details::Snooze, details::Candidate, details::Approval,
+                 details::Settlement, details::Dismissal, details::RepairEnd, details::Rollback,
+                 details::Replay, details::SinkOf, details::SetAside, details::OutsideGate, details::Expiry,
+                 details::Disk, details::Reply>;
 
 }  // namespace weir::control

@@ -68,6 +68,27 @@ std::vector<std::string> ProductsEverHeld(const std::vector<Event>& events, bool
   return {products.begin(), products.end()};
 }
 
+namespace {
+
+const Event* LastSinceReopening(const std::vector<Event>& events, EventType type) {
+  for (auto event = events.rbegin(); event != events.rend() && event->type != EventType::kReopened; ++event) {
+    if (event->type == type) return &*event;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool EndedAsFalseAlarm(const std::vector<Event>& events) {
+  const Event* accepted = LastSinceReopening(events, EventType::kAccepted);
+  const auto* settlement = accepted != nullptr ? accepted->As<details::Settlement>() : nullptr;
+  return settlement != nullptr && settlement->false_alarm.value_or(false);
+}
+
+const Event* ApprovalIn(const std::vector<Event>& events) {
+  return LastSinceReopening(events, EventType::kApproved);
+}
+
 Json ToJson(const Event& event) {
   return Json::Object({{"id", std::to_string(event.id)},
                        {"at", FormatTime(event.at)},

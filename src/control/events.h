@@ -52,6 +52,10 @@ class Events {
 // Those that the events say were held; with `observed`, those that observe mode let through.
 std::vector<std::string> ProductsEverHeld(const std::vector<Event>& events, bool observed = false);
 
+// These two are about an incident's latest episode.
+bool EndedAsFalseAlarm(const std::vector<Event>& events);
+const Event* ApprovalIn(const std::vector<Event>& events);  // Null if it has none.
+
 Json ToJson(const Event& event);
 
 }  // namespace weir::control

@@ -1,24 +1,41 @@
 #include "control/findings.h"
 
-#include <fmt/core.h>
+#include "base/error.h"
+#include "base/text.h"
 
 namespace weir::control {
 
+std::string_view Name(Mark mark) {
+  if (mark == Mark::kNone) return "";
+  return mark == Mark::kUseful ? "useful" : "noise";
+}
+
+Mark ParseMark(std::string_view name) {
+  if (name == Name(Mark::kUseful)) return Mark::kUseful;
+  return name == Name(Mark::kNoise) ? Mark::kNoise : Mark::kNone;
+}
+
 std::vector<StoredFinding> Findings::Select(std::string_view condition, store::Parameters parameters) {
   const std::string sql = fmt::format(
-      "SELECT id, feed, incident, episode, finding, at, last_seen, batches, is_over FROM findings WHERE {}",
+      "SELECT id, feed, incident, episode, finding, at, last_seen, batches, is_over, snooze, "
+      "snoozed_severity, mark "
+      "FROM findings WHERE {}",
       condition);
   std::vector<StoredFinding> findings;
   for (const store::Row& row : database_.Query(sql, parameters)) {
-    findings.push_back({.id = row[0].integer(),
-                        .feed = row[1].text(),
-                        .incident = {row[2].integer()},
-                        .episode = row[3].integer(),
-                        .finding = detect::FindingFromJson(row[4].json()),
-                        .at = row[5].time(),
-                        .last_seen = {row[6].integer()},
-                        .batches = row[7].integer(),
-                        .over = row[8].integer() != 0});
+    findings.push_back(
+        {.id = row[0].integer(),
+         .feed = row[1].text(),
+         .incident = {row[2].integer()},
+         .episode = row[3].integer(),
+         .finding = detect::FindingFromJson(row[4].json()),
+         .at = row[5].time(),
+         .last_seen = {row[6].integer()},
+         .batches = row[7].integer(),
+         .over = row[8].integer() != 0,
+         .snooze = row[9].integer(),
+         .snoozed_severity = detect::ParseSeverity(row[10].text()).value_or(detect::Severity::kInfo),
+         .mark = ParseMark(row[11].text())});
   }
   return findings;
 }
@@ -27,9 +44,10 @@ int64_t Findings::Add(const StoredFinding& stored) {
   const detect::Finding& finding = stored.finding;
   const int64_t id = LastId() + 1;
   database_.Execute(
-      "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {id, stored.feed, stored.incident, stored.episode, finding.Key(), Name(finding.kind), finding.sequence,
-       finding.ended, ToJson(finding).Dump(), stored.at, stored.last_seen, stored.batches, stored.over});
+       finding.ended, ToJson(finding).Dump(), stored.at, stored.last_seen, stored.batches, stored.over,
+       stored.snooze, stored.snooze != 0 ? Name(stored.snoozed_severity) : "", Name(stored.mark)});
   return id;
 }
 
@@ -39,8 +57,12 @@ void Findings::SeenAgain(int64_t id, Sequence sequence) {
   database_.Execute("UPDATE findings SET is_over = 0 WHERE id = ?", {id});
 }
 
-void Findings::SetOver(int64_t id) {
-  database_.Execute("UPDATE findings SET is_over = 1 WHERE id = ?", {id});
+void Findings::SetOver(const StoredFinding& stored) {
+  const std::string key = stored.finding.Key();
+  database_.Execute(
+      "UPDATE findings SET is_over = 1 WHERE feed = ? AND substr(change, 1, 200) = substr(?, 1, 200) AND "
+      "change = ? AND (id = ? OR snooze <> 0)",
+      {stored.feed, key, key, stored.id});
 }
 
 std::optional<StoredFinding> Findings::Latest(const std::string& feed, const std::string& key) {
@@ -68,6 +90,31 @@ std::vector<StoredFinding> Findings::Since(const std::string& feed, int64_t afte
 std::vector<StoredFinding> Findings::HoldingSensitiveValues(const std::string& feed) {
   return Select("feed = ? AND is_end = 0 AND finding LIKE ? ORDER BY id",
                 {feed, "%\"holds_sensitive\":true%"});
+}
+
+void Findings::SetMark(int64_t id, Mark mark) {
+  database_.Execute("UPDATE findings SET mark = ? WHERE id = ?", {Name(mark), id});
+}
+
+StoredFinding Findings::Get(const std::string& id) {
+  std::vector<StoredFinding> found = Select("id = ?", {ParseInt(id).value_or(0)});
+  if (found.empty())
+    Fail(ErrorCode::kNotFound, "there is no finding '{}'; `weir findings` shows their ids", Shorten(id, 60));
+  return std::move(found.front());
+}
+
+std::vector<StoredFinding> Findings::HiddenBy(const std::string& feed, int64_t snooze) {
+  return Select("feed = ? AND snooze = ? ORDER BY id", {feed, snooze});
+}
+
+std::vector<StoredFinding> Findings::Alarms(const std::string& feed) {
+  return Select("feed = ? AND is_end = 0 AND (incident <> 0 OR finding LIKE ?) ORDER BY id",
+                {feed, R"(%"severity":"warning"%)"});
+}
+
+std::optional<StoredFinding> Findings::Lateness(const std::string& feed) {
+  std::optional<StoredFinding> latest = Latest(feed, detect::Finding{.kind = detect::Kind::kStale}.Key());
+  return latest && !latest->over ? latest : std::nullopt;
 }
 
 int64_t Findings::LastId() { return database_.QueryValue("SELECT max(id) FROM findings").integer(); }

@@ -54,8 +54,9 @@ std::vector<std::string> Repairs::StoredFor(const std::string& feed) {
   std::vector<std::string> digests;
   for (const store::Row& row : database_.Query(
            "SELECT sha256 FROM files WHERE sha256 IN (SELECT sha256 FROM trials WHERE incident IN (SELECT id "
-           "FROM incidents WHERE feed = ?) UNION SELECT sha256 FROM repairs WHERE feed = ?) ORDER BY sha256",
-           {feed, feed}))
+           "FROM incidents WHERE feed = ?) UNION SELECT sha256 FROM repairs WHERE feed = ? "
+           "UNION SELECT sha256 FROM expectations WHERE feed = ?) ORDER BY sha256",
+           {feed, feed, feed}))
     digests.push_back(row[0].text());
   return digests;
 }

@@ -58,7 +58,7 @@ class Repairs {
   bool IsFrom(const repair::Repair& repair, const ApprovedRepair& approved);
 
   std::vector<std::string> StoredFor(
-      const std::string& feed);  // The digests of all that went through shadow.
+      const std::string& feed);  // The digests of all that went through shadow or are expected.
   // For erasure. The file stays known by `sha256`, so `text` must have the same steps.
   void Replace(const std::string& sha256, const std::string& text);
 

@@ -19,6 +19,11 @@ Resolution ParseResolution(std::string_view name) {
                                          : static_cast<Resolution>(found - kResolutionNames.begin());
 }
 
+std::string_view HowAccepted(bool once, bool false_alarm) {
+  if (false_alarm) return once ? "once, as a false alarm" : "as a false alarm";
+  return once ? "once" : "as the new normal";
+}
+
 Json ToJson(Resolution resolution) {
   return resolution == Resolution::kNone ? Json() : Json(Name(resolution));
 }

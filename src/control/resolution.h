@@ -12,6 +12,9 @@ enum class Resolution { kNone, kRepair, kResend, kAccepted, kAcceptedOnce, kFade
 std::string_view Name(Resolution resolution);  // Empty for kNone.
 Resolution ParseResolution(std::string_view name);
 
+// "as the new normal", "once" or "as a false alarm".
+std::string_view HowAccepted(bool once, bool false_alarm);
+
 Json ToJson(Resolution resolution);  // Null for kNone.
 void FromJson(const Json& json, Resolution& resolution);
 

@@ -12,18 +12,21 @@
 #include "control/erasure_tables.h"
 #include "control/events.h"
 #include "control/evidence.h"
+#include "control/expectations.h"
 #include "control/feeds.h"
 #include "control/findings.h"
 #include "control/hold_ends.h"
 #include "control/incidents.h"
 #include "control/lanes.h"
 #include "control/lineage_snapshots.h"
+#include "control/observations.h"
 #include "control/outside_gate_states.h"
 #include "control/partitions.h"
 #include "control/places.h"
 #include "control/products.h"
 #include "control/program_outputs.h"
 #include "control/repairs.h"
+#include "control/snoozes.h"
 #include "control/source_states.h"
 #include "control/splits.h"
 #include "control/tokens.h"
@@ -54,6 +57,9 @@ struct Tables {
   Findings findings{database};
   Repairs repairs{database};
   Evidence evidence{database};
+  Snoozes snoozes{database};
+  Expectations expectations{database};
+  Observations observations{database};
   Events events{database};
 
   BatchRetention retention{database};

@@ -43,6 +43,25 @@ void AddKnown(const Finding& known, std::vector<Finding>& found) {
   }
 }
 
+// What a holiday or a peak may cause. It takes no rows out of a snapshot.
+bool IsExcusable(const Finding& finding) {
+  const bool of_amount = finding.kind == Kind::kVolumeChanged || finding.kind == Kind::kCardinalityChanged ||
+                         finding.kind == Kind::kDistributionChanged;
+  return (of_amount && finding.severity != Severity::kBreaking) || finding.kind == Kind::kStale ||
+         finding.kind == Kind::kSegmentMissing;
+}
+
+void ExcuseIfDue(Sighting& sighting, const Detection& detection, const Context& context) {
+  Finding& finding = sighting.finding;
+  // A stream's volume is that of the period before.
+  const bool of_period = detection.batch && !finding.field && !sighting.from_check;
+  if (!sighting.excusable || !(of_period ? detection.batch->excused : context.is_excused())) return;
+  finding.severity = Severity::kInfo;
+  finding.detail.excused = true;
+  finding.message += "; the calendar excuses this day";
+  sighting.passing = true;
+}
+
 }  // namespace
 
 struct Baseline::State {
@@ -50,7 +69,7 @@ struct Baseline::State {
   std::vector<FieldPath> named;  // By products, rules and metrics.
   std::vector<std::unique_ptr<Check>> checks;
   ChangeTracker tracker;
-  Stream stream;
+  Stream stream{options.excused};
   Cadence cadence;
   Tolerance tolerance;
   std::optional<Measurer> measurer;
@@ -162,6 +181,7 @@ void Baseline::State::JudgeAsWhole(const Measurement& measurement, bool tolerate
 Sighting Baseline::State::Sight(Finding finding, const BatchRef& batch, bool from_check) const {
   if (finding.batch.empty() || (!batch.stream && !from_check))
     std::tie(finding.batch, finding.sequence) = std::tie(batch.name, batch.sequence);
+  const bool excusable = IsExcusable(finding);
   const bool slight = finding.severity == Severity::kInfo || finding.kind == Kind::kFieldAdded;
   if (finding.subject != "strays" && !(slight && finding.kind == Kind::kUnreadable))
     finding.severity = options.severity.For(finding);
@@ -171,7 +191,7 @@ Sighting Baseline::State::Sight(Finding finding, const BatchRef& batch, bool fro
     finding.detail.breaks_loaders = options.severity.For(raised) == Severity::kBreaking;
   }
   const bool passing = !from_check && slight && finding.severity != Severity::kBreaking;
-  return {std::move(finding), from_check, passing};
+  return {std::move(finding), from_check, passing, excusable};
 }
 
 // Adds to a measurement what depends on the batch's place in the feed, and gives the checks their part of it.
@@ -235,6 +255,7 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
                      batch.stream && !task.learning ? batch.arrived : batch.date};
   if (measurement.envelope) tracker.memory.knowledge.envelope = measurement.envelope;
   task.context.arrives = tracker.memory.knowledge.arrives();
+  task.context.excused = &options.excused;
   task.context.columnar = now.layout.columnar();
   task.context.bar = BarFor(tracker.memory.fields.size(), task.context.extent);
   Inspection inspection{.time = task.context.at.time,
@@ -253,14 +274,18 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
     JudgeAsWhole(measurement, tolerated, task, detection);
   }
   for (const Finding& known : batch.known) AddKnown(known, detection.found);
-  tracker.Track(SightAll(detection.found, now, task, with_checks), detection, task, inspection);
+  if (detection.batch) detection.batch->excused = options.excused.Has(detection.batch->at.time);
+  std::vector<Sighting> sightings = SightAll(detection.found, now, task, with_checks);
+  for (Sighting& sighting : sightings) ExcuseIfDue(sighting, detection, task.context);
+  tracker.Track(std::move(sightings), detection, task, inspection);
 
   for (Finding& finding : inspection.findings) {
     if (with_checks && !finding.ended) ExplainBySegment(checks, finding);
   }
   const std::vector<Finding> open = tracker.Open();
   for (const auto& check : checks) {
-    if (with_checks || !check->reads_records()) check->Learn(open);
+    if (!with_checks && check->reads_records()) continue;
+    task.context.is_excused() ? check->LearnExcused(open) : check->Learn(open);
   }
   std::vector<Finding> adopted;
   if (measurement.surroundings) tracker.LearnSurroundings(*measurement.surroundings, task);
@@ -280,7 +305,7 @@ Inspection Baseline::State::Judge(Measurement measurement, InspectionTask task) 
     ++tracker.memory.batches;
     // History without dates was loaded in one go, and says nothing of when batches come.
     if (task.context.at.dated || !task.learning)
-      cadence.Note(piece ? batch.arrived : inspection.time, batch.arrived);
+      cadence.Note(piece ? batch.arrived : inspection.time, batch.arrived, options.excused);
   }
   inspection.strays = std::move(measurement.strays);
   if (with_checks) {
@@ -370,7 +395,7 @@ std::vector<Finding> Baseline::FinishLearning() {
 }
 
 std::optional<Finding> Baseline::Overdue(Time now) const {
-  return state_->cadence.Check(now, state_->options.every);
+  return state_->cadence.Check(now, state_->options.every, state_->options.excused);
 }
 
 std::vector<Finding> Baseline::CheckClock(Time now) {

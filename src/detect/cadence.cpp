@@ -25,15 +25,15 @@ std::vector<double> GapsBetween(const std::vector<Time>& times) {
 
 }  // namespace
 
-void Cadence::Note(Time time, Time arrived) {
+void Cadence::Note(Time time, Time arrived, const ExcusedDays& excused) {
   // Batches that are dated by their arrival come in order, unless the clock has gone back. Going by
   // times that are yet to come, the feed could never be late.
   const bool by_arrival = time == arrived && !times_.empty() && times_.back() == arrivals_.back();
   if (by_arrival && times_.back() - time > kShortestSilence) *this = {};
   if (!times_.empty() && time <= times_.back()) return;
-  if (!times_.empty() &&
-      ((time - times_.back()).count() >= longest_millis_ || time - longest_at_ > kTimeToRememberGap)) {
-    longest_millis_ = (time - times_.back()).count();
+  const int64_t gap = times_.empty() ? 0 : excused.OrdinaryTime(times_.back(), time).count();
+  if (gap > 0 && (gap >= longest_millis_ || time - longest_at_ > kTimeToRememberGap)) {
+    longest_millis_ = gap;
     longest_at_ = time;
   }
   times_.push_back(time);
@@ -49,39 +49,40 @@ std::optional<Duration> Cadence::Usual() const {
 }
 
 // How long after its date a batch usually arrives. History that was loaded in one go says nothing of that.
-Duration Cadence::Lag() const {
+Duration Cadence::Lag(const ExcusedDays& excused) const {
   std::vector<double> lags;
   for (size_t i = 1; i < times_.size(); ++i) {
     if ((arrivals_[i] - arrivals_[i - 1]) * 2 >= times_[i] - times_[i - 1])
-      lags.push_back(static_cast<double>((arrivals_[i] - times_[i]).count()));
+      lags.push_back(static_cast<double>(excused.OrdinaryTime(times_[i], arrivals_[i]).count()));
   }
   return Duration(static_cast<int64_t>(std::max(Median(lags), 0.0)));
 }
 
-std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every) const {
+std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every,
+                                      const ExcusedDays& excused) const {
   const std::optional<Duration> usual = every ? every : Usual();
   if (!usual || times_.empty()) return std::nullopt;
   const Time last = times_.back();
-  const Time due = now - Lag();
+  const Time due = excused.Before(now, Lag(excused));
+  const Duration silence = excused.OrdinaryTime(last, due);
   const bool by_day = *usual >= kShortestDailyGap && *usual <= std::chrono::weeks(1);
-  const std::optional<WeekSchedule> schedule = by_day ? WeekSchedule::Learn(times_) : std::nullopt;
+  const std::optional<WeekSchedule> schedule = by_day ? WeekSchedule::Learn(times_, excused) : std::nullopt;
   bool late = false;
   if (schedule && (!every || *every < days(2))) {
-    late = schedule->Missed(last, due - days(1)) > 0;
+    late = schedule->Missed(last, excused.Before(due, days(1)), excused) > 0;
   } else if (every) {
-    late = due - last >= *every + std::min<Duration>(*every, days(2));
+    late = silence >= *every + std::min<Duration>(*every, days(2));
   } else {
     const Duration longest(longest_millis_);
-    late =
-        due - last >= std::max<Duration>(longest + (by_day ? std::min<Duration>(longest, days(2)) : longest),
+    late = silence >= std::max<Duration>(longest + (by_day ? std::min<Duration>(longest, days(2)) : longest),
                                          kShortestSilence);
   }
   if (!late) return std::nullopt;
   const std::string cadence = schedule ? schedule->Describe() : "every " + FormatDuration(*usual);
   return Worded({.kind = Kind::kStale, .severity = Severity::kWarning, .detail = {.last = last}},
                 fmt::format("the feed has stopped: its last batch is of {}, {} ago, and it comes {}",
-                            FormatTime(last), FormatDuration(now - last), cadence),
-                "a batch " + cadence, "none for " + FormatDuration(now - last));
+                            FormatTime(last), FormatAge(now - last), cadence),
+                "a batch " + cadence, "none for " + FormatAge(now - last));
 }
 
 void Cadence::Transfer(profile::Serializer& serializer) {

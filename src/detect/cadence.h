@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "detect/excused_days.h"
 #include "detect/finding.h"
 #include "time/time.h"
 
@@ -12,17 +13,17 @@ class Serializer;
 
 namespace weir::detect {
 
-// When a feed's batches came, good and bad alike.
+// When a feed's batches came, good and bad alike. Time on excused days does not count.
 class Cadence {
  public:
-  void Note(Time time, Time arrived);
+  void Note(Time time, Time arrived, const ExcusedDays& excused);
   // A finding if the next batch is overdue. `every` is the declared cadence.
-  std::optional<Finding> Check(Time now, std::optional<Duration> every) const;
+  std::optional<Finding> Check(Time now, std::optional<Duration> every, const ExcusedDays& excused) const;
   std::optional<Duration> Usual() const;  // The median gap, once there are a few.
   void Transfer(profile::Serializer& serializer);
 
  private:
-  Duration Lag() const;
+  Duration Lag(const ExcusedDays& excused) const;
 
   std::vector<Time> times_;     // The latest, rising.
   std::vector<Time> arrivals_;  // Theirs.

@@ -23,7 +23,8 @@ struct InspectionTask {
 struct Sighting {
   Finding finding;
   bool from_check = false;
-  bool passing = false;  // It is reported and done with: nothing stays open.
+  bool passing = false;    // It is reported and done with: nothing stays open.
+  bool excusable = false;  // By the feed's calendar.
 };
 
 // The feed's memory with the changes that are open against it. It decides what is news, and what may be

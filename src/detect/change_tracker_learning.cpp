@@ -10,8 +10,8 @@ namespace {
 constexpr size_t kMostPastRenames = 100;
 
 bool MakesSummary(const Detection& detection, const InspectionTask& task) {
-  // A backfill of several days is no example of one.
-  if (task.scope != nullptr && !task.context.usual_volume) return false;
+  // A backfill of several days is no example of one, and neither is a holiday.
+  if ((task.scope != nullptr && !task.context.usual_volume) || task.context.is_excused()) return false;
   return !task.batch.stream || detection.raw->records >= kValuesForRule;
 }
 

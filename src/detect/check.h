@@ -31,6 +31,8 @@ class Check {
   // Takes the batch into its state, except for what `open` puts in doubt. A batch that it has seen
   // before, by sequence, replaces the earlier sighting.
   virtual void Learn(const std::vector<Finding>& open) = 0;
+  // The same on a day of the feed's calendar, which is no example of how much usually comes.
+  virtual void LearnExcused(const std::vector<Finding>& open) { Learn(open); }
 
   virtual void Accept(const std::vector<Finding>& findings) = 0;
 

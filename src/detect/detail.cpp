@@ -18,6 +18,7 @@ void ForEachKey(MaybeConst<Detail> auto& detail, auto visit) {
   visit("share", detail.share);
   visit("ratio", detail.ratio);
   visit("adopted", detail.adopted);
+  visit("excused", detail.excused);
   visit("holds_sensitive", detail.holds_sensitive);
   visit("similarity", detail.similarity);
   visit("in_its_place", detail.in_its_place);

@@ -65,6 +65,7 @@ struct Detail {
   std::optional<double> ratio;    // Of a volume or a size to the usual one.
 
   bool adopted = false;          // It only says that an earlier warning has become the normal.
+  bool excused = false;          // The feed's calendar has the day, so no setting raises its severity.
   bool holds_sensitive = false;  // The field, or a renamed one's new path, has a sensitive field's values.
 
   // Names.

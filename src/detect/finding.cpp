@@ -125,7 +125,7 @@ SeverityOverrides SeverityOverrides::Parse(const Setting& severity) {
 Severity SeverityOverrides::For(const Finding& finding) const {
   if (finding.ended) return Severity::kInfo;
   Severity severity = finding.severity;
-  if (finding.detail.adopted) return severity;
+  if (finding.detail.adopted || finding.detail.excused) return severity;
   for (const Entry& entry : entries_) {
     if (entry.kind && *entry.kind != finding.kind) continue;
     if (entry.field && !(finding.field && entry.field->Covers(*finding.field))) continue;

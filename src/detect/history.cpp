@@ -288,7 +288,7 @@ double Drift(const FieldHistory& past, const profile::FieldProfile& now) {
 }
 
 void BatchHistory::Add(BatchSummary summary) {
-  if (summary.at.dated) {
+  if (summary.at.dated && !summary.excused) {
     volumes.insert(std::ranges::upper_bound(volumes, summary.at.time, {}, &Volume::time),
                    {summary.at.time, summary.records});
     if (volumes.size() > kVolumesKept) volumes.erase(volumes.begin());
@@ -426,6 +426,7 @@ void BatchSummary::Transfer(profile::Serializer& serializer) {
   serializer(9, rows);
   serializer(10, changed);
   serializer(11, times);
+  serializer.Sparse(12, excused);
 }
 
 void KnownLayout::Transfer(profile::Serializer& serializer) {

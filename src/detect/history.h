@@ -88,6 +88,9 @@ std::vector<const T*> UsualOnes(const std::vector<T>& all) {
   std::vector<const T*> usual;
   usual.reserve(all.size());
   for (const T& one : all) {
+    if constexpr (requires { one.excused; }) {
+      if (one.excused) continue;
+    }
     if (!one.odd || odd > 1) usual.push_back(&one);
   }
   return usual;
@@ -155,6 +158,7 @@ double ShareInKnownDecades(const profile::FieldProfile& all, const profile::Fiel
 struct BatchSummary {
   Moment at;
   bool odd = false;
+  bool excused = false;  // By the calendar. It is kept only to notice its rows if they come again.
   std::string name;
   uint64_t records = 0;
   uint64_t bytes = 0;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "detect/excused_days.h"
 #include "detect/finding.h"
 #include "detect/knowledge/declared.h"
 #include "schema/declared.h"
@@ -21,6 +22,7 @@ struct NamedSql {
 struct Options {
   std::optional<FieldPath> time;
   std::optional<Duration> every;
+  ExcusedDays excused;
   DeclaredKnowledge known;
   std::vector<FieldPath> segment_by;
   std::vector<NamedSql> rules;

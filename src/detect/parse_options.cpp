@@ -17,8 +17,8 @@ std::vector<FieldPath> ParseFieldList(const Setting& list) {
 }  // namespace
 
 std::vector<std::string> OptionKeys() {
-  std::vector<std::string> keys = {"time",       "every", "key",       "arrives",  "event_type",
-                                   "segment_by", "rules", "sensitive", "tolerate", "severity"};
+  std::vector<std::string> keys = {"time",  "every",     "key",      "arrives",  "event_type", "segment_by",
+                                   "rules", "sensitive", "tolerate", "severity", "calendar"};
   for (std::string& key : schema::DeclaredKeys()) keys.push_back(std::move(key));
   return keys;
 }
@@ -30,6 +30,7 @@ Options ParseOptions(const Setting& feed) {
     options.every = AsDuration(feed["every"]);
     if (*options.every <= Duration::zero()) feed["every"].Refuse("must be longer than zero, such as 1d");
   }
+  options.excused = ExcusedDays::Parse(feed["calendar"]);
   options.known.key = ParseFieldList(feed["key"]);
   if (feed["arrives"]) {
     const std::string name = feed["arrives"].AsChoice({kArrivesNames.begin(), kArrivesNames.end()});

@@ -17,20 +17,6 @@ bool LooksPersonal(std::string_view text) {
          std::ranges::count_if(text, profile::IsDigit) >= 4;
 }
 
-std::string ShapeOfValue(std::string_view value) {
-  std::string shape;
-  for (const unsigned char byte : value) {
-    if (byte >= 0x80) {
-      if (byte >= 0xC0) shape += 'a';
-    } else if (std::isalnum(byte) != 0) {
-      shape += std::isdigit(byte) != 0 ? '9' : (std::isupper(byte) != 0 ? 'A' : 'a');
-    } else {
-      shape += static_cast<char>(byte);
-    }
-  }
-  return fmt::format("[like {}]", Shorten(shape, 40));
-}
-
 // Whether one of the field's texts could be spelt so.
 bool CouldBeTextOf(const profile::FieldProfile& field, std::string_view text) {
   const uint64_t texts = field.count(profile::kText);
@@ -191,6 +177,20 @@ Finding ForOutside(Finding finding) {
   WordByShapes(finding);
   finding.detail = {};
   return finding;
+}
+
+std::string ShapeOfValue(std::string_view value) {
+  std::string shape;
+  for (const unsigned char byte : value) {
+    if (byte >= 0x80) {
+      if (byte >= 0xC0) shape += 'a';
+    } else if (std::isalnum(byte) != 0) {
+      shape += std::isdigit(byte) != 0 ? '9' : (std::isupper(byte) != 0 ? 'A' : 'a');
+    } else {
+      shape += static_cast<char>(byte);
+    }
+  }
+  return fmt::format("[like {}]", Shorten(shape, 40));
 }
 
 std::string WithShapes(std::string_view text, const std::vector<std::string>& kept) {

@@ -16,7 +16,8 @@ void HideValues(Finding& finding);
 // For chat, mail and catalogs: the finding without `detail`, and with shapes in place of all but common
 // values.
 Finding ForOutside(Finding finding);
-// The text with the shape of each double-quoted value in its place: [like aa99@aaaa.aa].
+std::string ShapeOfValue(std::string_view value);  // [like aa99@aaaa.aa]
+// The text with the shape of each double-quoted value in its place.
 std::string WithShapes(std::string_view text, const std::vector<std::string>& kept = {});
 // Why a feed cannot be inspected, without what a repair's program wrote about its records.
 std::string StallForOutside(std::string_view reason);

@@ -135,7 +135,7 @@ std::vector<Finding> Stream::LearnWindow(ChangeTracker& tracker, const Inspectio
   const BatchRef batch{
       .sequence = latest_.sequence, .name = adopting != nullptr ? adopting->batch.name : "", .stream = true};
   const InspectionTask task{.batch = batch,
-                            .context = {.at = latest_, .extent = Extent::kWindow},
+                            .context = {.at = latest_, .extent = Extent::kWindow, .excused = excused_},
                             .learning = adopting != nullptr && adopting->learning,
                             .near_end = adopting != nullptr && adopting->near_end};
   tracker.Learn(RestoreOpenRenames(tracker.changes, window_), task);

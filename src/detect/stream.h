@@ -10,6 +10,8 @@ namespace weir::detect {
 // of a stream's profiles run on from piece to piece.
 class Stream {
  public:
+  explicit Stream(const ExcusedDays& excused) : excused_(&excused) {}
+
   uint64_t lines() const { return lines_; }
   uint64_t pending() const { return window_.records; }  // Records that have yet to be learned.
 
@@ -48,6 +50,7 @@ class Stream {
   profile::Profile window_;
   std::vector<Piece> pieces_;  // The window's.
   Moment latest_;
+  const ExcusedDays* excused_;
   uint64_t lines_ = 0;
   std::vector<std::string> shown_;  // The keys of the changes that the window has shown.
   RateTrackers trackers_;

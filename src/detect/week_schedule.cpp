@@ -16,7 +16,7 @@ std::chrono::sys_days DayOf(Time time) { return std::chrono::floor<days>(time); 
 
 }  // namespace
 
-std::optional<WeekSchedule> WeekSchedule::Learn(const std::vector<Time>& times) {
+std::optional<WeekSchedule> WeekSchedule::Learn(const std::vector<Time>& times, const ExcusedDays& excused) {
   std::set<std::chrono::sys_days> seen;
   for (const Time time : times) seen.insert(DayOf(time));
   if (seen.empty()) return std::nullopt;
@@ -26,6 +26,7 @@ std::optional<WeekSchedule> WeekSchedule::Learn(const std::vector<Time>& times) 
     return std::nullopt;
   std::array<Rate, 7> rates{};
   for (auto day = *seen.begin(); day <= *seen.rbegin(); day += days(1)) {
+    if (excused.Has(day)) continue;
     rates[WeekdayOf(day)].total += 1;
     rates[WeekdayOf(day)].hits += seen.contains(day) ? 1 : 0;
   }
@@ -38,10 +39,10 @@ std::optional<WeekSchedule> WeekSchedule::Learn(const std::vector<Time>& times) 
   return Ratio(exceptions, seen.size()) <= kHolidaysInSchedule ? std::optional(schedule) : std::nullopt;
 }
 
-int WeekSchedule::Missed(Time last, Time now) const {
+int WeekSchedule::Missed(Time last, Time now, const ExcusedDays& excused) const {
   int missed = 0;
   for (auto day = DayOf(last) + days(1); day <= DayOf(now) && missed < 1000; day += days(1))
-    missed += due_[WeekdayOf(day)] ? 1 : 0;
+    missed += due_[WeekdayOf(day)] && !excused.Has(day) ? 1 : 0;
   return missed;
 }
 

@@ -168,8 +168,10 @@ class Decider {
     approval.chains = chains;
     incident_.approval = {approval.sha256, approval.unrepaired, chains};
     Tell(EventType::kApproved, actor_,
-         fmt::format("Approved the {} {}, with a budget of {} for a backlog of {}", Name(approval.kind),
-                     approval.sha256, approval.budget, approval.backlog),
+         fmt::format("Approved the {} {}{}, with a budget of {} for a backlog of {}", Name(approval.kind),
+                     approval.sha256,
+                     approval.expectation ? " beforehand, as expectation " + *approval.expectation : "",
+                     approval.budget, approval.backlog),
          approval);
   }
 
@@ -193,7 +195,8 @@ class Decider {
     const details::Settlement detail{incident_.resolution, accept.reason, accept.false_alarm, released,
                                      accept.pin};
     Tell(EventType::kAccepted, actor_,
-         fmt::format("Accepted {}: {}", accept.once ? "once" : "as the new normal", accept.reason), detail);
+         fmt::format("Accepted {}: {}", control::HowAccepted(accept.once, accept.false_alarm), accept.reason),
+         detail);
     Tell(EventType::kResolved, "",
          released.empty() ? "Resolved" : "Resolved; released " + ListInWords(released), detail);
   }

@@ -21,8 +21,9 @@ std::shared_ptr<BinarySchema> CompileSchema(const schema::Source& source, const 
       std::vector<std::string> names;
       names.reserve(messages.size());
       for (const schema::ProtoMessage* known : messages) names.push_back(known->name);
-      Fail(ErrorCode::kInvalid, "{} has no message {}; did you mean {}?", source.name, message,
-           Nearest(message, names));
+      Fail(ErrorCode::kInvalid, "{} has no message {}{}", source.name, message,
+           Nearest(message, names).empty() ? "; it has " + ListInWords(names)
+                                           : DidYouMean(message, names, ""));
     }
   }
   return compiled;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "contain/aftermath.h"
 #include "contain/apply.h"
+#include "contain/containment.h"
 #include "contain/situation.h"
 #include "inspect/inspection.h"
 #include "recover/shadow/comparison.h"
@@ -141,7 +142,32 @@ void Promote(const Clock& clock, control::Tables& tables, const ShadowBacklog& s
     tables.batches.MarkForRecheck(batch, later);
 }
 
+void UseUp(control::Tables& tables, const Approval& approval) {
+  if (!approval.expectation) return;
+  control::Expectation expectation = tables.expectations.Get(*approval.expectation);
+  if (expectation.state != control::Expectation::State::kApproved || expectation.budget != approval.budget)
+    Fail(ErrorCode::kRefused, "it was withdrawn or approved anew meanwhile");
+  expectation.state = control::Expectation::State::kApplied;
+  expectation.incident = approval.incident;
+  tables.expectations.Save(expectation);
+}
+
 }  // namespace
+
+int64_t DeliveriesAfter(const config::Options& options, control::Tables& tables, const Incident& incident,
+                        Sequence pin) {
+  std::map<std::string, int64_t> by_feed;
+  int64_t deliveries = 0;
+  for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
+    const config::ProductOptions* product = options.FindProduct(hold.product);
+    if (!hold.enforced || product == nullptr) continue;
+    for (const auto& [feed, use] : product->inputs) {
+      if (!by_feed.contains(feed)) by_feed[feed] = tables.batches.Records(feed, pin);
+      deliveries += by_feed[feed];
+    }
+  }
+  return deliveries;
+}
 
 std::optional<ShadowRun> ApprovableRun(control::Tables& tables, const Incident& incident) {
   if (incident.state != control::State::kAwaitingApproval) return {};
@@ -174,7 +200,8 @@ void Approve(const inspect::Deps& deps, const Approval& approval) {
                              .kind = pass.kind,
                              .budget = approval.budget,
                              .backlog = RecordsIn(promised),
-                             .pin = pass.pin},
+                             .pin = pass.pin,
+                             .expectation = approval.expectation},
                             run.holds};
   // Only to be refused, if it will be, before the backlog is judged again.
   Decide(contain::SituationOf(deps.options, deps.tables, incident), command, approval.by, deps.clock.Now());
@@ -198,7 +225,9 @@ void Approve(const inspect::Deps& deps, const Approval& approval) {
     command.approval.unrepaired = judgement.unrepaired;
 
     deps.locks.Decide([&] {
+      UseUp(tables, approval);
       DropOvertaken(deps.options, tables, epochs, promised);
+      command.approval.later = DeliveriesAfter(deps.options, tables, incident, pass.pin);
       command.approval.already_delivered =
           AlreadyPassed(deps.options, deps.tables, shadow.candidate().resends);
       Promote(deps.clock, deps.tables, shadow, approval, pass.pin, evidence, records);
@@ -206,6 +235,7 @@ void Approve(const inspect::Deps& deps, const Approval& approval) {
       const std::vector<std::string> released =
           contain::Apply(deps, incident.id, command, approval.by).released;
       deps.baselines.Save(incident.feed, baseline);
+      for (const detect::Finding& end : judgement.ends) contain::Withdraw(deps, incident.feed, end);
       contain::VoidPassesAndPromises(deps, incident.feed);
       WithdrawOffers(deps.tables, incident);
       std::erase_if(promised, [&](const control::PromisedBatch& one) {

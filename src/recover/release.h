@@ -12,6 +12,7 @@ struct Approval {
   std::string sha256;
   int64_t budget = 0;
   std::string by;
+  std::optional<std::string> expectation;  // If it was given beforehand. It is used up.
 };
 
 // Promotes the repair or resend that passed shadow with exactly this digest, and opens the gates.
@@ -28,6 +29,10 @@ struct Acceptance {
 
 // Returns the products that it released.
 std::vector<std::string> Accept(const inspect::Deps& deps, const Acceptance& acceptance);
+
+// The deliveries that the incident's held products are owed from what landed after `pin`.
+int64_t DeliveriesAfter(const config::Options& options, control::Tables& tables,
+                        const control::Incident& incident, Sequence pin);
 
 // The latest shadow run of this incident that could be approved as things stand.
 std::optional<control::ShadowRun> ApprovableRun(control::Tables& tables, const control::Incident& incident);

@@ -9,23 +9,12 @@
 #include "contain/impact.h"
 #include "deliver/loading.h"
 #include "inspect/baselines.h"
+#include "report/findings.h"
 #include "report/reports.h"
 #include "report/uncorrected.h"
 
 namespace weir::report {
 namespace {
-
-// In observe mode, or for a product that had all of the change before it was found to be affected.
-std::vector<std::pair<control::Incident, control::Hold>> UnenforcedHolds(
-    control::Tables& tables, const config::ProductOptions& product, const std::string& feed) {
-  std::vector<std::pair<control::Incident, control::Hold>> holds;
-  for (const control::Incident& incident : tables.incidents.Open(feed)) {
-    for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
-      if (hold.product == product.name && !hold.enforced) holds.emplace_back(incident, hold);
-    }
-  }
-  return holds;
-}
 
 // Empty if the sink has all that it should. A stream always has pieces on their way, so those don't count.
 std::string Undelivered(control::Tables& tables, const config::ProductOptions& product,
@@ -91,6 +80,14 @@ void AddNotes(const view::Deps& deps, const config::ProductOptions& product, con
   for (const control::StoredFinding& stored : tables.findings.OfKind(feed, detect::Kind::kStale, {})) {
     if (!late && !stored.finding.field && !stored.over && !stored.incident) late = stored.finding;
   }
+  for (const control::Snooze& snooze : tables.snoozes.Unended(feed)) {
+    for (const control::StoredFinding& stored : tables.findings.HiddenBy(feed, snooze.id)) {
+      if (stored.over || stored.snoozed_severity != detect::Severity::kBreaking) continue;
+      notes.push_back(fmt::format("{} has snoozed {} until {}, which lets this through: {}", snooze.by,
+                                  snooze.subject(), FormatTime(snooze.until),
+                                  Discretion(deps.options, tables).Shown(stored).message));
+    }
+  }
   if (late) notes.push_back(fmt::format("{} is overdue: {}", feed, late->message));
   for (const std::string& problem : contain::SourceProblems(tables, feed))
     notes.push_back(fmt::format("{}: {}", feed, problem));
@@ -120,6 +117,17 @@ void AddNotesOnWithholding(const view::Deps& deps, const config::ProductOptions&
 
 }  // namespace
 
+std::vector<std::pair<control::Incident, control::Hold>> UnenforcedHolds(
+    control::Tables& tables, const config::ProductOptions& product, const std::string& feed) {
+  std::vector<std::pair<control::Incident, control::Hold>> holds;
+  for (const control::Incident& incident : tables.incidents.Open(feed)) {
+    for (const control::Hold& hold : tables.incidents.Holds(incident.id)) {
+      if (hold.product == product.name && !hold.enforced) holds.emplace_back(incident, hold);
+    }
+  }
+  return holds;
+}
+
 std::string InputDoubt(control::Tables& tables, const std::string& feed, Time now,
                        std::optional<Duration> fresh) {
   const control::Feed stored = tables.feeds.Get(feed);
@@ -131,7 +139,7 @@ std::string InputDoubt(control::Tables& tables, const std::string& feed, Time no
   if (!stored.inspected_at) return fmt::format("{} has never sent a batch", feed);
   const Duration age = now - *stored.inspected_at;
   return fresh && age > *fresh
-             ? fmt::format("the last batch of {} was inspected {} ago", feed, FormatDuration(age))
+             ? fmt::format("the last batch of {} was inspected {} ago", feed, FormatAge(age))
              : "";
 }
 

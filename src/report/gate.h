@@ -32,6 +32,10 @@ class Obstacles {
   std::map<std::string, std::vector<Obstacle>> own_;
 };
 
+// In observe mode, or for a product that had all of the change before it was found to be affected.
+std::vector<std::pair<control::Incident, control::Hold>> UnenforcedHolds(
+    control::Tables& tables, const config::ProductOptions& product, const std::string& feed);
+
 // Why a job should not trust this input now; empty if it may.
 std::string InputDoubt(control::Tables& tables, const std::string& feed, Time now,
                        std::optional<Duration> fresh);

@@ -12,6 +12,9 @@
 #include "recover/retirement.h"
 #include "recover/verify.h"
 #include "report/escapes.h"
+#include "report/findings.h"
+#include "report/foresight.h"
+#include "report/gate.h"
 #include "report/waiting.h"
 #include "view/new_names.h"
 
@@ -86,6 +89,54 @@ Json HoldReport(const view::Deps& deps, const control::Hold& hold, Escapes escap
                        {"escaped_exact", escapes.exact}});
 }
 
+Json ApprovableReport(const view::Deps& deps, const Incident& incident, const control::ShadowResult& pass) {
+  const bool is_repair = pass.kind == control::Resolution::kRepair;
+  return Json::Object({{"sha256", pass.sha256},
+                       {"text", is_repair ? Json(deps.tables.repairs.FileBytes(pass.sha256)) : Json()},
+                       {"later", recover::DeliveriesAfter(deps.options, deps.tables, incident, pass.pin)}});
+}
+
+// The other incidents that held one of this one's products while it replayed.
+Json AlsoHolding(control::Tables& tables, const Incident& incident, const std::vector<control::Event>& trail,
+                 Time approved_at) {
+  const std::vector<std::string> held = ProductsEverHeld(trail);
+  Json others = Json::Array();
+  for (const Incident& other : tables.incidents.Latest(INT64_MAX)) {
+    if (other.id == incident.id || other.resolved_at.value_or(Time::max()) < approved_at ||
+        other.opened_at > incident.resolved_at.value_or(Time::max()))
+      continue;
+    const std::vector<std::string> theirs = ProductsEverHeld(tables.events.Of(other.id));
+    if (std::ranges::find_first_of(held, theirs) != held.end())
+      others.Push(Json::Object({{"id", other.name()}, {"state", Name(other.state)}}));
+  }
+  return others;
+}
+
+// The open incidents that would hold the product, but for observe mode.
+std::vector<std::string> WouldHold(const view::Deps& deps, const config::ProductOptions& product) {
+  std::vector<std::string> ids;
+  for (const auto& [feed, use] : product.inputs) {
+    if (!product.Observes(deps.options.Feed(feed))) continue;
+    for (const auto& [incident, hold] : UnenforcedHolds(deps.tables, product, feed))
+      ids.push_back(incident.name());
+  }
+  return ids;
+}
+
+Json CalendarReport(const detect::ExcusedDays& excused, Time now) {
+  constexpr size_t kRangesShown = 5;
+  Json ranges = Json::Array();
+  for (const DayRange& range : excused.From(now, kRangesShown)) {
+    ranges.Push(Json::Object({{"first", FormatDate(range.first)},
+                              {"last", FormatDate(range.last)},
+                              {"name", TextOrNull(range.name)},
+                              {"today", range.first <= now}}));
+  }
+  return ranges;
+}
+
+}  // namespace
+
 std::vector<std::string> WithholdingLoaders(const config::Options& options, const Incident& incident,
                                             const control::details::WhoIsHeld& products) {
   const auto is_held_model = [&](size_t place) {
@@ -100,18 +151,18 @@ std::vector<std::string> WithholdingLoaders(const config::Options& options, cons
   return loaders;
 }
 
-}  // namespace
-
 Json ApprovalReport(control::Tables& tables, const Incident& incident) {
   const std::vector<control::Event> trail = tables.events.Of(incident.id);
-  const auto approved = std::find_if(trail.rbegin(), trail.rend(), [](const control::Event& event) {
-    return event.type == control::EventType::kApproved;
-  });
-  if (approved == trail.rend() || !IsApproved(incident.resolution)) return nullptr;
+  const control::Event* approved = ApprovalIn(trail);
+  if (approved == nullptr || !IsApproved(incident.resolution)) return nullptr;
   Json progress = control::ToJson(approved->detail);
   progress.Set("by", approved->actor);
   progress.Set("at", FormatTime(approved->at));
-  progress.Set("replayed", recover::Replayed(tables, incident.id));
+  const int64_t replayed = recover::Replayed(tables, incident.id);
+  progress.Set("replayed", replayed);
+  progress.Set("also_holding", replayed < progress["backlog"].AsInt()
+                                   ? AlsoHolding(tables, incident, trail, approved->at)
+                                   : Json::Array());
   return progress;
 }
 
@@ -140,34 +191,25 @@ std::string NextCommand(control::Tables& tables, const Incident& incident) {
   return fmt::format("weir repair draft {0} -o repair-{0}.yaml", incident.name());
 }
 
-Json FindingReport(const control::StoredFinding& stored) {
-  Json report = ToJson(stored.finding);
-  report.Set("id", std::to_string(stored.id));
-  report.Set("feed", stored.feed);
-  report.Set("incident", stored.incident ? Json(std::to_string(stored.incident.value)) : Json());
-  report.Set("at", FormatTime(stored.at));
-  report.Set("batches", stored.batches);
-  report.Set("over", stored.over);
-  return report;
-}
-
 Json IncidentSummary(const config::Options& options, control::Tables& tables, const Incident& incident) {
   const control::details::WhoIsHeld products = contain::WhoIsHeld(options, tables, incident);
-  return Json::Object({{"id", incident.name()},
-                       {"state", Name(incident.state)},
-                       {"feed", incident.feed},
-                       {"summary", incident::Summarize(Plain(tables.findings.Of(incident)))},
-                       {"began", BatchNameAt(tables, incident.began)},
-                       {"opened_at", FormatTime(incident.opened_at)},
-                       {"resolved_at", TimeOrNull(incident.resolved_at)},
-                       {"resolution", ToJson(incident.resolution)},
-                       {"episode", incident.episode},
-                       {"change_ended", incident.change_ended},
-                       {"held", products.held},
-                       {"would_hold", products.would_hold},
-                       {"running", products.running},
-                       {"withheld_by", WithholdingLoaders(options, incident, products)},
-                       {"next", TextOrNull(NextCommand(tables, incident))}});
+  return Json::Object(
+      {{"id", incident.name()},
+       {"state", Name(incident.state)},
+       {"feed", incident.feed},
+       {"summary", incident::Summarize(Discretion(options, tables).Shown(tables.findings.Of(incident)))},
+       {"began", BatchNameAt(tables, incident.began)},
+       {"opened_at", FormatTime(incident.opened_at)},
+       {"resolved_at", TimeOrNull(incident.resolved_at)},
+       {"resolution", ToJson(incident.resolution)},
+       {"false_alarm", IsAccepted(incident.resolution) && EndedAsFalseAlarm(tables.events.Of(incident.id))},
+       {"episode", incident.episode},
+       {"change_ended", incident.change_ended},
+       {"held", products.held},
+       {"would_hold", products.would_hold},
+       {"running", products.running},
+       {"withheld_by", WithholdingLoaders(options, incident, products)},
+       {"next", TextOrNull(NextCommand(tables, incident))}});
 }
 
 Json IncidentMetrics(const config::Options& options, control::Tables& tables, const Incident& incident) {
@@ -181,10 +223,8 @@ Json IncidentReport(const view::Deps& deps, const Incident& incident) {
   const config::Options& options = deps.options;
   control::Tables& tables = deps.tables;
   Json report = IncidentSummary(options, tables, incident);
-  const std::vector<control::StoredFinding> findings = tables.findings.Of(incident);
-  Json listed = Json::Array();
-  for (const control::StoredFinding& stored : findings) listed.Push(FindingReport(stored));
-  report.Set("findings", std::move(listed));
+  Discretion discretion(options, tables);
+  report.Set("findings", discretion.Report(tables.findings.Of(incident)));
   report.Set("last_seen", BatchNameAt(tables, incident.last_seen));
   if (const control::PartitionOffsets first_bad = tables.partitions.FirstBad(incident); !first_bad.empty()) {
     Json& offsets = report.Set("first_bad", Json::Object());
@@ -213,8 +253,10 @@ Json IncidentReport(const view::Deps& deps, const Incident& incident) {
   report.Set("shadow",
              approvable ? ToJson(approvable->result) : (runs.empty() ? Json() : ToJson(runs.front().result)));
   report.Set("approval", ApprovalReport(tables, incident));
-  Json& audit = report.Set("audit", Json::Array());
-  for (const control::Event& event : tables.events.Of(incident.id)) audit.Push(ToJson(event));
+  report.Set("approvable", approvable ? ApprovableReport(deps, incident, approvable->result) : Json());
+  report.Set("gone", incident.resolution == control::Resolution::kAccepted ? GoneFields(deps, incident)
+                                                                           : Json::Array());
+  report.Set("audit", discretion.Report(tables.events.Of(incident.id)));
   return report;
 }
 
@@ -288,6 +330,7 @@ Json ProductReport(const view::Deps& deps, const config::ProductOptions& product
        {"oldest_waiting", TimeOrNull(oldest)},
        {"inputs", inputs},
        {"holds", held_by},
+       {"would_hold", WouldHold(deps, product)},
        {"sink_error", TextOrNull(position.sink_error)},
        {"next", holds.empty()
                     ? Json()
@@ -310,7 +353,8 @@ Json BatchReport(const Batch& batch) {
                        {"archived", batch.archived}});
 }
 
-Json FeedReport(control::Tables& tables, const config::FeedOptions& feed) {
+Json FeedReport(control::Tables& tables, const config::FeedOptions& feed, Time now) {
+  const std::optional<control::StoredFinding> late = tables.findings.Lateness(feed.name);
   const control::Feed stored = tables.feeds.Get(feed.name);
   const std::vector<Batch> last = tables.batches.Latest(feed.name, 1);
   return Json::Object(
@@ -321,6 +365,8 @@ Json FeedReport(control::Tables& tables, const config::FeedOptions& feed) {
        {"inspected_at", TimeOrNull(stored.inspected_at)},
        {"stalled", TextOrNull(stored.stalled)},
        {"source_problems", contain::SourceProblems(tables, feed.name)},
+       {"late", late ? Json(late->finding.message) : Json()},
+       {"calendar", CalendarReport(feed.detect.excused, now)},
        {"baseline_batches", stored.summary["batches"].IntOr(0)},
        {"knowledge", stored.summary["knowledge"]},
        {"learning", stored.summary.is_null() ? Json::Array({"everything"}) : stored.summary["learning"]}});
@@ -350,20 +396,24 @@ Json RepairReport(const view::Deps& deps, const control::ApprovedRepair& approve
        {"steps", deps.tables.repairs.Load(approved.sha256).DescribeSteps()}});
 }
 
-Json StatusReport(const view::Deps& deps) {
+Json StatusReport(const view::Deps& deps, Time now) {
   constexpr int64_t kLatestShown = 20;
   Json products = Json::Array();
   for (const config::ProductOptions& product : deps.options.products)
     products.Push(ProductReport(deps, product));
   Json feeds = Json::Array();
-  for (const config::FeedOptions& feed : deps.options.feeds) feeds.Push(FeedReport(deps.tables, feed));
+  for (const config::FeedOptions& feed : deps.options.feeds) feeds.Push(FeedReport(deps.tables, feed, now));
   std::map<IncidentId, Incident> shown;
   for (const Incident& incident : deps.tables.incidents.Unresolved()) shown[incident.id] = incident;
   for (const Incident& incident : deps.tables.incidents.Latest(kLatestShown)) shown[incident.id] = incident;
   Json incidents = Json::Array();
   for (const auto& [id, incident] : shown)
     incidents.Push(IncidentSummary(deps.options, deps.tables, incident));
-  return Json::Object({{"products", products}, {"incidents", incidents}, {"feeds", feeds}});
+  return Json::Object({{"products", products},
+                       {"incidents", incidents},
+                       {"feeds", feeds},
+                       {"snoozes", SnoozesReport(deps, deps.tables.snoozes.Unended(""), now)},
+                       {"expectations", PendingExpectations(deps)}});
 }
 
 }  // namespace weir::report

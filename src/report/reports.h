@@ -16,6 +16,9 @@ std::string ResendCommand(control::Tables& tables, const control::Incident& inci
 Json IncidentSummary(const config::Options& options, control::Tables& tables,
                      const control::Incident& incident);  // One line of a list.
 Json IncidentReport(const view::Deps& deps, const control::Incident& incident);
+// Those that keep loading a table which held models share, with the changed fields left empty.
+std::vector<std::string> WithholdingLoaders(const config::Options& options, const control::Incident& incident,
+                                            const control::details::WhoIsHeld& products);
 // Who approved what, and how much has been replayed. Null unless it was approved.
 Json ApprovalReport(control::Tables& tables, const control::Incident& incident);
 Json IncidentMetrics(const config::Options& options, control::Tables& tables,
@@ -23,10 +26,9 @@ Json IncidentMetrics(const config::Options& options, control::Tables& tables,
 // [{field, products, rules, metrics}]: what used each field that the incident found gone or dark.
 Json GoneFields(const view::Deps& deps, const control::Incident& incident);
 Json ProductReport(const view::Deps& deps, const config::ProductOptions& product);
-Json FeedReport(control::Tables& tables, const config::FeedOptions& feed);
+Json FeedReport(control::Tables& tables, const config::FeedOptions& feed, Time now);
 Json BatchReport(const control::Batch& batch);
-Json FindingReport(const control::StoredFinding& stored);
 Json RepairReport(const view::Deps& deps, const control::ApprovedRepair& approved);
-Json StatusReport(const view::Deps& deps);
+Json StatusReport(const view::Deps& deps, Time now);
 
 }  // namespace weir::report

@@ -56,9 +56,12 @@ Config LoadConfig(FileSystem& files, const std::string& path, const Setting::Env
     Fail(ErrorCode::kNotFound,
          "there is no {}. `weir init SAMPLE...` writes one from your files, and -c FILE names another", path);
   }
-  Config config{.path = path,
-                .folder = DirectoryName(path),
-                .root = Setting::Parse(ReadFile(files, path), path, environment)};
+  return ParseConfig(files, path, ReadFile(files, path), environment);
+}
+
+Config ParseConfig(FileSystem& files, const std::string& path, std::string_view yaml,
+                   const Setting::Environment& environment) {
+  Config config{.path = path, .folder = DirectoryName(path), .root = Setting::Parse(yaml, path, environment)};
   std::vector<std::string> top_keys = config::TopKeys();
   top_keys.insert(top_keys.end(), {"registry", "control"});
   AllowKeysAt(Level::kTop, config.root, top_keys);

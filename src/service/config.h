@@ -20,11 +20,16 @@ struct Config {
   config::Options options;
   std::optional<store::PostgresOptions> postgres;  // Unset while the control state is in the state folder.
   std::string digest;                              // Of the settings that workers must agree on.
+  bool partial = false;                            // See LoadConfigForGate.
 };
 
 // Throws Error(kInvalid) with file and line.
 Config LoadConfig(FileSystem& files, const std::string& path,
                   const Setting::Environment& environment = ProcessEnvironment());
+
+// The same, with `yaml` in place of what the file says.
+Config ParseConfig(FileSystem& files, const std::string& path, std::string_view yaml,
+                   const Setting::Environment& environment = ProcessEnvironment());
 
 // Makes a key valid in weir.yaml. Whoever reads the key adds a constant of this type. `check` runs on
 // each value of the key whenever the file is loaded, so that a mistake is found before anything runs.

@@ -59,8 +59,11 @@ std::string DescribeField(const FieldProfile& field) {
   constexpr std::array<const char*, profile::kClassCount> kWords = {
       "always empty", "always empty", "boolean", "number", "number as text",
       "time",         "text",         "array",   "object"};
-  const profile::Class main = field.MainClass();
+  profile::Class main = field.MainClass();
+  // Codes such as 85123A stand among codes of digits alone.
+  if (main == profile::kNumberText && field.count(profile::kText) != 0) main = profile::kText;
   std::string words = main == profile::kNumberText && !field.typed ? "number" : kWords[main];
+  if (main == profile::kNumber && field.count(profile::kText) != 0) words = "number or text";
   if (field.filled() > 0 && field.missing() > 0) {
     words += fmt::format(", {}% empty", std::clamp<uint64_t>(100 * field.missing() / field.slots, 1, 99));
   }

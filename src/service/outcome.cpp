@@ -2,10 +2,15 @@
 
 #include <set>
 
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/text.h"
 #include "inspect/inspection.h"
+#include "recover/expectations.h"
 #include "recover/verify.h"
 #include "service/task.h"
 #include "service/workspace.h"
+#include "view/new_names.h"
 
 namespace weir::service {
 
@@ -52,9 +57,45 @@ void AdvanceInto(Json& result, Workspace& workspace, const std::string& feed) {
   } else {
     inspect::InspectPending(workspace.for_inspect());
   }
+  for (const control::Expectation& met : recover::MeetExpectations(workspace.for_inspect(), feed)) {
+    inspect::InspectFeed(workspace.for_inspect(), met.feed);  // What landed meanwhile is judged again.
+  }
   constexpr size_t kProductsAtOnce = 4;  // One writes while another waits for its sync.
   AddDeliveries(result, deliver::DeliverEach(workspace.for_deliver(), products, kProductsAtOnce));
   recover::VerifyReplays(workspace.for_contain());
+}
+
+Json DoubtAboutField(const view::Deps& deps, const std::string& feed, const FieldPath& field) {
+  if (OverlapsAny(view::NamesGivenAt(deps.tables, deps.views, feed, control::kEndOfLog), field))
+    return nullptr;
+  const Json baseline = inspect::LoadBaseline(deps.options, deps.tables, feed).Describe();
+  std::vector<std::string> names;
+  for (const Json& known : baseline["fields"].items()) {
+    if (field.Covers(FieldPath::Parse(names.emplace_back(known["path"].text())))) return nullptr;
+  }
+  if (names.empty()) return nullptr;
+  return fmt::format("The baseline of {} has no field {}{}", feed, field.str(),
+                     DidYouMean(field.str(), names, ""));
+}
+
+repair::Repair RepairOf(const Call& call) {
+  const auto load_program = [&](const std::string& file, const std::string&) {
+    if (!call.caller.may_run_programs) {
+      Fail(ErrorCode::kRefused,
+           "this repair has a program step, which this caller may not run. A person can test it with `weir "
+           "repair test`");
+    }
+    const Json* encoded = call.arguments["programs"].Find(file);
+    if (encoded == nullptr) Fail(ErrorCode::kInvalid, "the program {} was not sent with the repair", file);
+    return FromBase64(encoded->AsString());
+  };
+  return repair::Repair::Parse(call.Text("text"), call.Text("name").empty() ? "repair" : call.Text("name"),
+                               load_program);
+}
+
+const std::string& FeedIfAny(const Call& call) {
+  return call.Text("feed").empty() ? call.Text("feed")
+                                   : call.workspace.options().Feed(call.Text("feed")).name;
 }
 
 control::Incident IncidentOf(const Call& call) {

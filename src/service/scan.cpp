@@ -9,6 +9,7 @@
 #include "detect/baseline.h"
 #include "detect/measurer.h"
 #include "detect/statistics.h"
+#include "inspect/charts/point.h"
 #include "record/batch_files.h"
 #include "service/kept_pipe.h"
 #include "service/scan_days.h"
@@ -198,6 +199,10 @@ class Scanner {
       note("zero", numbers ? Json(detect::Ratio(field.zeros.count, field.numbers())) : Json());
       note("median", numbers && !hidden ? Json(detect::Quantile(field.SortedNumbers(), 0.5)) : Json());
       note("distinct", field.Distinct());
+      Json forms = Json::Object();
+      for (const inspect::FormCount& form : inspect::FormsOf(field))
+        forms.Set(form.form, detect::Ratio(form.count, field.filled()));
+      note("forms", std::move(forms));
     }
   }
 

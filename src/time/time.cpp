@@ -74,6 +74,11 @@ std::string FormatDuration(Duration duration) {
   return text;
 }
 
+std::string FormatAge(Duration duration) {
+  return duration < std::chrono::weeks(2) ? FormatDuration(duration)
+                                          : Count(duration / std::chrono::days(1), "day");
+}
+
 Duration AsDuration(const Setting& setting) {
   if (const auto duration = ParseDuration(setting.AsString())) return *duration;
   setting.Refuse(fmt::format("expected a duration such as 30s, 5m, 1h or 1d, found '{}'", setting.written()));

@@ -24,6 +24,7 @@ std::string FormatDate(Time time);  // 2020-11-09
 // A number and a unit, or several: 250ms, 30s, 5m, 1h30m, 1d, 2w.
 std::optional<Duration> ParseDuration(std::string_view text);
 std::string FormatDuration(Duration duration);  // Its two largest units: 3d4h.
+std::string FormatAge(Duration duration);       // The same, but from two weeks on "2,313 days".
 Duration AsDuration(const Setting& setting);    // Refuses anything else.
 
 class Clock {

@@ -29,7 +29,7 @@ const date::time_zone* FindZone(std::string_view name) {
       std::ranges::find_if(names, [&](const auto& one) { return ToLower(one).ends_with(city); });
   const std::string nearest = found != names.end() ? *found : Nearest(name, names);
   Fail(ErrorCode::kInvalid, "unknown time zone '{}'; {}", name,
-       found == names.end() && EditDistance(name, nearest) * 4 > name.size()
+       found == names.end() && (nearest.empty() || EditDistance(name, nearest) * 4 > name.size())
            ? "write a name such as Europe/Berlin, or an offset such as +01:00"
            : fmt::format("did you mean {}?", nearest));
 }

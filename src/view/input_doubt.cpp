@@ -46,9 +46,9 @@ std::optional<std::string> DoubtAboutInputs(const Deps& deps, const config::Prod
         OverlapsAny(FieldsInFindings(deps.tables, feed), listed) ||
         OverlapsAny(NamesGivenAt(deps.tables, deps.views, feed, control::kEndOfLog), listed))
       continue;
-    return fmt::format(
-        "it lists {}, which no record of {} has had, so nobody knows what it reads; the nearest field is {}",
-        listed.str(), feed, Nearest(listed.str(), names));
+    const std::string nearest = Nearest(listed.str(), names);
+    return fmt::format("it lists {}, which no record of {} has had, so nobody knows what it reads{}",
+                       listed.str(), feed, nearest.empty() ? "" : "; the nearest field is " + nearest);
   }
   return {};
 }

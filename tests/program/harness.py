@@ -50,6 +50,16 @@ class Weir:
         Database(url).sql(f"create schema {schema}")
         self.control = {"postgres": f"{url}?options=-csearch_path%3D{schema}"} | settings
 
+    def set_clock(self, time):
+        """From now on, each process starts at this UTC time."""
+        self.env |= {
+            "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
+            "FAKETIME": f"@{time:%Y-%m-%d %H:%M:%S}",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "NO_FAKE_STAT": "1",
+            "TZ": "UTC",
+        }
+
     def write(self, name, content):
         """Writes text, bytes, or a list of records as JSON Lines, and returns the name."""
         if isinstance(content, list):

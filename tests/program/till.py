@@ -20,6 +20,14 @@ def sales(day, count=200):
     ]
 
 
+def date_of(day):
+    return datetime.date(2026, 1, 5) + datetime.timedelta(day)
+
+
+def renamed(rows, **names):
+    return [{names.get(key, key): value for key, value in row.items()} for row in rows]
+
+
 def changed(rows, **changes):
     """Each change is a value, or a function of the record."""
     return [row | {k: v(row) if callable(v) else v for k, v in changes.items()} for row in rows]
@@ -45,14 +53,16 @@ class Till:
         self.weir.write("weir.yaml", yaml.safe_dump(self.config, sort_keys=False))
 
     def write(self, day, rows, ending="jsonl"):
-        name = f"{datetime.date(2026, 1, 5) + datetime.timedelta(day)}.{ending}"
-        return self.weir.write(name, as_text(rows, ending))
+        return self.weir.write(f"{date_of(day)}.{ending}", as_text(rows, ending))
 
     def send(self, rows=None, ending="jsonl", status=None, **changes):
         """Sends the next day."""
         name = self.write(self.day, changed(rows or self.rows(self.day), **changes), ending)
         self.day += 1
         return self.weir.json("ingest", "f", name, status=status)
+
+    def at(self, day, hour=6):
+        self.weir.set_clock(datetime.datetime.combine(date_of(day), datetime.time(hour)))
 
     def got(self, product):
         return self.weir.delivered(product, "f")

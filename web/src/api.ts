@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { parseKeepingDigits } from "./records";
 import { token } from "./session";
 import { Store, useStore } from "./store";
@@ -19,6 +19,10 @@ export function v1(parts: TemplateStringsArray, ...values: (string | number)[]):
 }
 
 const READ_TIMEOUT_MS = 30_000;
+const READ_EVERY_MS = 4000;
+const RETRY_MS = 2000;
+/** A costly read is repeated seldom enough to take at most this share of the time. */
+const BUSY_SHARE = 0.2;
 
 function refusal(status: number, body: string): ApiError {
   try {
@@ -28,7 +32,7 @@ function refusal(status: number, body: string): ApiError {
   }
 }
 
-export async function request<T>(path: string, body?: object, bearer = token.value): Promise<T> {
+async function fetchText(path: string, body: object | undefined, bearer: string, signal: AbortSignal | null) {
   if (/[^!-~]/.test(bearer)) throw new ApiError(401, "That is not a token");
   let response: Response;
   let text: string;
@@ -40,17 +44,27 @@ export async function request<T>(path: string, body?: object, bearer = token.val
         ...(body && { "Content-Type": "application/json" }),
       },
       body: body && JSON.stringify(body),
-      signal: body ? null : AbortSignal.timeout(READ_TIMEOUT_MS),
+      signal: body ? signal : AbortSignal.timeout(READ_TIMEOUT_MS),
     });
     text = await response.text();
   } catch {
     throw new ApiError(0, "Weir does not answer");
   }
   if (!response.ok) throw refusal(response.status, text);
-  return parseKeepingDigits(text) as T;
+  return text;
 }
 
-const asApiError = (error: unknown) => (error instanceof ApiError ? error : new ApiError(0, String(error)));
+export async function request<T>(
+  path: string,
+  body?: object,
+  bearer = token.value,
+  signal: AbortSignal | null = null,
+): Promise<T> {
+  return parseKeepingDigits(await fetchText(path, body, bearer, signal)) as T;
+}
+
+export const asApiError = (error: unknown) =>
+  error instanceof ApiError ? error : new ApiError(0, String(error));
 
 const revision = new Store(0);
 
@@ -64,42 +78,65 @@ export interface Resource<T> {
   at?: number;
 }
 
+interface Pace {
+  /** Infinity for what must not change while it is being read. */
+  everyMs?: number;
+  /** It is read again at once when this changes. */
+  version?: unknown;
+  /** After this long without an answer, the last one counts as out of date. */
+  patienceMs?: number;
+}
+
 /**
- * Reads `path`, again `everyMs` after each answer while the tab is visible, and again when `version`
- * changes. The last data outlives an outage, but not a refusal.
+ * The one way to show something of the server's. It reads `path` over and over while the tab is visible,
+ * and tries again after an outage. The last data outlives an outage, but not a refusal.
  */
-export function useResource<T>(path: string | null, everyMs = 0, version: unknown = null): Resource<T> {
-  const [state, setState] = useState<Resource<T> & { path?: string }>({});
+export function useResource<T>(path: string | null, pace: Pace = {}): Resource<T> {
+  const { everyMs = READ_EVERY_MS, version, patienceMs = READ_TIMEOUT_MS } = pace;
+  const [state, setState] = useState<Resource<T> & { path?: string; text?: string }>({});
   const bearer = useStore(token);
   const round = useStore(revision);
   useEffect(() => {
     if (path === null) return;
     let wanted = true;
     let timer = 0;
-    const later = () => {
-      if (wanted && everyMs > 0) timer = setTimeout(() => (document.hidden ? later() : read()), everyMs);
+    const after = (ms: number, act: () => void) => {
+      clearTimeout(timer);
+      if (wanted && ms < Infinity) timer = setTimeout(act, ms);
     };
     const fail = (error: ApiError) => {
       const outage = error.status === 0 || error.status >= 429;
-      setState((last) => ({ ...(outage && last.path === path && last), path, error }));
+      if (wanted) setState((last) => ({ ...(outage && last.path === path && last), path, error }));
+      return outage;
     };
+    const readWhenSeen = () => (document.hidden ? after(RETRY_MS / 4, readWhenSeen) : read());
     const read = () => {
-      request<T>(path, undefined, bearer)
-        .then((data) => wanted && setState({ path, data, at: Date.now() }))
-        .catch((error: unknown) => wanted && fail(asApiError(error)))
-        .finally(later);
+      const began = Date.now();
+      after(patienceMs, () => fail(new ApiError(0, "Weir does not answer")));
+      fetchText(path, undefined, bearer, null)
+        .then((text) => {
+          if (!wanted) return;
+          const data = parseKeepingDigits(text) as T;
+          // The same answer keeps its identity, so that nothing is drawn anew.
+          setState((last) => ({ path, text, at: Date.now(), data: last.text === text ? last.data : data }));
+          after(Math.max(everyMs, (Date.now() - began) / BUSY_SHARE), readWhenSeen);
+        })
+        .catch((error: unknown) => after(fail(asApiError(error)) ? RETRY_MS : everyMs, readWhenSeen));
     };
     read();
     return () => {
       wanted = false;
       clearTimeout(timer);
     };
-  }, [path, everyMs, version, bearer, round]);
+  }, [path, everyMs, version, patienceMs, bearer, round]);
   return state.path === path ? state : {};
 }
 
 export interface Action<T> {
-  run: (path: string, body: object) => void;
+  /** Does nothing while an earlier run is under way. */
+  run: (path: string, body: object, onDone?: () => void) => void;
+  /** Stops waiting for the answer. */
+  abandon: () => void;
   busy: boolean;
   result?: T;
   error?: ApiError;
@@ -107,13 +144,24 @@ export interface Action<T> {
 
 /** A POST, after which the page is read again. */
 export function useAction<T>(): Action<T> {
-  const [state, setState] = useState<Omit<Action<T>, "run">>({ busy: false });
-  const run = (path: string, body: object) => {
+  const [state, setState] = useState<Omit<Action<T>, "run" | "abandon">>({ busy: false });
+  const pending = useRef<AbortController | null>(null);
+  const run: Action<T>["run"] = (path, body, onDone) => {
+    if (pending.current) return;
+    const { signal } = (pending.current = new AbortController());
     setState({ busy: true });
-    request<T>(path, body)
-      .then((result) => setState({ busy: false, result }))
-      .catch((error: unknown) => setState({ busy: false, error: asApiError(error) }))
-      .finally(refresh);
+    request<T>(path, body, token.value, signal)
+      .then((result) => {
+        setState({ busy: false, result });
+        onDone?.();
+      })
+      .catch((error: unknown) =>
+        setState({ busy: false, error: signal.aborted ? undefined : asApiError(error) }),
+      )
+      .finally(() => {
+        pending.current = null;
+        refresh();
+      });
   };
-  return { ...state, run };
+  return { ...state, run, abandon: () => pending.current?.abort() };
 }

@@ -8,12 +8,12 @@ import { Empty, Notice } from "./parts/feedback";
 import { Icon } from "./parts/icon";
 import { SignInDialog, SignInForm } from "./parts/sign_in";
 import { useRoute } from "./route";
-import { CallerContext, setToken, signingIn, token } from "./session";
+import { CallerContext, signingIn, signOut, signOuts, token } from "./session";
 import { useStore } from "./store";
 import { theme, toggleTheme } from "./theme";
 import type { Caller, Status } from "replies";
 
-const STATUS_EVERY_MS = 2000;
+const STATUS_PACE = { everyMs: 2000, patienceMs: 4000 };
 
 function TopBar({ caller, status }: { caller?: Caller; status: Resource<Status> }) {
   const dark = useStore(theme) === "dark";
@@ -35,7 +35,7 @@ function TopBar({ caller, status }: { caller?: Caller; status: Resource<Status> 
             {caller.name}
           </span>
         )}
-        <button class="quiet" onClick={() => (signedIn ? setToken("") : signingIn.set(true))}>
+        <button class="quiet" onClick={() => (signedIn ? signOut() : signingIn.set(true))}>
           {signedIn ? "Sign out" : "Sign in"}
         </button>
         <button
@@ -51,7 +51,7 @@ function TopBar({ caller, status }: { caller?: Caller; status: Resource<Status> 
 }
 
 function Page({ status }: { status: Resource<Status> }) {
-  const { page, name, query } = useRoute();
+  const { page, name } = useRoute();
   const [crash] = useErrorBoundary() as [unknown, unknown];
   if (crash) {
     return (
@@ -62,7 +62,7 @@ function Page({ status }: { status: Resource<Status> }) {
   }
   if (page === "") return <Overview status={status} />;
   if (page === "incidents" && name) return <IncidentPage id={name} status={status.data} />;
-  if (page === "feeds" && name) return <FeedPage name={name} field={query.get("field")} status={status} />;
+  if (page === "feeds" && name) return <FeedPage name={name} status={status} />;
   return (
     <Empty title="There is no such page">
       Go to the <a href="#/">overview</a>.
@@ -71,10 +71,11 @@ function Page({ status }: { status: Resource<Status> }) {
 }
 
 export function App() {
-  const status = useResource<Status>(v1`/status`, STATUS_EVERY_MS);
-  const caller = useResource<Caller>(v1`/whoami`, 0, status.error?.status).data;
+  const status = useResource<Status>(v1`/status`, STATUS_PACE);
+  const caller = useResource<Caller>(v1`/whoami`, { everyMs: 30_000, version: status.error?.status }).data;
   const { page, name } = useRoute();
   const place = `${page}/${name}`;
+  const session = useStore(signOuts);
   const main = useRef<HTMLElement>(null);
   const shown = useRef(place);
   useEffect(() => {
@@ -90,17 +91,19 @@ export function App() {
       <TopBar caller={caller} status={status} />
       <main ref={main} tabIndex={-1}>
         {status.error && status.at && (
-          <Notice tone="warn" title={status.error.message}>
-            This is how things stood at {utc(new Date(status.at).toISOString())}. Check that{" "}
-            <code>weir serve</code> is running; the page keeps trying.
-          </Notice>
+          <div class="outage">
+            <Notice tone="warn" title={status.error.message}>
+              This is how things stood at {utc(new Date(status.at).toISOString())}. Check that{" "}
+              <code>weir serve</code> is running; the page keeps trying.
+            </Notice>
+          </div>
         )}
         {locked ? (
           <div class="card gatehouse">
             <SignInForm problem={token.value ? status.error : undefined} />
           </div>
         ) : (
-          <Page key={place} status={status} />
+          <Page key={`${place} ${session}`} status={status} />
         )}
       </main>
       <SignInDialog />

@@ -19,6 +19,10 @@ export const capital = (text: string) => text.charAt(0).toUpperCase() + text.sli
 
 export const utc = (time: string) => `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`;
 
+/** The date alone, if it is midnight. */
+export const shortTime = (time: string) =>
+  time.includes("T00:00:00") ? time.slice(0, 10) : `${time.slice(0, 10)} ${time.slice(11, 16)}`;
+
 export function ago(time: string): string {
   const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
   if (minutes < 1) return "just now";

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { recall, remember, Store } from "./store";
+import { forgetAll, recall, remember, Store } from "./store";
 import type { Caller, Role } from "replies";
 
 /** Kept for this tab only, and sent in a header, so no other site can act with it. */
@@ -9,6 +9,16 @@ export const token = new Store(recall("sessionStorage", "token") ?? "");
 export function setToken(value: string): void {
   remember("sessionStorage", "token", value || null);
   token.set(value);
+}
+
+/** Rises with each, so that a page can start afresh. */
+export const signOuts = new Store(0);
+
+/** Leaves nothing that was typed for the next person. */
+export function signOut(): void {
+  forgetAll("sessionStorage");
+  token.set("");
+  signOuts.set(signOuts.value + 1);
 }
 
 /** A link may end in ?token=..., as the demo's does. The token leaves the address bar at once. */

@@ -42,6 +42,14 @@ export function recall(shelf: Shelf, key: string): string | null {
   }
 }
 
+export function forgetAll(shelf: Shelf): void {
+  try {
+    for (const key of Object.keys(window[shelf])) if (key.startsWith("weir.")) window[shelf].removeItem(key);
+  } catch {
+    return;
+  }
+}
+
 export function remember(shelf: Shelf, key: string, value: string | null): void {
   try {
     if (value === null) window[shelf].removeItem(`weir.${key}`);

@@ -1,3 +1,4 @@
+#include "base/files.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/sentences.h"
@@ -18,7 +19,7 @@ void PrintIncidentList(const Json& result, const Session& session) {
   std::vector<std::vector<std::string>> rows = {{"ID", "STATE", "FEED", "BEGAN", "HELD", "WHAT"}};
   std::string first_open;
   for (const Json& incident : result["incidents"].items()) {
-    rows.push_back({incident["id"].text(), incident["state"].text(), incident["feed"].text(),
+    rows.push_back({incident["id"].text(), StateInWords(incident), incident["feed"].text(),
                     incident["began"].text(), std::to_string(incident["held"].items().size()),
                     Shorten(incident["summary"].text(), 100)});
     if (first_open.empty() && incident["state"].text() != "resolved") first_open = incident["id"].text();
@@ -76,10 +77,39 @@ void PrintMetricsOf(const Json& incident) {
   }
 }
 
+void PrintRestOfApproval(const Json& approval) {
+  std::vector<std::string> others;
+  for (const Json& other : approval["also_holding"].items()) others.push_back(other["id"].text());
+  if (!others.empty()) {
+    Say("The other {} of the backlog were left to incident {}.",
+        approval["backlog"].AsInt() - approval["replayed"].AsInt(), ListInWords(others));
+  }
+  if (const int64_t later = approval["later"].IntOr(0); later > 0)
+    Say("{} landed after the shadow run, and follow outside the budget.",
+        Count(later, "more delivery", "more deliveries"));
+}
+
+int RunExport(const Invocation& invocation) {
+  const Json& given = invocation.arguments;
+  Json page =
+      Session(invocation)
+          .Call("incident.export", Json::Object({{"id", given["id"]}, {"unmasked", given["unmasked"]}}));
+  const std::string& output = given["output"].text();
+  const bool to_file = !output.empty() && output != "-";
+  if (to_file) WriteFile(SystemFiles(), output, page["html"].text());
+  PrintResult(invocation, page, [&] {
+    if (!to_file) return PrintVerbatim(page["html"].text());
+    Say("Wrote {}. {}", output,
+        page["masked"].AsBool() ? "Its values are masked, as in alerts; --unmasked shows them."
+                                : "It has real values, except those of sensitive fields.");
+  });
+  return kExitFine;
+}
+
 void PrintIncident(const Json& incident, const Session& session) {
   const std::string& id = incident["id"].text();
-  Say("Incident {} on {} is {}: {}.", id, incident["feed"].text(),
-      ReplaceAll(incident["state"].text(), "_", " "), incident["summary"].text());
+  Say("Incident {} on {} is {}: {}.", id, incident["feed"].text(), StateInWords(incident),
+      incident["summary"].text());
   if (!incident["began"].is_null()) {
     Say("It began in {} and was last seen in {}{}.", incident["began"].text(), incident["last_seen"].text(),
         incident["change_ended"].AsBool() ? "; the change has ended" : "");
@@ -107,6 +137,7 @@ void PrintIncident(const Json& incident, const Session& session) {
                              shadow["sha256"].text()));
     PrintEvidence(shadow);
   }
+  PrintRestOfApproval(incident["approval"]);
   PrintHeading("Audit trail");
   std::vector<std::vector<std::string>> rows;
   for (const Json& event : incident["audit"].items()) {
@@ -141,6 +172,7 @@ void PrintReleased(const Json& result, const Session& session) {
     Say("Replayed {}. Incident {} is {}{}.", Count(result["replayed"].AsInt(), "delivery", "deliveries"),
         result["id"].text(), state, state == "resolved" ? "; counts and digests match the approval" : "");
   }
+  PrintRestOfApproval(result["approval"]);
   PrintDelivered(result);
   for (const Json& product : result["approval"]["already_delivered"].items()) {
     Say("{} has the original. To give it the resend: {}", product.text(),
@@ -156,7 +188,8 @@ void PrintReleased(const Json& result, const Session& session) {
 
 void PrintAccepted(const Json& result, const Session& session) {
   Say("Incident {} is {}: accepted {}. Released: {}.", result["id"].text(), result["state"].text(),
-      result["resolution"].text() == "accepted" ? "as the new normal" : "once", Names(result["released"]));
+      control::HowAccepted(result["resolution"].text() == "accepted_once", result["false_alarm"].AsBool()),
+      Names(result["released"]));
   PrintDelivered(result);
   PrintUncorrected(result, session);
   for (const Json& rule : result["broken_rules"].items()) {
@@ -207,19 +240,29 @@ const CommandRegistration kIncidentEscapedCommand({
     .run = CallAndPrint("incident.escaped", PrintEscaped),
 });
 
+const CommandRegistration kIncidentExportCommand({
+    .words = "incident export",
+    .help = "Write one self-contained page for the vendor or the post-mortem",
+    .arguments = {kIncidentArgument,
+                  {"-o,--output", "The HTML file to write; by default it is printed"},
+                  {"--unmasked", "Show real values, except those of sensitive fields",
+                   Argument::Type::kFlag}},
+    .run = RunExport,
+});
+
 const CommandRegistration kIncidentDismissCommand({
     .words = "incident dismiss",
     .help = "Say that the changed records which products got are corrected, or do not matter",
     .arguments = {kIncidentArgument,
                   {"PRODUCT", "Only this product; without it, all whose gates are shut for that"},
-                  {"--reason", "Why, for the audit trail", Argument::Type::kText, true}},
+                  kReasonArgument},
     .run = CallAndPrint("incident.dismiss", PrintDismissed),
 });
 
 const CommandRegistration kIncidentContainCommand({
     .words = "incident contain",
     .help = "Open an incident by hand, holding the users of a field from now on",
-    .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
+    .arguments = {kFeedArgument,
                   {"FIELD", "The field in doubt; without it, every reader is held"},
                   {"--reason", "Why", Argument::Type::kText, true}},
     .run = CallAndPrint("incident.contain", PrintIncidentLines),
@@ -248,7 +291,7 @@ const CommandRegistration kAcceptCommand({
     .words = "accept",
     .help = "Release without a repair: the change is the new normal, or the alarm was false",
     .arguments = {kIncidentArgument,
-                  {"--reason", "Why, for the audit trail", Argument::Type::kText, true},
+                  kReasonArgument,
                   {"--once", "Let the held data through and learn nothing from it", Argument::Type::kFlag},
                   {"--false-alarm", "Count the hold as false", Argument::Type::kFlag}},
     .run = CallAndPrint("accept", PrintAccepted, ReportTrouble),

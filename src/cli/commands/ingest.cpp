@@ -11,6 +11,7 @@ namespace {
 
 void PrintFindingsAndHolds(const Json& result, const Session& session) {
   PrintFindings(result["findings"]);
+  for (const Json& expectation : result["expectations"].items()) PrintLine(ExpectationInWords(expectation));
   PrintDelivered(result);
   if (!result["shadow"].is_null()) return PrintShadow(result["shadow"], session);
   for (const Json& incident : result["incidents"].items()) PrintIncidentLines(incident, session);
@@ -21,9 +22,10 @@ void AddIngested(Json& total, const Json& one) {
   Json sum = one;
   for (const char* key : {"records", "unreadable"}) sum.Set(key, total[key].IntOr(0) + one[key].AsInt());
   sum.Set("batches", total["batches"].IntOr(0) + (one["repeated"].AsBool() ? 0 : 1));
-  Json findings = total["findings"].is_null() ? Json::Array() : total["findings"];
-  for (const Json& finding : one["findings"].items()) findings.Push(finding);
-  sum.Set("findings", std::move(findings));
+  for (const char* key : {"findings", "expectations"}) {
+    Json& all = sum.Set(key, total[key].items());
+    for (const Json& item : one[key].items()) all.Push(item);
+  }
   Json delivered = total["delivered"].is_null() ? Json::Object() : total["delivered"];
   for (const auto& [product, records] : one["delivered"].members())
     delivered.Set(product, delivered[product].IntOr(0) + records.AsInt());
@@ -109,7 +111,7 @@ void PrintChecked(const Json& result, const Session& session) {
 const CommandRegistration kIngestCommand({
     .words = "ingest",
     .help = "Land files, inspect them, and deliver them to the open products",
-    .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
+    .arguments = {kFeedArgument,
                   {"PATH", "Files, folders or a bucket's URL; - for standard input", Argument::Type::kList,
                    true},
                   {"--name", "The batch's name, instead of the file's"},
@@ -120,7 +122,7 @@ const CommandRegistration kIngestCommand({
 const CommandRegistration kLearnCommand({
     .words = "learn",
     .help = "Build a feed's baseline from history, delivering nothing",
-    .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
+    .arguments = {kFeedArgument,
                   {"PATH",
                    "Files, folders or a bucket's URL; - for standard input. A feed from Kafka or a table "
                    "needs none",

@@ -1,11 +1,11 @@
-#include "repair/repair.h"
-
 #include <algorithm>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/repair_file.h"
 #include "cli/sentences.h"
 #include "record/batch_files.h"
 
@@ -42,27 +42,15 @@ int RunDraft(const Invocation& invocation) {
 Json ShadowArguments(const Json& id, const std::string& path) {
   constexpr uint64_t kLargestRepair = 4 << 20;
   FileSystem& files = SystemFiles();
-  Json arguments = Json::Object({{"id", id}, {"name", path}});
+  Json arguments = Json::Object({{"id", id}});
   const bool is_data = record::Stem(BaseName(path)) != BaseName(path) && !path.ends_with(".yaml") &&
                        !path.ends_with(".yml") && !path.ends_with(".json");
   if (is_data || files.Stat(path).value_or(FileInfo()).size > kLargestRepair) {
     arguments.Set("sha256", Sha256Hex(*OpenSource(files, path)));
     return arguments;
   }
-  const std::string text = ReadFile(files, path);
-  arguments.Set("sha256", Sha256Hex(text));
-  arguments.Set("text", text);
-  Json programs = Json::Object();
-  try {
-    repair::Repair::Parse(text, path, [&](const std::string& file, const std::string&) {
-      std::string bytes = ReadFile(files, JoinPath(DirectoryName(path), file));
-      programs.Set(file, ToBase64(bytes));
-      return bytes;
-    });
-  } catch (const Error&) {
-    if (!path.ends_with(".json")) throw;  // That may be a resend, which only the operation can tell.
-  }
-  arguments.Set("programs", std::move(programs));
+  AddRepairFile(arguments, path);
+  arguments.Set("sha256", Sha256Hex(arguments["text"].text()));
   return arguments;
 }
 
@@ -185,7 +173,7 @@ const CommandRegistration kRepairRetireCommand({
 const CommandRegistration kRepairRollbackCommand({
     .words = "repair rollback",
     .help = "Take a repair back altogether, and reopen its incident",
-    .arguments = {kRepairArgument, {"--reason", "Why, for the audit trail", Argument::Type::kText, true}},
+    .arguments = {kRepairArgument, kReasonArgument},
     .run = CallAndPrint("repair.rollback", PrintRepairChange, ReportTrouble),
 });
 

@@ -157,6 +157,18 @@ void PrintScan(const Json& scan) {
   }
 }
 
+// What was scanned, without a URL's password or query.
+std::string SubjectOf(const service::ScanRequest& request) {
+  if (request.table) return request.table->table;
+  std::vector<std::string> names;
+  for (const std::string& path : request.paths) {
+    const size_t login = path.find("://") == std::string::npos ? std::string::npos : path.rfind('@');
+    const std::string place = login == std::string::npos ? path : path.substr(login + 1);
+    names.push_back(path == "-" ? "standard input" : place.substr(0, place.find('?')));
+  }
+  return Shorten(ListInWords(names), 200);
+}
+
 int RunScan(const Invocation& invocation) {
   const std::optional<detect::Severity> fail_on = FailOn(invocation);
   service::ScanRequest request = ScanRequestOf(invocation.arguments);
@@ -172,7 +184,7 @@ int RunScan(const Invocation& invocation) {
   }
   if (request.series) {
     const std::string& path = invocation.arguments["report"].text();
-    WriteFile(SystemFiles(), path, HtmlReport(scan));
+    WriteFile(SystemFiles(), path, HtmlReport(scan, topic ? topic->topic : SubjectOf(request)));
     PrintNote("Wrote " + path);
     scan.Erase("series");
   }

@@ -47,6 +47,28 @@ void PrintWorkers(const Json& status) {
     Say("The workers run another configuration than the one that this report follows.");
 }
 
+std::string DaysInWords(const Json& range) {
+  const std::string days = range["first"] == range["last"]
+                               ? range["first"].text()
+                               : range["first"].text() + " to " + range["last"].text();
+  return range["name"].is_null() ? days : fmt::format("{} ({})", days, range["name"].text());
+}
+
+void PrintForesight(const Json& status, const Session& session) {
+  for (const Json& feed : status["feeds"].items()) {
+    if (const Json& range = feed["calendar"].At(0); range["today"].BoolOr(false))
+      Say("The calendar of {} excuses lateness and volume today: {}.", feed["name"].text(),
+          DaysInWords(range));
+  }
+  for (const Json& snooze : status["snoozes"].items()) PrintLine(SnoozeInWords(snooze));
+  for (const Json& expectation : status["expectations"].items()) PrintLine(ExpectationInWords(expectation));
+  for (const Json& feed : status["observed"].items()) {
+    if (!feed["reviewable"].AsBool()) continue;
+    Say("{} has been observed for {}; `{}` says whether it is ready for enforce.", feed["feed"].text(),
+        Count(feed["days"].AsInt(), "day"), session.Command("weir review " + feed["feed"].text()));
+  }
+}
+
 void PrintStatus(const Json& status, const Session& session) {
   std::vector<std::vector<std::string>> rows = {{"PRODUCT", "GATE", "BACKLOG", "HAS THROUGH"}};
   for (const Json& product : status["products"].items()) {
@@ -58,7 +80,8 @@ void PrintStatus(const Json& status, const Session& session) {
           (checkpoint.members().empty() ? OrDash(input["batch"]) : "up to " + OffsetsInWords(checkpoint)));
     }
     rows.push_back(
-        {product["name"].text(), product["gate"].text(),
+        {product["name"].text(),
+         product["gate"].text() + (product["would_hold"].items().empty() ? "" : " (would be held)"),
          (product["backlog_at_least"].BoolOr(false) ? "at least " : "") + product["backlog"].text(),
          Join(inputs, ", ")});
   }
@@ -74,6 +97,7 @@ void PrintStatus(const Json& status, const Session& session) {
   PrintWorkers(status);
   for (const Json& feed : status["feeds"].items()) {
     if (!feed["stalled"].is_null()) Say("{}. `weir check` tries again.", feed["stalled"].text());
+    if (!feed["late"].is_null()) Say("{} is late: {}.", feed["name"].text(), feed["late"].text());
     for (const Json& problem : feed["source_problems"].items())
       Say("{}: {}", feed["name"].text(), problem.text());
   }
@@ -85,6 +109,7 @@ void PrintStatus(const Json& status, const Session& session) {
   for (const Json& topic : status["topics"].items()) {
     for (const Json& note : topic["notes"].items()) Say("{}.", note.text());
   }
+  PrintForesight(status, session);
   PrintArchiveLines(status["archive"]);
   if (IsBehind(status["outside"])) Say("Lineage, an outside gate or DataHub is behind; see `weir outside`.");
   bool any_open = false;
@@ -110,6 +135,7 @@ void PrintGate(const Json& gate, const Session& session) {
 void PrintFeed(const Json& feed, const Session&) {
   Say("{}: {} mode, {} in its baseline, {}", feed["name"].text(), feed["mode"].text(),
       Count(feed["baseline_batches"].AsInt(), "batch", "batches"), LearningNote(feed));
+  for (const Json& range : feed["calendar"].items()) Say("Excused: {}", DaysInWords(range));
   std::vector<std::vector<std::string>> rows = {{"FIELD", "TYPES"}};
   for (const Json& field : feed["baseline"]["fields"].items())
     rows.push_back({field["path"].text(), Join(field["types"].AsStrings(), ", ")});
@@ -185,14 +211,14 @@ const CommandRegistration kGateCommand({
 const CommandRegistration kFeedShowCommand({
     .words = "feed show",
     .help = "Show a feed's fields and latest batches",
-    .arguments = {{"FEED", "The feed", Argument::Type::kText, true}, kLimitArgument},
+    .arguments = {kFeedArgument, kLimitArgument},
     .run = CallAndPrint("feed.show", PrintFeed),
 });
 
 const CommandRegistration kAsideCommand({
     .words = "aside",
     .help = "List the records that were set aside, with reasons",
-    .arguments = {{"FEED", "The feed", Argument::Type::kText, true},
+    .arguments = {kFeedArgument,
                   {"STREAM", "Only this side stream: unreadable, strays, or one that a repair names"},
                   {"--records", "Print just the records, all of them, as JSON Lines", Argument::Type::kFlag},
                   kLimitArgument},

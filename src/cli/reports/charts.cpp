@@ -7,10 +7,12 @@
 #include <map>
 
 #include "base/text.h"
-#include "cli/reports/markup.h"
+#include "report/markup.h"
 
 namespace weir::cli {
 namespace {
+
+using report::EscapeMarkup;
 
 constexpr double kMapLabelWidth = 230;
 constexpr double kMapWidth = 820;
@@ -19,15 +21,16 @@ constexpr size_t kMapColumns = 400;
 constexpr size_t kMapRows = 200;
 constexpr size_t kPlotReach = 40;  // Batches on each side of a finding.
 
-std::string TimelineLabel(const Json& entry) {
-  const std::string& time = entry["time"].text();
-  if (entry["line"].IntOr(0) > 2) return fmt::format("line {}", entry["line"].AsInt());
-  return EscapeMarkup(time.empty() ? Shorten(entry["name"].text(), 24)
-                                   : time.substr(0, time.ends_with("T00:00:00Z") ? 10 : 16));
-}
-
 std::string SvgText(double x, double y, std::string_view anchor, std::string_view markup) {
   return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor, markup);
+}
+
+// Nested names differ at their ends.
+std::string EndOfName(std::string_view name, size_t bytes) {
+  if (name.size() <= bytes) return std::string(name);
+  name.remove_prefix(name.size() - bytes + 1);
+  while (!name.empty() && Utf8Length(name) == 0) name.remove_prefix(1);
+  return "…" + std::string(name);
 }
 
 // 0 for absent, 1 for present and empty, up to 5 for full. Several batches show as their emptiest.
@@ -89,16 +92,34 @@ struct Measure {
   bool share = false;
 };
 
+// The share of the field's values that are written as most were before the change.
+Measure MeasureOfForm(const Json& series, size_t at, size_t first, size_t end) {
+  std::string form;
+  for (size_t i = at; form.empty() && i-- > 0;) {
+    const std::vector<Json::Member>& forms = series["forms"].At(i).members();
+    const auto share = [](const Json::Member& one) { return one.value.AsDouble(); };
+    if (!forms.empty()) form = std::ranges::max(forms, {}, share).key;
+  }
+  Measure measure{.title = "values written as " + form, .share = true};
+  for (size_t i = first; i < end; ++i) {
+    const Json& forms = series["forms"].At(i);
+    measure.values.push_back(forms.members().empty() ? std::nan("") : forms[form].DoubleOr(0));
+  }
+  return measure;
+}
+
 Measure ChooseMeasure(const Json& scan, const Json& finding, size_t first, size_t end) {
   const std::string& kind = finding["kind"].text();
   const Json& series = SeriesOf(scan, finding["field"]);
+  if (kind == "format_changed" || kind == "type_changed")
+    return MeasureOfForm(series, finding["at"].IntOr(0), first, end);
   const auto has = [&](const char* key) {
     const std::vector<Json>& items = series[key].items();
     return items.size() >= end && std::any_of(items.begin() + first, items.begin() + end,
                                               [](const Json& item) { return item.is_number(); });
   };
   const bool of_size = kind == "unit_changed" || kind == "distribution_changed" || kind == "fields_swapped" ||
-                       kind == "volume_changed" || kind == "rule_violated" || kind == "type_changed";
+                       kind == "volume_changed" || kind == "rule_violated";
   const bool of_variety = kind == "stuck" || kind == "placeholder" || kind == "precision_lost" ||
                           kind == "duplicates" || kind == "cardinality_changed" || kind == "values_changed";
   std::pair<const char*, const char*> choice = {"filled", "records with a value"};
@@ -124,6 +145,13 @@ std::string AxisNumber(double value, bool share) {
 
 }  // namespace
 
+std::string TimelineLabel(const Json& entry) {
+  const std::string& time = entry["time"].text();
+  if (entry["line"].IntOr(0) > 2) return fmt::format("line {}", entry["line"].AsInt());
+  return EscapeMarkup(time.empty() ? Shorten(entry["name"].text(), 24)
+                                   : time.substr(0, time.ends_with("T00:00:00Z") ? 10 : 16));
+}
+
 std::string FieldMap(const Json& scan) {
   const size_t count = scan["timeline"].items().size();
   if (count == 0) return "";
@@ -144,8 +172,9 @@ std::string FieldMap(const Json& scan) {
     y += kMapRowHeight;
     const std::string& field = (*series)["field"].text();
     row_of[field] = y;
-    svg += SvgText(kMapLabelWidth - 10, y + 14, "end",
-                   fmt::format("<title>{}</title>{}", EscapeMarkup(field), EscapeMarkup(Shorten(field, 30))));
+    svg +=
+        SvgText(kMapLabelWidth - 10, y + 14, "end",
+                fmt::format("<title>{}</title>{}", EscapeMarkup(field), EscapeMarkup(EndOfName(field, 30))));
     svg += MapRow((*series)["filled"], count, y);
   }
 
@@ -164,7 +193,8 @@ std::string FieldMap(const Json& scan) {
   }
   const size_t left_out = scan["series"].items().size() - row_of.size();
   return fmt::format(
-      R"(<svg class="map" viewBox="0 0 {:.0f} {:.0f}" role="img" aria-label="Fields by time">{}</svg>{})",
+      R"(<div class="wide" tabindex="0"><svg class="map" viewBox="0 0 {:.0f} {:.0f}" role="img" )"
+      R"(aria-label="Fields by time">{}</svg></div>{})",
       kMapLabelWidth + kMapWidth + 10, y + kMapRowHeight, svg,
       left_out == 0 ? "" : fmt::format("<p>Not shown: {}.</p>", Count(left_out, "more field")));
 }
@@ -182,7 +212,10 @@ std::string FindingPlot(const Json& scan, const Json& finding) {
     low = std::fmin(low, value);
     high = std::fmax(high, value);
   }
-  if (low > high) return "";
+  const auto differs = [&](double value) { return value != measure.values.front(); };
+  const auto is_known = [](double value) { return !std::isnan(value); };
+  if (std::ranges::none_of(measure.values, differs) || std::ranges::none_of(measure.values, is_known))
+    return "";  // It would show nothing of the change.
 
   const auto x_of = [&](size_t i) {
     return kLeft + (kRight - kLeft) * (i + 0.5) / static_cast<double>(end - first);
@@ -190,22 +223,32 @@ std::string FindingPlot(const Json& scan, const Json& finding) {
   const auto y_of = [&](double value) {
     return kBottom - (kBottom - kTop) * (high == low ? 0.5 : (value - low) / (high - low));
   };
-  std::string path;
-  for (size_t i = 0; i < measure.values.size(); ++i) {
-    if (std::isnan(measure.values[i])) continue;
-    const bool joined = i > 0 && !std::isnan(measure.values[i - 1]);
-    path += fmt::format("{}{:.1f} {:.1f}{}", joined ? 'L' : 'M', x_of(i), y_of(measure.values[i]),
-                        joined ? "" : "h0");
+  const auto line = [&](const std::vector<double>& values, std::string_view style) {
+    std::string path;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (std::isnan(values[i])) continue;
+      const bool joined = i > 0 && !std::isnan(values[i - 1]);
+      path +=
+          fmt::format("{}{:.1f} {:.1f}{}", joined ? 'L' : 'M', x_of(i), y_of(values[i]), joined ? "" : "h0");
+    }
+    return fmt::format(R"(<path class="{}" d="{}"/>)", style, path);
+  };
+  std::string lines = line(measure.values, "line");
+  if (const Json& to = finding["to"]; !to.is_null()) {
+    const Json renamed = Json::Object({{"kind", finding["kind"]}, {"field", to}});
+    lines += line(ChooseMeasure(scan, renamed, first, end).values, "line other") +
+             fmt::format(R"(<text class="other" x="{}" y="11" text-anchor="end">{}</text>)", kRight,
+                         EscapeMarkup(EndOfName(to.text(), 22)));
   }
-  std::string labels = SvgText(kLeft, 11, "start", measure.title) +
+  std::string labels = SvgText(kLeft, 11, "start", EscapeMarkup(measure.title)) +
                        SvgText(kLeft - 6, y_of(high) + 4, "end", AxisNumber(high, measure.share)) +
                        SvgText(kLeft, 102, "start", TimelineLabel(scan["timeline"].At(first))) +
                        SvgText(kRight, 102, "end", TimelineLabel(scan["timeline"].At(end - 1)));
   if (low < high) labels += SvgText(kLeft - 6, kBottom + 4, "end", AxisNumber(low, measure.share));
   return fmt::format(
       R"(<svg class="plot" viewBox="0 0 356 106" role="img" aria-label="{0}">{1}<path class="change" )"
-      R"(d="M{2:.1f} {3}V{4}"/><path class="line" d="{5}"/></svg>)",
-      measure.title, labels, x_of(at - first), kTop - 4, kBottom + 4, path);
+      R"(d="M{2:.1f} {3}V{4}"/>{5}</svg>)",
+      EscapeMarkup(measure.title), labels, x_of(at - first), kTop - 4, kBottom + 4, lines);
 }
 
 }  // namespace weir::cli

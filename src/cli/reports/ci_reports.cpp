@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "cli/reports/markup.h"
 #include "cli/reports/reports.h"
+#include "report/markup.h"
 
 namespace weir::cli {
 namespace {
+
+using report::EscapeMarkup;
 
 std::string FindingTitle(const Json& finding) {
   std::string title = finding["kind"].text();

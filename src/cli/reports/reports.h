@@ -19,6 +19,6 @@ std::string GithubReport(const Json& result);
 
 // One page that needs no network and runs no script. It also reads a scan's `timeline` and `series`,
 // and each finding's place in them, `at`.
-std::string HtmlReport(const Json& scan);
+std::string HtmlReport(const Json& scan, const std::string& subject);
 
 }  // namespace weir::cli

@@ -103,6 +103,23 @@ CREATE TABLE rebuilds (
   incident BIGINT, product TEXT, feed TEXT NOT NULL, passes INTEGER NOT NULL, reason TEXT NOT NULL,
   since BIGINT NOT NULL, PRIMARY KEY (incident, product));
 )sql",
+      R"sql(
+CREATE TABLE snoozes (
+  id INTEGER PRIMARY KEY, feed TEXT NOT NULL, field TEXT NOT NULL, reason TEXT NOT NULL, actor TEXT NOT NULL,
+  began_at BIGINT NOT NULL, ends_at BIGINT NOT NULL, ended INTEGER NOT NULL);
+CREATE TABLE expectations (
+  id INTEGER PRIMARY KEY, feed TEXT NOT NULL, sha256 TEXT NOT NULL, reason TEXT NOT NULL, actor TEXT NOT NULL,
+  at BIGINT NOT NULL, state TEXT NOT NULL, approved_by TEXT NOT NULL, approved_at BIGINT, budget BIGINT NOT NULL,
+  incident BIGINT NOT NULL);
+CREATE TABLE expectation_tries (
+  expectation BIGINT, incident BIGINT, episode BIGINT, PRIMARY KEY (expectation, incident, episode));
+CREATE TABLE observations (
+  feed TEXT PRIMARY KEY, observing INTEGER NOT NULL, since BIGINT NOT NULL, first_day BIGINT NOT NULL,
+  told INTEGER NOT NULL);
+ALTER TABLE findings ADD COLUMN snooze BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE findings ADD COLUMN snoozed_severity TEXT NOT NULL DEFAULT '';
+ALTER TABLE findings ADD COLUMN mark TEXT NOT NULL DEFAULT '';
+)sql",
   };
   store::Migrate(database, "control", steps);
 }

@@ -100,9 +100,9 @@ std::vector<Finding> MetricCheck::Judge(Time time, const std::vector<Finding>& /
            .observed = error_}};
 }
 
-void MetricCheck::Learn(const std::vector<Finding>& open) {
+void MetricCheck::Keep(bool doubtful) {
   if (!error_.empty()) return;
-  current_.doubtful = AnyBreaks(open, fields());
+  current_.doubtful = doubtful;
   const auto later = std::find_if(spans_.begin(), spans_.end(), [&](const Span& span) {
     return current_.first && span.last >= current_.first;
   });

@@ -18,7 +18,8 @@ class MetricCheck final : public Check {
   std::unique_ptr<Observer> MakeObserver() const override;
   void Take(const BatchRef& batch, Observation& observation) override;
   std::vector<Finding> Judge(Time time, const std::vector<Finding>& found) override;
-  void Learn(const std::vector<Finding>& open) override;
+  void Learn(const std::vector<Finding>& open) override { Keep(AnyBreaks(open, fields())); }
+  void LearnExcused(const std::vector<Finding>& /*open*/) override { Keep(/*doubtful=*/true); }
   void Accept(const std::vector<Finding>& findings) override;
 
   Json Save() const override;
@@ -38,6 +39,7 @@ class MetricCheck final : public Check {
     MetricTotals totals;
   };
 
+  void Keep(bool doubtful);
   void Compact();
   MetricTotals Before(size_t end, const std::vector<Finding>& findings) const;
 

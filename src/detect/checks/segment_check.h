@@ -23,6 +23,7 @@ class SegmentCheck final : public Check {
   void Take(const BatchRef& batch, Observation& observation) override;
   std::vector<Finding> Judge(Time time, const std::vector<Finding>& found) override;
   void Learn(const std::vector<Finding>& open) override;
+  void LearnExcused(const std::vector<Finding>& /*open*/) override {}
   void Accept(const std::vector<Finding>& findings) override;
 
   Json Save() const override;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "detect/excused_days.h"
 #include "detect/finding.h"
 #include "detect/history.h"
 #include "detect/knowledge/declared.h"
@@ -32,6 +33,9 @@ struct Context {
   bool usual_volume = true;
   Arrives arrives = Arrives::kAppends;
   bool columnar = false;
+  const ExcusedDays* excused = &kNoExcusedDays;
+
+  bool is_excused() const { return excused->Has(at.time); }
 
   // The same budget, as evidence.
   double ToWarn() const { return bar * bar / 2; }

@@ -42,11 +42,14 @@ MaybeFinding DetectDuplicates(const BatchCase& c) {
 // of evidence that its source has stopped.
 MaybeFinding DetectFrozen(const BatchCase& c) {
   const std::vector<BatchSummary>& past = c.past.recent;
+  const auto repeats_ordinarily = [](const BatchSummary& one, const BatchSummary& next) {
+    return one.digest == next.digest && !next.excused;
+  };
   if (c.series != kFileSeries || !RepeatsRows(c.context.arrives) || past.size() <= kBatchesInWeek ||
       past.back().digest != c.now.digest ||
-      std::ranges::adjacent_find(past, {}, &BatchSummary::digest) != past.end() ||
+      std::ranges::adjacent_find(past, repeats_ordinarily) != past.end() ||
       std::any_of(past.end() - kBatchesInWeek, past.end(),
-                  [&](const BatchSummary& one) { return one.changed < c.context.ToWarn(); }))
+                  [&](const BatchSummary& one) { return !one.excused && one.changed < c.context.ToWarn(); }))
     return std::nullopt;
   return Worded({.kind = Kind::kStale,
                  .severity = Severity::kWarning,

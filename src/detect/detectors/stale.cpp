@@ -56,12 +56,14 @@ MaybeFinding DetectStale(const FieldCase& c) {
     filled.push_back(one->at.time);
     fill = {fill.hits + one->filled(), fill.total + one->slots};
   }
+  const ExcusedDays& excused = *c.context.excused;
   const bool by_day = c.context.at.dated && c.context.extent == Extent::kBatch;
   // A field that few records have may miss some batches by chance.
   const bool sparse =
       fill.share() < kMany && fill.hits < kValuesForShape * static_cast<double>(filled.size());
   const size_t pause = static_cast<size_t>(last - past.rbegin()) + 1 + c.unlearned_batches;
-  const std::optional<WeekSchedule> schedule = by_day && !sparse ? WeekSchedule::Learn(filled) : std::nullopt;
+  const std::optional<WeekSchedule> schedule =
+      by_day && !sparse ? WeekSchedule::Learn(filled, excused) : std::nullopt;
   // Where only some rows have it, enough of them must have been due. A snapshot's come again, and count once.
   const double due =
       c.context.arrives == Arrives::kSnapshots
@@ -73,8 +75,9 @@ MaybeFinding DetectStale(const FieldCase& c) {
   std::optional<Severity> severity;
   if (schedule) {
     // A day's grace, for a value that comes a little late. Days without a batch are not the field's to miss.
-    if (pause > 1 && schedule->Missed(seen.time, c.context.at.time - std::chrono::days(1)) > 0) {
-      severity = BreakingIf(schedule->Missed(seen.time, c.context.at.time) > 1);
+    if (pause > 1 &&
+        schedule->Missed(seen.time, excused.Before(c.context.at.time, std::chrono::days(1)), excused) > 0) {
+      severity = BreakingIf(schedule->Missed(seen.time, c.context.at.time, excused) > 1);
     }
   } else {
     severity = JudgePause(PastPauses(past), pause);

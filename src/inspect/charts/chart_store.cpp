@@ -8,10 +8,6 @@
 namespace weir::inspect {
 namespace {
 
-int64_t DayNumber(Time time) {
-  return std::chrono::floor<std::chrono::days>(time).time_since_epoch().count();
-}
-
 // A stream's pieces share a point for a minute, but a change starts a new one, so that its start shows.
 bool ContinuesMinute(const FeedPoint& open, const FeedPoint& next) {
   const auto minute = [](Time time) { return std::chrono::floor<std::chrono::minutes>(time); };
@@ -31,6 +27,10 @@ void DropMedians(FeedPoint& point, const std::vector<FieldPath>& sensitive) {
 }
 
 }  // namespace
+
+int64_t DayNumber(Time time) {
+  return std::chrono::floor<std::chrono::days>(time).time_since_epoch().count();
+}
 
 void ChartStore::Add(const std::string& feed, std::vector<FeedPoint> points,
                      const std::vector<FieldPath>& sensitive) {

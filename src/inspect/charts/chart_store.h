@@ -7,6 +7,8 @@
 
 namespace weir::inspect {
 
+int64_t DayNumber(Time time);  // A day's position.
+
 // The history that the console draws: each feed's latest batches and latest days, as inspection first
 // saw them. Nothing is decided from it.
 class ChartStore {

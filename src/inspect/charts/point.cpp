@@ -20,24 +20,6 @@ void AddForm(std::vector<FormCount>& forms, std::string_view form, uint64_t coun
   }
 }
 
-std::vector<FormCount> FormsOf(const profile::FieldProfile& field) {
-  std::vector<FormCount> forms;
-  AddForm(forms, "boolean", field.count(profile::kBool));
-  AddForm(forms, "number", field.count(profile::kNumber));
-  AddForm(forms, field.typed ? "number as text" : "number", field.count(profile::kNumberText));
-  AddForm(forms, "text", field.count(profile::kText));
-  AddForm(forms, "array", field.count(profile::kArray));
-  AddForm(forms, "object", field.count(profile::kObject));
-  uint64_t times = field.count(profile::kTime);
-  for (const profile::SeenTimeFormat& format : field.times) {
-    const uint64_t count = std::min(times, format.occurrences.count);
-    AddForm(forms, "time " + format.pattern, count);
-    times -= count;
-  }
-  AddForm(forms, "time", times);
-  return forms;
-}
-
 FieldPoint PointOfField(const FieldPath& path, const profile::FieldProfile& field) {
   FieldPoint point{.path = path.str(),
                    .slots = std::max(field.slots, field.present()),
@@ -98,6 +80,24 @@ void MergeField(FieldPoint& into, const FieldPoint& later) {
 }
 
 }  // namespace
+
+std::vector<FormCount> FormsOf(const profile::FieldProfile& field) {
+  std::vector<FormCount> forms;
+  AddForm(forms, "boolean", field.count(profile::kBool));
+  AddForm(forms, "number", field.count(profile::kNumber));
+  AddForm(forms, field.typed ? "number as text" : "number", field.count(profile::kNumberText));
+  AddForm(forms, "text", field.count(profile::kText));
+  AddForm(forms, "array", field.count(profile::kArray));
+  AddForm(forms, "object", field.count(profile::kObject));
+  uint64_t times = field.count(profile::kTime);
+  for (const profile::SeenTimeFormat& format : field.times) {
+    const uint64_t count = std::min(times, format.occurrences.count);
+    AddForm(forms, "time " + format.pattern, count);
+    times -= count;
+  }
+  AddForm(forms, "time", times);
+  return forms;
+}
 
 void FormCount::Transfer(profile::Serializer& serializer) {
   serializer(1, form);

@@ -7,6 +7,7 @@
 
 namespace weir::profile {
 class Serializer;
+struct FieldProfile;
 struct Profile;
 }  // namespace weir::profile
 
@@ -19,6 +20,8 @@ struct FormCount {
 
   void Transfer(profile::Serializer& serializer);
 };
+
+std::vector<FormCount> FormsOf(const profile::FieldProfile& field);
 
 struct Trouble {
   bool begins = false;  // A warning or a breaking change was found here.

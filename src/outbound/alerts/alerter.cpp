@@ -15,6 +15,8 @@ namespace {
 constexpr int64_t kEventsPerStep = 2000;
 // A service retries within seconds, so it can let a blip pass. A cron job has only this run.
 constexpr int64_t kSinkFailuresUnderService = 4;
+// For which an incident goes untold while a repair that was approved beforehand is tried on it.
+constexpr Duration kTimeToMeetExpectation = std::chrono::minutes(10);
 constexpr Duration kLongestSilentOutage = std::chrono::minutes(5);
 
 Alert DestinationTrouble(const std::string& name, const DestinationHealth& health) {
@@ -104,6 +106,8 @@ Alerter::News Alerter::ReadNews() {
     for (const control::Event& event : events) {
       if (event.incident) incidents.insert(event.incident);
       if (event.type != control::EventType::kWarning) {
+        if (std::optional<Alert> notice = NoticeAlert(deps_, event, url_))
+          warnings.push_back(std::move(*notice));
         if (!event.incident) news.other_events.push_back(event);
         continue;
       }
@@ -116,8 +120,13 @@ Alerter::News Alerter::ReadNews() {
     news.last_event = cursor;
   }
 
-  for (const IncidentId id : incidents)
-    news.alerts.push_back(IncidentAlert(deps_, tables.incidents.Get(id), url_));
+  for (const IncidentId id : incidents) {
+    const control::Incident incident = tables.incidents.Get(id);
+    const bool may_be_expected = IsOpen(incident.state) &&
+                                 clock_.Now() - incident.opened_at < kTimeToMeetExpectation &&
+                                 !tables.expectations.YetToTry(incident).empty();
+    if (!may_be_expected) news.alerts.push_back(IncidentAlert(deps_, incident, url_));
+  }
   std::ranges::move(warnings, std::back_inserter(news.alerts));
   return news;
 }

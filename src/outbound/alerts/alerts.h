@@ -16,6 +16,8 @@ Alert IncidentAlert(const view::Deps& deps, const control::Incident& incident, c
 // One message for the `warning` events of one batch.
 Alert WarningAlert(const view::Deps& deps, const std::vector<control::Event>& warnings,
                    const std::string& url);
+// For the end of a snooze that hid something, and for a week in observe mode. It goes on as a warning does.
+std::optional<Alert> NoticeAlert(const view::Deps& deps, const control::Event& event, const std::string& url);
 // What has become of the warnings that `told` announced.
 Alert WarningFollowUp(control::Tables& tables, Message told, Time now);
 // Says that the warning or trouble which `told` announced is over.

@@ -51,11 +51,7 @@ void CountIncident(control::Tables& tables, const control::Incident& incident, c
   figures.to_resolve.push_back(std::max(*incident.resolved_at - opened, Duration(0)));
   if (ProductsEverHeld(events).empty()) return;
   ++figures.holds_ended;
-  const auto calls_it_false = [](const control::Event& event) {
-    const auto* settlement = event.As<control::details::Settlement>();
-    return settlement != nullptr && settlement->false_alarm.value_or(false);
-  };
-  if (std::any_of(events.begin(), events.end(), calls_it_false)) {
+  if (EndedAsFalseAlarm(events)) {
     ++figures.false_holds;
   } else if (IsAccepted(incident.resolution)) {
     ++figures.accepted_holds;
@@ -66,7 +62,8 @@ DigestFigures GatherFigures(const view::Deps& deps, const Destination& destinati
   DigestFigures figures;
   for (const control::Incident& incident : deps.tables.incidents.Latest(kMostInDigest)) {
     if (incident.resolved_at && *incident.resolved_at <= from) continue;
-    const Alert alert = IncidentAlert(deps, incident, "");
+    Alert alert = IncidentAlert(deps, incident, "");
+    alert.message.severity = detect::Severity::kBreaking;  // One that was expected counts too.
     if (Routes(destination, alert.message)) CountIncident(deps.tables, incident, alert, from, figures);
   }
   for (const config::FeedOptions& feed : deps.options.feeds) {

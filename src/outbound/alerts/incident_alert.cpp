@@ -8,8 +8,9 @@
 #include "contain/situation.h"
 #include "incident/decide.h"
 #include "outbound/alerts/alerts.h"
-#include "outbound/outside_wording.h"
 #include "report/escapes.h"
+#include "report/findings.h"
+#include "report/models.h"
 #include "report/reports.h"
 #include "report/uncorrected.h"
 
@@ -56,6 +57,17 @@ void AddEscapes(const view::Deps& deps, const control::Incident& incident, Messa
   if (!section.lines.empty()) message.sections.insert(message.sections.end() - 1, std::move(section));
 }
 
+void AddRebuilds(const view::Deps& deps, const control::Incident& incident, Message& message) {
+  Message::Section section{"To rebuild"};
+  const Json rebuilds = report::RebuildReport(deps, incident.id);
+  for (const Json& model : rebuilds["models"].items()) {
+    section.lines.push_back(fmt::format("{}{}, because {}", model["name"].text(),
+                                        model["how"].text() == "by_hand" ? ", by hand" : "",
+                                        model["reason"].text()));
+  }
+  if (!section.lines.empty()) message.sections.insert(message.sections.end() - 1, std::move(section));
+}
+
 // Puts one incident into words.
 class IncidentStory {
  public:
@@ -63,7 +75,7 @@ class IncidentStory {
       : deps_(deps),
         incident_(incident),
         events_(EventsOfEpisode(deps.tables, incident.id)),
-        findings_(FindingsForOutside(deps.tables, incident)),
+        findings_(report::FindingsForOutside(deps.tables, incident)),
         products_(contain::WhoIsHeld(deps.options, deps.tables, incident)),
         acknowledged_(LastOfType(events_, EventType::kAcknowledged)),
         groups_(LastOfType(events_, EventType::kConsumerGroups)),
@@ -83,6 +95,10 @@ class IncidentStory {
                     .data = Data()};
     if (acknowledged_ != nullptr) message.status = Message::Status::kAcknowledged;
     if (resolved()) message.status = Message::Status::kResolved;
+    // Only those who had heard of it get so little.
+    if (const control::Event* approved = ApprovalIn(events_);
+        approved != nullptr && approved->As<control::details::Approval>()->expectation)
+      message.severity = detect::Severity::kInfo;
     const std::string facts =
         fmt::format("{} {} {} {} {} {}", incident_.episode, message.event, findings_.size(),
                     Join(products_.held, ","), Join(products_.would_hold, ","), next_);
@@ -223,6 +239,12 @@ class IncidentStory {
     }
     add(IsOpen(incident_.state) ? "Still running" : "Running",
         {products_.running.empty() ? "nothing" : Join(products_.running, ", ")});
+    for (const std::string& loader : report::WithholdingLoaders(deps_.options, incident_, products_))
+      add("Left empty",
+          {loader + " loads the rows without what changed, and fills that in once this is settled"});
+    if (const control::Event* missed = LastOfType(events_, EventType::kExpectationMissed);
+        missed != nullptr && IsOpen(incident_.state))
+      add("Expected", {missed->message});
     AddGroupSections(sections);
     if (const control::Event* asked = LastOfType(events_, EventType::kApprovalRequested);
         asked != nullptr && incident_.state == State::kAwaitingApproval) {
@@ -259,6 +281,7 @@ Alert IncidentAlert(const view::Deps& deps, const control::Incident& incident, c
   Alert alert = IncidentStory(deps, incident).Tell(url);
   alert.complete = [&deps, incident](Message& message) {
     AddEscapes(deps, incident, message);
+    AddRebuilds(deps, incident, message);
     if (IsOpen(incident.state)) AddDistortion(deps.options, deps.tables, incident, message);
   };
   return alert;

@@ -68,6 +68,12 @@ Alert WarningAlert(const view::Deps& deps, const std::vector<control::Event>& wa
                             {"findings", FindingsForAlert(findings)},
                             {"keys", keys}})};
   if (!running.empty()) message.sections.push_back({"Still running", {Join(running, ", ")}});
+  if (const auto* about = first.As<control::details::Warning>(); about != nullptr && about->finding_id) {
+    message.sections.push_back({"Was it worth telling?",
+                                {fmt::format("weir mark {} useful", *about->finding_id),
+                                 fmt::format("weir mark {} noise", *about->finding_id)},
+                                true});
+  }
   message.sections.push_back({"Next", next, true});
   return {std::move(message)};
 }

@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "lineage/datahub/urn.h"
-#include "outbound/outside_wording.h"
+#include "report/findings.h"
 
 namespace weir::outbound {
 namespace {
@@ -116,7 +116,7 @@ CatalogNotice NoticeOf(const control::Incident& incident, const std::vector<std:
   }
   std::pair<int, const char*> type{5, "OPERATIONAL"};
   std::vector<std::string> findings;
-  for (const detect::Finding& finding : FindingsForOutside(tables, incident)) {
+  for (const detect::Finding& finding : report::FindingsForOutside(tables, incident)) {
     if (const auto own = CatalogTypeOf(finding); own.first < type.first) type = own;
     findings.push_back(finding.message);
   }

@@ -93,8 +93,8 @@ class Comparer {
     for (const FieldPath& path : unseen_) {
       if (std::any_of(known.begin(), known.end(), [&](const FieldPath& field) { return path.Covers(field); }))
         continue;
-      Problem(path.str(), fmt::format("the repair reads `{}`, which is no field of {}; did you mean `{}`?",
-                                      path.str(), feed_, Nearest(path.str(), names)));
+      Problem(path.str(), fmt::format("the repair reads `{}`, which is no field of {}{}", path.str(), feed_,
+                                      DidYouMean(path.str(), names, "`")));
     }
   }
 

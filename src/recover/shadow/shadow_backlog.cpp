@@ -135,6 +135,7 @@ ShadowBacklog::Judgement ShadowBacklog::Judge(detect::Baseline& baseline,
     inspection.findings.insert(inspection.findings.end(), inspection.ongoing.begin(),
                                inspection.ongoing.end());
     for (Finding& finding : inspection.findings) {
+      if (finding.ended && !HasKey(other_incidents_changes_, finding)) judgement.ends.push_back(finding);
       if (finding.ended || HasKey(keys, finding)) continue;
       const auto same = [&](const Finding& own) { return own.Key() == finding.Key(); };
       if (StandsInTheWay(finding, batch)) {

@@ -40,6 +40,7 @@ class ShadowBacklog {
   struct Judgement {
     std::vector<detect::Finding> wrong;   // Each fails the candidate.
     std::vector<std::string> unrepaired;  // The keys of the incident's other findings that still show.
+    std::vector<detect::Finding> ends;    // Of changes outside any incident, such as lateness.
   };
 
   // Judges the backlog afresh, teaching `baseline` what is sound.

@@ -147,9 +147,9 @@ void ListUnknownKeys(const Setting& map, const FieldPath& path, std::string_view
   for (const Setting& entry : map.Entries()) {
     if (std::ranges::count(keys, entry.key()) > 0) continue;
     const std::string nearest = Nearest(entry.key(), keys);
-    const bool close = !nearest.empty() && EditDistance(entry.key(), nearest) <= 2;
     ListUnenforced(entry, path,
-                   "the standard has no such key here" + (close ? "; is it " + nearest + "?" : ""), contract);
+                   "the standard has no such key here" + (nearest.empty() ? "" : "; is it " + nearest + "?"),
+                   contract);
   }
 }
 

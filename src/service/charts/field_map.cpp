@@ -9,6 +9,7 @@ namespace {
 
 constexpr char kNoBatchCell = '.';
 constexpr char kAbsentCell = 'a';
+constexpr char kFullCell = 'f';
 
 char CellOf(const inspect::FieldPoint& field) {
   const uint64_t filled = field.filled();
@@ -17,7 +18,7 @@ char CellOf(const inspect::FieldPoint& field) {
     return field.nulls >= field.empties ? 'n' : 'e';
   }
   if (field.zeros * 20 >= filled * 19) return 'z';
-  if (filled >= field.slots) return 'f';
+  if (filled >= field.slots) return kFullCell;
   return static_cast<char>('0' + filled * 10 / field.slots);
 }
 
@@ -106,12 +107,56 @@ class MapBuilder {
   size_t shape_changes_ = 0;
 };
 
-}  // namespace
-
-Json FieldMap(Window window) {
+Json MapOf(Window window) {
   MapBuilder map;
   Json result = window.Walk([&](const inspect::FeedPoint* point) { map.Add(point); });
   map.WriteTo(result);
+  return result;
+}
+
+char StateOf(char cell) { return std::isdigit(cell) != 0 ? kFullCell : cell; }
+
+// Follows a field's present state back through a map's columns.
+struct PresentState {
+  char state = kNoBatchCell;
+  Json since;
+  bool began = false;  // A column with another state has been met.
+  bool had_values = false;
+
+  void Extend(const std::string& cells, const Json& columns) {
+    for (size_t i = cells.size(); i-- > 0;) {
+      const char cell = StateOf(cells[i]);
+      if (cell == kNoBatchCell) continue;
+      if (state == kNoBatchCell) state = cell;
+      began = began || cell != state;
+      had_values = had_values || cell == kFullCell;
+      if (!began) since = columns.At(i)["time"];
+    }
+  }
+};
+
+}  // namespace
+
+Json FieldMap(Window window) {
+  Json result = MapOf(window);
+  Json earlier;  // Read only if a field has had no value in all of the window.
+  std::unordered_map<std::string_view, const Json*> earlier_fields;
+  for (Json& field : result.Find("fields")->items()) {
+    PresentState run;
+    run.Extend(field["cells"].text(), result["columns"]);
+    if (!run.had_values && earlier.is_null()) {
+      earlier = MapOf(window.DaysThrough(ParseTime(result["columns"].At(0)["time"].text()).value()));
+      for (const Json& one : earlier["fields"].items()) earlier_fields[one["path"].text()] = &one;
+    }
+    if (const auto before = earlier_fields.find(field["path"].text());
+        !run.had_values && before != earlier_fields.end()) {
+      run.Extend((*before->second)["cells"].text(), earlier["columns"]);
+      if (field["form"].text().empty()) field.Set("form", (*before->second)["form"]);
+    }
+    field.Set("state", std::string(1, run.state));
+    field.Set("since", run.began ? run.since : Json());
+    field.Set("had_values", run.had_values);
+  }
   return result;
 }
 

@@ -6,6 +6,7 @@ namespace {
 constexpr int64_t kLatestBatchesShown = 90;
 constexpr int64_t kDaysShown = 366;
 constexpr int64_t kShownOnEachSide = 40;
+constexpr int64_t kDaysLookedBack = 10 * kDaysShown;
 
 Json ColumnOf(const inspect::FeedPoint& point, bool by_day) {
   return Json::Object({{"name", by_day ? FormatDate(point.time) : point.name},
@@ -19,17 +20,21 @@ Json ColumnOf(const inspect::FeedPoint& point, bool by_day) {
 
 }  // namespace
 
-Window Window::Latest(control::Tables& tables, const std::string& feed, Span span) {
+Window Window::Latest(control::Tables& tables, const std::string& feed, Span span, Time now) {
   Window window(tables, feed);
   window.span_ = span;
   if (const std::optional<int64_t> last = tables.charts.Latest(feed, span)) {
     window.last_ = *last;
-    window.first_ = *last - (span == Span::kDay ? kDaysShown : kLatestBatchesShown) + 1;
+    for (const int64_t day : span == Span::kDay
+                                 ? tables.charts.Positions(feed, span, *last, inspect::DayNumber(now) + 1)
+                                 : std::vector<int64_t>())
+      window.last_ = day;
+    window.first_ = window.last_ - (span == Span::kDay ? kDaysShown : kLatestBatchesShown) + 1;
   }
   return window;
 }
 
-Window Window::Around(control::Tables& tables, const std::string& feed, Sequence batch) {
+Window Window::Around(control::Tables& tables, const std::string& feed, Sequence batch, Time now) {
   Window window(tables, feed);
   for (const Span span : {Span::kBatch, Span::kDay}) {
     window.began_ = tables.charts.Holding(feed, span, batch);
@@ -39,7 +44,15 @@ Window Window::Around(control::Tables& tables, const std::string& feed, Sequence
     window.last_ = *window.began_ + kShownOnEachSide;
     return window;
   }
-  return Latest(tables, feed, Span::kBatch);
+  return Latest(tables, feed, Span::kBatch, now);
+}
+
+Window Window::DaysThrough(Time time) const {
+  Window days = *this;
+  days.span_ = Span::kDay;
+  days.last_ = inspect::DayNumber(time);
+  days.first_ = days.last_ - kDaysLookedBack;
+  return days;
 }
 
 Json Window::Walk(const std::function<void(const inspect::FeedPoint*)>& visit) {

@@ -9,10 +9,12 @@ class Window {
  public:
   using Span = inspect::ChartStore::Span;
 
-  // The latest batches, or the year that ends on the day of the latest batch.
-  static Window Latest(control::Tables& tables, const std::string& feed, Span span);
+  // The latest batches, or the year that ends on the newest day. A day after `now` is the newest only while
+  // the latest batch has it.
+  static Window Latest(control::Tables& tables, const std::string& feed, Span span, Time now);
   // The batches on each side of this one; the days, if it is older than the batches kept.
-  static Window Around(control::Tables& tables, const std::string& feed, Sequence batch);
+  static Window Around(control::Tables& tables, const std::string& feed, Sequence batch, Time now);
+  Window DaysThrough(Time time) const;  // All that are kept.
 
   // Reads the history. `visit` gets each column in order, as null for a day without a batch. Returns
   // {by, began, columns: [{name, time, batches, records, unreadable, stream, change}]}.

@@ -28,9 +28,7 @@ void RequireKnown(const std::vector<std::string>& names, const std::vector<std::
                   std::string_view what) {
   for (const std::string& name : names) {
     if (std::find(known.begin(), known.end(), name) != known.end()) continue;
-    const std::string nearest = Nearest(name, known);
-    Fail(ErrorCode::kInvalid, "there is no {} '{}'{}", what, name,
-         nearest.empty() ? "" : fmt::format("; did you mean '{}'?", nearest));
+    Fail(ErrorCode::kInvalid, "there is no {} '{}'{}", what, name, DidYouMean(name, known));
   }
 }
 

@@ -2,14 +2,15 @@
 
 #include "base/error.h"
 #include "service/charts/charts.h"
-#include "service/operation.h"
+#include "service/outcome.h"
 #include "service/workspace.h"
 #include "view/sensitive.h"
 
 namespace weir::service {
 namespace {
 
-const Parameter kHistoryFeedParameter{"feed", "The feed", Parameter::Type::kText, true};
+const Parameter kAroundParameter{"around", "Instead of the latest, those around the batch with this sequence",
+                                 Parameter::Type::kInteger};
 const Parameter kHistorySpanParameter{"by",
                                       "`batch` for the latest batches (the default), or `day` for a year"};
 
@@ -18,10 +19,11 @@ Window WindowOf(const Call& call) {
   const std::string& by = call.Text("by");
   if (!by.empty() && by != "batch" && by != "day")
     Fail(ErrorCode::kInvalid, "`by` is `batch` or `day`, not '{}'", by);
+  const Time now = call.workspace.clock().Now();
   if (const int64_t around = call.arguments["around"].IntOr(0); around > 0)
-    return Window::Around(call.workspace.tables(), feed, {around});
+    return Window::Around(call.workspace.tables(), feed, {around}, now);
   return Window::Latest(call.workspace.tables(), feed,
-                        by == "day" ? Window::Span::kDay : Window::Span::kBatch);
+                        by == "day" ? Window::Span::kDay : Window::Span::kBatch, now);
 }
 
 Json ShowHistory(const Call& call) {
@@ -39,17 +41,16 @@ const OperationRegistration kHistoryOperations{
      .summary = "What each field held over time, and the versions of the feed's shape",
      .role = Role::kRead,
      .route = "GET /v1/feeds/{feed}/map",
-     .parameters = {kHistoryFeedParameter, kHistorySpanParameter},
+     .parameters = {kFeedParameter, kHistorySpanParameter, kAroundParameter},
      .run = [](const Call& call) { return FieldMap(WindowOf(call)); }},
     {.name = "feed.history",
      .summary = "A feed's volume, or one field's measures, over time and beside the usual band",
      .role = Role::kRead,
      .route = "GET /v1/feeds/{feed}/history",
-     .parameters = {kHistoryFeedParameter,
+     .parameters = {kFeedParameter,
                     {"field", "The field; without it, the feed's volume"},
                     kHistorySpanParameter,
-                    {"around", "Instead of the latest, those around the batch with this sequence",
-                     Parameter::Type::kInteger}},
+                    kAroundParameter},
      .run = ShowHistory},
 };
 

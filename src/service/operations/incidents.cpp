@@ -3,12 +3,14 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "contain/containment.h"
+#include "contain/snoozing.h"
 #include "recover/dismissal.h"
 #include "recover/release.h"
 #include "recover/shadow/resends.h"
 #include "recover/shadow/shadow.h"
 #include "recover/verify.h"
 #include "report/escapes.h"
+#include "report/incident_page.h"
 #include "report/models.h"
 #include "report/reports.h"
 #include "report/samples.h"
@@ -42,13 +44,22 @@ Json ShowIncident(const Call& call) {
   return report;
 }
 
+Json ExportIncident(const Call& call) {
+  const control::Incident incident = IncidentOf(call);
+  const bool masked = !call.arguments["unmasked"].BoolOr(false);
+  return Json::Object({{"id", incident.name()},
+                       {"masked", masked},
+                       {"html", report::IncidentPage(call.workspace.for_view(), incident, masked,
+                                                     call.workspace.clock().Now())}});
+}
+
 Json ContainByHand(const Call& call) {
   Workspace& workspace = call.workspace;
   if (Trim(call.Text("reason")).empty())
     Fail(ErrorCode::kInvalid, "give a reason; it goes in the audit trail");
   detect::Finding finding{.kind = detect::Kind::kValuesChanged,
                           .severity = detect::Severity::kBreaking,
-                          .subject = "contained by hand"};
+                          .subject = std::string(contain::kContainedByHand)};
   if (!call.Text("field").empty()) finding.field = FieldPath::Parse(call.Text("field"));
   finding.message = fmt::format("{} was contained by {}: {}",
                                 finding.field ? "`" + finding.field->str() + "`" : call.Text("feed"),
@@ -217,13 +228,21 @@ const OperationRegistration kIncidentOperations{
            return report::EscapedRecords(call.workspace.for_view(), IncidentOf(call),
                                          call.arguments["limit"].IntOr(100'000));
          }},
+    {.name = "incident.export",
+     .summary = "One self-contained page for the vendor or the post-mortem",
+     .role = Role::kRead,
+     .route = "GET /v1/incidents/{id}/export",
+     .parameters = {kIncidentParameter,
+                    {"unmasked", "Show real values, except those of sensitive fields",
+                     Parameter::Type::kBool}},
+     .run = ExportIncident},
     {.name = "incident.contain",
      .summary = "Open an incident by hand, holding the users of a field from now on",
      .role = Role::kOperate,
      .route = "POST /v1/feeds/{feed}/contain",
-     .parameters = {{"feed", "The feed", Parameter::Type::kText, true},
+     .parameters = {kFeedParameter,
                     {"field", "The field in doubt; without it, every reader is held"},
-                    {"reason", "Why", Parameter::Type::kText, true}},
+                    kReasonParameter},
      .run = ContainByHand},
     {.name = "incident.request_approval",
      .summary = "Ask a person to approve what passed shadow",
@@ -237,7 +256,7 @@ const OperationRegistration kIncidentOperations{
      .route = "POST /v1/incidents/{id}/dismiss",
      .parameters = {kIncidentParameter,
                     {"product", "Only this product; without it, all whose gates are shut for that"},
-                    {"reason", "Why", Parameter::Type::kText, true}},
+                    kReasonParameter},
      .run = DismissUncorrected},
     {.name = "approve",
      .summary = "Promote what passed shadow, replay the backlog, verify it and resolve",
@@ -261,7 +280,7 @@ const OperationRegistration kIncidentOperations{
      .role = Role::kApprove,
      .route = "POST /v1/incidents/{id}/accept",
      .parameters = {kIncidentParameter,
-                    {"reason", "Why", Parameter::Type::kText, true},
+                    kReasonParameter,
                     {"once", "Let the held data through and learn nothing from it", Parameter::Type::kBool},
                     {"false_alarm", "Count the hold as false", Parameter::Type::kBool}},
      .run = AcceptIncident},

@@ -2,6 +2,8 @@
 #include "inspect/inspection.h"
 #include "recover/shadow/resends.h"
 #include "recover/shadow/shadow.h"
+#include "report/findings.h"
+#include "report/foresight.h"
 #include "report/reports.h"
 #include "service/init.h"
 #include "service/outcome.h"
@@ -40,11 +42,16 @@ void AddHolds(Json& result, const config::Options& options, control::Tables& tab
 }
 
 // Those stored since `after`, since under `serve` another thread may have done the inspecting.
-Json FindingsSince(control::Tables& tables, const std::string& feed, int64_t after) {
-  Json findings = Json::Array();
-  for (const control::StoredFinding& stored : tables.findings.Since(feed, after))
-    findings.Push(report::FindingReport(stored));
-  return findings;
+void AddFindingsSince(Json& result, Workspace& workspace, const std::string& feed, int64_t after) {
+  const std::vector<control::StoredFinding> found = workspace.tables().findings.Since(feed, after);
+  result.Set("findings", report::Discretion(workspace.options(), workspace.tables()).Report(found));
+  Json& met = result.Set("expectations", Json::Array());
+  if (found.empty()) return;
+  for (const control::Expectation& expectation : workspace.tables().expectations.Of(feed)) {
+    if (expectation.incident &&
+        std::ranges::count(found, expectation.incident, &control::StoredFinding::incident) != 0)
+      met.Push(report::ExpectationReport(workspace.tables(), expectation));
+  }
 }
 
 Json OfferResend(const Call& call, const control::Batch& resend) {
@@ -81,7 +88,7 @@ Json IngestThroughTopic(const Call& call, const config::FeedOptions& feed) {
                               {"unreadable", 0},
                               {"warnings", warnings}});
   AdvanceInto(result, workspace, feed.name);
-  result.Set("findings", FindingsSince(workspace.tables(), feed.name, last_finding));
+  AddFindingsSince(result, workspace, feed.name, last_finding);
   if (const std::string stalled = workspace.tables().feeds.Get(feed.name).stalled; !stalled.empty())
     result.Set("stalled", stalled);
   AddHolds(result, workspace.options(), workspace.tables(), {feed.name});
@@ -110,7 +117,7 @@ Json Ingest(const Call& call) {
   const Json shadow = call.Text("replaces").empty() ? Json() : OfferResend(call, batch);
   result.Set("records", landed.repeated ? 0 : shadow["resent_records"].IntOr(batch.records));
   result.Set("unreadable", landed.repeated ? 0 : batch.unreadable);
-  result.Set("findings", FindingsSince(workspace.tables(), feed, last_finding));
+  AddFindingsSince(result, workspace, feed, last_finding);
   if (!shadow.is_null()) result.Set("shadow", shadow);
   if (const std::string stalled = workspace.tables().feeds.Get(feed).stalled; !stalled.empty())
     result.Set("stalled", stalled);
@@ -141,7 +148,7 @@ Json Check(const Call& call) {
     if (waited) AdvanceInto(result, workspace);
     feeds.push_back(feed.name);
   }
-  result.Set("findings", FindingsSince(workspace.tables(), "", last_finding));
+  AddFindingsSince(result, workspace, "", last_finding);
   AddHolds(result, workspace.options(), workspace.tables(), feeds);
   return result;
 }

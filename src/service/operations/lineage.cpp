@@ -13,20 +13,6 @@ namespace {
 
 constexpr size_t kMaxLineageEventBytes = 32 << 20;
 
-// A misspelt field would otherwise read as one that nobody uses. Null if the feed has it, or has no baseline.
-Json DoubtAboutField(const view::Deps& deps, const std::string& feed, const FieldPath& field) {
-  if (OverlapsAny(view::NamesGivenAt(deps.tables, deps.views, feed, control::kEndOfLog), field))
-    return nullptr;
-  const Json baseline = inspect::LoadBaseline(deps.options, deps.tables, feed).Describe();
-  std::vector<std::string> names;
-  for (const Json& known : baseline["fields"].items()) {
-    if (field.Covers(FieldPath::Parse(names.emplace_back(known["path"].text())))) return nullptr;
-  }
-  if (names.empty()) return nullptr;
-  return fmt::format("The baseline of {} has no field {}; did you mean {}?", feed, field.str(),
-                     Nearest(field.str(), names));
-}
-
 Json ShowImpact(const Call& call) {
   Workspace& workspace = call.workspace;
   const config::Options& options = workspace.options();

@@ -38,18 +38,7 @@ recover::Candidate CandidateFor(const Call& call, const control::Incident& incid
          "--replaces BATCH",
          incident.feed);
   }
-  const auto load_program = [&](const std::string& file, const std::string&) {
-    if (!call.caller.may_run_programs) {
-      Fail(ErrorCode::kRefused,
-           "this repair has a program step, which this caller may not run. A person can test it with `weir "
-           "repair test`");
-    }
-    const Json* encoded = call.arguments["programs"].Find(file);
-    if (encoded == nullptr) Fail(ErrorCode::kInvalid, "the program {} was not sent with the repair", file);
-    return FromBase64(encoded->AsString());
-  };
-  const repair::Repair repair = repair::Repair::Parse(
-      call.Text("text"), call.Text("name").empty() ? "repair" : call.Text("name"), load_program);
+  const repair::Repair repair = RepairOf(call);
   return {.sha256 = repair.sha256(), .repair = repair};
 }
 
@@ -64,9 +53,8 @@ Json TestRepair(const Call& call) {
 
 Json ListRepairs(const Call& call) {
   Workspace& workspace = call.workspace;
-  if (!call.Text("feed").empty()) workspace.options().Feed(call.Text("feed"));
   Json repairs = Json::Array();
-  for (const control::ApprovedRepair& approved : workspace.tables().repairs.Of(call.Text("feed")))
+  for (const control::ApprovedRepair& approved : workspace.tables().repairs.Of(FeedIfAny(call)))
     repairs.Push(report::RepairReport(workspace.for_view(), approved));
   return Json::Object({{"repairs", repairs}});
 }
@@ -142,9 +130,8 @@ const OperationRegistration kRepairOperations{
      .route = "POST /v1/incidents/{id}/shadow",
      .parameters = {kIncidentParameter,
                     {"text", "The repair file"},
-                    {"name", "The file's name, for messages"},
-                    {"programs", "The files that its program steps name, each in base64",
-                     Parameter::Type::kObject},
+                    kRepairNameParameter,
+                    kProgramsParameter,
                     {"sha256", "Instead of a repair, the resend with this digest"}},
      .run = TestRepair},
     {.name = "repair.list",
@@ -170,7 +157,7 @@ const OperationRegistration kRepairOperations{
      .summary = "Take a repair back altogether, and reopen its incident",
      .role = Role::kApprove,
      .route = "POST /v1/repairs/{repair}/rollback",
-     .parameters = {kRepairParameter, {"reason", "Why", Parameter::Type::kText, true}},
+     .parameters = {kRepairParameter, kReasonParameter},
      .run = RollBackRepair},
     {.name = "replay",
      .summary = "Deliver history to a product again, repaired, under a new generation",

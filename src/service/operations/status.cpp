@@ -1,8 +1,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "report/aside.h"
+#include "report/findings.h"
 #include "report/gate.h"
 #include "report/reports.h"
+#include "report/review.h"
 #include "service/outcome.h"
 #include "service/serve/cluster_report.h"
 #include "service/topics/watching.h"
@@ -13,7 +15,6 @@ namespace weir::service {
 namespace {
 
 const Parameter kLimitParameter{"limit", "How many at most", Parameter::Type::kInteger};
-const Parameter kFeedParameter{"feed", "The feed", Parameter::Type::kText, true};
 
 Json Gate(const Call& call) {
   Workspace& workspace = call.workspace;
@@ -25,9 +26,25 @@ Json Gate(const Call& call) {
   return report::GateReport(workspace.for_view(), product, workspace.clock().Now(), fresh);
 }
 
+// The feeds in observe mode, with the days that they have been.
+Json ObservedFeeds(Workspace& workspace) {
+  const Time now = workspace.clock().Now();
+  const std::map<std::string, control::Observation> stored = workspace.tables().observations.All();
+  Json observed = Json::Array();
+  for (const config::FeedOptions& feed : workspace.options().feeds) {
+    const auto observation = report::ObservationOf(workspace.for_view(), feed, stored, now);
+    if (!observation || !observation->observing) continue;
+    const int64_t days = report::DaysObserved(workspace.tables(), feed.name, *observation, now);
+    observed.Push(
+        Json::Object({{"feed", feed.name}, {"days", days}, {"reviewable", days >= report::kDaysToObserve}}));
+  }
+  return observed;
+}
+
 Json Status(const Call& call) {
-  Json status = report::StatusReport(call.workspace.for_view());
+  Json status = report::StatusReport(call.workspace.for_view(), call.workspace.clock().Now());
   status.Set("outside", Run(call.workspace, "outside", Json::Object(), call.caller));
+  status.Set("observed", ObservedFeeds(call.workspace));
   status.Set("topics", WatchedTopics(call.workspace));
   status.Set("archive", upkeep::ArchiveReport(call.workspace.options(), call.workspace.tables()));
   status.Set("workers", WorkersReport(call.workspace));
@@ -39,7 +56,7 @@ Json Status(const Call& call) {
 Json ShowFeed(const Call& call) {
   Workspace& workspace = call.workspace;
   const config::FeedOptions& feed = workspace.options().Feed(call.Text("feed"));
-  Json report = report::FeedReport(workspace.tables(), feed);
+  Json report = report::FeedReport(workspace.tables(), feed, workspace.clock().Now());
   Json batches = Json::Array();
   for (const control::Batch& batch :
        workspace.tables().batches.Latest(feed.name, call.arguments["limit"].IntOr(10))) {
@@ -52,25 +69,19 @@ Json ShowFeed(const Call& call) {
 }
 
 Json ListFindings(const Call& call) {
-  if (!call.Text("feed").empty()) call.workspace.options().Feed(call.Text("feed"));
-  Json findings = Json::Array();
-  for (const control::StoredFinding& stored :
-       call.workspace.tables().findings.Recent(call.Text("feed"), call.arguments["limit"].IntOr(50),
-                                               ParseInt(call.Text("before")).value_or(INT64_MAX))) {
-    findings.Push(report::FindingReport(stored));
-  }
-  return Json::Object({{"findings", findings}});
+  Workspace& workspace = call.workspace;
+  const std::vector<control::StoredFinding> findings = workspace.tables().findings.Recent(
+      FeedIfAny(call), call.arguments["limit"].IntOr(50), ParseInt(call.Text("before")).value_or(INT64_MAX));
+  return Json::Object(
+      {{"findings", report::Discretion(workspace.options(), workspace.tables()).Report(findings)}});
 }
 
 Json ListEvents(const Call& call) {
-  control::Events& events = call.workspace.tables().events;
+  control::Tables& tables = call.workspace.tables();
   const int64_t limit = call.arguments["limit"].IntOr(100);
-  Json listed = Json::Array();
-  for (const control::Event& event :
-       events.After(ParseInt(call.Text("after")).value_or(events.LastId() - limit), limit)) {
-    listed.Push(ToJson(event));
-  }
-  return Json::Object({{"events", listed}});
+  const std::vector<control::Event> events =
+      tables.events.After(ParseInt(call.Text("after")).value_or(tables.events.LastId() - limit), limit);
+  return Json::Object({{"events", report::Discretion(call.workspace.options(), tables).Report(events)}});
 }
 
 const OperationRegistration kStatusOperations{

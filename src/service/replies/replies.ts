@@ -36,6 +36,9 @@ export type Finding = {
 
 export type StoredFinding = Finding & {
   id: string; feed: string; incident: string | null; at: Time; batches: Integer; over: boolean;
+  mark: "useful" | "noise" | null;
+  /** The severity from which a snooze lowered it. */
+  snoozed: Severity | null;
 };
 
 export type Event = {
@@ -62,6 +65,10 @@ export type Feed = {
   name: string; owner: string | null; mode: "observe" | "enforce"; last_batch: Batch | null;
   inspected_at: Time | null; stalled: string | null; source_problems: string[]; baseline_batches: Integer;
   learning: string[]; knowledge: Knowledge | null;
+  /** What was found when it stopped, until it starts again. */
+  late: string | null;
+  /** The next few runs of excused days. */
+  calendar: { first: string; last: string; name: string | null; today: boolean }[];
 };
 
 export type MetricBreak = { metric: string; field: string; batch: string; kind: string };
@@ -101,6 +108,8 @@ export type Product = {
     feed: string; fields: string[] | "*" | null; batch: string | null; delivered: Integer; backlog: Integer;
   }[];
   holds: Hold[]; sink_error: string | null; next: string | null;
+  /** The incidents that would hold it, but for observe mode. */
+  would_hold: string[];
 };
 
 export type DeliveryFailure = { product: string; error: string; local: boolean };
@@ -143,7 +152,14 @@ export type History = Columns & {
   };
 };
 
-export type MapField = { path: string; form: string; cells: string; changes: Integer[] };
+export type MapField = {
+  path: string; form: string; cells: string; changes: Integer[];
+  /** Its last cell that had records, with `f` for any share of values. */
+  state: string;
+  /** When that state began. Null if the history that is kept has no other. */
+  since: Time | null;
+  had_values: boolean;
+};
 
 export type Shape = {
   column: Integer; fields: Integer; added: string[]; removed: string[];
@@ -180,7 +196,8 @@ export type IncidentState = "contained" | "awaiting_approval" | "replaying" | "r
 
 export type Incident = {
   id: string; state: IncidentState; feed: string; summary: string; began: string | null; opened_at: Time;
-  resolved_at: Time | null; resolution: string | null; episode: Integer; change_ended: boolean; held: string[];
+  resolved_at: Time | null; resolution: string | null; false_alarm: boolean; episode: Integer;
+  change_ended: boolean; held: string[];
   would_hold: string[]; running: string[];
   /** The loaders that keep loading, with the changed fields left empty. */
   withheld_by: string[];
@@ -214,6 +231,12 @@ export type Approval = {
   by: string; at: Time; kind: "repair" | "resend"; sha256: string; budget: Integer; backlog: Integer;
   pin: Integer; released: string[]; already_delivered: string[]; unrepaired: string[]; replayed: Integer;
   evidence?: Evidence[] | null; chains?: Record<string, string>;
+  /** Deliveries that landed after the shadow run. They follow outside the budget. */
+  later?: Integer;
+  /** Set if it was approved beforehand. */
+  expectation?: string;
+  /** The incidents that kept part of the backlog from being replayed. */
+  also_holding: { id: string; state: IncidentState }[];
 };
 
 export type Metric = {
@@ -227,13 +250,17 @@ export type Rebuilds = {
   select: string[];
 };
 
+export type GoneField = { field: string; products: string[]; rules: string[]; metrics: string[] };
+
 export type IncidentReport = Incident & {
   findings: StoredFinding[]; last_seen: string | null; first_bad?: Offsets; holds: Hold[]; escaped: Integer;
   escaped_exact: boolean; escapes: Escapes[];
   /** The products whose gates stay shut until a replay or a dismissal. */
   uncorrected: string[];
   rebuilds: Rebuilds; metrics: Metric[]; shadow: Shadow | null; approval: Approval | null; audit: Event[];
-  consumer_groups: Rewinds | null;
+  consumer_groups: Rewinds | null; gone: GoneField[];
+  /** Set while `shadow` can be approved. `later` counts the deliveries that have landed since it ran. */
+  approvable: { sha256: string; text: string | null; later: Integer } | null;
 };
 
 export type Release = Incident & Deliveries & { uncorrected: string[]; rebuilds: Rebuilds; other_incidents: Incident[] };
@@ -250,6 +277,48 @@ export type Repair = {
   incident: string; from: string | null; through: string | null; ended_because: string | null;
   idle_since: string | null; evidence: Evidence[]; approved_by: string; approved_at: Time; needed_by: string[];
   needed_by_settings: string[]; can_retire: boolean; steps: string[];
+};
+
+// Snoozes, expected changes and reviews
+
+export type Snooze = {
+  id: string; feed: string; field: string | null; reason: string; by: string; since: Time; until: Time;
+  ended: boolean;
+  /** How many findings it has lowered. `findings` has the first 100. */
+  hid: Integer;
+  findings: StoredFinding[];
+};
+
+export type Expectation = {
+  id: string; feed: string; sha256: string; state: "awaiting_approval" | "approved" | "applied" | "withdrawn";
+  steps: string[]; reason: string; by: string; at: Time; approved_by: string | null; budget: Integer | null;
+  /** The one that it settled. */
+  incident: string | null;
+  next: string | null;
+};
+
+export type ExpectationInFull = Expectation & {
+  text: string;
+  /** Those of the feed's latest file, as a measure for the budget. */
+  latest_deliveries: Integer | null;
+};
+
+export type Tally = { total: Integer; right: Integer; wrong: Integer };
+
+export type Observed = {
+  days: Integer; ready: boolean; verdict: string;
+  /** Why it is not ready. */
+  reasons: string[];
+  learning: string[];
+  would_have_held: {
+    incident: string; finding: string; began: string; summary: string; products: string[]; right: boolean | null;
+  }[];
+};
+
+export type Review = {
+  feed: string; right: Integer; judged: Integer; warnings: Tally; incidents: Tally;
+  /** Null unless it is in observe mode. */
+  observed: Observed | null;
 };
 
 // Lineage and other systems
@@ -331,11 +400,15 @@ export type Status = {
     url: string; objects: Integer; bytes: Integer; waiting: Integer; oldest_waiting: Time | null;
     error: string | null;
   } | null;
-  workers: Worker[]; configuration_in_force: boolean;
+  workers: Worker[]; configuration_in_force: boolean; snoozes: Snooze[]; expectations: Expectation[];
+  /** The feeds in observe mode. `reviewable` after a week. */
+  observed: { feed: string; days: Integer; reviewable: boolean }[];
 };
 
 export type Inspection = Deliveries & {
   warnings: string[]; findings: StoredFinding[]; held: string[]; incidents: Incident[];
+  /** Those that settled an incident which these findings opened. */
+  expectations: Expectation[];
 };
 
 // By the operation's name.
@@ -391,6 +464,7 @@ export type Replies = {
   "incident.escaped": {
     products: Escapes[]; records: { product: string; batch: string; line: Integer }[]; complete: boolean;
   };
+  "incident.export": { id: string; masked: boolean; html: string };
   "incident.dismiss": { id: string; dismissed: string[] };
   "incident.contain": Incident;
   "incident.request_approval": Incident;
@@ -400,7 +474,7 @@ export type Replies = {
   resume: Replay & { was_resolved: boolean };
   accept: Release & {
     released: string[]; broken_rules: string[];
-    gone: { field: string; products: string[]; rules: string[]; metrics: string[] }[];
+    gone: GoneField[];
   };
 
   "repair.draft": Draft;
@@ -409,6 +483,17 @@ export type Replies = {
   "repair.show": Repair & { text: string };
   "repair.retire": Repair & Deliveries & { incidents: Incident[] };
   "repair.rollback": Repair & Deliveries & { incidents: Incident[]; already_delivered: string[] };
+
+  snooze: Snooze & { note: string | null; open_incidents: string[] };
+  unsnooze: Snooze;
+  snoozes: { snoozes: Snooze[] };
+  expect: ExpectationInFull & { note: string | null };
+  "expectation.approve": ExpectationInFull & Deliveries;
+  "expectation.withdraw": Expectation;
+  "expectation.list": { expectations: Expectation[] };
+  "expectation.show": ExpectationInFull;
+  mark: StoredFinding;
+  review: { feeds: Review[] };
 
   impact: Impact;
   outside: Outside;

@@ -28,7 +28,9 @@ def test_the_package_runs_the_demo_and_its_own_configuration(tmp_path):
         assert (root / "usr/share" / path).stat().st_size > 1000
 
     weir = root / "usr/bin/weir"
-    assert output("ldd", weir).count(f"=> {root}/usr/bin/../lib/weir/lib") == 2
+    assert (
+        output("ldd", weir).count(f"=> {root}/usr/bin/../lib/weir/lib") == 3
+    )  # Arrow, Parquet and librdkafka
     assert "resolved" in output(weir, "demo", cwd=tmp_path)
     unit = (root / "lib/systemd/system/weir.service").read_text()
     assert "ExecStart=/usr/bin/weir serve -c /etc/weir/weir.yaml\n" in unit

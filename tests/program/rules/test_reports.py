@@ -1,7 +1,7 @@
-from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+from pages import Page
 
 ODD = "<img src=x>&\x01%\n::notice::,"
 
@@ -30,20 +30,6 @@ def test_github_gives_one_command_for_a_finding(renamed):
     properties, message = line.removeprefix("::error ").split("::", 1)
     assert dict(item.split("=", 1) for item in properties.split(","))["file"] == "in/a%2Cb-2025-01-04.jsonl"
     assert "%25" in message
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags = []
-        self.text = ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.text += data
 
 
 def test_the_page_stands_alone_and_keeps_feed_text_as_text(renamed):

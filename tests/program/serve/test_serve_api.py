@@ -98,6 +98,15 @@ def call_those_outside_incidents(call):
         call(name, feed="notes")
     for name in ("feed.history", "impact"):
         call(name, feed="orders", field="amount")
+    call("snooze", feed="notes", field="old", reason="going away", **{"for": "1d"})
+    call("unsnooze", feed="notes", field="old")
+    expected = call("expect", feed="notes", text="steps: [{move: {from: new, to: old}}]", reason="announced")
+    call("expectation.approve", id=expected["id"], sha256=expected["sha256"], budget=10)
+    call("expectation.show", id=expected["id"])
+    call("expectation.withdraw", id=expected["id"], reason="called off")
+    call("mark", id=call("incident.show", id="1")["findings"][0]["id"], **{"as": "useful"})
+    for name in ("snoozes", "expectation.list", "review"):
+        call(name)
     call("lineage.event", json.dumps(RUN_EVENT).encode())
     assert call("lineage.batch", json.dumps([RUN_EVENT, {}]).encode())["failed_events"]
     call("lineage.forget", job="job:etl/load")
@@ -129,7 +138,7 @@ def test_every_operation_that_promises_keys_keeps_the_promise(weir):
         call("gate", product="nothing", status=404)
         for name in ("feed.show", "feed.aside"):
             call(name, feed="orders")
-        for name in ("incident.show", "incident.samples", "incident.escaped"):
+        for name in ("incident.show", "incident.samples", "incident.escaped", "incident.export"):
             call(name, id="1")
         shadow = call("repair.test", id="1", text=call("repair.draft", id="1")["text"])
         call("incident.request_approval", id="1")

@@ -12,6 +12,7 @@ const spellOut = (record: unknown) =>
 function Records({ feed, aside }: { feed: string; aside: Aside }) {
   const [shown, more] = useFirst(aside.records, 5);
   const streams = Object.entries(aside.streams);
+  const total = streams.reduce((sum, [, records]) => sum + records, 0);
   if (streams.length === 0) {
     return (
       <Empty title="Nothing is set aside">
@@ -23,7 +24,8 @@ function Records({ feed, aside }: { feed: string; aside: Aside }) {
     <>
       <p class="muted">
         {streams.map(([stream, records]) => `${count(records, "record")} in “${words(stream)}”`).join(", ")}.{" "}
-        <code>weir aside {feed}</code> prints them.
+        {total > aside.records.length && `Only the oldest ${aside.records.length} are listed here. `}
+        <code>weir aside {feed} --records</code> prints them all.
       </p>
       <ul class="list">
         {shown.map(({ batch, line, reason, delivered_to, record, raw }, i) => (

@@ -1,28 +1,25 @@
 import { Badge, type BadgeKind } from "../parts/badge";
-import type { Feed, StoredFinding } from "replies";
+import type { Feed, Status } from "replies";
 
-interface Props {
-  feed: Feed;
-  troubled: boolean;
-  findings: StoredFinding[];
-}
-
-const saysLate = ({ kind, field, over, ended }: StoredFinding) =>
-  kind === "stale" && field === null && !over && !ended;
-
-function stateOf({ feed, troubled, findings }: Props): BadgeKind {
-  if (feed.stalled) return "stalled";
-  if (troubled) return "incident";
-  if (findings.some((finding) => finding.feed === feed.name && saysLate(finding))) return "late";
-  if (!feed.last_batch) return "waiting";
-  return feed.learning.length > 0 ? "learning" : "watching";
-}
-
-export function FeedBadges(props: Props) {
+export function FeedBadges({ feed, status }: { feed: Feed; status: Status }) {
+  const held = (kinds: [BadgeKind, unknown][]) => kinds.filter(([, holds]) => holds).map(([kind]) => kind);
+  const troubles = held([
+    ["stalled", feed.stalled],
+    ["source_failing", feed.source_problems.length],
+    ["incident", status.incidents.some((one) => one.feed === feed.name && one.state !== "resolved")],
+    ["late", feed.late],
+  ]);
+  const calm = !feed.last_batch ? "waiting" : feed.learning.length > 0 ? "learning" : "watching";
+  const settings = held([
+    ["observe", feed.mode === "observe"],
+    ["snoozed", status.snoozes.some((one) => one.feed === feed.name && !one.ended)],
+    ["excused", feed.calendar[0]?.today],
+  ]);
   return (
     <span class="inline">
-      <Badge kind={stateOf(props)} />
-      {props.feed.mode === "observe" && <Badge kind="observe" />}
+      {[...(troubles.length > 0 ? troubles : ([calm] as const)), ...settings].map((kind) => (
+        <Badge key={kind} kind={kind} />
+      ))}
     </span>
   );
 }

@@ -1,12 +1,13 @@
-import { useState } from "preact/hooks";
 import { useResource, v1 } from "../api";
 import { capital } from "../format";
 import { Badge } from "../parts/badge";
 import { Loaded } from "../parts/feedback";
-import { Choice, useFirst } from "../parts/layout";
-import { type Measure, Plot } from "../parts/plot";
+import { Choice, useFirst, useScrollTo } from "../parts/layout";
+import { type Measure, measureFor, Plot } from "../parts/plot";
 import { Names, Sentence } from "../parts/text";
+import { setQuery } from "../route";
 import type { FieldMap, History, Impact, MapField } from "replies";
+import { useView } from "./view";
 
 const MEASURES: [Measure, string][] = [
   ["filled", "Filled"],
@@ -43,11 +44,15 @@ function Users({ impact }: { impact: Impact }) {
 }
 
 export function FieldDetail({ feed, field, map }: { feed: string; field: MapField; map: FieldMap }) {
-  const [measure, setMeasure] = useState<Measure>("filled");
-  const history = useResource<History>(v1`/feeds/${feed}/history?field=${field.path}&by=${map.by}`, 0, field);
+  const view = useView();
+  const history = useResource<History>(v1`/feeds/${feed}/history?field=${field.path}&` + view.window);
+  const frame = useScrollTo<HTMLDivElement>(view.kind !== null && history.data !== undefined);
+  const measureIn = (data: History) =>
+    MEASURES.find(([name]) => name === view.measure && name in data.measures)?.[0] ??
+    measureFor(view.kind ?? "", data);
   const impact = useResource<Impact>(v1`/feeds/${feed}/impact?field=${field.path}`);
   return (
-    <div class="field-detail">
+    <div class="field-detail" ref={frame}>
       <div class="stack">
         <Loaded from={history}>
           {(data) => (
@@ -55,17 +60,18 @@ export function FieldDetail({ feed, field, map }: { feed: string; field: MapFiel
               <Choice
                 label="Measure"
                 options={MEASURES.filter(([name]) => name in data.measures)}
-                value={measure}
-                onChange={setMeasure}
+                value={measureIn(data)}
+                onChange={(measure) => setQuery({ measure })}
               />
-              <Plot history={data} measure={measure in data.measures ? measure : "filled"} height={160} />
+              <Plot history={data} measure={measureIn(data)} height={160} />
             </>
           )}
         </Loaded>
       </div>
       <div class="stack">
         <p>
-          <code>{field.path}</code> <span class="muted">{field.form || "never had a value"}</span>
+          <code>{field.path}</code>{" "}
+          <span class="muted">{field.form || "no value in the history that is kept"}</span>
         </p>
         {field.changes.length > 0 && (
           <p class="muted">

@@ -1,24 +1,34 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Resource } from "../api";
-import { count, timeLabels } from "../format";
+import { count, shortTime, timeLabels } from "../format";
 import { Empty, Loaded } from "../parts/feedback";
 import { Icon } from "../parts/icon";
 import { Card, Filter, matches, useFirst } from "../parts/layout";
+import { setQuery } from "../route";
 import type { FieldMap, MapField } from "replies";
 import { FieldDetail } from "./field_detail";
 import { Legend, meaningOf, Strip } from "./strip";
+import { useView } from "./view";
 
 const lastChange = (field: MapField) => field.changes.at(-1) ?? -1;
 
-/** When the field last had a value other than zero, and what it holds if that is not now. */
-function Freshness({ field, labels }: { field: MapField; labels: string[] }) {
-  const cells = field.cells.replace(/\.+$/, "");
-  const now = cells.at(-1) ?? ".";
-  if (/[f\d]/.test(now)) return <span class="fresh muted">In the latest batch</span>;
-  const last = labels[cells.replace(/[^f\d]+$/, "").length - 1];
+const isDark = (field: MapField) => field.had_values && field.state !== "f";
+
+/** What the field holds at the end of the map, and since when if that is no value. */
+function Freshness({ field, map }: { field: MapField; map: FieldMap }) {
+  const last = map.columns.at(-1);
+  if (field.state === "f") {
+    const text =
+      last?.records === 0
+        ? `No records in ${last.name}`
+        : map.began === null
+          ? "In the latest batch"
+          : "Has values";
+    return <span class={last?.records === 0 ? "fresh warn" : "fresh muted"}>{text}</span>;
+  }
   return (
-    <span class={last ? "fresh warn" : "fresh muted"}>
-      {meaningOf(now)} {last ? `after ${last}` : "throughout"}
+    <span class={isDark(field) ? "fresh warn" : "fresh muted"}>
+      {meaningOf(field.state)} {field.since ? `since ${shortTime(field.since)}` : "throughout"}
     </span>
   );
 }
@@ -38,26 +48,17 @@ function Axis({ labels }: { labels: string[] }) {
   );
 }
 
-function Rows({
-  feed,
-  map,
-  filter,
-  linked,
-}: {
-  feed: string;
-  map: FieldMap;
-  filter: string;
-  linked: string | null;
-}) {
-  const [opened, setOpened] = useState(linked);
-  useEffect(() => setOpened(linked), [linked]);
+function Rows({ feed, map, filter }: { feed: string; map: FieldMap; filter: string }) {
+  const opened = useView().field;
+  // It goes first if the page opens on it, and stays where it is if it is opened by hand.
+  const [linked] = useState(opened);
   const labels = useMemo(() => timeLabels(map.columns.map((column) => column.time)), [map]);
   const listed = useMemo(() => {
     const reshaped = new Set(map.shapes.flatMap((shape) => [...shape.added, ...shape.removed]));
     const rank = (field: MapField) =>
       field.path === linked
         ? map.columns.length
-        : Math.max(lastChange(field), reshaped.has(field.path) ? -0.5 : -1);
+        : Math.max(lastChange(field), reshaped.has(field.path) || isDark(field) ? -0.5 : -1);
     return map.fields.filter((field) => matches(filter, field.path)).sort((a, b) => rank(b) - rank(a));
   }, [map, filter, linked]);
   const [shown, more] = useFirst(listed, 25);
@@ -73,14 +74,16 @@ function Rows({
             <button
               class="map-row"
               aria-expanded={field.path === opened}
-              onClick={() => setOpened(field.path === opened ? null : field.path)}
+              onClick={() =>
+                setQuery({ field: field.path === opened ? null : field.path, kind: null, measure: null })
+              }
             >
               <span class="map-name" title={field.path}>
                 <Icon name="chevron" />
                 <code>{field.path}</code>
               </span>
               <Strip field={field} labels={labels} />
-              <Freshness field={field} labels={labels} />
+              <Freshness field={field} map={map} />
             </button>
             {field.path === opened && <FieldDetail feed={feed} field={field} map={map} />}
           </li>
@@ -91,15 +94,7 @@ function Rows({
   );
 }
 
-export function Fields({
-  feed,
-  map,
-  linked,
-}: {
-  feed: string;
-  map: Resource<FieldMap>;
-  linked: string | null;
-}) {
+export function Fields({ feed, map }: { feed: string; map: Resource<FieldMap> }) {
   const [filter, setFilter] = useState("");
   const tools = (
     <>
@@ -111,7 +106,7 @@ export function Fields({
   );
   return (
     <Card title="Fields over time" tools={tools}>
-      <Loaded from={map}>{(data) => <Rows feed={feed} map={data} filter={filter} linked={linked} />}</Loaded>
+      <Loaded from={map}>{(data) => <Rows feed={feed} map={data} filter={filter} />}</Loaded>
     </Card>
   );
 }

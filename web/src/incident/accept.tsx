@@ -1,16 +1,16 @@
 import { useState } from "preact/hooks";
-import { useAction, v1 } from "../api";
-import { Notice, Refused } from "../parts/feedback";
-import { NeedsRole } from "../parts/sign_in";
+import { v1 } from "../api";
+import { ActionForm } from "../parts/action_form";
+import { Notice } from "../parts/feedback";
+import { Input } from "../parts/layout";
 import { Names } from "../parts/text";
-import { useMay } from "../session";
 import type { IncidentReport } from "replies";
 
 const GROUNDS = [
   { title: "It is the new normal", help: "Weir learns the change and expects it from now on.", flags: {} },
   {
     title: "It was a false alarm",
-    help: "The same, and the hold is counted as false.",
+    help: "What was normal stays so, this becomes normal too, and the hold is counted as false.",
     flags: { false_alarm: true },
   },
   {
@@ -23,14 +23,14 @@ const GROUNDS = [
 export function Accept({ incident }: { incident: IncidentReport }) {
   const [ground, setGround] = useState(0);
   const [reason, setReason] = useState("");
-  const acceptance = useAction();
-  const mayApprove = useMay("approve");
-  const submit = (event: Event) => {
-    event.preventDefault();
-    acceptance.run(v1`/incidents/${incident.id}/accept`, { reason, ...GROUNDS[ground]?.flags });
-  };
   return (
-    <form class="stack narrow" onSubmit={submit}>
+    <ActionForm
+      path={v1`/incidents/${incident.id}/accept`}
+      body={{ reason, ...GROUNDS[ground]?.flags }}
+      role="approve"
+      to="accept"
+      button="Accept and release"
+    >
       {incident.held.length > 0 && (
         <Notice tone="warn" title="The held records go out as they are">
           <Names names={incident.held} /> will get the change, unrepaired.
@@ -46,22 +46,7 @@ export function Accept({ incident }: { incident: IncidentReport }) {
           </label>
         ))}
       </div>
-      <label class="field">
-        Reason, for the audit trail
-        <input
-          type="text"
-          required
-          value={reason}
-          onInput={(event) => setReason(event.currentTarget.value)}
-        />
-      </label>
-      <div class="buttons">
-        <button class="primary" disabled={!mayApprove || acceptance.busy}>
-          Accept and release
-        </button>
-      </div>
-      <NeedsRole role="approve" to="accept" />
-      <Refused error={acceptance.error} />
-    </form>
+      <Input label="Reason, for the audit trail" value={reason} onChange={setReason} />
+    </ActionForm>
   );
 }

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
-import { useAction, v1 } from "../api";
+import { v1 } from "../api";
 import { count, number } from "../format";
-import { Notice, Refused } from "../parts/feedback";
-import { NeedsRole } from "../parts/sign_in";
-import { useMay } from "../session";
+import { ActionForm } from "../parts/action_form";
+import { Notice } from "../parts/feedback";
+import { Input } from "../parts/layout";
 import type { IncidentReport, Shadow } from "replies";
 
 const PRODUCTS_NAMED = 6;
@@ -28,48 +28,56 @@ export function Approve({
 }) {
   const [budget, setBudget] = useState(String(shadow?.backlog ?? ""));
   const [read, setRead] = useState(false);
-  const approval = useAction();
-  const mayApprove = useMay("approve");
   if (!shadow?.passed) return <p class="muted">A repair can be approved once it has passed shadow.</p>;
-  if (!incident.next?.includes(shadow.sha256)) {
+  if (incident.approvable?.sha256 !== shadow.sha256) {
     return (
       <Notice tone="warn" title="This pass can no longer be approved">
         The incident or the feed's repairs have changed since. Run shadow again.
       </Notice>
     );
   }
-  const submit = (event: Event) => {
-    event.preventDefault();
-    approval.run(v1`/incidents/${incident.id}/approve`, { sha256: shadow.sha256, budget: Number(budget) });
-  };
+  const { later } = incident.approvable;
+  const tooSmall = budget !== "" && Number(budget) < shadow.backlog;
   return (
-    <form class="stack" onSubmit={submit}>
+    <ActionForm
+      path={v1`/incidents/${incident.id}/approve`}
+      body={{ sha256: shadow.sha256, budget: Number(budget) }}
+      role="approve"
+      to="approve"
+      button="Approve and replay"
+      busyButton="Replaying…"
+      ready={read && !blocked && !tooSmall}
+    >
       <div class="field">
         SHA-256 of the {shadow.kind} <code class="digest">{shadow.sha256}</code>
       </div>
-      <label class="field">
-        Budget: the most deliveries that the replay may make
-        <input
-          type="number"
-          min={0}
-          required
-          value={budget}
-          onInput={(event) => setBudget(event.currentTarget.value)}
+      <Input
+        label="Budget: the most deliveries that the replay may make"
+        type="number"
+        value={budget}
+        onChange={setBudget}
+      />
+      {tooSmall && (
+        <Notice
+          tone="bad"
+          title={`The budget must be at least ${number(shadow.backlog)}, to cover the backlog`}
         />
-      </label>
+      )}
       <p class="muted small">{describeBacklog(shadow)}</p>
+      {later > 0 && (
+        <Notice
+          tone="note"
+          title={`${count(later, "more delivery", "more deliveries")} will follow, outside the budget`}
+        >
+          Those records landed after the shadow run. They are inspected as any batch is; to prove them too,
+          run shadow again.
+        </Notice>
+      )}
       <div class="options">
         <label>
           <input type="checkbox" checked={read} onChange={() => setRead(!read)} />I have read the difference
         </label>
       </div>
-      <div class="buttons">
-        <button class="primary" disabled={!mayApprove || !read || blocked || approval.busy}>
-          {approval.busy ? "Replaying…" : "Approve and replay"}
-        </button>
-      </div>
-      <NeedsRole role="approve" to="approve" />
-      <Refused error={approval.error} />
-    </form>
+    </ActionForm>
   );
 }

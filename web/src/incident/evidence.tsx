@@ -2,53 +2,26 @@ import { useResource, v1 } from "../api";
 import { capital, count, number, words } from "../format";
 import { Empty, Loaded } from "../parts/feedback";
 import { Card, Fact, Table, useFirst } from "../parts/layout";
-import { type Measure, Plot } from "../parts/plot";
+import { measureFor, Plot } from "../parts/plot";
 import { RecordPair } from "../parts/record_pair";
 import { Sentence } from "../parts/text";
 import { covers } from "../records";
-import { feedLink } from "../route";
+import { feedLink, findingLink } from "../route";
 import type { History, IncidentReport, Metric, Replies, Sample, StoredFinding } from "replies";
-
-// The measures that show each kind of change best, the best first.
-const MEASURES_BY_KIND: Record<string, Measure[]> = {
-  type_changed: ["form"],
-  format_changed: ["form"],
-  unit_changed: ["median", "form"],
-  went_zero: ["zero"],
-  values_changed: ["distinct"],
-  distribution_changed: ["median", "distinct"],
-  cardinality_changed: ["distinct"],
-  stuck: ["distinct"],
-  placeholder: ["distinct", "median"],
-  precision_lost: ["distinct"],
-  fields_swapped: ["median", "distinct"],
-  volume_changed: ["median"],
-  rule_violated: ["median"],
-  segment_missing: ["distinct"],
-  unreadable: ["unreadable"],
-};
-
-function measureFor(finding: StoredFinding, history: History): Measure {
-  const fallback = finding.field === null ? "records" : "filled";
-  return MEASURES_BY_KIND[finding.kind]?.find((measure) => measure in history.measures) ?? fallback;
-}
 
 export function ChangePlot({ incident, finding }: { incident: IncidentReport; finding: StoredFinding }) {
   const path = (field: string) =>
     v1`/feeds/${incident.feed}/history?field=${field}&around=${finding.sequence ?? 0}`;
-  const history = useResource<History>(path(finding.field ?? ""), 15_000, incident.state);
-  const moved = useResource<History>(finding.to ? path(finding.to) : null, 15_000, incident.state).data;
+  const history = useResource<History>(path(finding.field ?? ""));
+  const moved = useResource<History>(finding.to ? path(finding.to) : null).data;
   const other = finding.to && moved ? { name: finding.to, history: moved } : undefined;
   return (
-    <Card
-      title={capital(words(finding.kind))}
-      tools={<a href={feedLink(incident.feed, finding.field)}>Open the feed</a>}
-    >
+    <Card title={capital(words(finding.kind))} tools={<a href={findingLink(finding)}>Open the feed</a>}>
       <Loaded from={history}>
         {(data) => (
           <Plot
             history={data}
-            measure={measureFor(finding, data)}
+            measure={measureFor(finding.kind, data)}
             name={finding.field ?? undefined}
             other={other}
           />
@@ -105,11 +78,10 @@ const heading = (side: string, sample?: Sample) => (
 );
 
 export function Records({ incident }: { incident: IncidentReport }) {
-  const samples = useResource<Replies["incident.samples"]>(
-    v1`/incidents/${incident.id}/samples?limit=1`,
-    0,
-    incident.state,
-  );
+  const samples = useResource<Replies["incident.samples"]>(v1`/incidents/${incident.id}/samples?limit=1`, {
+    everyMs: 15_000,
+    version: incident.state,
+  });
   const fields = incident.findings.flatMap(({ field, to, related }) =>
     [field ?? [], to ?? [], related ?? []].flat(),
   );

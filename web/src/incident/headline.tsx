@@ -1,12 +1,13 @@
 import { useAction, v1 } from "../api";
 import { count } from "../format";
-import { Badge } from "../parts/badge";
+import { IncidentBadge, isObserved } from "../parts/badge";
 import { Notice, Refused } from "../parts/feedback";
 import { Crumbs, Fact } from "../parts/layout";
-import { Ago, Sentence } from "../parts/text";
+import { Ago, Names, Sentence } from "../parts/text";
 import { feedLink } from "../route";
 import { useMay } from "../session";
-import type { IncidentReport, StoredFinding } from "replies";
+import type { IncidentReport, Product, StoredFinding } from "replies";
+import { lastEvent } from "./timeline";
 
 function goToResolve(): void {
   const target = document.getElementById("resolve");
@@ -14,11 +15,14 @@ function goToResolve(): void {
   target?.scrollIntoView();
 }
 
+const Products = ({ names }: { names: string[] }) =>
+  names.length > 0 ? <Names names={names} most={3} /> : <>None</>;
+
 function Acknowledge({ incident }: { incident: IncidentReport }) {
   const acknowledgement = useAction();
   const mayOperate = useMay("operate");
-  const last = incident.audit.filter(({ type }) => type === "acknowledged" || type === "reopened").at(-1);
-  if (last?.type === "acknowledged") return <span class="muted">{last.by} is on it</span>;
+  const last = lastEvent(incident, "acknowledged");
+  if (last) return <span class="muted">{last.by} is on it</span>;
   if (!mayOperate) return null;
   return (
     <>
@@ -38,13 +42,18 @@ export function Headline({
   incident,
   lead,
   open,
+  products,
 }: {
   incident: IncidentReport;
   lead?: StoredFinding;
   open: boolean;
+  products: Product[];
 }) {
   const { held, would_hold, running, escaped, escaped_exact } = incident;
-  const observing = held.length === 0 && would_hold.length > 0;
+  const observing = isObserved(incident);
+  const missed = lastEvent(incident, "expectation_missed");
+  const readers = new Set([...held, ...running]);
+  const failing = products.filter(({ name, sink_error }) => sink_error && readers.has(name));
   return (
     <header class="page-head">
       <Crumbs>
@@ -60,14 +69,16 @@ export function Headline({
       <div class="title-row">
         <dl class="facts">
           <Fact label="State">
-            <Badge kind={incident.state} />
+            <IncidentBadge incident={incident} />
           </Fact>
           {open && (
             <>
               <Fact label={observing ? "Would be held" : "Held"}>
-                {count((observing ? would_hold : held).length, "product")}
+                <Products names={observing ? would_hold : held} />
               </Fact>
-              <Fact label="Running">{count(running.length, "product")}</Fact>
+              <Fact label="Running">
+                <Products names={running.filter((name) => !would_hold.includes(name))} />
+              </Fact>
             </>
           )}
           {escaped > 0 && (
@@ -86,6 +97,19 @@ export function Headline({
           </button>
         )}
       </div>
+      {incident.state !== "resolved" &&
+        failing.slice(0, 3).map(({ name, sink_error }) => (
+          <Notice key={name} tone="bad" title={`Delivery to ${name} is failing`}>
+            {sink_error}
+          </Notice>
+        ))}
+      {open && missed && <Notice tone="warn" title={missed.message} />}
+      {open && incident.withheld_by.length > 0 && (
+        <Notice tone="note" title="The changed fields are loaded empty">
+          <Names names={incident.withheld_by} /> keeps loading the rows, and fills them in once this is
+          settled.
+        </Notice>
+      )}
       {open && observing && (
         <Notice
           tone="warn"

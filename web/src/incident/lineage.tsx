@@ -1,14 +1,14 @@
 import { useResource, v1 } from "../api";
 import { capital } from "../format";
-import { Badge, type BadgeKind } from "../parts/badge";
+import { Badge, ProductBadges } from "../parts/badge";
 import { Notice } from "../parts/feedback";
 import { Card, useFirst } from "../parts/layout";
 import { Sentence } from "../parts/text";
-import type { Hop, Impact, IncidentReport, StoredFinding } from "replies";
+import type { Hop, Impact, IncidentReport, Product, StoredFinding } from "replies";
 
 interface Reader {
   name: string;
-  badges: BadgeKind[];
+  product?: Product;
   /** How surely the change reaches it, which is how its line is drawn. */
   link: "affected" | "unknown" | "unaffected";
   note?: string;
@@ -22,29 +22,36 @@ interface Branch {
 
 const RANK = { affected: 0, unknown: 1, unaffected: 2 };
 
-function readersOf(incident: IncidentReport, wholeBatch: boolean, impact?: Impact): Reader[] {
+function readersOf(
+  incident: IncidentReport,
+  products: Product[],
+  wholeBatch: boolean,
+  impact?: Impact,
+): Reader[] {
   const holds = new Map(incident.holds.map((hold) => [hold.product, hold]));
   const verdicts = new Map(impact?.products.map((product) => [product.name, product]));
-  const running = new Set(incident.running);
-  const readers = [...new Set([...holds.keys(), ...running, ...verdicts.keys()])].map((name): Reader => {
-    const [hold, verdict] = [holds.get(name), verdicts.get(name)];
-    const assumed = hold?.unknown_lineage ? "unknown" : hold || wholeBatch ? "affected" : "unaffected";
-    const link = verdict?.verdict ?? assumed;
-    const gate = hold && !hold.enforced ? "would_hold" : running.has(name) ? "running" : "held";
-    const elsewhere = gate === "held" && !hold ? "another incident holds it" : undefined;
-    const notes = {
-      affected: elsewhere,
-      unknown: verdict?.reason ?? hold?.reason,
-      unaffected: hold ? `held for another finding: ${hold.reason}` : elsewhere,
-    };
-    return {
-      name,
-      badges: link === "unknown" ? ["unknown", gate] : [gate],
-      link,
-      note: notes[link],
-      path: verdict?.path.slice(1) ?? [], // The first hop is the field itself.
-    };
-  });
+  const byName = new Map(products.map((product) => [product.name, product]));
+  const readers = [...new Set([...holds.keys(), ...incident.running, ...verdicts.keys()])].map(
+    (name): Reader => {
+      const [hold, verdict] = [holds.get(name), verdicts.get(name)];
+      const assumed = hold?.unknown_lineage ? "unknown" : hold || wholeBatch ? "affected" : "unaffected";
+      const link = verdict?.verdict ?? assumed;
+      const product = byName.get(name);
+      const elsewhere = product?.gate === "held" && !hold ? "another incident holds it" : undefined;
+      const notes = {
+        affected: elsewhere ?? (verdict?.passes ? "it only passes the field on" : undefined),
+        unknown: verdict?.reason ?? hold?.reason,
+        unaffected: hold ? `held for another finding: ${hold.reason}` : elsewhere,
+      };
+      return {
+        name,
+        product,
+        link,
+        note: notes[link],
+        path: verdict?.path.slice(1) ?? [], // The first hop is the field itself.
+      };
+    },
+  );
   const rank = (reader: Reader) => RANK[reader.link] + (holds.has(reader.name) ? 0 : 3);
   return readers.sort((a, b) => rank(a) - rank(b));
 }
@@ -78,13 +85,12 @@ function Branches({ of }: { of: Branch }) {
           <Branches of={branch} />
         </li>
       ))}
-      {of.readers.map(({ name, badges, link, note }) => (
+      {of.readers.map(({ name, product, link, note }) => (
         <li key={name} class={link}>
           <div class="node product">
             <strong>{name}</strong>
-            {badges.map((kind) => (
-              <Badge key={kind} kind={kind} />
-            ))}
+            {link === "unknown" && <Badge kind="unknown" />}
+            {product && <ProductBadges product={product} open="running" />}
             {note && (
               <span class="muted small why">
                 <Sentence text={capital(note)} />
@@ -97,13 +103,20 @@ function Branches({ of }: { of: Branch }) {
   );
 }
 
-export function Lineage({ incident, finding }: { incident: IncidentReport; finding: StoredFinding }) {
+export function Lineage({
+  incident,
+  finding,
+  products,
+}: {
+  incident: IncidentReport;
+  finding: StoredFinding;
+  products: Product[];
+}) {
   const impact = useResource<Impact>(
     finding.field === null ? null : v1`/feeds/${incident.feed}/impact?field=${finding.field}`,
-    0,
-    incident.held.join(),
+    { everyMs: 15_000, version: incident.held.join() },
   );
-  const [readers, more] = useFirst(readersOf(incident, finding.field === null, impact.data), 10);
+  const [readers, more] = useFirst(readersOf(incident, products, finding.field === null, impact.data), 10);
   const key = (
     <span class="small muted inline">
       <span class="key key-affected">uses it</span>

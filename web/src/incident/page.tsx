@@ -3,7 +3,10 @@ import { useResource, v1 } from "../api";
 import { Loaded } from "../parts/feedback";
 import { useTitle } from "../route";
 import type { IncidentReport, Status, StoredFinding } from "replies";
+import { GotOut, ToRebuild } from "./aftermath";
+import { UnusedEdit } from "./edit";
 import { ChangePlot, FindingPicker, Metrics, Records } from "./evidence";
+import { Export } from "./export";
 import { Groups } from "./groups";
 import { Headline } from "./headline";
 import { Lineage } from "./lineage";
@@ -25,13 +28,16 @@ function weightiest({ findings, holds }: IncidentReport): StoredFinding | undefi
 
 function IncidentView({ incident, status }: { incident: IncidentReport; status?: Status }) {
   const [picked, setPicked] = useState<string>();
+  const products = status?.products ?? [];
   const lead = weightiest(incident);
   const finding = incident.findings.find(({ id }) => id === picked) ?? lead;
   const open = incident.state === "contained" || incident.state === "awaiting_approval";
   return (
     <>
-      <Headline incident={incident} lead={lead} open={open} />
+      <Headline incident={incident} lead={lead} open={open} products={products} />
       {!open && <Outcome incident={incident} />}
+      {!open && <UnusedEdit incident={incident} />}
+      {incident.rebuilds.models.length > 0 && <ToRebuild rebuilds={incident.rebuilds} />}
       {incident.findings.length > 1 && (
         <FindingPicker findings={incident.findings} picked={finding?.id} onPick={setPicked} />
       )}
@@ -39,24 +45,26 @@ function IncidentView({ incident, status }: { incident: IncidentReport; status?:
         {finding && (
           <>
             <ChangePlot incident={incident} finding={finding} />
-            <Lineage incident={incident} finding={finding} />
+            <Lineage incident={incident} finding={finding} products={products} />
             <Records incident={incident} />
           </>
         )}
         <div class="stack wide">
           {incident.metrics.length > 0 && <Metrics metrics={incident.metrics} />}
+          {incident.escapes.length > 0 && <GotOut incident={incident} />}
           {incident.consumer_groups && <Groups report={incident.consumer_groups} />}
-          <DesiredState incident={incident} products={status?.products ?? []} />
+          <DesiredState incident={incident} products={products} />
         </div>
       </div>
       {open && <Resolve key={incident.episode} incident={incident} />}
       <Timeline events={incident.audit} />
+      <Export id={incident.id} />
     </>
   );
 }
 
 export function IncidentPage({ id, status }: { id: string; status?: Status }) {
   useTitle(`Incident ${id}`);
-  const incident = useResource<IncidentReport>(v1`/incidents/${id}`, INCIDENT_EVERY_MS);
+  const incident = useResource<IncidentReport>(v1`/incidents/${id}`, { everyMs: INCIDENT_EVERY_MS });
   return <Loaded from={incident}>{(data) => <IncidentView incident={data} status={status} />}</Loaded>;
 }

@@ -1,94 +1,97 @@
 import { useState } from "preact/hooks";
 import { useAction, useResource, v1 } from "../api";
 import { capital } from "../format";
-import { Notice, Refused } from "../parts/feedback";
+import { Editor } from "../parts/editor";
+import { Loaded, Notice, Refused } from "../parts/feedback";
 import { NeedsRole } from "../parts/sign_in";
+import { Sentence } from "../parts/text";
 import { useMay } from "../session";
-import { recall, remember } from "../store";
 import type { Draft, IncidentReport, Replies } from "replies";
 import { Approve } from "./approve";
+import { useEdit } from "./edit";
 import { ShadowResult } from "./shadow";
 
-/** What the user has typed, which outlives a reload. Null while the draft is untouched. */
-function useEdit(incident: IncidentReport): [string | null, (text: string | null) => void] {
-  const key = `repair.${incident.id}.${incident.episode}.${incident.opened_at}`;
-  const [edit, setEdit] = useState(recall("sessionStorage", key));
-  return [
-    edit,
-    (text) => {
-      remember("sessionStorage", key, text);
-      setEdit(text);
-    },
-  ];
-}
-
-interface EditorProps {
-  text: string;
-  /** The draft is on its way, and would arrive in the middle of whatever is being typed. */
-  waiting: boolean;
-  onEdit: (text: string) => void;
-}
-
-function Editor({ text, waiting, onEdit }: EditorProps) {
-  return (
-    <textarea
-      aria-label="Repair file"
-      rows={Math.min(22, Math.max(8, text.split("\n").length + 2))}
-      spellcheck={false}
-      autocapitalize="off"
-      disabled={waiting}
-      value={text}
-      onInput={(event) => onEdit(event.currentTarget.value)}
-    />
-  );
-}
-
 export function Repair({ incident }: { incident: IncidentReport }) {
-  const draft = useResource<Draft>(v1`/incidents/${incident.id}/draft`, 0, incident.findings.length);
+  const draft = useResource<Draft>(v1`/incidents/${incident.id}/draft`, {
+    everyMs: Infinity,
+    version: incident.findings.length,
+  });
   const [edit, setEdit] = useEdit(incident);
   const [tested, setTested] = useState<string>();
   const shadow = useAction<Replies["repair.test"]>();
   const mayOperate = useMay("operate");
-  const text = edit ?? draft.data?.text ?? "";
+  // Whoever ran it, and wherever: the server says which text can be approved.
+  const passed = incident.approvable?.text ?? null;
+  const text = edit ?? passed ?? draft.data?.text ?? "";
+  const another = passed !== null && passed !== text;
   const run = () => {
     setTested(text);
     shadow.run(v1`/incidents/${incident.id}/shadow`, { text });
   };
 
-  // The incident reports the pass that can be approved even after a later run has failed.
-  const shown = shadow.result?.passed === false ? shadow.result : incident.shadow;
-  const digest =
-    text === draft.data?.text ? draft.data.sha256 : text === tested ? shadow.result?.sha256 : undefined;
-  const another = shown?.kind === "repair" && shown.sha256 !== digest && !shadow.busy && text !== "";
+  const failedHere = shadow.result?.passed === false && tested === text && passed !== text;
+  const shown = (failedHere ? shadow.result : incident.shadow) ?? null;
   return (
     <div class="columns">
       <div class="stack">
         <h3>1. Edit the drafted repair</h3>
-        {draft.error && <Notice tone="warn" title={`There is no draft: ${draft.error.message}`} />}
-        {draft.data?.unrepaired.slice(0, 3).map((why) => (
-          <Notice key={why} tone="warn" title={capital(why)} />
-        ))}
-        <Editor text={text} waiting={edit === null && !draft.data && !draft.error} onEdit={setEdit} />
+        {(draft.data ?? draft.error) && (
+          <Loaded from={draft}>
+            {({ unrepaired }) =>
+              unrepaired.slice(0, 3).map((why) => <Notice key={why} tone="warn" title={capital(why)} />)
+            }
+          </Loaded>
+        )}
+        {/* A draft that is on its way would arrive in the middle of whatever is being typed. */}
+        <Editor
+          label="Repair file"
+          text={text}
+          disabled={(edit ?? passed) === null && !draft.data && !draft.error}
+          onEdit={setEdit}
+        />
         <div class="buttons">
           <button
-            class={shown?.passed ? "" : "primary"}
-            disabled={!mayOperate || shadow.busy || !text}
-            onClick={run}
+            class={shown?.passed && !another ? "" : "primary"}
+            disabled={!mayOperate || !text}
+            aria-disabled={shadow.busy || undefined}
+            onClick={() => shadow.busy || run()}
           >
             {shadow.busy ? "Running shadow…" : "Run shadow"}
           </button>
-          {edit !== null && <button onClick={() => setEdit(null)}>Back to the draft</button>}
+          {shadow.busy && (
+            <button
+              title="The run goes on, and delivers nothing. Its result will show here"
+              onClick={shadow.abandon}
+            >
+              Stop waiting
+            </button>
+          )}
+          {draft.data && text !== draft.data.text && (
+            <button onClick={() => setEdit(passed === null ? null : (draft.data?.text ?? null))}>
+              Back to the draft
+            </button>
+          )}
         </div>
         <NeedsRole role="operate" to="run shadow" />
         <Refused error={shadow.error} />
       </div>
       <div class="stack">
         <h3>2. Read the difference</h3>
-        {another && (
-          <Notice tone="warn" title="This result is not of the text in the editor">
-            {edit === null
-              ? "It is of another file, whose steps are below."
-              : "Run shadow to test your edit."}
+        {another && !shadow.busy && (
+          <Notice
+            tone="warn"
+            title={
+              failedHere ? "Another text has passed shadow" : "This result is not of the text in the editor"
+            }
+          >
+            {failedHere ? (
+              <Sentence text={`Its steps: ${incident.shadow?.steps?.join("; ")}.`} />
+            ) : (
+              "Run shadow to test your edit."
+            )}{" "}
+            <button class="link" onClick={() => setEdit(null)}>
+              Replace the edit with the text that passed
+            </button>
           </Notice>
         )}
         <ShadowResult shadow={shown} />
@@ -97,7 +100,7 @@ export function Repair({ incident }: { incident: IncidentReport }) {
           key={shown && `${shown.sha256} ${shown.backlog}`}
           incident={incident}
           shadow={shown}
-          blocked={shadow.busy || (another && edit !== null)}
+          blocked={shadow.busy || another}
         />
       </div>
     </div>

@@ -17,12 +17,17 @@ interface Row {
 
 function productRow(product: Product): Row {
   const waiting = `${count(product.backlog, "record")} waiting`;
+  const since = product.holds.find(({ at }) => at)?.at;
   const flow = product.backlog > 0 ? `Catching up, ${waiting}` : "Up to date";
   return {
     name: product.name,
     desired: product.gate === "held" ? "Held" : "Delivering",
     observed:
-      product.gate === "held" ? `Stopped, ${waiting}` : product.sink_error ? `Stuck, ${waiting}` : flow,
+      product.gate === "held"
+        ? `Stopped, ${waiting}${since ? `, since ${since}` : ""}`
+        : product.sink_error
+          ? `Stuck, ${waiting}`
+          : flow,
     agrees: product.gate === "held" || !product.sink_error,
     problem: product.sink_error,
   };
@@ -60,7 +65,7 @@ function outsideRows(incident: IncidentReport, products: Set<string>, outside?: 
 
 /** What Weir wants of each gate and outside system, beside what it last saw. */
 export function DesiredState({ incident, products }: { incident: IncidentReport; products: Product[] }) {
-  const outside = useResource<Outside>(v1`/outside`, 5000);
+  const outside = useResource<Outside>(v1`/outside`);
   const settled = incident.state === "replaying" || incident.state === "resolved";
   const names = new Set([...incident.held, ...(settled ? incident.running : [])]);
   const rows = [

@@ -8,9 +8,13 @@ import { useTitle } from "../route";
 import type { Replies, Status, StoredFinding } from "replies";
 import { Feeds } from "./feeds";
 import { Products } from "./products";
+import { Reminders } from "./reminders";
 
-function Warnings({ findings }: { findings: StoredFinding[] }) {
-  const warnings = findings.filter(({ severity, over }) => severity === "warning" && !over);
+function Warnings({ findings, status }: { findings: StoredFinding[]; status: Status }) {
+  const feeds = new Set(status.feeds.map(({ name }) => name));
+  const warnings = findings.filter(
+    ({ severity, over, feed }) => severity === "warning" && !over && feeds.has(feed),
+  );
   if (warnings.length === 0) return null;
   return (
     <Card title="Recent warnings">
@@ -20,13 +24,15 @@ function Warnings({ findings }: { findings: StoredFinding[] }) {
 }
 
 function Board({ status }: { status: Status }) {
-  const findings = useResource<Replies["findings"]>(v1`/findings?limit=500`, 10_000).data?.findings ?? [];
+  const findings = useResource<Replies["findings"]>(v1`/findings?limit=500`);
   const newestFirst = [...status.incidents].reverse();
   const open = newestFirst.filter((incident) => incident.state !== "resolved");
   const resolved = newestFirst.filter((incident) => incident.state === "resolved");
   const held = status.products.filter((product) => product.gate === "held").length;
   const failing = status.products.filter((product) => product.sink_error).length;
   const stalled = status.feeds.filter((feed) => feed.stalled).length;
+  const sources = status.feeds.filter((feed) => feed.source_problems.length > 0).length;
+  const observed = status.products.filter((product) => product.would_hold.length > 0).length;
   const headline = open.length > 0 ? count(open.length, "open incident") : "No open incidents";
   useTitle(headline);
   return (
@@ -37,23 +43,26 @@ function Board({ status }: { status: Status }) {
           {held > 0
             ? `${held} of ${count(status.products.length, "product")} held`
             : `${count(status.products.length, "product")}, none held`}{" "}
-          · {count(status.feeds.length, "feed")}
+          {observed > 0 && `(${observed} would be) `}· {count(status.feeds.length, "feed")}
           {failing > 0 && <strong class="bad"> · {count(failing, "sink")} failing</strong>}
+          {sources > 0 && <strong class="bad"> · {count(sources, "source")} failing</strong>}
           {stalled > 0 && <strong class="bad"> · {count(stalled, "feed")} stalled</strong>}
         </p>
       </header>
       {open.length > 0 && <IncidentLinks incidents={open} />}
+      <Reminders status={status} />
       {status.feeds.length === 0 ? (
         <Empty title="No feeds yet">
-          <code>weir init PATH</code> writes a configuration from your sample files.
+          <code>weir init PATH --force</code> replaces this configuration with one from your sample files.
+          Then <code>weir reload</code> makes the server read it.
         </Empty>
       ) : (
         <>
           <Products products={status.products} />
-          <Feeds status={status} findings={findings} />
+          <Feeds status={status} />
         </>
       )}
-      <Warnings findings={findings} />
+      <Loaded from={findings}>{(data) => <Warnings findings={data.findings} status={status} />}</Loaded>
       {resolved.length > 0 && (
         <Card title="Recently resolved">
           <IncidentLinks incidents={resolved} first={5} />

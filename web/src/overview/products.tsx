@@ -1,13 +1,14 @@
 import { useState } from "preact/hooks";
 import { number } from "../format";
-import { Badge } from "../parts/badge";
+import { ProductBadges } from "../parts/badge";
 import { Empty } from "../parts/feedback";
 import { Card, Filter, matches, Table } from "../parts/layout";
 import { Ago } from "../parts/text";
 import { feedLink, incidentLink } from "../route";
 import type { Product } from "replies";
 
-const urgency = (product: Product) => (product.sink_error ? 2 : product.gate === "held" ? 1 : 0);
+const urgency = (product: Product) =>
+  product.sink_error ? 2 : product.gate === "held" || product.would_hold.length > 0 ? 1 : 0;
 
 function cellsOf(product: Product) {
   return [
@@ -16,11 +17,16 @@ function cellsOf(product: Product) {
       {product.sink_error && <div class="small bad">{product.sink_error}</div>}
     </>,
     <span class="inline">
-      <Badge kind={product.gate} />
-      {product.sink_error && <Badge kind="failing" />}
+      <ProductBadges product={product} />
       {product.holds.map((hold) => (
         <a key={hold.incident} class="small" href={incidentLink(hold.incident)} title={hold.reason}>
           incident {hold.incident}
+          {hold.at && `, since ${hold.at}`}
+        </a>
+      ))}
+      {product.would_hold.map((id) => (
+        <a key={id} class="small" href={incidentLink(id)}>
+          incident {id}
         </a>
       ))}
     </span>,

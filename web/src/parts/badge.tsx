@@ -1,3 +1,4 @@
+import type { Incident, Product } from "replies";
 import { Icon, type IconName } from "./icon";
 
 export type Tone = "good" | "warn" | "bad" | "note" | "plain";
@@ -14,6 +15,14 @@ const BADGES = {
   running: ["good", "play", "Running"],
   open: ["good", "play", "Open"],
   failing: ["bad", "alert", "Sink failing"],
+  source_failing: ["bad", "alert", "Source failing"],
+  snoozed: ["note", "moon", "Snoozed"],
+  excused: ["note", "sun", "Excused today"],
+  approved: ["good", "check", "Approved"],
+  applied: ["good", "check", "Applied"],
+  withdrawn: ["plain", "cross", "Withdrawn"],
+  ready: ["good", "check", "Ready for enforce"],
+  not_ready: ["warn", "clock", "Not ready for enforce"],
   breaking: ["bad", "alert", "Breaking"],
   warning: ["warn", "alert", "Warning"],
   info: ["plain", "info", "Info"],
@@ -43,5 +52,25 @@ export function Badge({ kind, label }: { kind: BadgeKind; label?: string }) {
       <Icon name={icon} />
       {label ?? text}
     </span>
+  );
+}
+
+/** In observe mode an incident contains nothing. */
+export const isObserved = ({ held, would_hold }: Incident) => held.length === 0 && would_hold.length > 0;
+
+export function IncidentBadge({ incident }: { incident: Incident }) {
+  return (
+    <Badge kind={incident.state === "contained" && isObserved(incident) ? "would_hold" : incident.state} />
+  );
+}
+
+/** Whether a product gets its data, by the one rule for every page. */
+export function ProductBadges({ product, open = "open" }: { product: Product; open?: BadgeKind }) {
+  const gate = product.gate === "held" ? "held" : product.would_hold.length > 0 ? "would_hold" : null;
+  return (
+    <>
+      {(gate ?? !product.sink_error) && <Badge kind={gate ?? open} />}
+      {product.sink_error && <Badge kind="failing" />}
+    </>
   );
 }

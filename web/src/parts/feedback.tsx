@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { type ApiError, refresh, type Resource } from "../api";
-import { capital } from "../format";
+import { capital, utc } from "../format";
 import type { Tone } from "./badge";
 import { Icon } from "./icon";
 import { Sentence } from "./text";
@@ -37,7 +37,8 @@ export function Empty({ title, children }: Message) {
 export function Refused({ error }: { error?: ApiError }) {
   if (!error) return null;
   return (
-    <Notice tone="bad" title={capital(error.message)}>
+    // The command that would come next in a terminal is of no use beside the button that does the same.
+    <Notice tone="bad" title={capital(error.message.replace(/ Next: weir .*$/s, ""))}>
       {error.status === 0 && "It may have acted all the same: see the timeline before you try again."}
     </Notice>
   );
@@ -51,7 +52,16 @@ export function Loaded<T>({
   from: Resource<T>;
   children: (data: T) => ComponentChildren;
 }) {
-  if (from.data !== undefined) return <>{children(from.data)}</>;
+  if (from.data !== undefined) {
+    return (
+      <>
+        {children(from.data)}
+        {from.error && from.at && (
+          <p class="small warn">Not refreshed since {utc(new Date(from.at).toISOString())}.</p>
+        )}
+      </>
+    );
+  }
   if (!from.error) return <p class="loading">Loading…</p>;
   return (
     <Notice tone="bad" title={capital(from.error.message)}>

@@ -1,7 +1,7 @@
 import { count } from "../format";
 import { incidentLink } from "../route";
 import type { Incident } from "replies";
-import { Badge } from "./badge";
+import { IncidentBadge, isObserved } from "./badge";
 import { Icon } from "./icon";
 import { useFirst } from "./layout";
 import { Ago, Sentence } from "./text";
@@ -15,10 +15,10 @@ const ENDINGS: Record<string, string> = {
 };
 
 function toll(incident: Incident): string {
+  if (incident.false_alarm) return "false alarm";
   if (incident.state === "resolved") return ENDINGS[incident.resolution ?? ""] ?? "resolved";
   const { held, would_hold, running } = incident;
-  if (held.length === 0 && would_hold.length > 0)
-    return `${count(would_hold.length, "product")} would be held`;
+  if (isObserved(incident)) return `${count(would_hold.length, "product")} would be held`;
   return `${count(held.length, "product")} held, ${running.length} running`;
 }
 
@@ -39,7 +39,7 @@ export function IncidentLinks({ incidents, first = 8 }: { incidents: Incident[];
                   <Ago time={incident.resolved_at ?? incident.opened_at} />
                 </div>
               </div>
-              <Badge kind={incident.state} />
+              <IncidentBadge incident={incident} />
               <Icon name="chevron" />
             </a>
           </li>

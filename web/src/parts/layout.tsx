@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useId, useState } from "preact/hooks";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { number } from "../format";
 
 interface CardProps {
@@ -76,12 +76,20 @@ export const matches = (filter: string, ...texts: (string | null)[]) =>
 /** The start of a list, and a button for more, so that a page's size does not follow the data's. */
 export function useFirst<T>(items: T[], first: number): [T[], ComponentChildren] {
   const [limit, setLimit] = useState(first);
-  const more = items.length > limit && (
-    <p class="more">
-      {number(limit)} of {number(items.length)}
-      <button type="button" class="link" onClick={() => setLimit(limit + Math.max(first, 50))}>
-        Show more
-      </button>
+  const counter = useRef<HTMLParagraphElement>(null);
+  const step = Math.max(first, 50);
+  const showMore = () => {
+    if (limit + step >= items.length) counter.current?.focus({ preventScroll: true }); // The button is about to go.
+    setLimit(limit + step);
+  };
+  const more = items.length > first && (
+    <p class="more" ref={counter} tabIndex={-1}>
+      {number(Math.min(limit, items.length))} of {number(items.length)}
+      {items.length > limit && (
+        <button type="button" class="link" onClick={showMore}>
+          Show more
+        </button>
+      )}
     </p>
   );
   return [items.slice(0, limit), more];
@@ -127,4 +135,35 @@ export function Table<T>({ headings, items, first = 25, cells }: TableProps<T>) 
       {more}
     </>
   );
+}
+
+interface InputProps {
+  label: string;
+  value: string;
+  onChange: (value: string) => void;
+  type?: "text" | "number" | "date";
+  optional?: boolean;
+}
+
+export function Input({ label, value, onChange, type = "text", optional = false }: InputProps) {
+  return (
+    <label class="field">
+      {label}
+      <input
+        type={type}
+        required={!optional}
+        value={value}
+        onInput={(event) => onChange(event.currentTarget.value)}
+      />
+    </label>
+  );
+}
+
+/** For an element that a link has led to. */
+export function useScrollTo<T extends HTMLElement>(wanted: boolean) {
+  const element = useRef<T>(null);
+  useEffect(() => {
+    if (wanted) element.current?.scrollIntoView({ block: "center" });
+  }, [wanted]);
+  return element;
 }

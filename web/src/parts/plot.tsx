@@ -10,7 +10,31 @@ export type Measure = keyof History["measures"];
 
 const SHARES: Measure[] = ["filled", "form", "zero"];
 
-export function measureTitle(measure: Measure, history: History): string {
+// The measures that show each kind of change best, the best first.
+const MEASURES_BY_KIND: Record<string, Measure[]> = {
+  type_changed: ["form"],
+  format_changed: ["form"],
+  unit_changed: ["median", "form"],
+  went_zero: ["zero"],
+  values_changed: ["distinct"],
+  distribution_changed: ["median", "distinct"],
+  cardinality_changed: ["distinct"],
+  stuck: ["distinct"],
+  placeholder: ["distinct", "median"],
+  precision_lost: ["distinct"],
+  fields_swapped: ["median", "distinct"],
+  volume_changed: ["median"],
+  rule_violated: ["median"],
+  segment_missing: ["distinct"],
+  unreadable: ["unreadable"],
+};
+
+export function measureFor(kind: string, history: History): Measure {
+  const fallback = "records" in history.measures ? "records" : "filled";
+  return MEASURES_BY_KIND[kind]?.find((measure) => measure in history.measures) ?? fallback;
+}
+
+function measureTitle(measure: Measure, history: History): string {
   const stream = history.columns.some((column) => column.stream);
   const unit = history.by === "day" ? "day" : stream ? "minute" : "batch";
   return {
@@ -106,6 +130,7 @@ function optionsFor(picture: Picture, width: number, onPoint: (index: number | n
 function Chart({ title, otherName, ...picture }: Picture & { title: string; otherName?: string }) {
   const { columns, series, share, began, other, height } = picture;
   const frame = useRef<HTMLDivElement>(null);
+  const drawn = useRef<uPlot | null>(null);
   const [pointed, setPointed] = useState<number | null>(null);
   const shade = useStore(theme);
   useEffect(() => {
@@ -116,6 +141,7 @@ function Chart({ title, otherName, ...picture }: Picture & { title: string; othe
       [columns.map((_, i) => i), series.high, series.low, other ?? columns.map(() => null), series.values],
       element,
     );
+    drawn.current = plot;
     const observer = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height }));
     observer.observe(element);
     return () => {
@@ -126,8 +152,14 @@ function Chart({ title, otherName, ...picture }: Picture & { title: string; othe
 
   const at = Math.min(pointed ?? began ?? Infinity, columns.length - 1);
   const step = (event: KeyboardEvent) => {
-    const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (move) setPointed(Math.max(0, at + move));
+    const last = columns.length - 1;
+    const to = { ArrowLeft: Math.max(at - 1, 0), ArrowRight: Math.min(at + 1, last), Home: 0, End: last }[
+      event.key
+    ];
+    if (to === undefined) return;
+    event.preventDefault();
+    drawn.current?.setCursor({ left: drawn.current.valToPos(to, "x"), top: 0 });
+    setPointed(to);
   };
   const show = (value?: number | null) => (value == null ? "no value" : (share ? percent : number)(value));
   const [low, high] = [show(series.low[at]), show(series.high[at])];
@@ -143,7 +175,7 @@ function Chart({ title, otherName, ...picture }: Picture & { title: string; othe
         style={{ height }}
         role="application"
         tabIndex={0}
-        aria-label={`${title}. The arrow keys read each point.`}
+        aria-label={`${title}. The arrow keys, Home and End read each point.`}
         onKeyDown={step}
       />
       <p class="reading" aria-live="polite">
