@@ -102,38 +102,48 @@ std::string ExpandVariables(const Node& node) {
   return out.append(rest);
 }
 
+struct YamlProblem {
+  int line = 0;
+  std::string message;
+
+  bool is_unclosed() const {
+    return message == YAML::ErrorMsg::END_OF_MAP_FLOW || message == YAML::ErrorMsg::END_OF_SEQ_FLOW;
+  }
+};
+
 // yaml-cpp notices an unclosed bracket only further down. Up to the line that opens it, the file is sound.
-int LineOfYamlError(const YAML::Exception& error, std::string_view yaml) {
+YamlProblem TraceBack(YamlProblem noticed, std::vector<std::string> lines) {
   constexpr int kLinesToLookBack = 200;
-  const int noticed = error.mark.line + 1;
-  if (error.msg != YAML::ErrorMsg::END_OF_MAP_FLOW && error.msg != YAML::ErrorMsg::END_OF_SEQ_FLOW)
-    return noticed;
-  std::vector<std::string> lines = Split(yaml, '\n');
-  for (int line = std::min<int>(noticed, std::ssize(lines)); line > std::max(noticed - kLinesToLookBack, 0);
-       --line) {
-    lines.resize(line - 1);
+  if (!noticed.is_unclosed() && noticed.message != YAML::ErrorMsg::BLOCK_ENTRY) return noticed;
+  YamlProblem problem{std::min<int>(noticed.line, std::ssize(lines)), noticed.message};
+  for (; problem.line > std::max(noticed.line - kLinesToLookBack, 0); --problem.line) {
+    lines.resize(problem.line - 1);
     try {
       YAML::Load(Join(lines, "\n"));
-      return line;
-    } catch (const YAML::Exception&) {
-      continue;
+      return problem;
+    } catch (const YAML::Exception& earlier) {
+      problem.message = earlier.msg;
     }
   }
   return noticed;
 }
 
-std::string ExplainYamlError(const YAML::Exception& error, std::string_view yaml, int line_number) {
+[[noreturn]] void RefuseYaml(const YAML::Exception& error, std::string_view yaml, const std::string& file) {
   const std::vector<std::string> lines = Split(yaml, '\n');
-  const auto at = static_cast<size_t>(line_number - 1);
+  YamlProblem problem = TraceBack({error.mark.line + 1, error.msg}, lines);
+  const auto at = static_cast<size_t>(problem.line - 1);
   const std::string_view line = at < lines.size() ? std::string_view(lines[at]) : "";
-  const bool needs_quotes =
-      line.find('*') != std::string_view::npos || line.find("[]") != std::string_view::npos ||
-      line.find("${") != std::string_view::npos || line.find("{}") != std::string_view::npos;
-  if (line.find('\t') != std::string_view::npos) return error.msg + ". YAML indents with spaces, not tabs";
-  std::string problem = error.msg;
-  if (problem == YAML::ErrorMsg::END_OF_MAP_FLOW) problem = "a { on this line is not closed";
-  if (problem == YAML::ErrorMsg::END_OF_SEQ_FLOW) problem = "a [ on this line is not closed";
-  return problem + (needs_quotes ? ". Put quotes around a value that holds *, [] or {}" : "");
+  const auto has = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
+  if (problem.is_unclosed()) {
+    problem.message = fmt::format("a {} on this line is not closed",
+                                  problem.message == YAML::ErrorMsg::END_OF_MAP_FLOW ? '{' : '[');
+  }
+  if (has("\t")) {
+    problem.message += ". YAML indents with spaces, not tabs";
+  } else if (has("*") || has("[]") || has("${") || has("{}")) {
+    problem.message += ". Put quotes around a value that holds *, [] or {}";
+  }
+  Fail(ErrorCode::kInvalid, "{}:{}: not valid YAML: {}", file, problem.line, problem.message);
 }
 
 }  // namespace
@@ -148,8 +158,7 @@ Setting Setting::Parse(std::string_view yaml, const std::string& file, Environme
     size_t count = 0;
     FillNode(*root, YAML::Load(std::string(yaml)), 0, count);
   } catch (const YAML::Exception& error) {
-    const int line = LineOfYamlError(error, yaml);
-    Fail(ErrorCode::kInvalid, "{}:{}: not valid YAML: {}", file, line, ExplainYamlError(error, yaml, line));
+    RefuseYaml(error, yaml, file);
   }
   return Setting(root);
 }

@@ -99,10 +99,13 @@ std::string WordsReached(const CLI::App& root) {
 // If the line stopped at a word that is none of the commands which may stand there.
 void RefuseUnknownCommand(const CLI::App& root) {
   const CLI::App* reached = &root;
-  while (!reached->get_subcommands().empty()) reached = reached->get_subcommands().front();
-  const std::vector<std::string> left = root.remaining(/*recurse=*/true);
+  std::string words = "weir";
+  while (reached->remaining().empty() && !reached->get_subcommands().empty()) {
+    reached = reached->get_subcommands().front();
+    words += " " + reached->get_name();
+  }
+  const std::vector<std::string> left = reached->remaining();
   if (reached->get_subcommands({}).empty() || left.empty() || left.front().starts_with('-')) return;
-  const std::string words = WordsReached(root);
   std::map<std::string, std::string> by_word;  // A command's later words may be all that was typed.
   for (const Command& command : Commands()) {
     const std::string whole = "weir " + command.words;

@@ -47,8 +47,10 @@ void AddKnown(const Finding& known, std::vector<Finding>& found) {
 bool IsExcusable(const Finding& finding) {
   const bool of_amount = finding.kind == Kind::kVolumeChanged || finding.kind == Kind::kCardinalityChanged ||
                          finding.kind == Kind::kDistributionChanged;
-  return (of_amount && finding.severity != Severity::kBreaking) || finding.kind == Kind::kStale ||
-         finding.kind == Kind::kSegmentMissing;
+  const bool lacks_values = finding.kind == Kind::kValuesChanged && finding.detail.gone_values &&
+                            finding.detail.new_values.value_or(std::vector<std::string>()).empty();
+  return ((of_amount || lacks_values) && finding.severity != Severity::kBreaking) ||
+         finding.kind == Kind::kStale || finding.kind == Kind::kSegmentMissing;
 }
 
 void ExcuseIfDue(Sighting& sighting, const Detection& detection, const Context& context) {

@@ -15,6 +15,7 @@ namespace {
 using std::chrono::days;
 
 constexpr size_t kKeptArrivals = 64;
+constexpr Duration kLagOfDailyFile = std::chrono::hours(12);
 
 std::vector<double> GapsBetween(const std::vector<Time>& times) {
   std::vector<double> gaps;
@@ -49,12 +50,14 @@ std::optional<Duration> Cadence::Usual() const {
 }
 
 // How long after its date a batch usually arrives. History that was loaded in one go says nothing of that.
-Duration Cadence::Lag(const ExcusedDays& excused) const {
+Duration Cadence::Lag(const ExcusedDays& excused, bool by_day) const {
   std::vector<double> lags;
   for (size_t i = 1; i < times_.size(); ++i) {
     if ((arrivals_[i] - arrivals_[i - 1]) * 2 >= times_[i] - times_[i - 1])
       lags.push_back(static_cast<double>(excused.OrdinaryTime(times_[i], arrivals_[i]).count()));
   }
+  // Until it is known, a day's file may well be made the next morning.
+  if (lags.empty() && by_day) return kLagOfDailyFile;
   return Duration(static_cast<int64_t>(std::max(Median(lags), 0.0)));
 }
 
@@ -63,9 +66,9 @@ std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every,
   const std::optional<Duration> usual = every ? every : Usual();
   if (!usual || times_.empty()) return std::nullopt;
   const Time last = times_.back();
-  const Time due = excused.Before(now, Lag(excused));
-  const Duration silence = excused.OrdinaryTime(last, due);
   const bool by_day = *usual >= kShortestDailyGap && *usual <= std::chrono::weeks(1);
+  const Time due = excused.Before(now, Lag(excused, by_day));
+  const Duration silence = excused.OrdinaryTime(last, due);
   const std::optional<WeekSchedule> schedule = by_day ? WeekSchedule::Learn(times_, excused) : std::nullopt;
   bool late = false;
   if (schedule && (!every || *every < days(2))) {
@@ -81,7 +84,8 @@ std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every,
   const std::string cadence = schedule ? schedule->Describe() : "every " + FormatDuration(*usual);
   return Worded({.kind = Kind::kStale, .severity = Severity::kWarning, .detail = {.last = last}},
                 fmt::format("the feed has stopped: its last batch is of {}, {} ago, and it comes {}",
-                            FormatTime(last), FormatAge(now - last), cadence),
+                            last == std::chrono::floor<days>(last) ? FormatDate(last) : FormatTime(last),
+                            FormatAge(now - last), cadence),
                 "a batch " + cadence, "none for " + FormatAge(now - last));
 }
 

@@ -23,7 +23,7 @@ class Cadence {
   void Transfer(profile::Serializer& serializer);
 
  private:
-  Duration Lag(const ExcusedDays& excused) const;
+  Duration Lag(const ExcusedDays& excused, bool by_day) const;
 
   std::vector<Time> times_;     // The latest, rising.
   std::vector<Time> arrivals_;  // Theirs.

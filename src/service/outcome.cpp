@@ -1,5 +1,6 @@
 #include "service/outcome.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.h"
@@ -22,7 +23,11 @@ Json FindingsJson(const std::vector<detect::Finding>& findings) {
 
 void AddDeliveries(Json& result, const deliver::Deliveries& deliveries) {
   Json delivered = result["delivered"].is_null() ? Json::Object() : result["delivered"];
-  Json failures = Json::Array();
+  Json failures = result["failures"].items();
+  std::erase_if(failures.items(), [&](const Json& earlier) {
+    return std::ranges::any_of(deliveries,
+                               [&](const auto& tried) { return tried.first == earlier["product"].text(); });
+  });
   for (const auto& [product, outcome] : deliveries) {
     if (outcome.batches > 0) delivered.Set(product, delivered[product].IntOr(0) + outcome.records);
     for (const std::string& sentence : outcome.set_aside) {

@@ -55,15 +55,17 @@ void Prepare(icalcomponent* event, const std::string& name) {
 }
 
 std::vector<DayRange> Occurrences(icalcomponent* event, const std::string& name) {
-  std::vector<DayRange> ranges;
+  std::vector<time_t> starts;
   const auto add = [](icalcomponent* /*event*/, icaltime_span* span, void* into) {
-    // An end is the first instant after the event.
-    static_cast<std::vector<DayRange>*>(into)->push_back(
-        {DayAt(span->start), DayAt(std::max(span->start, span->end - 1))});
+    static_cast<std::vector<time_t>*>(into)->push_back(span->start);
   };
   icalcomponent_foreach_recurrence(event, icaltime_from_string("19700101T000000Z"),
-                                   icaltime_from_string("21000101T000000Z"), add, &ranges);
-  for (DayRange& range : ranges) range.name = name;
+                                   icaltime_from_string("21000101T000000Z"), add, &starts);
+  // DTEND is the first instant after the event. libical's spans take in all of that day.
+  const time_t length = std::max(icaldurationtype_as_int(icalcomponent_get_duration(event)), 1);
+  std::vector<DayRange> ranges;
+  ranges.reserve(starts.size());
+  for (const time_t start : starts) ranges.push_back({DayAt(start), DayAt(start + length - 1), name});
   return ranges;
 }
 

@@ -5,7 +5,7 @@ import os
 import subprocess
 import textwrap
 import uuid
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
@@ -51,13 +51,12 @@ class Weir:
         self.control = {"postgres": f"{url}?options=-csearch_path%3D{schema}"} | settings
 
     def set_clock(self, time):
-        """From now on, each process starts at this UTC time."""
+        """For the processes that start from now on, it is this UTC time now."""
         self.env |= {
             "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
-            "FAKETIME": f"@{time:%Y-%m-%d %H:%M:%S}",
+            "FAKETIME": f"{(time.replace(tzinfo=UTC) - datetime.now(UTC)).total_seconds():+.0f}",
             "FAKETIME_DONT_FAKE_MONOTONIC": "1",
             "NO_FAKE_STAT": "1",
-            "TZ": "UTC",
         }
 
     def write(self, name, content):

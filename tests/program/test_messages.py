@@ -3,7 +3,8 @@ from till import Till
 
 
 @pytest.mark.parametrize(
-    ("key", "hint"), [("holidays", None), ("tolerat", "tolerate"), ("rulse", "rules"), ("segment", "segment_by")]
+    ("key", "hint"),
+    [("holidays", None), ("tolerat", "tolerate"), ("rulse", "rules"), ("segment", "segment_by")],
 )
 def test_a_key_is_suggested_only_when_it_is_near(weir, key, hint):
     weir.write("weir.yaml", f"feeds: {{f: {{{key}: 1}}}}")
@@ -57,5 +58,10 @@ def test_init_does_not_call_a_code_a_number(weir):
 
 
 def test_an_unclosed_bracket_is_reported_on_its_own_line(weir):
-    weir.write("weir.yaml", "feeds:\n  f: {\n    every: 1d}\n  g: {every: 1d\n\n# a comment\nproducts:\n  p: {inputs: {f: [a]}}\n")
-    assert "weir.yaml:4: not valid YAML: a { on this line is not closed" in weir.run("status", status=2).stderr
+    weir.write(
+        "weir.yaml",
+        "feeds:\n  f: {\n    every: 1d}\n  g: {every: 1d\n\n# a comment\nproducts:\n  p: {inputs: {f: [a]}}\n",
+    )
+    assert (
+        "weir.yaml:4: not valid YAML: a { on this line is not closed" in weir.run("status", status=2).stderr
+    )

@@ -35,6 +35,15 @@ def browser(playwright_api):
         yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
 
 
+@pytest.fixture(params=[(1280, 900), (390, 720)], ids=["desktop", "phone"])
+def screen(request, page):
+    """Runs a test at both sizes, and ends it by checking that nothing sticks out sideways."""
+    width, height = request.param
+    page.set_viewport_size({"width": width, "height": height})
+    yield
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
 @pytest.fixture
 def page(browser):
     faults = []
@@ -44,7 +53,7 @@ def page(browser):
             faults.append(message.text)
 
     def on_request(request):
-        if urlsplit(request.url).hostname != "127.0.0.1":
+        if urlsplit(request.url.removeprefix("blob:")).hostname != "127.0.0.1":
             faults.append(f"requested {request.url}")
 
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:

@@ -1,13 +1,10 @@
 import datetime
 
+from browsing import card
 from serving import Server
 
 SCRIPT = "<script>document.title='ran'</script>"
 IMAGE = "<img src=x onerror=document.title='ran'>"
-
-
-def card(page, title):
-    return page.get_by_role("region", name=title)
 
 
 def day(number):
@@ -76,7 +73,7 @@ def test_zero_empty_null_and_absent_look_different(weir, page, expect):
             ("gone", "Absent"),
         ]:
             row = card(page, "Fields over time").get_by_role("button", name=field)
-            expect(row).to_contain_text(f"{state} after {day(5)}")
+            expect(row).to_contain_text(f"{state} since {day(7)}")
             looks.add(row.locator(".cell").last.evaluate("cell => getComputedStyle(cell).backgroundImage"))
         assert len(looks - {"none"}) == 4
         expect(card(page, "Shape versions")).to_contain_text("Removed gone")

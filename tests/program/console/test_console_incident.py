@@ -3,26 +3,12 @@ import json
 import subprocess
 
 import pytest
+from browsing import break_orders, button, card
 from harness import PROGRAM
 from peers import Receiver, eventually, free_port
 from reference import MOVE_BACK, ON_CATEGORY, Shop, moved
 from serving import Server, make_token
 from till import Till, cents
-
-
-def card(page, title):
-    return page.get_by_role("region", name=title)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name)
-
-
-def break_orders(shop):
-    shop.send()
-    shop.send(moved, status=1)
-    shop.send_customer(status=1)
-    return shop
 
 
 @pytest.fixture
@@ -71,8 +57,10 @@ def test_the_reference_incident_goes_from_the_alerts_link_to_resolved(weir, page
 
             page.get_by_label("I have read the difference").check()
             page.get_by_label("Budget").fill("9")
-            button(page, "Approve and replay").click()
-            expect(page.get_by_role("alert")).to_contain_text("budget")
+            expect(page.get_by_role("alert")).to_have_text(
+                "The budget must be at least 10, to cover the backlog"
+            )
+            expect(button(page, "Approve and replay")).to_be_disabled()
             assert weir.held() == ON_CATEGORY
 
             page.get_by_label("Budget").fill("10")
@@ -269,5 +257,4 @@ def test_a_resolved_incident_names_the_gates_that_stay_shut(weir, page, expect):
         page.goto(server.url + "/#/incidents/1")
         expect(card(page, "How it ended")).to_contain_text("still says no for job")
         weir.run("incident", "dismiss", "1", "--reason", "it divides")
-        page.reload()
         expect(card(page, "How it ended")).not_to_contain_text("still says no")

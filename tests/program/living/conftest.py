@@ -1,6 +1,8 @@
+import datetime
+
 import pytest
 from peers import Receiver
-from till import Till
+from till import Till, date_of
 
 
 @pytest.fixture
@@ -15,6 +17,7 @@ def make_till(weir, receiver):
 
     def make(feed=None, **more):
         products = {"revenue": ["amount"], "channels": ["channel"]}
+        weir.set_clock(datetime.datetime.combine(date_of(more.get("days", 12)), datetime.time(7)))
         till = Till(weir, products, feed, alerts=[{"webhook": receiver.url + "/hook"}], **more)
         till.told = lambda: receiver.bodies("/hook")
         return till

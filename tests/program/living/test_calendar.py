@@ -61,7 +61,9 @@ def test_structure_is_still_checked_and_can_be_settled(weir, make_till):
     assert till.send(renamed(sales(12, 41), amount="total"), status=1)["held"] == ["revenue"]
     till.mend()
     assert till.got("revenue") == sales(12, 41)
-    assert loud(till.send(changed(renamed(sales(13, 41), amount="total"), channel=None), status=1)) == ["went_empty"]
+    assert loud(till.send(changed(renamed(sales(13, 41), amount="total"), channel=None), status=1)) == [
+        "went_empty"
+    ]
 
 
 def test_a_holidays_file_that_comes_again_is_noticed(make_till):
@@ -72,7 +74,9 @@ def test_a_holidays_file_that_comes_again_is_noticed(make_till):
 
 def test_a_snapshot_that_is_cut_short_holds_on_a_holiday_too(make_till):
     def table(day):
-        return changed(sales(0), amount=lambda row: row["amount"] + (day if row["id"] % 10 == day % 10 else 0))
+        return changed(
+            sales(0), amount=lambda row: row["amount"] + (day if row["id"] % 10 == day % 10 else 0)
+        )
 
     till = make_till({"calendar": [str(date_of(12))], "arrives": "snapshots", "key": ["id"]}, rows=table)
     assert "volume_changed" in loud(till.send(table(12)[:90], status=1))

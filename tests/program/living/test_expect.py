@@ -27,7 +27,7 @@ def states(weir):
 
 def missed(till):
     [alert] = till.told()
-    return alert["text"] if "text" in alert else str(alert)
+    return str(alert)
 
 
 def test_the_announced_change_applies_with_nobody_woken(weir, make_till):
@@ -43,7 +43,11 @@ def test_the_announced_change_applies_with_nobody_woken(weir, make_till):
     assert till.got("revenue") == sales(12) + sales(13) + sales(14)
     assert till.told() == [] and states(weir) == ["applied"]
     incident = weir.json("incident", "show", "1")
-    assert (incident["state"], incident["approval"]["by"], incident["approval"]["expectation"]) == ("resolved", "ada", "1")
+    assert (incident["state"], incident["approval"]["by"], incident["approval"]["expectation"]) == (
+        "resolved",
+        "ada",
+        "1",
+    )
 
 
 def test_the_same_for_a_stream_under_serve(weir, make_till):

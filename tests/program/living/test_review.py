@@ -12,7 +12,10 @@ def test_marks_and_settlements_say_how_often_weir_was_right(weir, make_till):
     assert f"(finding {quiet})" in weir.run("findings").stdout
     till.send(status=0)
     till.send(channel=None, status=1)
-    assert "accepted as a false alarm" in weir.run("accept", "1", "--reason", "a test day", "--false-alarm").stdout
+    assert (
+        "accepted as a false alarm"
+        in weir.run("accept", "1", "--reason", "a test day", "--false-alarm").stdout
+    )
     assert "Accepted as a false alarm: a test day" in weir.run("incident", "show", "1").stdout
     till.send(amount=cents, status=1)
     till.mend("2")

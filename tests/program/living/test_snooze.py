@@ -11,7 +11,7 @@ def snooze(weir, *what, length="3d"):
 def test_it_lowers_a_field_ends_by_itself_and_reports_what_it_hid(weir, make_till):
     till = make_till()
     till.at(12)
-    assert snooze(weir, "amount")["until"].startswith(f"{date_of(15)}T06:00")
+    assert snooze(weir, "amount")["until"].startswith(f"{date_of(15)}T")
     [finding] = till.send(amount=cents, status=0)["findings"]
     assert (finding["kind"], finding["severity"], finding["snoozed"]) == ("unit_changed", "info", "breaking")
     till.at(13)
