@@ -83,10 +83,12 @@ class Containment {
     if (snooze != nullptr) {
       Hide(finding, Response::kIncident);
     } else {
-      // What got out while it was snoozed is part of the incident.
-      if (!earlier || earlier->snooze == 0) finding.sequence = place_;
+      if (earlier && earlier->snooze != 0) {
+        ReachBack(finding);
+      } else {
+        finding.sequence = place_;
+      }
       NeedsIncident(finding, earlier, incident);
-      if (earlier && earlier->snooze != 0) last_seen_ = place_;
     }
     recorded_.push_back(std::move(finding));
   }
@@ -114,6 +116,16 @@ class Containment {
   }
 
  private:
+  // What got out while it was snoozed is part of the incident, as far as the log still has it.
+  void ReachBack(Finding& finding) {
+    last_seen_ = place_;
+    const Sequence expired = deps_.tables.batches.LastExpired(feed_);
+    if (finding.sequence > expired) return;
+    const std::vector<control::Batch> kept = deps_.tables.batches.After(feed_, expired, place_, 1);
+    finding.sequence = kept.empty() ? place_ : kept.front().from;
+    finding.line = 0;
+  }
+
   void Hide(Finding& finding, Response response) {
     finding.severity = detect::Severity::kInfo;
     deps_.tables.findings.Add({.feed = feed_,

@@ -84,8 +84,7 @@ std::optional<Finding> Cadence::Check(Time now, std::optional<Duration> every,
   const std::string cadence = schedule ? schedule->Describe() : "every " + FormatDuration(*usual);
   return Worded({.kind = Kind::kStale, .severity = Severity::kWarning, .detail = {.last = last}},
                 fmt::format("the feed has stopped: its last batch is of {}, {} ago, and it comes {}",
-                            last == std::chrono::floor<days>(last) ? FormatDate(last) : FormatTime(last),
-                            FormatAge(now - last), cadence),
+                            FormatDayOrTime(last), FormatAge(now - last), cadence),
                 "a batch " + cadence, "none for " + FormatAge(now - last));
 }
 

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "cluster/placement.h"
 #include "contain/snoozing.h"
 #include "detect/privacy.h"
 #include "recover/release.h"
@@ -161,7 +162,9 @@ std::vector<Expectation> MeetExpectations(const inspect::Deps& deps, const std::
   }
   std::vector<Expectation> met;
   for (const std::string& one : feeds) {
-    if (deps.tables.incidents.Open(one).empty()) continue;
+    if (deps.tables.incidents.Open(one).empty() ||
+        !cluster::ReadsHere(deps.files, deps.options, deps.tables, deps.options.Feed(one)))
+      continue;
     const std::scoped_lock alone(deps.locks.Expectations(one));
     for (const control::Incident& incident : deps.tables.incidents.Open(one)) {
       for (const Expectation& expectation : deps.tables.expectations.YetToTry(incident)) {

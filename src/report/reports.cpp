@@ -123,6 +123,13 @@ std::vector<std::string> WouldHold(const view::Deps& deps, const config::Product
   return ids;
 }
 
+// Its message has the age that the last batch had then.
+std::string LatenessInWords(const detect::Finding& late) {
+  if (!late.detail.last) return late.message;
+  return fmt::format("the feed has stopped: its last batch is of {}, and Weir expects {}",
+                     FormatDayOrTime(*late.detail.last), late.expected);
+}
+
 Json CalendarReport(const detect::ExcusedDays& excused, Time now) {
   constexpr size_t kRangesShown = 5;
   Json ranges = Json::Array();
@@ -365,7 +372,7 @@ Json FeedReport(control::Tables& tables, const config::FeedOptions& feed, Time n
        {"inspected_at", TimeOrNull(stored.inspected_at)},
        {"stalled", TextOrNull(stored.stalled)},
        {"source_problems", contain::SourceProblems(tables, feed.name)},
-       {"late", late ? Json(late->finding.message) : Json()},
+       {"late", late ? Json(LatenessInWords(late->finding)) : Json()},
        {"calendar", CalendarReport(feed.detect.excused, now)},
        {"baseline_batches", stored.summary["batches"].IntOr(0)},
        {"knowledge", stored.summary["knowledge"]},

@@ -74,9 +74,14 @@ std::string FormatDuration(Duration duration) {
   return text;
 }
 
+std::string FormatDayOrTime(Time time) {
+  return time == std::chrono::floor<std::chrono::days>(time) ? FormatDate(time) : FormatTime(time);
+}
+
 std::string FormatAge(Duration duration) {
-  return duration < std::chrono::weeks(2) ? FormatDuration(duration)
-                                          : Count(duration / std::chrono::days(1), "day");
+  const int64_t days = duration / std::chrono::days(1);
+  const bool in_days = duration >= std::chrono::weeks(2) || (days > 0 && duration == std::chrono::days(days));
+  return in_days ? Count(days, "day") : FormatDuration(duration);
 }
 
 Duration AsDuration(const Setting& setting) {

@@ -166,7 +166,12 @@ std::string SubjectOf(const service::ScanRequest& request) {
     const std::string place = login == std::string::npos ? path : path.substr(login + 1);
     names.push_back(path == "-" ? "standard input" : place.substr(0, place.find('?')));
   }
-  return Shorten(ListInWords(names), 200);
+  if (names.size() <= 2) return ListInWords(names);
+  const std::string folder = DirectoryName(names.front());
+  const auto is_there = [&](const std::string& name) { return DirectoryName(name) == folder; };
+  return std::ranges::all_of(names, is_there)
+             ? fmt::format("{} in {}", Count(std::ssize(names), "file"), folder)
+             : fmt::format("{} and {} more", names.front(), names.size() - 1);
 }
 
 int RunScan(const Invocation& invocation) {

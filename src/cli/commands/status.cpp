@@ -97,7 +97,7 @@ void PrintStatus(const Json& status, const Session& session) {
   PrintWorkers(status);
   for (const Json& feed : status["feeds"].items()) {
     if (!feed["stalled"].is_null()) Say("{}. `weir check` tries again.", feed["stalled"].text());
-    if (!feed["late"].is_null()) Say("{} is late: {}.", feed["name"].text(), feed["late"].text());
+    if (!feed["late"].is_null()) Say("{}: {}.", feed["name"].text(), feed["late"].text());
     for (const Json& problem : feed["source_problems"].items())
       Say("{}: {}", feed["name"].text(), problem.text());
   }

@@ -37,9 +37,9 @@ std::string LengthOf(const Json& scan, size_t index) {
       end != findings.end() ? scan["timeline"].At((*end)["at"].IntOr(0)) : scan["timeline"].items().back();
   const std::optional<Time> from = ParseTime(first["time"].text());
   const std::optional<Time> to = ParseTime(last["time"].text());
-  const std::string later = from && to > from ? fmt::format(", {} later", FormatAge(*to - *from)) : "";
-  if (end != findings.end()) return fmt::format("in {}{}", TimelineLabel(last), later);
-  return fmt::format("not seen to, by {}{}", TimelineLabel(last), later);
+  const std::string length = from && to > from ? FormatAge(*to - *from) + ", " : "";
+  if (end != findings.end()) return fmt::format("{}until {}", length, TimelineLabel(last));
+  return fmt::format("no end was seen {}up to {}", length.empty() ? "" : "in " + length, TimelineLabel(last));
 }
 
 std::string FindingCard(const Json& scan, size_t index) {
@@ -53,7 +53,7 @@ std::string FindingCard(const Json& scan, size_t index) {
     if (!text.empty()) facts += fmt::format("<dt>{}</dt><dd>{}</dd>", key, EscapeMarkup(text));
   }
   if (const std::string length = LengthOf(scan, index); !length.empty())
-    facts += fmt::format("<dt>ended</dt><dd>{}</dd>", length);
+    facts += fmt::format("<dt>lasted</dt><dd>{}</dd>", length);
   return fmt::format(
       "<article id=\"finding-{0}\" class=\"{1}\"><div><p class=\"soft\"><b>{1}</b> · {2} · {3}</p>"
       "<h3>{4}</h3><dl>{5}</dl></div>{6}</article>\n",

@@ -113,6 +113,8 @@ Weighed WeighPower(const FieldCase& c, const MagnitudeModel& model, int power, d
   for (const profile::Magnitude& one : c.now.magnitudes) {
     const double odds = model.Chance(one.decade - power, one.digits) / model.Chance(one.decade, one.digits);
     if (odds < kOddsOfHit || model.Seen(one.decade - power, one.digits) == 0) continue;
+    // A counter that has reached 100 has taken one more step.
+    if (one.low == one.high && one.low == c.all.highest.number + 1) continue;
     decades.insert(one.decade);
     // Copies of one value may be one event.
     const double count = std::min<double>(

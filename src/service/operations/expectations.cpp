@@ -120,6 +120,7 @@ const OperationRegistration kExpectationOperations{
 const TaskRegistration kExpectationsTask({.name = "expectations",
                                           .phase = Task::Phase::kFollowUp,
                                           .pause = Duration(500),
+                                          .where = Task::Where::kEveryWorker,
                                           .run = MeetExpectations});
 
 }  // namespace

@@ -201,7 +201,7 @@ def test_the_scan_report(weir, page, expect):
     page.set_content((weir.folder / "report.html").read_text())
     expect(page.get_by_role("heading", level=1)).to_have_text("Weir scan of sales")
     reformatted = page.locator("article.breaking", has_text="format_changed")
-    expect(reformatted).to_contain_text(f"endedin {date_of(22)}, 2d later")
+    expect(reformatted).to_contain_text(f"lasted2 days, until {date_of(22)}")
     expect(reformatted.locator("svg")).to_contain_text("values written as time %Y-%m-%d")
     expect(page.locator("article", has_text="field_renamed").locator("path.line")).to_have_count(2)
     expected, observed = page.locator("article", has_text="is as it was").locator("dd").all_inner_texts()

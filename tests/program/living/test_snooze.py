@@ -39,6 +39,23 @@ def test_it_lowers_a_field_ends_by_itself_and_reports_what_it_hid(weir, make_til
     assert till.got("revenue")[-600:] == sales(12) + sales(13) + sales(14)
 
 
+def test_a_snooze_that_outlasts_retention(weir, make_till):
+    till = make_till(retention={"age": "1d"})
+    snooze(weir, "amount", length="10d")
+    with Server(weir) as server:
+        server.push("f", changed(sales(12), amount=cents))
+        eventually(lambda: len(till.got("revenue")) == len(till.got("channels")) == 200)
+    for day in range(13, 17):
+        till.at(day + 3)
+        till.day = day
+        till.send(amount=cents, status=0)
+    weir.run("unsnooze", "f", "amount")
+    till.send(amount=cents, status=1)
+    assert weir.json("incident", "show", "1")["began"] == f"{date_of(16)}.jsonl"
+    assert till.told()[-1]["event"] == "opened"
+    assert till.mend()["state"] == "resolved"
+
+
 def test_other_fields_still_hold_and_a_hold_is_not_released(weir, make_till):
     till = make_till()
     snooze(weir, "amount")

@@ -217,3 +217,8 @@ def test_a_real_feed_breaks_only_where_it_really_changed(weir):
         "Mortality_Rate": "Case_Fatality_Ratio",
     }
     assert sum(finding["kind"] == "went_empty" for finding in breaking) == 4
+
+
+def test_a_run_number_that_reaches_a_hundred_is_no_new_unit(weir):
+    write_days(weir, 102, lambda number, record: record.update(run=number + 1))
+    assert [one for one in weir.json("scan", "feed")["findings"] if one["field"] == "run"] == []

@@ -227,10 +227,10 @@ TEST(Stream, VolumeIsStillJudgedAfterTheClockHasGoneBack) {
 TEST(Stream, ASilenceIsNoticedAfterTheClockHasGoneBack) {
   Cadence cadence;
   Time now = FromMillis(TestFeed::kMonday * 1000);
-  cadence.Note(now + std::chrono::days(100), now + std::chrono::days(100));
-  for (int i = 0; i < 10; ++i, now += std::chrono::minutes(1)) cadence.Note(now, now);
-  EXPECT_FALSE(cadence.Check(now, {}));
-  EXPECT_TRUE(cadence.Check(now + std::chrono::hours(1), {}));
+  cadence.Note(now + std::chrono::days(100), now + std::chrono::days(100), {});
+  for (int i = 0; i < 10; ++i, now += std::chrono::minutes(1)) cadence.Note(now, now, {});
+  EXPECT_FALSE(cadence.Check(now, {}, {}));
+  EXPECT_TRUE(cadence.Check(now + std::chrono::hours(1), {}, {}));
 }
 
 // Hands out steady records without text to parse, so that ten million take seconds.

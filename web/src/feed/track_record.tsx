@@ -9,7 +9,7 @@ import { incidentLink } from "../route";
 import type { Observed, Replies, Review, Tally } from "replies";
 
 const inWords = ({ total, right, wrong }: Tally, good: string, bad: string) =>
-  total === 0 ? "None" : `${number(total)}: ${number(right)} ${good}, ${number(wrong)} ${bad}`;
+  total === 0 ? "None" : `${number(total)} (${number(right)} ${good}, ${number(wrong)} ${bad})`;
 
 function Observation({ observed }: { observed: Observed }) {
   const [holds, more] = useFirst(observed.would_have_held, 4);
