@@ -17,6 +17,8 @@ PROGRAM_TESTS = [
     "pipeline/test_split_batches.py",
     "pipeline/test_feeds_apart.py",
     "holds/test_uncorrected.py",
+    "living/test_review.py",
+    "living/test_snooze.py::test_it_lowers_a_field_ends_by_itself_and_reports_what_it_hid",
     "serve/test_erase.py::test_stored_repairs_lose_their_examples_and_go_on_working",
     "serve/test_erase.py::test_a_chart_keeps_no_median_of_a_few_erased_records",
 ]

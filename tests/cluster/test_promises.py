@@ -3,7 +3,7 @@
 import pytest
 from installation import Installation
 from peers import Receiver, eventually
-from reference import moved
+from reference import MOVE_BACK, moved
 from serving import lines
 
 
@@ -86,6 +86,25 @@ def test_shadow_moves_nothing_and_only_an_approval_of_those_bytes_releases(site)
 
     site.weir.run("replay", "categories", "--from", "start")
     eventually(lambda: site.got("categories") == site.orders * 2)
+
+
+def test_an_approval_given_beforehand_releases_and_tells_nobody(site):
+    with Receiver() as alerts:
+        site.config["alerts"] = [{"webhook": f"{alerts.url}/alerts"}]
+        site.start().send()
+        site.await_all("categories")
+        expected = site.weir.json(
+            "expect", "orders", site.weir.write("next.yaml", MOVE_BACK), "--reason", "told"
+        )
+        site.weir.run("expectation", "approve", "1", "--sha256", expected["sha256"], "--budget", 100)
+        for _ in range(2):
+            site.send(moved)
+        assert site.await_all("categories") == site.orders
+        site.await_state("resolved")
+
+        site.weir.run("incident", "contain", "orders", "--reason", "to see the alerts catch up")
+        eventually(lambda: alerts.bodies("/alerts"))
+        assert {body["incident"] for body in alerts.bodies("/alerts")} == {"2"}
 
 
 def test_a_hold_stops_every_input_and_unknown_lineage_is_held_too(site):

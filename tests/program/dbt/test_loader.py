@@ -5,7 +5,7 @@ import shutil
 import pytest
 from databases import DATABASES, Database, kill_on_the_way
 from manifests import configure, write_manifest
-from peers import eventually
+from peers import Receiver, eventually
 from serving import Server
 from shop import orders, repair
 
@@ -174,6 +174,18 @@ def test_rows_that_someone_changed_stop_the_correction_until_a_person_decides(we
     weir.run("incident", "dismiss", "1", "load", "--reason", "corrected by hand")
     assert shop.excluded() == []
     assert weir.json("incident", "show", "1")["state"] == "resolved"
+
+
+def test_alerts_name_what_is_left_empty_and_what_to_rebuild(weir, request):
+    shop = Shop(weir, Database("sqlite", weir, request))
+    with Receiver() as receiver:
+        config = (weir.folder / "weir.yaml").read_text()
+        weir.write("weir.yaml", config + f"alerts: [{{webhook: '{receiver.url}/hook'}}]\n")
+        shop.send(4, in_euros(orders(4)))
+        assert "load loads the rows without what changed" in receiver.bodies("/hook")[-1]["text"]
+        resend = shop.send(4, orders(4)[1:], "--replaces", "orders-2026-01-04.jsonl")["shadow"]
+        weir.run("approve", "1", "--sha256", resend["sha256"], "--budget", resend["backlog"])
+        assert "To rebuild: counts, because" in receiver.bodies("/hook")[-1]["text"]
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])

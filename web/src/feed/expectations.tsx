@@ -6,6 +6,7 @@ import { Badge } from "../parts/badge";
 import { Editor } from "../parts/editor";
 import { Loaded } from "../parts/feedback";
 import { Card, Input, useFirst } from "../parts/layout";
+import { Terms } from "../parts/terms";
 import { Sentence } from "../parts/text";
 import { incidentLink } from "../route";
 import type { Expectation, ExpectationInFull, Replies } from "replies";
@@ -24,15 +25,7 @@ function Approval({ id }: { id: string }) {
           button="Approve beforehand"
         >
           <Editor label="The repair to approve" text={text} />
-          <div class="field">
-            SHA-256 of the repair <code class="digest">{sha256}</code>
-          </div>
-          <Input
-            label="Budget: the most deliveries that the replay may make"
-            type="number"
-            value={budget}
-            onChange={setBudget}
-          />
+          <Terms kind="repair" sha256={sha256} budget={budget} onBudget={setBudget} />
           {latest_deliveries !== null && (
             <p class="muted small">
               The latest batch made up to {count(latest_deliveries, "delivery", "deliveries")}.

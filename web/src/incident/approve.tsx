@@ -3,7 +3,7 @@ import { v1 } from "../api";
 import { count, number } from "../format";
 import { ActionForm } from "../parts/action_form";
 import { Notice } from "../parts/feedback";
-import { Input } from "../parts/layout";
+import { Terms } from "../parts/terms";
 import type { IncidentReport, Shadow } from "replies";
 
 const PRODUCTS_NAMED = 6;
@@ -48,15 +48,7 @@ export function Approve({
       busyButton="Replaying…"
       ready={read && !blocked && !tooSmall}
     >
-      <div class="field">
-        SHA-256 of the {shadow.kind} <code class="digest">{shadow.sha256}</code>
-      </div>
-      <Input
-        label="Budget: the most deliveries that the replay may make"
-        type="number"
-        value={budget}
-        onChange={setBudget}
-      />
+      <Terms kind={shadow.kind} sha256={shadow.sha256} budget={budget} onBudget={setBudget} />
       {tooSmall && (
         <Notice
           tone="bad"
