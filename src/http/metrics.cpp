@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "http/api.h"
-#include "report/reports.h"
+#include "report/status.h"
 
 namespace weir::http {
 namespace {

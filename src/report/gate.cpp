@@ -10,7 +10,8 @@
 #include "deliver/loading.h"
 #include "inspect/baselines.h"
 #include "report/findings.h"
-#include "report/reports.h"
+#include "report/incidents.h"
+#include "report/status.h"
 #include "report/uncorrected.h"
 
 namespace weir::report {

@@ -12,8 +12,8 @@
 #include "recover/shadow/shadow_backlog.h"
 #include "report/escapes.h"
 #include "report/findings.h"
+#include "report/incidents.h"
 #include "report/markup.h"
-#include "report/reports.h"
 #include "report/samples.h"
 
 namespace weir::report {

@@ -10,8 +10,8 @@
 #include "outbound/alerts/alerts.h"
 #include "report/escapes.h"
 #include "report/findings.h"
+#include "report/incidents.h"
 #include "report/models.h"
-#include "report/reports.h"
 #include "report/uncorrected.h"
 
 namespace weir::outbound {

@@ -4,7 +4,7 @@
 #include "deliver/pull.h"
 #include "outbound/alerts/alerter.h"
 #include "recover/verify.h"
-#include "report/reports.h"
+#include "report/incidents.h"
 #include "service/connections/doctor.h"
 #include "service/outcome.h"
 

@@ -4,7 +4,7 @@
 #include "recover/shadow/shadow.h"
 #include "report/findings.h"
 #include "report/foresight.h"
-#include "report/reports.h"
+#include "report/incidents.h"
 #include "service/init.h"
 #include "service/outcome.h"
 #include "service/task.h"

@@ -6,7 +6,8 @@
 #include "recover/shadow/resends.h"
 #include "recover/shadow/shadow.h"
 #include "recover/verify.h"
-#include "report/reports.h"
+#include "report/incidents.h"
+#include "report/status.h"
 #include "service/outcome.h"
 #include "service/workspace.h"
 

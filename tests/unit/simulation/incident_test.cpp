@@ -12,7 +12,7 @@
 #include "machine.h"
 #include "report/escapes.h"
 #include "report/gate.h"
-#include "report/reports.h"
+#include "report/incidents.h"
 
 namespace weir::simulation {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "machine.h"
 #include "recover/replay.h"
-#include "report/reports.h"
+#include "report/status.h"
 #include "upkeep/erase/erase.h"
 #include "upkeep/retention.h"
 

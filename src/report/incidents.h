@@ -4,7 +4,7 @@
 
 namespace weir::report {
 
-// The state as front ends and alerts show it; docs/commands.md lists the keys. These only read, and
+// Incidents as front ends and alerts show them; docs/commands.md lists the keys. These only read, and
 // take no lock, so a long inspection never delays them.
 
 // The command that moves the incident on. Empty once it is resolved.
@@ -25,10 +25,5 @@ Json IncidentMetrics(const config::Options& options, control::Tables& tables,
                      const control::Incident& incident);
 // [{field, products, rules, metrics}]: what used each field that the incident found gone or dark.
 Json GoneFields(const view::Deps& deps, const control::Incident& incident);
-Json ProductReport(const view::Deps& deps, const config::ProductOptions& product);
-Json FeedReport(control::Tables& tables, const config::FeedOptions& feed, Time now);
-Json BatchReport(const control::Batch& batch);
-Json RepairReport(const view::Deps& deps, const control::ApprovedRepair& approved);
-Json StatusReport(const view::Deps& deps, Time now);
 
 }  // namespace weir::report
