@@ -127,7 +127,7 @@ class Kafka(Server):
 
 
 class Connect(Server):
-    """A distributed worker for the Kafka of the same folder, with the file connectors and Debezium's for PostgreSQL."""
+    """A distributed worker for the same folder's Kafka, with the file connectors and Debezium's."""
 
     NAME = "connect"
 

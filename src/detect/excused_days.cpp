@@ -1,6 +1,8 @@
 #include "detect/excused_days.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -26,11 +28,24 @@ std::chrono::sys_days ParseDay(const Setting& entry, std::string_view text) {
   return std::chrono::floor<days>(*time);
 }
 
+// Many feeds share one file, and working out its repeats takes longer than the rest of a command.
+std::vector<DayRange> DaysOfFile(const std::string& path) {
+  static std::mutex mutex;
+  static std::map<std::string, std::pair<std::string, std::vector<DayRange>>> last_read;  // Text and days.
+  std::string text = ReadFile(SystemFiles(), path);
+  const std::scoped_lock lock(mutex);
+  const auto known = last_read.find(path);
+  if (known != last_read.end() && known->second.first == text) return known->second.second;
+  std::vector<DayRange> ranges = ReadIcalendar(text);
+  last_read[path] = {std::move(text), ranges};
+  return ranges;
+}
+
 std::vector<DayRange> ParseEntry(const Setting& entry) {
   const std::string text = entry.AsString();
   if (ToLower(text).ends_with(".ics") || ToLower(text).ends_with(".ical")) {
     try {
-      return ReadIcalendar(ReadFile(SystemFiles(), entry.AsPath()));
+      return DaysOfFile(entry.AsPath());
     } catch (const Error& error) {
       entry.Refuse(fmt::format("{}: {}", entry.written(), error.what()));
     }

@@ -41,7 +41,8 @@ def session(name, seconds=3600):
 
 
 def test_a_profile_gives_the_keys(weir, signers):
-    profiles = "[default]\naws_access_key_id=WRONG\naws_secret_access_key=s\n[etl]\naws_access_key_id=ETL\naws_secret_access_key=s\n"
+    profiles = "[default]\naws_access_key_id=WRONG\naws_secret_access_key=s\n"
+    profiles += "[etl]\naws_access_key_id=ETL\naws_secret_access_key=s\n"
     weir.env |= {"AWS_SHARED_CREDENTIALS_FILE": weir.write("credentials", profiles), "AWS_PROFILE": "etl"}
     assert shop.ingest(weir, 1).stderr == ""
     assert set(signers) == {("ETL", None)}

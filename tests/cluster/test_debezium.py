@@ -70,7 +70,8 @@ class Shop:
         first, self.made = self.made + 1, self.made + count
         self.change(
             f"""insert into orders (customer_id, {column}, amount, note, points, placed_at)
-            select 1000 + abs(hashint4(n)) % 700, (array['books', 'garden', 'kitchen', 'toys'])[1 + abs(hashint4(-n)) % 4],
+            select 1000 + abs(hashint4(n)) % 700,
+                (array['books', 'garden', 'kitchen', 'toys'])[1 + abs(hashint4(-n)) % 4],
               5 + abs(hashint4(n + 7)) % 9000 / 100.0, case when n % 5 = 0 then 'gift ' || n end,
               (10 ^ (abs(hashint4(n + 9)) % 4000 / 1000.0))::int,
               timestamptz '2026-01-05 08:00+00' + n * interval '1 second'

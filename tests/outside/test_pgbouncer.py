@@ -19,7 +19,8 @@ class PgBouncer(Server):
         upstream = f"host={HOST} port={self.settings['port']} user=weir password={Postgres.PASSWORD}"
         (self.folder / "pgbouncer.ini").write_text(
             f"[databases]\n* = {upstream}\n[pgbouncer]\nlisten_addr = {HOST}\nlisten_port = {self.port}\n"
-            f"auth_type = any\nunix_socket_dir =\npool_mode = {self.settings['mode']}\ndefault_pool_size = 50\n"
+            f"auth_type = any\nunix_socket_dir =\npool_mode = {self.settings['mode']}\n"
+            "default_pool_size = 50\n"
         )
         other_user = ["-u", "postgres"] if os.geteuid() == 0 else []  # It refuses to run as root.
         return ["/usr/sbin/pgbouncer", *other_user, "pgbouncer.ini"]

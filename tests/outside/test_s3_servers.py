@@ -75,7 +75,8 @@ class Seaweed(Imitation):
             f"-{name.replace('main', 's3').replace('_grpc', '')}.port{'.grpc' * name.endswith('grpc')}={port}"
             for name, port in self.ports.items()
         ]
-        options = f"-dir=. -ip={HOST} -ip.bind={HOST} -s3 -s3.config=s3.json -s3.port.iceberg=0 -master.telemetry=false -master.volumeSizeLimitMB=100"
+        options = f"-dir=. -ip={HOST} -ip.bind={HOST} -s3 -s3.config=s3.json -s3.port.iceberg=0"
+        options += " -master.telemetry=false -master.volumeSizeLimitMB=100"
         return [conda_program("seaweedfs", "weed"), "server", *options.split(), *ports]
 
 

@@ -60,7 +60,7 @@ def test_init_does_not_call_a_code_a_number(weir):
 def test_an_unclosed_bracket_is_reported_on_its_own_line(weir):
     weir.write(
         "weir.yaml",
-        "feeds:\n  f: {\n    every: 1d}\n  g: {every: 1d\n\n# a comment\nproducts:\n  p: {inputs: {f: [a]}}\n",
+        "feeds:\n  f: {\n    every: 1d}\n  g: {every: 1d\n\n# note\nproducts:\n  p: {inputs: {f: [a]}}\n",
     )
     assert (
         "weir.yaml:4: not valid YAML: a { on this line is not closed" in weir.run("status", status=2).stderr

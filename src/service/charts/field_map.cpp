@@ -137,7 +137,7 @@ struct PresentState {
 
 }  // namespace
 
-Json FieldMap(Window window) {
+Json FieldMap(const Window& window) {
   Json result = MapOf(window);
   Json earlier;  // Read only if a field has had no value in all of the window.
   std::unordered_map<std::string_view, const Json*> earlier_fields;

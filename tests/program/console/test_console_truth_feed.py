@@ -4,7 +4,7 @@ import shutil
 import signal
 
 import pytest
-from browsing import button, card, visit
+from browsing import button, card
 from harness import shared
 from peers import free_port
 from serving import Server

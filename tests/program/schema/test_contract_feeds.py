@@ -152,7 +152,10 @@ VERSION_3_2 = """
     schema:
       - name: orders
         properties:
-          - {name: state, logicalType: string, enum: [{value: new, label: New}, {value: paid}], deprecated: false}
+          - name: state
+            logicalType: string
+            enum: [{value: new, label: New}, {value: paid}]
+            deprecated: false
           - name: stock
             logicalType: map
             map: {key: {logicalType: string}, value: {logicalType: integer, required: true}}

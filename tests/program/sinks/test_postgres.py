@@ -169,7 +169,7 @@ def test_a_listed_field_that_the_table_lacks_stops_the_product(weir, postgres):
 def test_avro_values_arrive_by_their_types_and_names_as_postgres_spells_them(weir, postgres, peer):
     long_name = "größe_" + "x" * 70
     postgres.sql(
-        f'create table typed (id int, blob bytea, at timestamptz, fine timestamp, day date, "Amount" int)'
+        'create table typed (id int, blob bytea, at timestamptz, fine timestamp, day date, "Amount" int)'
     )
     postgres.sql(f'create table named (id int, "{long_name}" int)')
     kinds = {

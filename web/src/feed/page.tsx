@@ -76,12 +76,40 @@ function Findings({ recent }: { recent: Resource<Replies["findings"]> }) {
   );
 }
 
+function Facts({ feed, status }: { feed: Feed; status: Status }) {
+  const readers = status.products.filter(({ inputs }) => inputs.some((input) => input.feed === feed.name));
+  return (
+    <dl class="facts">
+      <Fact label="Last batch">{feed.last_batch?.name ?? "None yet"}</Fact>
+      {feed.last_batch && (
+        <Fact label="Arrived">
+          <Ago time={feed.last_batch.arrived} />
+        </Fact>
+      )}
+      <Fact label="Read by">{count(readers.length, "product")}</Fact>
+      <Fact label="Baseline">{count(feed.baseline_batches, "batch", "batches")}</Fact>
+      {feed.knowledge?.arrives && <Fact label="Arrives as">{feed.knowledge.arrives}</Fact>}
+      {feed.knowledge && feed.knowledge.key.length > 0 && (
+        <Fact label="Key">
+          <Names names={feed.knowledge.key} />
+        </Fact>
+      )}
+      {feed.knowledge?.event_type && (
+        <Fact label="Shaped by">
+          <code>{feed.knowledge.event_type}</code>
+        </Fact>
+      )}
+      {feed.learning.length > 0 && <Fact label="Still learning">{feed.learning.join(", ")}</Fact>}
+      {feed.owner && <Fact label="Owner">{feed.owner}</Fact>}
+    </dl>
+  );
+}
+
 function FeedView({ feed, status }: { feed: Feed; status: Status }) {
   const view = useView();
   const ranges = view.around ? RANGES.concat([["finding", "Around the finding"]]) : RANGES;
   const recent = useResource<Replies["findings"]>(v1`/findings?feed=${feed.name}&limit=200`);
   const open = status.incidents.filter((one) => one.feed === feed.name && one.state !== "resolved");
-  const readers = status.products.filter(({ inputs }) => inputs.some((input) => input.feed === feed.name));
   return (
     <>
       <header class="page-head">
@@ -99,29 +127,7 @@ function FeedView({ feed, status }: { feed: Feed; status: Status }) {
             onChange={(range) => setQuery({ range })}
           />
         </div>
-        <dl class="facts">
-          <Fact label="Last batch">{feed.last_batch?.name ?? "None yet"}</Fact>
-          {feed.last_batch && (
-            <Fact label="Arrived">
-              <Ago time={feed.last_batch.arrived} />
-            </Fact>
-          )}
-          <Fact label="Read by">{count(readers.length, "product")}</Fact>
-          <Fact label="Baseline">{count(feed.baseline_batches, "batch", "batches")}</Fact>
-          {feed.knowledge?.arrives && <Fact label="Arrives as">{feed.knowledge.arrives}</Fact>}
-          {feed.knowledge && feed.knowledge.key.length > 0 && (
-            <Fact label="Key">
-              <Names names={feed.knowledge.key} />
-            </Fact>
-          )}
-          {feed.knowledge?.event_type && (
-            <Fact label="Shaped by">
-              <code>{feed.knowledge.event_type}</code>
-            </Fact>
-          )}
-          {feed.learning.length > 0 && <Fact label="Still learning">{feed.learning.join(", ")}</Fact>}
-          {feed.owner && <Fact label="Owner">{feed.owner}</Fact>}
-        </dl>
+        <Facts feed={feed} status={status} />
       </header>
       {feed.stalled && <Notice tone="bad" title={feed.stalled} />}
       {feed.source_problems.map((problem) => (

@@ -38,22 +38,50 @@ function Acknowledge({ incident }: { incident: IncidentReport }) {
   );
 }
 
-export function Headline({
-  incident,
-  lead,
-  open,
-  products,
-}: {
+interface Props {
   incident: IncidentReport;
-  lead?: StoredFinding;
   open: boolean;
   products: Product[];
-}) {
+}
+
+function Notices({ incident, open, products }: Props) {
+  const missed = lastEvent(incident, "expectation_missed");
+  const readers = new Set([...incident.held, ...incident.running]);
+  const failing = products.filter(({ name, sink_error }) => sink_error && readers.has(name));
+  return (
+    <>
+      {incident.state !== "resolved" &&
+        failing.slice(0, 3).map(({ name, sink_error }) => (
+          <Notice key={name} tone="bad" title={`Delivery to ${name} is failing`}>
+            {sink_error}
+          </Notice>
+        ))}
+      {open && missed && <Notice tone="warn" title={missed.message} />}
+      {open && incident.withheld_by.length > 0 && (
+        <Notice tone="note" title="The changed fields are loaded empty">
+          <Names names={incident.withheld_by} /> keeps loading the rows, and fills them in once this is
+          settled.
+        </Notice>
+      )}
+      {open && isObserved(incident) && (
+        <Notice
+          tone="warn"
+          title="Observe mode: nothing is held, and the changed records are being delivered"
+        />
+      )}
+      {open && incident.change_ended && (
+        <Notice tone="note" title="The change has ended by itself">
+          It last showed in {incident.last_seen}. The batches that had it still need a repair or your
+          acceptance.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+export function Headline({ incident, lead, open, products }: Props & { lead?: StoredFinding }) {
   const { held, would_hold, running, escaped, escaped_exact } = incident;
   const observing = isObserved(incident);
-  const missed = lastEvent(incident, "expectation_missed");
-  const readers = new Set([...held, ...running]);
-  const failing = products.filter(({ name, sink_error }) => sink_error && readers.has(name));
   return (
     <header class="page-head">
       <Crumbs>
@@ -85,7 +113,7 @@ export function Headline({
             <Fact label="Got out">{`${escaped_exact ? "" : "at most "}${count(escaped, "record")}`}</Fact>
           )}
           <Fact label="Began in">{incident.began}</Fact>
-          <Fact label={incident.episode > 1 ? "Reopened; first opened" : "Opened"}>
+          <Fact label={incident.episode > 1 ? "Reopened" : "Opened"}>
             <Ago time={incident.opened_at} />
           </Fact>
         </dl>
@@ -97,31 +125,7 @@ export function Headline({
           </button>
         )}
       </div>
-      {incident.state !== "resolved" &&
-        failing.slice(0, 3).map(({ name, sink_error }) => (
-          <Notice key={name} tone="bad" title={`Delivery to ${name} is failing`}>
-            {sink_error}
-          </Notice>
-        ))}
-      {open && missed && <Notice tone="warn" title={missed.message} />}
-      {open && incident.withheld_by.length > 0 && (
-        <Notice tone="note" title="The changed fields are loaded empty">
-          <Names names={incident.withheld_by} /> keeps loading the rows, and fills them in once this is
-          settled.
-        </Notice>
-      )}
-      {open && observing && (
-        <Notice
-          tone="warn"
-          title="Observe mode: nothing is held, and the changed records are being delivered"
-        />
-      )}
-      {open && incident.change_ended && (
-        <Notice tone="note" title="The change has ended by itself">
-          It last showed in {incident.last_seen}. The batches that had it still need a repair or your
-          acceptance.
-        </Notice>
-      )}
+      <Notices incident={incident} open={open} products={products} />
     </header>
   );
 }

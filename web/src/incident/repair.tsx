@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { useAction, useResource, v1 } from "../api";
+import { type Resource, useAction, useResource, v1 } from "../api";
 import { capital } from "../format";
 import { Editor } from "../parts/editor";
 import { Loaded, Notice, Refused } from "../parts/feedback";
@@ -10,6 +10,41 @@ import type { Draft, IncidentReport, Replies } from "replies";
 import { Approve } from "./approve";
 import { useEdit } from "./edit";
 import { ShadowResult } from "./shadow";
+
+function DraftNotes({ draft }: { draft: Resource<Draft> }) {
+  return (
+    <>
+      {(draft.data ?? draft.error) && (
+        <Loaded from={draft}>
+          {({ unrepaired }) =>
+            unrepaired.slice(0, 3).map((why) => <Notice key={why} tone="warn" title={capital(why)} />)
+          }
+        </Loaded>
+      )}
+    </>
+  );
+}
+
+/** `steps` are given when the result that is shown is not that pass, but the edit's failure. */
+function AnotherPass({ steps, onTake }: { steps?: string[]; onTake: () => void }) {
+  return (
+    <Notice
+      tone="warn"
+      title={steps ? "Another text has passed shadow" : "This result is not of the text in the editor"}
+    >
+      {steps ? <Sentence text={`Its steps: ${steps.join("; ")}.`} /> : "Run shadow to test your edit."}{" "}
+      <button class="link" onClick={onTake}>
+        Replace the edit with the text that passed
+      </button>
+    </Notice>
+  );
+}
+
+const StopWaiting = ({ onClick }: { onClick: () => void }) => (
+  <button title="The run goes on, and delivers nothing. Its result will show here" onClick={onClick}>
+    Stop waiting
+  </button>
+);
 
 export function Repair({ incident }: { incident: IncidentReport }) {
   const draft = useResource<Draft>(v1`/incidents/${incident.id}/draft`, {
@@ -35,13 +70,7 @@ export function Repair({ incident }: { incident: IncidentReport }) {
     <div class="columns">
       <div class="stack">
         <h3>1. Edit the drafted repair</h3>
-        {(draft.data ?? draft.error) && (
-          <Loaded from={draft}>
-            {({ unrepaired }) =>
-              unrepaired.slice(0, 3).map((why) => <Notice key={why} tone="warn" title={capital(why)} />)
-            }
-          </Loaded>
-        )}
+        <DraftNotes draft={draft} />
         {/* A draft that is on its way would arrive in the middle of whatever is being typed. */}
         <Editor
           label="Repair file"
@@ -58,14 +87,7 @@ export function Repair({ incident }: { incident: IncidentReport }) {
           >
             {shadow.busy ? "Running shadow…" : "Run shadow"}
           </button>
-          {shadow.busy && (
-            <button
-              title="The run goes on, and delivers nothing. Its result will show here"
-              onClick={shadow.abandon}
-            >
-              Stop waiting
-            </button>
-          )}
+          {shadow.busy && <StopWaiting onClick={shadow.abandon} />}
           {draft.data && text !== draft.data.text && (
             <button onClick={() => setEdit(passed === null ? null : (draft.data?.text ?? null))}>
               Back to the draft
@@ -78,21 +100,7 @@ export function Repair({ incident }: { incident: IncidentReport }) {
       <div class="stack">
         <h3>2. Read the difference</h3>
         {another && !shadow.busy && (
-          <Notice
-            tone="warn"
-            title={
-              failedHere ? "Another text has passed shadow" : "This result is not of the text in the editor"
-            }
-          >
-            {failedHere ? (
-              <Sentence text={`Its steps: ${incident.shadow?.steps?.join("; ")}.`} />
-            ) : (
-              "Run shadow to test your edit."
-            )}{" "}
-            <button class="link" onClick={() => setEdit(null)}>
-              Replace the edit with the text that passed
-            </button>
-          </Notice>
+          <AnotherPass steps={failedHere ? incident.shadow?.steps : undefined} onTake={() => setEdit(null)} />
         )}
         <ShadowResult shadow={shown} />
         <h3>3. Approve</h3>
